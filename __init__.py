@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from .analyses.biclusters.analysis import Biclusters
     from .analyses.mark_rules.analysis import MarkRules
     from .analyses.motif_rules.analysis import MotifRules
-    from .analyses.project import load_project
+    from .analyses.project.project import load_project
     from .analyses.region_selection.analysis import RegionSelection
     from .analyses.tissue_specificity.analysis import TissueSpecificity
     from .dashboard.notebook import view
@@ -32,7 +32,7 @@ _MODULES = {
     "MotifRules": ".analyses.motif_rules.analysis",
     "RegionSelection": ".analyses.region_selection.analysis",
     "TissueSpecificity": ".analyses.tissue_specificity.analysis",
-    "load_project": ".analyses.project",
+    "load_project": ".analyses.project.project",
     "view": ".dashboard.notebook",
 }
 

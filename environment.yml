@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python>=3.11
   - bokeh>=3.9
+  - cachetools>=6
   - holoviews>=1.23
   - linkify-it-py<3
   - numba>=0.62

@@ -1,7 +1,7 @@
 """The analyses, by their names in a project file."""
 
-from .analysis import Analysis
 from .biclusters.analysis import Biclusters
+from .core.analysis import Analysis
 from .mark_rules.analysis import MarkRules
 from .motif_rules.analysis import MotifRules
 from .region_selection.analysis import RegionSelection

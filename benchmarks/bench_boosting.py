@@ -14,6 +14,7 @@ from harness import (
     typical,
 )
 
+from regulens.analyses.core.work import child_generator
 from regulens.analyses.tissue_specificity.boosting import bin_features
 from regulens.analyses.tissue_specificity.scoring import auc
 from regulens.analyses.tissue_specificity.validation import (
@@ -22,7 +23,6 @@ from regulens.analyses.tissue_specificity.validation import (
     cross_validate,
     draw_split,
 )
-from regulens.analyses.work import child_generator
 
 REPLICATES = range(8)
 random = np.random.default_rng(SEED)

@@ -20,12 +20,12 @@ from harness import (
 from mlxtend.frequent_patterns import association_rules, fpgrowth
 
 from regulens import load_project
+from regulens.analyses.core.stages import MEMORY
 from regulens.analyses.mark_rules.itemsets import items_of
 from regulens.analyses.mark_rules.listing import list_mined
 from regulens.analyses.mark_rules.mining import mine
 from regulens.analyses.mark_rules.states import call_states
-from regulens.analyses.stages import MEMORY
-from regulens.data.matrices import Matrix
+from regulens.data.tables.matrices import Matrix
 
 random = np.random.default_rng(SEED)
 

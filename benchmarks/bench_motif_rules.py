@@ -16,9 +16,9 @@ from harness import (
 )
 
 from regulens import load_project
+from regulens.analyses.core.stages import MEMORY
 from regulens.analyses.motif_rules.rule import Bound
 from regulens.analyses.motif_rules.window_search import grid_edges, search_windows
-from regulens.analyses.stages import MEMORY
 
 
 def from_files():

@@ -10,8 +10,8 @@ from harness import SEED, report_ratio, side_by_side, threads
 
 from regulens.analyses.motif_rules.scan import scan
 from regulens.analyses.motif_rules.scoring import scoring_matrix
-from regulens.data.motif_formats import read_motifs
-from regulens.data.sequences import encode_promoters
+from regulens.data.motifs.reader import read_motifs
+from regulens.data.sequences.fasta import encode_promoters
 from regulens.data.source import Source
 
 P, BACKGROUND = 1e-4, np.full(4, 0.25)

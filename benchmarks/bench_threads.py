@@ -5,9 +5,9 @@ import hashlib
 from harness import report, report_ratio, side_by_side, study, threads
 
 from regulens import load_project
+from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.work import parallel_map
 from regulens.analyses.motif_rules.rule import Bound
-from regulens.analyses.stages import MEMORY
-from regulens.analyses.work import parallel_map
 
 
 def with_one_and_two(action):

@@ -12,11 +12,11 @@ import pandas as pd
 import pybigtools
 from harness import SEED, report, report_ratio, report_time, seconds, side_by_side, threads
 
-from regulens.analyses.tracks import open_tracks, read_means
-from regulens.data.signal import track_means
+from regulens.analyses.core.track_set import open_tracks, read_means
+from regulens.data.intervals.windows import around, tiles
 from regulens.data.source import Source
-from regulens.data.tracks import TrackSource
-from regulens.data.windows import around, tiles
+from regulens.data.tracks.sheet import TrackSource
+from regulens.data.tracks.signal import track_means
 
 SIZES = {"chr1": 60_000_000, "chr2": 40_000_000}
 random = np.random.default_rng(SEED)

@@ -11,8 +11,8 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from regulens.analyses.stages import MEMORY
-from regulens.analyses.work import Work
+from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.work import Work
 
 REGULENS = Path(sys.executable).with_name("regulens")
 SHARED = Path(os.environ.get("REGULENS_SHARED", Path(__file__).parents[2] / "shared")).resolve()

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..analyses.project import load_project
+from ..analyses.project.project import load_project
 
 
 def check(project: Path) -> None:

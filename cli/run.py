@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from ..analyses.cluster import cluster
-from ..analyses.project import Project, load_project
-from ..analyses.work import CORES, Work
+from ..analyses.core.cluster import cluster
+from ..analyses.core.work import CORES, Work
+from ..analyses.project.project import Project, load_project
 from ..data.errors import InputError
 from .progress import progress_bars
 

@@ -11,11 +11,11 @@ from typing import Any
 import panel as pn
 from bokeh.server.auth_provider import NullAuth
 
-from ..analyses.project import load_project
+from ..analyses.project.project import load_project
+from ..dashboard.server.config import ServerConfig
+from ..dashboard.server.token import TokenAccess
 from ..dashboard.shell import Shell
-from ..dashboard.workbench.offer import Offer
 from ..data.errors import InputError
-from .access import TokenAccess
 
 DEFAULT_PORT = 5006
 
@@ -30,8 +30,8 @@ def serve(
 ) -> None:
     if data_dir and not data_dir.is_dir():
         raise InputError(f"--data-dir {data_dir} is not a folder.")
-    offer = Offer(load_project(project) if project else None, data_dir)
-    for analysis in offer.given.analyses.values() if offer.given else ():
+    config = ServerConfig(load_project(project) if project else None, data_dir)
+    for analysis in config.given.analyses.values() if config.given else ():
         analysis.check()  # a fault in a file is better told here than on a page
     port = _free_port(address, port)
     is_everywhere = address in ("0.0.0.0", "")
@@ -39,7 +39,7 @@ def serve(
     origins = {f"{name}:{port}" for name in (host, "localhost", "127.0.0.1")}
     access = TokenAccess(port) if needs_token else None
     server: Any = pn.serve(
-        lambda: Shell(offer).layout,
+        lambda: Shell(config).layout,
         port=port,
         address=address,
         websocket_origin=["*"] if is_everywhere else list(origins),

@@ -5,13 +5,15 @@
 
 import sys
 
-from regulens.analyses.project import load_project
+from regulens.analyses.project.project import load_project
 from regulens.dashboard.components.html import Html, fault
+from regulens.dashboard.server.config import ServerConfig, demo_config
 from regulens.dashboard.shell import Shell
-from regulens.dashboard.workbench.offer import Offer, demo_offer
 from regulens.data.errors import InputError
 
 try:
-    Shell(Offer(load_project(sys.argv[1])) if len(sys.argv) > 1 else demo_offer()).layout.servable()
+    Shell(
+        ServerConfig(load_project(sys.argv[1])) if len(sys.argv) > 1 else demo_config()
+    ).layout.servable()
 except InputError as error:
     Html(html=fault(str(error)), margin=20).servable(title="regulens")

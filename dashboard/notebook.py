@@ -4,10 +4,10 @@ from typing import Any
 
 import panel as pn
 
-from ..analyses.analysis import Analysis
+from ..analyses.core.analysis import Analysis
 from .components.page import Page
 from .registry import GUIDES
-from .workbench.screen import Receipt
+from .workbench.screen import RenderNotifier
 
 
 def view(analysis: Analysis) -> Page[Any]:
@@ -16,5 +16,5 @@ def view(analysis: Analysis) -> Page[Any]:
     page = GUIDES[analysis.key].page(analysis)
     page.draw_once()  # so that a saved notebook holds the result
     # What is sent before the browser has drawn the page is lost.
-    page.main.append(Receipt(lambda _: page.start()))
+    page.main.append(RenderNotifier(lambda _: page.start()))
     return page

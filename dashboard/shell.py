@@ -12,17 +12,17 @@ import panel_material_ui as mui
 from panel.util.parameters import edit_readonly
 from tornado.websocket import WebSocketClosedError
 
-from ..analyses.project import Project
+from ..analyses.project.project import Project
 from ..analyses.registry import ANALYSES
 from .components.colours import TEAL
 from .components.downloads import download
 from .components.html import Html, action
-from .components.live import Errands, Updates
+from .components.live import OnDemandJobs, Updates
 from .components.page import stack
 from .components.status import Status
 from .registry import GUIDES
-from .workbench.desk import Desk
-from .workbench.offer import Offer
+from .server.config import ServerConfig
+from .workbench.analysis_view import AnalysisView
 from .workbench.save_page import SavePage
 from .workbench.screen import Screen
 from .workbench.sets_page import SetsPage
@@ -55,19 +55,19 @@ logging.getLogger("asyncio").addFilter(
 class Shell:
     """The frame comes first, and a page is built only when it is opened."""
 
-    def __init__(self, offer: Offer) -> None:
-        self._offer, self._document = offer, pn.state.curdoc
+    def __init__(self, config: ServerConfig) -> None:
+        self._config, self._document = config, pn.state.curdoc
         self._workspace: Any = None
         self._pages: dict[str, Any] = {}
         self._key, self._is_due = "", False
-        self._status = Status("Opening the study…" if offer.given else "Preparing the demo…")
-        self._errands = Errands(self._status)
+        self._status = Status("Opening the study…" if config.given else "Preparing the demo…")
+        self._jobs = OnDemandJobs(self._status)
         self._notices = Html(lambda _: self._tell([]), margin=(0, 14))
         self._top = stack(self._notices)
         self._status.layout.margin = (8, 14)
         self._screen = Screen()
         self._screen.main.append(self._status.layout)
-        self._tab = Tab(offer.key, self._greeted)
+        self._tab = Tab(config.key, self._greeted)
         self._menu = mui.TabMenu(
             items=[{"label": title} for title in _TITLES.values()],
             active=None,
@@ -95,17 +95,17 @@ class Shell:
 
     def _greeted(self, work: str, query: str) -> None:
         # Panel drops what is sent before the browser has drawn the frame.
-        pn.state.onload(lambda: self._errands.run(partial(self._arrival, work, query)))
+        pn.state.onload(lambda: self._jobs.run(partial(self._arrival, work, query)))
 
     def _arrival(self, work: str, query: str) -> Updates:
-        workspace = Workspace(self._offer, work)
+        workspace = Workspace(self._config, work)
         asked = workspace.follow_query(query)
         workspace.on_change = self._keep_soon
         yield partial(setattr, self, "_workspace", workspace)
         if workspace.unrestored:  # the tab's only copy is about to be overwritten
             rescue = download("The earlier work", "work.json", lambda: work, margin=(0, 14))
             yield partial(self._top.append, rescue)
-        first = _first_loaded(workspace.project) if self._offer.given else "start"
+        first = _first_loaded(workspace.project) if self._config.given else "start"
         yield partial(self._go, asked if asked in _TITLES else first, "", workspace.faults)
 
     def _clicked(self, event: Any) -> None:
@@ -123,16 +123,18 @@ class Shell:
 
     def _build(self, key: str) -> Any:
         if key in GUIDES:
-            return Desk(self._workspace, key, GUIDES[key], self._go)
+            return AnalysisView(self._workspace, key, GUIDES[key], self._go)
         if key == "save":
             return SavePage(self._workspace, self._go, self._reopen)
         return (StartPage if key == "start" else SetsPage)(self._workspace, self._go)
 
     def _reopen(self, project: Project, notices: Sequence[str]) -> None:
         self._close_pages()
-        self._workspace.looks = {}
+        self._workspace.view_state = {}
         self._workspace.open(project)
-        self._workspace.shelf.keep_only(p for each in project.inputs().values() for p in each.files)
+        self._workspace.file_access.keep_only(
+            p for each in project.inputs().values() for p in each.files
+        )
         self._go(_first_loaded(project), "", notices)
 
     def _tell(self, notices: Sequence[str]) -> None:
@@ -153,7 +155,7 @@ class Shell:
             self._pages.popitem()[1].close()
 
     def _close(self, _session: object) -> None:
-        self._errands.pause()
+        self._jobs.pause()
         self._close_pages()
         if self._workspace:
             self._workspace.close()

@@ -1,5 +1,5 @@
 """Files in, files out."""
 
-from .folders import find_room_for_compiled_code
+from .export.folders import find_room_for_compiled_code
 
 find_room_for_compiled_code()  # here, because every analysis loads this before its kernels

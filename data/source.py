@@ -18,7 +18,7 @@ from charset_normalizer import from_bytes
 
 from . import limits
 from .errors import InputError
-from .spreadsheets import PARQUET, WORKBOOK, frame_text, parquet_frame, sheet_text
+from .tables.spreadsheets import PARQUET, WORKBOOK, frame_text, parquet_frame, sheet_text
 
 _BLOCK = 1 << 22
 _GZIP_FAULT = "the gzip file is truncated or damaged."

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from regulens.analyses.analysis import Analysis
+from regulens.analyses.core.analysis import Analysis
+from regulens.analyses.core.settings import Input
 from regulens.analyses.registry import ANALYSES
-from regulens.analyses.settings import Input
 
 _COMMON = ("seed", "shuffle")
 

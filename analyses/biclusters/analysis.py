@@ -7,13 +7,13 @@ import pandas as pd
 import param
 
 from ...data.errors import counted, unknown_name
-from ...data.export import to_bed
-from ..analysis import Analysis
-from ..settings import Input, TrackInput
-from ..stages import Choice, Query, Stage
-from ..stats import ks_test
-from ..tracks import open_tracks, optional_transcripts
-from ..work import child_generator
+from ...data.export.text import to_bed
+from ..core.analysis import Analysis
+from ..core.settings import Input, TrackInput
+from ..core.stages import Choice, Query, Stage
+from ..core.track_set import open_tracks, optional_transcripts
+from ..core.work import child_generator
+from ..numerics.stats import ks_test
 from . import chance as shuffling
 from . import context, merging, search, similarity
 from . import tensor as tensors

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy import uint64
 
-from ..bitsets import pack, unpack
-from ..stats import permutation_p
-from ..work import blocks, child_generator, parallel_map
+from ..core.work import blocks, child_generator, parallel_map
+from ..numerics.bitsets import pack, unpack
+from ..numerics.kernels import kernel
+from ..numerics.stats import permutation_p
 from .merging import Merged
 from .search import Blocks, coherent_loci, holding_sets, members_of, pairs_above
 from .similarity import between_marks, with_prior
@@ -94,7 +94,7 @@ def _shuffles(question: Question, wanted: np.ndarray, seed: int, numbers: slice)
     return runs
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _take_loci(signals: np.ndarray, origin: np.ndarray, shuffled: np.ndarray) -> None:
     for mark in range(signals.shape[0]):
         for i in range(signals.shape[1]):
@@ -102,7 +102,7 @@ def _take_loci(signals: np.ndarray, origin: np.ndarray, shuffled: np.ndarray) ->
                 shuffled[mark, i, locus] = signals[mark, i, uint64(origin[mark, locus])]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _holding(above: np.ndarray, marks: np.ndarray) -> np.ndarray:
     held, used = ~np.zeros((len(marks), above.shape[2]), np.uint64), np.empty(64, np.int64)
     for row in range(len(marks)):
@@ -113,7 +113,7 @@ def _holding(above: np.ndarray, marks: np.ndarray) -> np.ndarray:
     return held
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _moved_pairs(pairs: np.ndarray, origin: np.ndarray, used: np.ndarray) -> np.ndarray:
     """A shuffle moves signals and changes none, so their pairs are looked up, not computed."""
     moved, loci = (

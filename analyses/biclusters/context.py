@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, unknown_name
-from ...data.matrices import common_genes, read_matrix
 from ...data.source import Source
-from ...data.tables import read_table
-from ..stats import ks_test
+from ...data.tables.matrices import common_genes, read_matrix
+from ...data.tables.table import read_table
+from ..numerics.stats import ks_test
 from .labels import unmatched
 from .merging import Merged, has_locus, has_mark
 from .tensor import Tensor

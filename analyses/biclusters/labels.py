@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.intervals import interval_blocks, read_intervals
-from ...data.matrices import common_genes
-from ...data.nearest import overlapping, shared_chromosomes
+from ...data.genes.nearest import overlapping, shared_chromosomes
+from ...data.intervals.reader import interval_blocks, read_intervals
 from ...data.source import Source
-from ...data.tables import read_table
-from ..bitsets import pack
-from ..stats import benjamini_hochberg, p_values
+from ...data.tables.matrices import common_genes
+from ...data.tables.table import read_table
+from ..numerics.bitsets import pack
+from ..numerics.stats import benjamini_hochberg, p_values
 from .merging import Merged
 from .search import Blocks
 from .tensor import Tensor

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError
-from ..bitsets import pack, unpack
+from ..numerics.bitsets import pack, unpack
 from ..rules.text import joined
 from .search import Blocks, overlap_ratios
 from .tensor import Tensor

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import counted, examples
-from ...data.matrices import read_matrix
 from ...data.source import Source
-from ...data.tables import parse_number
+from ...data.tables.matrices import read_matrix
+from ...data.tables.table import parse_number
 from .tensor import Tensor
 
 _SEPARATOR = re.compile(r'[\s,;"]+')

@@ -4,12 +4,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
 from ...data.errors import InputError
-from ..bitsets import count_shared, lowest_bit, pack, popcount
-from ..work import blocks, parallel_map
+from ..core.work import blocks, parallel_map
+from ..numerics.bitsets import count_shared, lowest_bit, pack, popcount
+from ..numerics.kernels import kernel
 
 MAX_MARK_SETS = 50_000
 MAX_STEPS = 3e10  # about 20 seconds
@@ -55,7 +55,7 @@ def _steps(sets: Blocks) -> np.ndarray:
     return sizes * (np.bitwise_count(sets.marks) * float(sets.loci.shape[1]) + sizes)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _cliques(
     above: np.ndarray, least: int, min_marks: int, marks: np.ndarray, loci: np.ndarray
 ) -> int:
@@ -103,7 +103,7 @@ def coherent_loci(sets: Blocks, pairs: np.ndarray, coherence: str) -> np.ndarray
     return _search(sets.marks, sets.loci, pairs, coherence == "all", int(sets.sizes.max(initial=0)))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def members_of(bits: np.ndarray, members: np.ndarray) -> int:
     count = 0
     for word in range(len(bits)):
@@ -115,7 +115,7 @@ def members_of(bits: np.ndarray, members: np.ndarray) -> int:
     return count
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _search(
     marks: np.ndarray, held: np.ndarray, pairs: np.ndarray, needs_all: bool, most: int
 ) -> np.ndarray:
@@ -142,7 +142,7 @@ def _search(
     return found
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _remove_and_add_back(fails: np.ndarray, loci: np.ndarray, kept: np.ndarray) -> None:
     """Remove the locus with most failures until none fails, then add back those that fit."""
     count, one = len(loci), uint64(1)
@@ -182,7 +182,7 @@ def maximal(found: Blocks, min_loci: int) -> Blocks:
     return found.take(~_is_contained(found.marks, found.loci, found.sizes))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _is_contained(marks: np.ndarray, loci: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     is_contained = np.zeros(len(marks), np.bool_)
     for row in range(len(marks)):
@@ -196,7 +196,7 @@ def _is_contained(marks: np.ndarray, loci: np.ndarray, sizes: np.ndarray) -> np.
     return is_contained
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def overlap_ratios(marks: np.ndarray, loci: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Shared loci × shared marks over all loci × all marks, for each pair, in scipy's order."""
     ratios, at = np.zeros(len(marks) * (len(marks) - 1) // 2), 0

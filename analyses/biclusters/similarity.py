@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
 from ...data.errors import InputError
-from ..vectors import FLOAT_LANES as _LANES
-from ..vectors import aligned_zeros, load, multiply_add, repeated, store, where_above
-from ..work import blocks, parallel_map
+from ..core.work import blocks, parallel_map
+from ..numerics.kernels import kernel
+from ..numerics.vectors import FLOAT_LANES as _LANES
+from ..numerics.vectors import aligned_zeros, load, multiply_add, repeated, store, where_above
 from .tensor import Tensor
 
 MIN_BINS = 6  # with fewer non-zero bins, a signal is like nothing
@@ -29,7 +29,7 @@ def unit_signals(tensor: Tensor, values: np.ndarray) -> np.ndarray:
     return unit
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fill_unit(raw: np.ndarray, values: np.ndarray, unit: np.ndarray) -> None:
     n_loci, n_marks, n_bins = values.shape
     centred = np.empty(n_bins)
@@ -63,7 +63,7 @@ def _in_vectors(signals: np.ndarray) -> np.ndarray:
     return vectors
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _best_lags(four: np.ndarray, two: np.ndarray, n_bins: int, best: np.ndarray) -> None:
     """Fill `best` (4 × 2 × lane) from four signals and two, each position × lane, end to end.
 
@@ -95,7 +95,7 @@ def between_marks(signals: np.ndarray) -> np.ndarray:
     return similar
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _between_marks(vectors: np.ndarray, best: np.ndarray, similar: np.ndarray) -> None:
     n_marks, _, n_loci = similar.shape
     for start in range(0, n_loci, _LANES):
@@ -121,7 +121,7 @@ def with_prior(similar: np.ndarray, signals: np.ndarray, prior: np.ndarray | Non
     return 1 - distance
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _shortest_paths(distance: np.ndarray) -> None:
     """Floyd-Warshall, at all loci together."""
     for via in range(len(distance)):
@@ -168,7 +168,7 @@ def _levels(first: np.ndarray, signal: np.ndarray) -> np.ndarray:
     return levels
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fill_levels(
     vectors: np.ndarray, own: np.ndarray, best: np.ndarray, first: np.ndarray, levels: np.ndarray
 ) -> None:
@@ -205,7 +205,7 @@ def coherent_pairs(between: BetweenLoci, alpha: float) -> np.ndarray:
     return bits
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _settle(
     levels: np.ndarray,
     level: int,
@@ -227,7 +227,7 @@ def _settle(
                     break
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _mirror(words: np.ndarray, first: np.ndarray, bits: np.ndarray) -> None:
     """The whole symmetric matrix from its lower triangle, by transposing 64 × 64 blocks."""
     block, one = np.empty(64, np.uint64), uint64(1)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError
-from ..work import parallel_map
+from ..core.work import parallel_map
 from .labels import Labelled
 from .merging import merge
 from .prior import Prior

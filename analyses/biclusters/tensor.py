@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...data.cache import load_array, store_array
 from ...data.errors import InputError, counted, unknown_name
-from ...data.gene_models import one_per_gene
-from ...data.intervals import read_intervals
+from ...data.genes.models import one_per_gene
+from ...data.genes.nearest import nearest_genes, start_sites
+from ...data.intervals.reader import read_intervals
+from ...data.intervals.windows import around, oriented, tiles
 from ...data.limits import MAX_SIGNAL
-from ...data.nearest import nearest_genes, start_sites
 from ...data.source import Source
-from ...data.tables import parse_number, read_table
-from ...data.windows import around, oriented, tiles
-from ..tracks import TrackSet, is_worth_processes, means_by_mark
-from ..work import child_generator, parallel_map
+from ...data.tables.table import parse_number, read_table
+from ...data.tracks.cache import load_array, store_array
+from ..core.track_set import TrackSet, is_worth_processes, means_by_mark
+from ..core.work import child_generator, parallel_map
 
 DEFAULT_BIN = 200
 MAX_BINS, _MAX_VALUES = 500, 200_000_000

@@ -7,16 +7,16 @@ import pandas as pd
 import param
 
 from ...data.errors import counted
-from ...data.matrices import Matrix, read_matrix
-from ...data.names import read_gene_names, read_names, with_names
+from ...data.genes.names import read_gene_names, read_names, with_names
 from ...data.source import Source
-from ..analysis import Analysis, required
+from ...data.tables.matrices import Matrix, read_matrix
+from ..core.analysis import Analysis, required
+from ..core.settings import Input, RulesAndTable, TrackInput
+from ..core.stages import Choice, Stage, Value
+from ..core.work import child_generator
+from ..numerics.stats import Family
 from ..rules import settings as shared
 from ..rules.measures import min_count, threshold_advice
-from ..settings import Input, RulesAndTable, TrackInput
-from ..stages import Choice, Stage, Value
-from ..stats import Family
-from ..work import child_generator
 from . import binding as bound
 from . import coherence, listing, mining
 from . import transactions as chosen

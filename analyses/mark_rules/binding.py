@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy.special import stdtr
 
 from ...data.errors import InputError, counted, examples
-from ...data.matrices import Matrix, shared_genes
-from ..bitsets import lowest_bit
-from ..stats import SMALLEST_P, p_values
-from ..sums import add_rows
+from ...data.tables.matrices import Matrix, shared_genes
+from ..numerics.bitsets import lowest_bit
+from ..numerics.kernels import kernel
+from ..numerics.stats import SMALLEST_P, p_values
+from ..numerics.sums import add_rows
 from .coherence import Profiles
 from .combinations import Combinations, column_blocks, sums
 from .itemsets import intersect
@@ -162,7 +162,7 @@ def _strongest(binding: Binding, n_genes: np.ndarray, evidence: np.ndarray) -> S
     return Strongest(p_modifier, p_other, evidence.argmax(axis=1))
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _direct_sums(
     bits: np.ndarray, items: np.ndarray, values: np.ndarray, shuffle: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from ...data.errors import InputError, counted, examples
-from ...data.matrices import Matrix, shared_genes
-from ..sums import add_rows
-from ..work import blocks, child_generator, parallel_map
+from ...data.tables.matrices import Matrix, shared_genes
+from ..core.work import blocks, child_generator, parallel_map
+from ..numerics.kernels import kernel
+from ..numerics.sums import add_rows
 from .combinations import Combinations, Plan, column_blocks, sums
 
 
@@ -87,7 +87,7 @@ def _random_sets(z: np.ndarray, size: int, seed: int, sets: slice) -> np.ndarray
     return (_squared_sums(z, uniform) - size) / (size * (size - 1))
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _squared_sums(z: np.ndarray, uniform: np.ndarray) -> np.ndarray:
     genes, total = np.arange(len(z), dtype=np.uint32), np.empty(z.shape[1], z.dtype)
     squares = np.zeros(len(uniform))

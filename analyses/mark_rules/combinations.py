@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ...data.errors import InputError
-from ..bitsets import lowest_bit, unpack
-from ..sums import add_rows
-from ..work import blocks
+from ..core.work import blocks
+from ..numerics.bitsets import lowest_bit, unpack
+from ..numerics.kernels import kernel
+from ..numerics.sums import add_rows
 from .itemsets import Itemsets, Splits, frequent_itemsets, intersect, items_of, splits_of
 from .states import States
 
@@ -93,7 +93,7 @@ def _best_parts(tree: Itemsets, splits: Splits, n_marks: int) -> tuple[np.ndarra
     return parts[1:].copy(), n_left[1:]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _choose_parts(
     tree: Itemsets,
     splits: Splits,
@@ -115,7 +115,7 @@ def _choose_parts(
             n_left[rest], parts[rest, 0], parts[rest, 1] = left, pair[rest, 0], pair[rest, 1]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _left_over(
     bits: np.ndarray, items: np.ndarray, parts: np.ndarray, first: np.ndarray
 ) -> np.ndarray:
@@ -137,7 +137,7 @@ def _left_over(
     return genes
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def sums(plan: Plan, values: np.ndarray) -> np.ndarray:
     """Combination × column: the sum of `values`, which is gene × column, over its genes."""
     totals = np.zeros((len(plan.order), values.shape[1]), values.dtype)

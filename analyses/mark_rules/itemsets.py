@@ -6,11 +6,11 @@ Items 2m and 2m + 1 are the two states of mark m.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
-from ..bitsets import popcount
-from ..vectors import count_bits, load, store
+from ..numerics.bitsets import popcount
+from ..numerics.kernels import kernel
+from ..numerics.vectors import count_bits, load, store
 
 NO_ITEM = -1
 _SORT_KEY_ITEMS = 16
@@ -50,7 +50,7 @@ def frequent_itemsets(
     return Itemsets(parent, item, n_rows, size, nodes[:count, 4:].copy())
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _clustered_bits(has_item: np.ndarray) -> np.ndarray:
     """Item × word, with rows that agree in their first items next to each other.
 
@@ -82,7 +82,7 @@ def _clustered_bits(has_item: np.ndarray) -> np.ndarray:
     return bits
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _grow(bits: np.ndarray, n_rows: int, least: int, max_size: int, nodes: np.ndarray) -> int:
     """Fill `nodes` with parent, item, count, size and the span of children, until it is full."""
     n_items, n_words = bits.shape
@@ -153,7 +153,7 @@ def splits_of(itemsets: Itemsets) -> Splits:
     return splits
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fill_splits(itemsets: Itemsets, splits: Splits) -> None:
     (parent, last_item, _, size, children), (first, nodes, rest, items) = itemsets, splits
     for node in range(uint64(1), uint64(len(parent))):
@@ -183,7 +183,7 @@ def items_of(splits: Splits, nodes: np.ndarray) -> np.ndarray:
     return items
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fill_items(first: np.ndarray, item: np.ndarray, nodes: np.ndarray, items: np.ndarray) -> None:
     for row in range(len(nodes)):
         start, end = first[nodes[row]], first[nodes[row] + 1]
@@ -199,7 +199,7 @@ def membership(items: np.ndarray, n_items: int) -> np.ndarray:
     return np.ascontiguousarray(has_item[:, :-1])
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def intersect(bits: np.ndarray, items: np.ndarray, rows: np.ndarray) -> int:
     """Fill `rows` with the bitset of those that have all of `items`, and count them."""
     total = 0
@@ -214,7 +214,7 @@ def intersect(bits: np.ndarray, items: np.ndarray, rows: np.ndarray) -> int:
     return total
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def count_rows(bits: np.ndarray, itemsets: np.ndarray) -> np.ndarray:
     rows, counts = np.empty(bits.shape[1], np.uint64), np.empty(len(itemsets), np.int64)
     for i in range(len(itemsets)):

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.gene_models import one_per_gene, read_transcripts
-from ...data.matrices import Matrix, read_matrix
-from ...data.nearest import start_sites
+from ...data.genes.models import one_per_gene, read_transcripts
+from ...data.genes.nearest import start_sites
+from ...data.intervals.windows import chromosome_key, runs
 from ...data.source import Source
-from ...data.tracks import TrackSource
-from ...data.windows import chromosome_key, runs
-from ..tracks import TrackSet, means_by_mark, open_tracks
+from ...data.tables.matrices import Matrix, read_matrix
+from ...data.tracks.sheet import TrackSource
+from ..core.track_set import TrackSet, means_by_mark, open_tracks
 
 FLANK = 1000
 BODY_MARKS = ("H3K4me1", "H3K4me2", "H3K36me3", "H3K79me3")  # the paper reads these over the ORF

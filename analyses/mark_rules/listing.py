@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError
-from ..bitsets import pack
+from ..numerics.bitsets import pack
+from ..numerics.stats import Family, ascending, from_log, log_p_values, p_values
 from ..rules.measures import Counts
 from ..rules.text import as_text
-from ..stats import Family, ascending, from_log, log_p_values, p_values
 from .combinations import Combinations
 from .itemsets import NO_ITEM, count_rows, items_of
 from .mining import Mined

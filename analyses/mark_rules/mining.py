@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from ...data.errors import InputError
+from ..numerics.kernels import kernel
 from ..rules.measures import Counts
 from .itemsets import Itemsets, Splits, frequent_itemsets, splits_of
 
@@ -68,7 +68,7 @@ def unpruned(mined: Mined, passed: np.ndarray, prune: str) -> np.ndarray:
     return passed[(confidence > shorter) & ((prune == "longer") | (confidence >= longer))]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _confident(n_rows: np.ndarray, splits: Splits, least: float) -> np.ndarray:
     """In a kernel, because most rules fail, and are then not worth their other measures."""
     rules, count = np.empty(len(splits.node), np.int32), 0
@@ -78,7 +78,7 @@ def _confident(n_rows: np.ndarray, splits: Splits, least: float) -> np.ndarray:
     return rules[:count].astype(np.int64)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _rivals(splits: Splits, by_size: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Each rule hands its best on to those with one item more, and then to those with one less."""
     first, rest, best = splits.first, splits.rest, np.zeros((2, len(confidence)))

@@ -5,11 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ...data.errors import InputError
-from ..stats import log_p_values, permutation_p
-from ..work import blocks, child_generator, parallel_map
+from ..core.work import blocks, child_generator, parallel_map
+from ..numerics.kernels import kernel
+from ..numerics.stats import log_p_values, permutation_p
 from .binding import kinds, strongest_after_shuffle
 from .coherence import Profiles, coherence_of
 from .mining import mine
@@ -119,7 +119,7 @@ def _contenders(
     return np.hstack(found)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _undominated(rules: np.ndarray, by_p: np.ndarray) -> np.ndarray:
     """Those with more support, confidence or lift than each rule of smaller p."""
     kept, count = np.empty(len(by_p), np.int64), 0

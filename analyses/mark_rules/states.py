@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.matrices import Matrix
-from ..bitsets import pack
+from ...data.tables.matrices import Matrix
+from ..numerics.bitsets import pack
 from ..rules.text import Word, joined, quote, split_rule
 
 MAX_MARKS = 500

@@ -7,19 +7,19 @@ import pandas as pd
 import param
 
 from ...data.errors import counted
-from ...data.export import to_bed
-from ...data.expression import read_expression
-from ...data.matrices import Matrix
-from ...data.motif_formats import MOTIFS_WITHOUT_FILE
-from ...data.names import read_gene_names, with_names
-from ...data.sequences import Promoters
-from ...data.sites import MAX_DISTANCE, read_sites
+from ...data.export.text import to_bed
+from ...data.genes.names import read_gene_names, with_names
+from ...data.motifs.reader import MOTIFS_WITHOUT_FILE
+from ...data.motifs.sites import MAX_DISTANCE, read_sites
+from ...data.sequences.fasta import Promoters
 from ...data.source import Source
-from ..analysis import Analysis, required
+from ...data.tables.expression import read_expression
+from ...data.tables.matrices import Matrix
+from ..core.analysis import Analysis, required
+from ..core.settings import SETS_OF_GENES, Input, InputAndTable, RulesAndTable
+from ..core.stages import Query, Stage
+from ..core.work import child_generator
 from ..rules import settings as shared
-from ..settings import SETS_OF_GENES, Input, InputAndTable, RulesAndTable
-from ..stages import Query, Stage
-from ..work import child_generator
 from . import judging, library, locating, mined, typed
 from .matching import Matcher
 from .mining import MAX_MOTIFS, mine

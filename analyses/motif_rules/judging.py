@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError
-from ..stats import Family, benjamini_hochberg
-from ..work import tracked
+from ..core.work import tracked
+from ..numerics.stats import Family, benjamini_hochberg
 from .library import Library
 from .mined import Tests
 from .mining import MAX_MOTIFS, NO_MOTIF, Patterns

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.motif_formats import read_motifs
-from ...data.motifs import CONSENSUS, Motif, consensus_motif, motif_labels
-from ...data.sites import GivenSites
+from ...data.motifs.motif import CONSENSUS, Motif, consensus_motif, motif_labels
+from ...data.motifs.reader import read_motifs
+from ...data.motifs.sites import GivenSites
 from ...data.source import Source
 from .similarity import LOOK_ALIKE, redundant, similarities
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples
-from ...data.export import bed_score
-from ...data.genome import cut_promoters
-from ...data.sequences import Promoters, read_promoters
-from ...data.sites import GivenSites, Sites
+from ...data.export.text import bed_score
+from ...data.motifs.sites import GivenSites, Sites
+from ...data.sequences.fasta import Promoters, read_promoters
+from ...data.sequences.genome import cut_promoters
 from ...data.source import Source
-from ..analysis import required
+from ..core.analysis import required
 from . import mast
 from .library import Library
 from .scan import scan

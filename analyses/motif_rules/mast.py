@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from numba import njit
 
-from ...data.sequences import Promoters
-from ...data.sites import Sites
-from ..stats import log_factorials
-from ..work import parallel_map
+from ...data.motifs.sites import Sites
+from ...data.sequences.fasta import Promoters
+from ..core.work import parallel_map
+from ..numerics.kernels import kernel
+from ..numerics.stats import log_factorials
 from .scan import best_deficits
 from .scoring import Matrix
 
@@ -45,7 +45,7 @@ def without_overlaps(sites: Sites) -> Sites:
     return sites.take(_survivors(sites.gene, sites.start, sites.end, np.log(sites.p_value)))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _survivors(
     gene: np.ndarray, start: np.ndarray, end: np.ndarray, log_p: np.ndarray
 ) -> np.ndarray:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ...data.errors import InputError
+from ..numerics.kernels import kernel
 from .rule import ANYWHERE, Bound, Rule
 from .site_index import SiteIndex, Window, stack
 
@@ -57,7 +57,7 @@ def _check_steps(steps: np.ndarray, rule: Rule) -> None:
         )
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fits(
     sites: SiteIndex, gene: int | np.intp, limits: np.ndarray, at: np.ndarray, steps: np.ndarray
 ) -> bool:
@@ -88,7 +88,7 @@ def _fits(
     return False
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fitting_genes(sites: SiteIndex, limits: np.ndarray, steps: np.ndarray) -> np.ndarray:
     fits, at = np.zeros(sites.first.shape[1] - 1, np.bool_), np.empty(len(limits), np.int64)
     for gene in range(len(fits)):
@@ -96,7 +96,7 @@ def _fitting_genes(sites: SiteIndex, limits: np.ndarray, steps: np.ndarray) -> n
     return fits
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _fitting_values(
     sites: SiteIndex, limits: np.ndarray, row: int, is_gap: bool, steps: np.ndarray
 ) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import counted
+from ..numerics.stats import Family, ascending, from_log, log_p_values, p_values
 from ..rules.measures import Counts, threshold_advice
 from ..rules.text import as_text, joined, quote
-from ..stats import Family, ascending, from_log, log_p_values, p_values
 from .library import Library
 from .mining import MAX_MOTIFS, Patterns
 from .site_index import SiteIndex

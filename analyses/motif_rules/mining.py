@@ -10,14 +10,14 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
 from ...data.errors import InputError
-from ..bitsets import count_shared, lowest_bit, pack, popcount
+from ..core.work import blocks, parallel_map
+from ..numerics.bitsets import count_shared, lowest_bit, pack, popcount
+from ..numerics.kernels import kernel
+from ..numerics.vectors import load, repeated, store, widened
 from ..rules.measures import min_count
-from ..vectors import load, repeated, store, widened
-from ..work import blocks, parallel_map
 from .site_index import SiteIndex
 from .study import Study
 
@@ -116,7 +116,7 @@ def _too_many(size: int, least: int) -> InputError:
     )
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _extend(sets: np.ndarray, has_site: np.ndarray, least: int, most: int) -> np.ndarray:
     """Each set with one later motif, where `least` genes have sites of them all."""
     size = sets.shape[1]
@@ -158,7 +158,7 @@ def _count(
     return motifs, variant > 0, n_antecedent[kept], n_both[..., :n_types][kept]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _count_orders(
     index: SiteIndex,
     carriers: _Carriers,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ...data.errors import InputError
-from ...data.sites import MAX_DISTANCE
+from ...data.motifs.sites import MAX_DISTANCE
 from ..rules.text import EVERY, Word, quote, split_rule
 from .library import Library
 from .site_index import Window

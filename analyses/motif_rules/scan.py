@@ -12,15 +12,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
 from ...data.errors import InputError
-from ...data.sequences import UNKNOWN, Promoters
-from ...data.sites import Sites
-from ..bitsets import lowest_bit
-from ..vectors import aligned_zeros, load, saturating_add, unsaturated
-from ..work import blocks, parallel_map
+from ...data.motifs.sites import Sites
+from ...data.sequences.fasta import UNKNOWN, Promoters
+from ..core.work import blocks, parallel_map
+from ..numerics.bitsets import lowest_bit
+from ..numerics.kernels import kernel
+from ..numerics.vectors import aligned_zeros, load, saturating_add, unsaturated
 from .scoring import Matrix
 
 MAX_SITES = 30_000_000
@@ -130,7 +130,7 @@ def _sites(tables: Sequence[_Table], job: tuple[int, np.ndarray, np.ndarray]) ->
     return list(map(np.concatenate, zip(*parts, strict=True)))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _four_mers(codes: np.ndarray, padding: int) -> np.ndarray:
     """The 4-mer that starts at each position. An unknown base reads as A."""
     words, word = np.zeros(len(codes) + padding, np.uint8), 0
@@ -139,7 +139,7 @@ def _four_mers(codes: np.ndarray, padding: int) -> np.ndarray:
     return words
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _find(
     codes: np.ndarray, words: np.ndarray, offsets: np.ndarray, table: _Table, found: np.ndarray
 ) -> int:
@@ -172,7 +172,7 @@ def _find(
     return count
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _best(
     codes: np.ndarray, offsets: np.ndarray, genes: np.ndarray, lookups: np.ndarray, width: int
 ) -> np.ndarray:

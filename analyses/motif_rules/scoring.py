@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
-from ...data.motifs import Motif
+from ...data.motifs.motif import Motif
+from ..numerics.kernels import kernel
 
 STEPS_PER_NAT = 1000
 MAST_RANGE = 100
@@ -66,7 +66,7 @@ def scoring_matrix(
     return Matrix(deficits, background, False)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _cumulative(deficits: np.ndarray, background: np.ndarray, most: int) -> np.ndarray:
     mass, following = np.zeros(most + 1), np.zeros(most + 1)
     mass[0] = 1.0

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
-from ...data.motifs import Motif
+from ...data.motifs.motif import Motif
+from ..numerics.kernels import kernel
 
 LOOK_ALIKE = 0.6
 
@@ -39,7 +39,7 @@ def _columns(motifs: Sequence[Motif]) -> tuple[np.ndarray, np.ndarray]:
     return np.ascontiguousarray(columns / np.where(lengths > 1e-9, lengths, np.inf)), bounds
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _best_alignments(own: np.ndarray, columns: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     best = np.full(len(bounds) - 1, -np.inf)
     for motif in range(len(best)):

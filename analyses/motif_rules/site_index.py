@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...data.sites import Sites
+from ...data.motifs.sites import Sites
 
 Window = tuple[int, int]
 

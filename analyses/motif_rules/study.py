@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.links import PREFIX
-from ...data.matrices import Matrix, common_genes
-from ...data.names import match_genes, read_names
-from ...data.sequences import Promoters
-from ...data.sites import GivenSites
+from ...data.genes.names import match_genes, read_names
+from ...data.motifs.sites import GivenSites
+from ...data.sequences.fasta import Promoters
 from ...data.source import Source
+from ...data.tables.matrices import Matrix, common_genes
+from ..core.links import PREFIX
 
 
 @dataclass(frozen=True)

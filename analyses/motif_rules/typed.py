@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..core.work import child_generator
+from ..numerics.stats import from_log, log_p_values, p_values
 from ..rules.measures import Counts, min_count, share
 from ..rules.text import as_text
-from ..stats import from_log, log_p_values, p_values
-from ..work import child_generator
 from .matching import Matcher
 from .rule import Bound, Link, Rule
 from .site_index import owners

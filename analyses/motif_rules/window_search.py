@@ -9,10 +9,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from ..stats import TESTS, log_factorials, log_p_value, permutation_p, stratified_fisher
-from ..work import blocks, parallel_map
+from ..core.work import blocks, parallel_map
+from ..numerics.kernels import kernel
+from ..numerics.stats import TESTS, log_factorials, log_p_value, permutation_p, stratified_fisher
 from .site_index import Window
 
 MAX_GRID = 100
@@ -161,7 +161,7 @@ def _shuffled_minima(
     return _search(grid, shuffled, margins)[0]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _count_windows(grid: _Grid, counted: np.ndarray, counts: np.ndarray) -> None:
     counts[:] = 0
     for i, carrier in enumerate(grid.carrier):
@@ -188,7 +188,7 @@ def _search(
     return minima, log_p
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _test_windows(
     grid: _Grid,
     labels: np.ndarray,

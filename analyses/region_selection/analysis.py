@@ -7,16 +7,16 @@ import pandas as pd
 import param
 
 from ...data.errors import counted, unknown_name
-from ...data.export import to_bed, to_list
-from ...data.intervals import read_all_intervals
-from ...data.names import read_gene_sets
-from ...data.nearest import nearest_to_centres
-from ..analysis import Analysis
+from ...data.export.text import to_bed, to_list
+from ...data.genes.names import read_gene_sets
+from ...data.genes.nearest import nearest_to_centres
+from ...data.intervals.reader import read_all_intervals
+from ..core.analysis import Analysis
+from ..core.settings import FilesInput, Input, InputAndTable, TrackInput
+from ..core.stages import Query, Stage
+from ..core.track_set import TrackSet, open_tracks, optional_transcripts
+from ..core.work import child_generator
 from ..rules import settings as shared
-from ..settings import FilesInput, Input, InputAndTable, TrackInput
-from ..stages import Query, Stage
-from ..tracks import TrackSet, open_tracks, optional_transcripts
-from ..work import child_generator
 from . import bins as binning
 from . import decomposition, layout, selection
 from .design import pick_tracks

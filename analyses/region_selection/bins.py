@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, unknown_name
+from ...data.genes.nearest import overlapping
+from ...data.intervals.windows import tiles
 from ...data.limits import MAX_SIGNAL
-from ...data.nearest import overlapping
 from ...data.source import Source
-from ...data.tables import read_table
-from ...data.tracks import is_control
-from ...data.windows import tiles
-from ..tracks import TrackSet, read_means
-from ..work import blocks
+from ...data.tables.table import read_table
+from ...data.tracks.sheet import is_control
+from ..core.track_set import TrackSet, read_means
+from ..core.work import blocks
 from .design import Design, build_design, track_columns
 
 DEFAULT_BIN = 1000

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...data.errors import InputError
-from ..work import blocks
+from ..core.work import blocks
 from .bins import Bins
 from .design import Design
 

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 
 from ...data.errors import InputError, examples, unknown_name
-from ...data.tracks import is_control, is_reference
-from ..tracks import TrackSet
+from ...data.tracks.sheet import is_control, is_reference
+from ..core.track_set import TrackSet
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from ...data.errors import InputError, counted, examples
-from ..bitsets import count_shared, pack
-from ..stats import benjamini_hochberg, p_values
-from ..work import blocks, child_generator, parallel_map
+from ..core.work import blocks, child_generator, parallel_map
+from ..numerics.bitsets import count_shared, pack
+from ..numerics.kernels import kernel
+from ..numerics.stats import benjamini_hochberg, p_values
 from .bins import Bins
 
 MIN_TERM_GENES = 3
@@ -157,7 +157,7 @@ def _exceeding(
     return (excess[1:] >= excess[0] - 1e-9).sum(axis=0)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _overlaps(
     spans: np.ndarray,
     before: np.ndarray,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, unknown_name
-from ...data.windows import chromosome_key
+from ...data.intervals.windows import chromosome_key
 from .bins import Bins
 from .design import Design
 from .null import Null

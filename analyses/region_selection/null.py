@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import erfc, ndtri
 
-from ..stats import SMALLEST_P
+from ..numerics.stats import SMALLEST_P
 
 N_CELLS = 100
 _EDGES = ndtri(0.5 + np.arange(1, N_CELLS) / (2 * N_CELLS))  # of 1 − P, as |u| / σ

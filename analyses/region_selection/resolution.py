@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ...data.errors import InputError
-from ..work import parallel_map
+from ..core.work import parallel_map
 from .bins import Bins, design_of, without_empty
 from .decomposition import choose, decompose, project
 from .null import fit_null

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...data.export import bed_score
-from ...data.nearest import on_one_line, overlapping, shared_chromosomes
-from ...data.windows import chromosome_key
-from ..work import blocks
+from ...data.export.text import bed_score
+from ...data.genes.nearest import on_one_line, overlapping, shared_chromosomes
+from ...data.intervals.windows import chromosome_key
+from ..core.work import blocks
 from .bins import Bins
 from .null import Null, fit_mixture, quantile_sample
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute
-from numba import njit
 from numpy import uint64
 from numpy.typing import ArrayLike
 
 from ...data.errors import InputError
-from ..vectors import load, store
+from ..numerics.kernels import kernel
+from ..numerics.vectors import load, store
 
 _ARROW = r"->|=>|→"
 _BRACKET = r"(?:\[(?P<bracket>[^][]*)\])?"
@@ -65,7 +65,7 @@ def joined(words: Sequence[str], lists: np.ndarray, *links: str, which: ArrayLik
     return as_text(pa.LargeStringArray.from_buffers(len(lists), *buffers))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _spelled(
     letters: np.ndarray,
     first: np.ndarray,

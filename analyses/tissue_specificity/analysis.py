@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...data.atlas import read_atlas
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.intervals import read_all_intervals
-from ...data.matrices import read_matrix
-from ..stages import Query, Stage
-from ..tracks import TrackSet, open_tracks, optional_transcripts
-from ..work import child_generator
+from ...data.intervals.reader import read_all_intervals
+from ...data.tables.atlas import read_atlas
+from ...data.tables.matrices import read_matrix
+from ..core.stages import Query, Stage
+from ..core.track_set import TrackSet, open_tracks, optional_transcripts
+from ..core.work import child_generator
 from . import contrasts, labels, scoring, validation
 from . import features as reading
 from . import models as modelling

@@ -7,12 +7,12 @@ pass over a feature's bins sums the gradients of all of them, side by side in th
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
-from ..vectors import FLOAT_LANES as _LANES
-from ..vectors import aligned_zeros, load, repeated, store, where_above
-from ..work import blocks
+from ..core.work import blocks
+from ..numerics.kernels import kernel
+from ..numerics.vectors import FLOAT_LANES as _LANES
+from ..numerics.vectors import aligned_zeros, load, repeated, store, where_above
 
 N_BINS = 32
 MAX_RESPONSE = 4.0  # LogitBoost's bound on the working response
@@ -71,7 +71,7 @@ def fit(
     return Stumps(feature.astype(int), cut.astype(int), *rest)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fit(
     codes: np.ndarray,
     order: np.ndarray,
@@ -112,7 +112,7 @@ def _fit(
                 log_odds[gene, model] += high if codes[feature, gene] > cut else low
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _best_splits(
     gradients: np.ndarray, order: np.ndarray, starts: np.ndarray, splits: np.ndarray
 ) -> None:
@@ -137,12 +137,12 @@ def _best_splits(
         store(splits, row * _LANES, values)
 
 
-@njit(inline="always")
+@kernel(inline="always")
 def _all(value: float) -> Any:
     return repeated(np.float32(value), _LANES)
 
 
-@njit(inline="always")
+@kernel(inline="always")
 def _added(
     gradients: np.ndarray,
     order: np.ndarray,

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ...data.windows import runs
-from ..stats import benjamini_hochberg, rank_sum_test
-from ..tracks import TrackSet, means_by_mark
+from ...data.intervals.windows import runs
+from ..core.track_set import TrackSet, means_by_mark
+from ..numerics.stats import benjamini_hochberg, rank_sum_test
 from .genes import Genes, Levels
 from .labels import HOUSEKEEPING, LABELS, SPECIFIC, UNLABELLED, Labels
 

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...data.errors import InputError, unknown_name
-from ...data.matrices import Matrix
-from ...data.windows import oriented, runs
-from ..tracks import TrackSet, means_by_mark
+from ...data.intervals.windows import oriented, runs
+from ...data.tables.matrices import Matrix
+from ..core.track_set import TrackSet, means_by_mark
 from .boosting import Binned, bin_features
 from .genes import Genes
 

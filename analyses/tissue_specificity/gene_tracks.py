@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...data.nearest import overlapping
-from ...data.windows import runs
-from ..tracks import TrackSet, means_by_mark
+from ...data.genes.nearest import overlapping
+from ...data.intervals.windows import runs
+from ..core.track_set import TrackSet, means_by_mark
 from .genes import Genes
 
 ISLANDS = "CpG islands"

@@ -6,13 +6,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ...data.atlas import Atlas
 from ...data.errors import InputError, counted, examples
-from ...data.gene_models import one_per_gene
-from ...data.matrices import Matrix, common_genes
-from ...data.nearest import on_one_line, overlapping, start_sites
-from ...data.windows import chromosome_key
-from ..tracks import TrackSet
+from ...data.genes.models import one_per_gene
+from ...data.genes.nearest import on_one_line, overlapping, start_sites
+from ...data.intervals.windows import chromosome_key
+from ...data.tables.atlas import Atlas
+from ...data.tables.matrices import Matrix, common_genes
+from ..core.track_set import TrackSet
 
 SHARED_PROMOTER = 2000  # bp between two starts
 

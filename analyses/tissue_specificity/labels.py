@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.names import match_genes, read_names
+from ...data.genes.names import match_genes, read_names
 from ...data.source import Source
 from .genes import Genes, Levels
 

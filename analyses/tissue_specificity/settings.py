@@ -2,8 +2,8 @@
 
 import param
 
-from ..analysis import Analysis
-from ..settings import FilesInput, Input, TrackInput
+from ..core.analysis import Analysis
+from ..core.settings import FilesInput, Input, TrackInput
 from .features import KINDS
 
 

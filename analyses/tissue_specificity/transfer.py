@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from ...data.atlas import Atlas
 from ...data.errors import InputError, examples
-from ...data.nearest import nearest_genes
-from ..tracks import TrackSet
+from ...data.genes.nearest import nearest_genes
+from ...data.tables.atlas import Atlas
+from ..core.track_set import TrackSet
 from .features import KINDS, Features, near_start, read_features
 from .genes import SHARED_PROMOTER, Genes, match_atlas, study_genes
 from .labels import UNLABELLED, Labels, entropies, label_genes

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError
-from ..work import blocks, child_generator, parallel_map
+from ..core.work import blocks, child_generator, parallel_map
 from .boosting import Stumps, fit, probability
 from .genes import Genes
 from .labels import UNLABELLED, Labels

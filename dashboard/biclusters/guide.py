@@ -26,7 +26,7 @@ _LESSON = (
         "Biclusters.",
         "Each bar is a set of marks, shown below it, with the share of enhancers at which they have"
         " one shape. The heatmap has a row for each locus of the selected one.",
-        looks={"shows_truth": True},
+        view_state={"shows_truth": True},
     ),
     Step(
         "Alpha.",

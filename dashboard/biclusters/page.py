@@ -8,7 +8,7 @@ import param
 
 from ...analyses.biclusters.analysis import Biclusters
 from ...analyses.biclusters.merging import as_bed, has_locus, has_mark
-from ...data.export import to_bed, to_tsv
+from ...data.export.text import to_bed, to_tsv
 from ..components.colours import mark_colours
 from ..components.downloads import download
 from ..components.html import heading

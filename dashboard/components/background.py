@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from ...analyses.analysis import Analysis
+from ...analyses.core.analysis import Analysis
 from .live import Job, Live, Updates
 from .status import Status
 

@@ -9,9 +9,9 @@ import panel as pn
 import panel_material_ui as mui
 import param
 
-from ...analyses.analysis import Analysis
+from ...analyses.core.analysis import Analysis
 from ...data.errors import InputError
-from ...data.tables import parse_number
+from ...data.tables.table import parse_number
 from .buttons import button
 from .live import Job
 from .status import Status

@@ -7,7 +7,7 @@ from typing import Any
 import param
 
 from .html import Html, action, fault
-from .live import Errands, Updates, explain
+from .live import OnDemandJobs, Updates, explain
 from .status import Status
 
 File = tuple[str, Callable[[], str | bytes]]  # a name, and how to make the content
@@ -21,7 +21,7 @@ class Downloads(Html):
     def __init__(self, files: Mapping[str, File], kind: str = "", **options: Any) -> None:
         super().__init__(self._make, **{"sizing_mode": None, "align": "center"} | options)
         self.files, self._kind = files, kind
-        self._errands: dict[str, Errands] = {}
+        self._jobs: dict[str, OnDemandJobs] = {}
         self.param.watch(lambda _: self._draw(), "disabled")
         self._draw()
 
@@ -40,7 +40,7 @@ class Downloads(Html):
             content = content.encode() if isinstance(content, str) else content
             return [self._draw, partial(self._send_msg, {"name": name, "content": content})]
 
-        self._errands.setdefault(label, Errands(Status())).run(job)
+        self._jobs.setdefault(label, OnDemandJobs(Status())).run(job)
 
 
 def download(label: str, name: str, make: Callable[[], str | bytes], **options: Any) -> Downloads:

@@ -14,7 +14,7 @@ class Step:
     title: str
     text: str
     settings: Mapping[str, Any] = field(default_factory=dict)
-    looks: Mapping[str, Any] = field(default_factory=dict)
+    view_state: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -28,4 +28,4 @@ class Guide:
     score: Callable[[Any, Sequence[str]], list[tuple[bool, str]]]  # was each planted thing found?
     methods: Callable[[Any], str]
     citation: str
-    reported: Sequence[Mapping[str, str]]  # the looks whose plots are in a report
+    reported: Sequence[Mapping[str, str]]  # the view states whose plots are in a report

@@ -10,7 +10,7 @@ from typing import Any
 import param
 from panel.custom import JSComponent
 
-from ...analyses.stats import SMALLEST_P
+from ...analyses.numerics.stats import SMALLEST_P
 
 STYLE = (Path(__file__).parent / "style.css").read_text(encoding="utf-8")
 

@@ -13,9 +13,9 @@ from time import monotonic
 import panel as pn
 from panel.io.state import set_curdoc
 
-from ...analyses.work import CORES, Cancelled, Work
+from ...analyses.core.work import CORES, Cancelled, Work
 from ...data.errors import InputError
-from ...data.shelf import without_upload_folders
+from ..server.file_access import without_upload_folders
 from .status import Status
 
 Updates = Iterable[Callable[[], object]]
@@ -165,7 +165,7 @@ class Live:
             self._start()
 
 
-class Errands(Live):
+class OnDemandJobs(Live):
     """For jobs that a click asks for."""
 
     def __init__(self, status: Status) -> None:

@@ -10,8 +10,8 @@ import panel_material_ui as mui
 import param
 from panel.viewable import Viewer
 
-from ...analyses.analysis import Analysis
-from ...analyses.settings import Input
+from ...analyses.core.analysis import Analysis
+from ...analyses.core.settings import Input
 from .background import Background
 from .controls import Controls
 from .live import Job, Live, Updates, inline
@@ -32,7 +32,7 @@ class Page(Viewer, Generic[Kind]):
         self.main = pn.Column(self.status.layout, sizing_mode="stretch_width", margin=(8, 14))
         self._lives: list[Live] = []
         self._watchers = self.controls.watchers
-        self.lookers: list[param.Parameterized] = [self]
+        self.view_state_owners: list[param.Parameterized] = [self]
         choices = [n for n, each in analysis.declared.items() if isinstance(each, Input)]
         self.follow(self.controls.plan_choices, stages=[*choices, *analysis.offers])
 
@@ -42,18 +42,18 @@ class Page(Viewer, Generic[Kind]):
         raise NotImplementedError
 
     @property
-    def looks(self) -> dict[str, Any]:
+    def view_state(self) -> dict[str, Any]:
         """What the visitor is looking at, as far as it is plain values."""
-        values = (pair for looker in self.lookers for pair in looker.param.values().items())
+        values = (pair for owner in self.view_state_owners for pair in owner.param.values().items())
         return {
             n: v
             for n, v in values
             if n not in ("name", "can_undo") and isinstance(v, str | list | bool)
         }
 
-    def look(self, looks: Mapping[str, Any]) -> None:
-        for looker in self.lookers:
-            looker.param.update({n: v for n, v in looks.items() if n in looker.param})
+    def set_view_state(self, view_state: Mapping[str, Any]) -> None:
+        for owner in self.view_state_owners:
+            owner.param.update({n: v for n, v in view_state.items() if n in owner.param})
 
     def follow(
         self,

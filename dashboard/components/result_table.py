@@ -10,8 +10,8 @@ import pandas as pd
 import panel as pn
 from bokeh.models import NumberFormatter, ScientificFormatter
 
-from ...data.export import to_tsv
-from ...data.workbook_export import to_xlsx
+from ...data.export.text import to_tsv
+from ...data.export.workbook import to_xlsx
 from .downloads import Downloads
 from .html import Html, hint, is_p
 

@@ -6,7 +6,7 @@ from html import escape
 import panel as pn
 
 from ...data.errors import counted
-from ...data.shelf import without_upload_folders
+from ..server.file_access import without_upload_folders
 from .html import Html, action
 
 

@@ -44,7 +44,7 @@ _LESSON = (
         "Two tests.",
         "This rule beats the permutations, but H4ac is a passenger: among the genes themselves the"
         " rule does not hold. Only a rule that passes both tests is significant.",
-        looks={"rule": "H4ac[+] & H3K36me3[+] -> H3K79me3[+]"},
+        view_state={"rule": "H4ac[+] & H3K36me3[+] -> H3K79me3[+]"},
     ),
     Step(
         "What chance gives.",

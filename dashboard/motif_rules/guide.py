@@ -23,8 +23,8 @@ def _picture() -> str:
     return "".join(parts) + '<text x="10" y="107">promoters, with the sites of two motifs</text>'
 
 
-def _rule(text: str, origin: str = "", **looks: str) -> dict[str, str]:
-    return {"text": text, "origin": origin or text} | looks
+def _rule(text: str, origin: str = "", **view_state: str) -> dict[str, str]:
+    return {"text": text, "origin": origin or text} | view_state
 
 
 _LESSON = (
@@ -44,20 +44,20 @@ _LESSON = (
         "Order matters.",
         "This is the top rule with its two motifs swapped. Its p is no longer small, so it is the"
         " order that goes with muscle, and not just having both.",
-        looks=_rule("cedar > birch -> muscle", "birch > cedar -> muscle"),
+        view_state=_rule("cedar > birch -> muscle", "birch > cedar -> muscle"),
     ),
     Step(
         "A real window.",
         "Sites of elm in gut genes crowd between 100 and 250 bp. With that window the confidence"
         " doubles, and `p search` is as small as the shuffles can show.",
-        looks=_rule("elm[100:250] -> gut", "elm -> gut", question="Best window"),
+        view_state=_rule("elm[100:250] -> gut", "elm -> gut", question="Best window"),
     ),
     Step(
         "A window by eye manufactures significance.",
         "Nothing was planted for maple. Yet its best window takes p from 0.07 to 0.001, because"
         " over a thousand windows were tried. `p search` repeats that search on shuffled labels,"
         " and is not fooled.",
-        looks=_rule("maple[280:370] -> neuron", "maple -> neuron", question="Best window"),
+        view_state=_rule("maple[280:370] -> neuron", "maple -> neuron", question="Best window"),
     ),
     Step(
         "What chance gives.",

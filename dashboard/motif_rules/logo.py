@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...data.motifs import Motif
+from ...data.motifs.motif import Motif
 from ..components.colours import BLUE, GREEN, ORANGE, RED
 
 # Outlines in a 10 × 10 box, since a font's letters would not fill their heights.

@@ -9,7 +9,7 @@ import pandas as pd
 from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import Rule
 from ...analyses.rules.text import quote
-from ...data.export import to_bed, to_tsv
+from ...data.export.text import to_bed, to_tsv
 from ..components.downloads import download
 from ..components.grid_map import GridMap
 from ..components.live import Updates

@@ -39,7 +39,7 @@ class MotifRulesPage(Page[MotifRules]):
     def __init__(self, analysis: MotifRules) -> None:
         super().__init__(analysis)
         self.draft = draft = Draft(analysis)
-        self.lookers.append(draft)
+        self.view_state_owners.append(draft)
         self._overview = Overview(analysis, draft.choose)
         self._panel = RulePanel(draft)
         self._hypotheses = HypothesisList(draft)

@@ -31,7 +31,7 @@ _LESSON = (
         "One score from three replicates.",
         "Each bin's score is what the replicates share. The background is fitted as a Gaussian, so"
         " the histogram of 1 − P is flat, but for its last cell: the enriched bins.",
-        looks=_TRUTH,
+        view_state=_TRUTH,
     ),
     Step(
         "σ too large.",

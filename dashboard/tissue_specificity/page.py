@@ -8,7 +8,7 @@ import param
 
 from ...analyses.tissue_specificity.analysis import TissueSpecificity
 from ...analyses.tissue_specificity.scoring import importance_table, performance_table
-from ...data.export import to_tsv
+from ...data.export.text import to_tsv
 from ..components.controls import FIELD, Field
 from ..components.downloads import download
 from ..components.html import Html, heading, hint

@@ -9,25 +9,25 @@ from typing import Any
 
 import panel_material_ui as mui
 
-from ...analyses.analysis import Analysis
-from ...analyses.settings import FilesInput, Input, TrackInput
+from ...analyses.core.analysis import Analysis
+from ...analyses.core.links import Link
+from ...analyses.core.settings import FilesInput, Input, TrackInput
 from ...data.errors import InputError, counted
-from ...data.links import Link
-from ...data.shelf import without_upload_folders
-from ...data.signal import is_bigwig
 from ...data.source import Source
-from ...data.tables import read_table
-from ...data.tracks import TrackSource, is_track
+from ...data.tables.table import read_table
+from ...data.tracks.sheet import TrackSource, is_track
+from ...data.tracks.signal import is_bigwig
 from ..components.controls import FIELD, Controls, Field
 from ..components.downloads import download
 from ..components.guide import Guide
 from ..components.html import Html, action, hint, prose
-from ..components.live import Errands, Updates, explain
+from ..components.live import OnDemandJobs, Updates, explain
 from ..components.page import columns, stack
 from ..components.status import Status
+from ..server.file_access import without_upload_folders
+from ..server.upload import LIMIT, Upload
 from .formats import format_of
 from .sheet_editor import SheetEditor
-from .upload import LIMIT, Upload
 from .workspace import Workspace
 
 _PREVIEW_LINES, _PREVIEW_WIDTH = 6, 300
@@ -43,13 +43,15 @@ class InputsPanel:
         self._trial = trial = self._analysis.copy()
         self._names = [name for name, each in trial.declared.items() if isinstance(each, Input)]
         self._name, self._status = self._names[0], Status("")
-        self._loading, self._previewing, self._offering = (Errands(self._status) for _ in range(3))
+        self._loading, self._previewing, self._offering = (
+            OnDemandJobs(self._status) for _ in range(3)
+        )
         self._controls = Controls(trial, self._status)
 
         self._list = Html(self._select, css_classes=["inputs"])
         self._about, self._preview = Html(), Html(css_classes=["preview"])
         self._report, self._buttons = Html(css_classes=["report"]), Html(self._act)
-        self._upload = Upload(workspace.shelf, self._status, self._take)
+        self._upload = Upload(workspace.file_access, self._status, self._take)
         picker = mui.AutocompleteInput(
             label="Or pick a file",
             min_characters=0,
@@ -100,8 +102,8 @@ class InputsPanel:
         self._draw()
 
     def stop(self) -> None:
-        for errands in (self._loading, self._previewing, self._offering):
-            errands.pause()
+        for jobs in (self._loading, self._previewing, self._offering):
+            jobs.pause()
 
     def _uploaded(self, name: str, paths: list[Path]) -> None:
         if name != self._name:  # the visitor went on while it was on its way
@@ -124,7 +126,7 @@ class InputsPanel:
     def _set(self, value: Any) -> None:
         declared, fault = self._trial.declared[self._name], ""
         try:
-            source = declared.held(value, find=self._workspace.shelf.find)
+            source = declared.held(value, find=self._workspace.file_access.find)
             self._trial.give(**{self._name: source})
         except InputError as error:
             fault = explain(error)
@@ -152,7 +154,7 @@ class InputsPanel:
         self._buttons.write(f'<div class="buttons">{"".join(buttons)}</div>')
         if is_waiting:
             self._report.write("")
-        self._files = self._workspace.shelf.listing()
+        self._files = self._workspace.file_access.listing()
         self._picker.show(options=list(self._files), value=None, value_input="")
         self._preview.write("")
         if isinstance(trial.declared[self._name], TrackInput):
@@ -185,11 +187,11 @@ class InputsPanel:
     def _adopt(self, trial: Analysis) -> None:
         project, key = self._workspace.project, trial.key
         simulated = {
-            p for source in self._workspace.offer.project.inputs().values() for p in source.files
+            p for source in self._workspace.config.project.inputs().values() for p in source.files
         }
         if simulated.isdisjoint(path for source in trial.inputs.values() for path in source.files):
             project.simulated -= {key}
-        elif self._workspace.offer.project.simulated:
+        elif self._workspace.config.project.simulated:
             project.simulated |= {key}
         self._analysis.latest.update(trial.latest)
         self._analysis.update(**trial.settings)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ...analyses.analysis import Analysis
+from ...analyses.core.analysis import Analysis
 from ..components.guide import Guide
 from ..components.html import Html, action, prose
-from .offer import demo_offer
+from ..server.config import demo_config
 from .teaching import Teaching
 
 
@@ -13,9 +13,9 @@ class Lesson:
     def __init__(self, demo: Analysis, guide: Guide, on_end: Callable[[], object]) -> None:
         self._demo, self._steps, self._on_end = demo, guide.lesson, on_end
         self.page = guide.page(demo.copy())
-        self._first_looks = self.page.looks
+        self._first_view_state = self.page.view_state
         self._bar = Html(self._act, css_classes=["lesson-bar"])
-        self._teaching = Teaching(self.page, guide, demo_offer().planted(demo))
+        self._teaching = Teaching(self.page, guide, demo_config().planted(demo))
         self.page.main.insert(0, self._bar)
         self._show(0)
 
@@ -28,7 +28,7 @@ class Lesson:
     def _show(self, at: int) -> None:
         self._at, step, is_last = at, self._steps[at], at == len(self._steps) - 1
         self.page.analysis.update(**self._demo.settings | dict(step.settings))
-        self.page.look(self._first_looks | dict(step.looks))
+        self.page.set_view_state(self._first_view_state | dict(step.view_state))
         buttons = action("Back", disabled=at == 0)
         buttons += action("Finish" if is_last else "Next", kind="main") + action("Leave")
         self._bar.write(

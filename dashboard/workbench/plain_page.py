@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 from ..components.html import Html, hint, study_title
-from ..components.live import Errands
+from ..components.live import OnDemandJobs
 from ..components.page import stack
 from ..components.status import Status
 from .screen import Screen
@@ -17,7 +17,7 @@ class PlainPage:
     def __init__(self, workspace: Workspace, go: Callable[..., object]) -> None:
         self.workspace, self.go = workspace, go
         self.status = Status("")
-        self.errands = Errands(self.status)
+        self.jobs = OnDemandJobs(self.status)
         self._study = Html(lambda key: go(key, "Inputs"), margin=(0, 8))
         self.main = stack()
         self.main.margin = (8, 18)
@@ -44,7 +44,7 @@ class PlainPage:
         )
 
     def stop(self) -> None:
-        self.errands.cancel()
+        self.jobs.cancel()
 
     def close(self) -> None:
         self.stop()

@@ -14,13 +14,13 @@ from bokeh.document import Document
 from bokeh.models import Plot, TapTool
 from bokeh.resources import Resources
 
-from ...analyses.analysis import Analysis
-from ...analyses.project import Project, spelled
+from ...analyses.core.analysis import Analysis
+from ...analyses.project.project import Project, to_toml_value
 from ...data.errors import InputError, counted
-from ...data.shelf import without_upload_folders
 from ..components.html import STYLE, fault, hint, is_p, p_text, table
 from ..components.live import explain, inline
 from ..registry import GUIDES
+from ..server.file_access import without_upload_folders
 
 _TOP_ROWS = 10
 _ADVICE = re.compile("; (drag|click).*")  # on what to do with the mouse
@@ -57,8 +57,8 @@ def _plots(analysis: Analysis) -> list[Any]:
     guide, frames = GUIDES[analysis.key], {}
     with inline():
         page = guide.page(analysis.copy())
-        for number, looks in enumerate(guide.reported):
-            page.look(looks)
+        for number, view_state in enumerate(guide.reported):
+            page.set_view_state(view_state)
             if number == 0:  # not before, since the tab that a page opens on may be slow
                 page.start()
             panes: list[Any] = page.main.select(pn.pane.Bokeh)
@@ -125,7 +125,7 @@ def _section(
     ]
     parts.append(f"<h3>Inputs</h3>{table(['Input', 'File', 'SHA-256'], inputs)}")
     settings = (
-        f"<span>{name} = {escape(json.dumps(spelled(value, str), ensure_ascii=False))}</span>"
+        f"<span>{name} = {escape(json.dumps(to_toml_value(value, str), ensure_ascii=False))}</span>"
         for name, value in analysis.settings.items()
         if value is not None and name not in analysis.inputs
     )

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import panel_material_ui as mui
 
-from ...analyses.project import Project
-from ...analyses.saving import bundle, loaded, open_saved, project_file
+from ...analyses.project.project import Project
+from ...analyses.project.saving import bundle, loaded, open_saved, project_file
 from ...data.errors import InputError
 from ..components.controls import FIELD, Field
 from ..components.downloads import download
 from ..components.html import Html, action, hint
 from ..components.live import Updates
 from ..components.page import row
+from ..server.upload import LIMIT, Upload
 from .plain_page import PlainPage
 from .report import report
-from .upload import LIMIT, Upload
 from .workspace import KEEP_SECONDS, Workspace
 
 
@@ -59,7 +59,7 @@ class SavePage(PlainPage):
             title,
             *rows,
             Html(html="<h1>Open</h1>" + hint("It takes the place of the work in this tab.")),
-            Upload(workspace.shelf, self.status, self._open, label=label, multiple=True),
+            Upload(workspace.file_access, self.status, self._open, label=label, multiple=True),
             self.status.layout,
             Html(self._confirm, html=f'<div class="buttons">{again}</div>'),
             (question := Html(self._start_again)),
@@ -77,13 +77,13 @@ class SavePage(PlainPage):
     def _open(self, paths: list[Path]) -> None:
         def job() -> Updates:
             try:
-                project = open_saved(paths, self.workspace.shelf)
+                project = open_saved(paths, self.workspace.file_access)
             except InputError as error:
                 raise InputError(f"{error} Your work is as it was.") from error
             notices = project.changed_inputs()
             return [partial(self._reopen, replace(project, recorded_checksums={}), notices)]
 
-        self.errands.run(job)
+        self.jobs.run(job)
 
     def _confirm(self, which: str) -> None:
         answers = action("Discard and go on", which) + action("Keep my work", "no")
@@ -93,4 +93,4 @@ class SavePage(PlainPage):
         self._question.write("")
         if which != "no":
             empty = Project({}, "New study")
-            self._reopen(empty if which == "empty" else self.workspace.offer.project, [])
+            self._reopen(empty if which == "empty" else self.workspace.config.project, [])

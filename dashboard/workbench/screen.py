@@ -9,7 +9,7 @@ from panel.custom import JSComponent
 from ..components.page import stack
 
 
-class Receipt(JSComponent):
+class RenderNotifier(JSComponent):
     """Reports when the browser has drawn what lies beside it."""
 
     _esm = """
@@ -21,7 +21,7 @@ class Receipt(JSComponent):
     }
     """
 
-    def __init__(self, on_drawn: Callable[["Receipt"], object]) -> None:
+    def __init__(self, on_drawn: Callable[["RenderNotifier"], object]) -> None:
         super().__init__(height=0, margin=0)
         self._on_drawn = on_drawn
 
@@ -34,7 +34,7 @@ class Screen:
 
     def __init__(self) -> None:
         self.sidebar, self.main = stack(), stack()
-        self._awaited: set[Receipt] = set()
+        self._awaited: set[RenderNotifier] = set()
         self._wanted: tuple[Sequence[Any], Sequence[Any], Callable[[], object]] | None = None
 
     def show(
@@ -44,8 +44,8 @@ class Screen:
         self._wanted = (sidebar, main, then)
         self._advance()
 
-    def _drawn(self, receipt: Receipt) -> None:
-        self._awaited.discard(receipt)
+    def _drawn(self, notifier: RenderNotifier) -> None:
+        self._awaited.discard(notifier)
         self._advance()
 
     def _advance(self) -> None:
@@ -55,8 +55,8 @@ class Screen:
         with pn.io.hold():
             for column, parts in zip((self.sidebar, self.main), contents, strict=True):
                 if column.objects[:-1] != list(parts):
-                    self._awaited.add(receipt := Receipt(self._drawn))
-                    column.objects = [*parts, receipt]
+                    self._awaited.add(notifier := RenderNotifier(self._drawn))
+                    column.objects = [*parts, notifier]
         if not self._awaited:
             self._wanted = None
             then()

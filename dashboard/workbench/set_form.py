@@ -7,13 +7,13 @@ from typing import Any
 
 import panel_material_ui as mui
 
-from ...analyses.sets import Definition, members
+from ...analyses.project.sets import Definition, members
 from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.controls import FIELD, SWITCH
 from ..components.guide import Guide
 from ..components.html import Html, action
-from ..components.live import Errands, Updates
+from ..components.live import OnDemandJobs, Updates
 from ..components.page import Page, row, stack
 from ..components.status import Status
 from .workspace import Workspace
@@ -26,7 +26,7 @@ class SetForm:
         self, workspace: Workspace, page: Page[Any], guide: Guide, go: Callable[[str], object]
     ) -> None:
         self._sets, self._page, status = workspace.project.sets, page, Status("")
-        self._errands, self._done = Errands(status), Html(go)
+        self._jobs, self._done = OnDemandJobs(status), Html(go)
         self._name = mui.TextInput(label="Name of the set", **FIELD)
         self._which = mui.Select(label="From", options=[_SELECTED, guide.whole_set], **FIELD)
         self._kind = mui.Select(label="As", options=list(page.analysis.set_kinds), **FIELD)
@@ -59,4 +59,4 @@ class SetForm:
                 ),
             ]
 
-        self._errands.run(job)
+        self._jobs.run(job)

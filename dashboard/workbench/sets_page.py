@@ -8,23 +8,23 @@ from typing import Any
 
 import panel_material_ui as mui
 
-from ...analyses.project import Project
-from ...analyses.set_tests import SetTests
-from ...analyses.sets import Definition
+from ...analyses.project.project import Project
+from ...analyses.project.set_tests import SetTests
+from ...analyses.project.sets import Definition
 from ...data.errors import InputError, examples
-from ...data.matrices import read_matrix
-from ...data.names import read_gene_sets
-from ...data.shelf import without_upload_folders
+from ...data.genes.names import read_gene_sets
 from ...data.source import Source
+from ...data.tables.matrices import read_matrix
 from ..components.buttons import button
 from ..components.controls import FIELD, Field
 from ..components.downloads import download
 from ..components.html import Html, action, fault, hint
-from ..components.live import Errands, Updates, explain
+from ..components.live import OnDemandJobs, Updates, explain
 from ..components.page import columns, row, stack
 from ..components.result_table import ResultTable
+from ..server.file_access import without_upload_folders
+from ..server.upload import Upload
 from .plain_page import PlainPage
-from .upload import Upload
 from .workspace import Workspace
 
 _TESTED = ("n_both", "expected", "n_universe", "p_value", "q_value")
@@ -38,7 +38,7 @@ class SetsPage(PlainPage):
         super().__init__(workspace, go)
         self._project, self._name = workspace.project, ""
         self._library: Path | None = None
-        self._listing = Errands(self.status)
+        self._listing = OnDemandJobs(self.status)
         self._list, self._about = Html(self._select, css_classes=["sets"]), Html(self._act)
         self._export = download("Members", "", str, align="start", disabled=True)
         self._tracks = Html(self._hand_tracks)
@@ -46,11 +46,14 @@ class SetsPage(PlainPage):
         self._terms = ResultTable("enrichment", ("term", *_TESTED), rows=8, titles=_TITLES)
         self._libraries = Field(mui.Select(label="Library of gene sets", **FIELD), self._choose)
         upload = Upload(
-            workspace.shelf, self.status, lambda paths: self._choose(paths[0]), label="Upload a GMT"
+            workspace.file_access,
+            self.status,
+            lambda paths: self._choose(paths[0]),
+            label="Upload a GMT",
         )
         self._numbers: Path | None = None
         self._traits = ResultTable("traits", _TRAITS, rows=5, titles=_TITLES)
-        numbers = Upload(workspace.shelf, self.status, self._take_numbers, label=_NUMBERS)
+        numbers = Upload(workspace.file_access, self.status, self._take_numbers, label=_NUMBERS)
         self._typed_name = mui.TextInput(label="Name of the list", **FIELD)
         self._typed = mui.TextAreaInput(
             label="Gene ids or names", rows=3, max_length=10**7, **FIELD
@@ -99,7 +102,7 @@ class SetsPage(PlainPage):
 
     def _select(self, name: str) -> None:
         self._name, self._details.styles = name, {} if name else {"visibility": "hidden"}
-        files = self.workspace.shelf.listing().items()
+        files = self.workspace.file_access.listing().items()
         libraries = {label: path for label, path in files if ".gmt" in path.name.lower()}
         if self._library and self._library not in libraries.values():
             libraries[self._library.name] = self._library
@@ -111,7 +114,7 @@ class SetsPage(PlainPage):
         if name:
             sets = project.sets
             self._export.files = {"Members": (sets.file_name(name), partial(sets.text, name))}
-            self.errands.run(partial(self._tested, project, name, self._library, self._numbers))
+            self.jobs.run(partial(self._tested, project, name, self._library, self._numbers))
 
     def _listed(self, project: Project, chosen: str) -> Updates:
         rows = []

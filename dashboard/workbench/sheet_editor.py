@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...data.tracks import Track, guess_track
+from ...data.tracks.sheet import Track, guess_track
 from ..components.result_table import ResultTable
 
 _LABELS = ("mark", "sample", "condition")

@@ -28,7 +28,7 @@ class Teaching(param.Parameterized):
             parts.append(
                 mui.Switch.from_param(self.param.shows_truth, margin=(2, 8), **label, **SWITCH)
             )
-            page.lookers.append(self)
+            page.view_state_owners.append(self)
             page.main.insert(1, self._line)
             self.param.watch(page.follow(self._plan, is_slow=True).request, "shows_truth")
         page.sidebar.objects = [*page.sidebar.objects[:-1], *parts, page.sidebar.objects[-1]]

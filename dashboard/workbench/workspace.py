@@ -11,34 +11,34 @@ from urllib.parse import parse_qsl, urlencode
 
 import tomli_w
 
-from ...analyses.project import Project, parse_project, spelled
+from ...analyses.core.settings import Input, from_text
+from ...analyses.project.project import Project, parse_project, to_toml_value
 from ...analyses.registry import ANALYSES
-from ...analyses.settings import Input, from_text
 from ...data.errors import InputError, examples
-from ...data.shelf import Batch
 from ...data.source import Source
-from .offer import Offer
+from ..server.config import ServerConfig
+from ..server.file_access import UploadBatch
 
 KEEP_SECONDS = 4 * 3600  # how long uploads outlive their tab's connection
-_UPLOADS: dict[str, list[Batch]] = {}
+_UPLOADS: dict[str, list[UploadBatch]] = {}
 
 
 class Workspace:
     """Its project has every analysis. Those with no inputs wait for some."""
 
-    def __init__(self, offer: Offer, work: str = "") -> None:
-        self.offer, self.shelf = offer, offer.shelf()
+    def __init__(self, config: ServerConfig, work: str = "") -> None:
+        self.config, self.file_access = config, config.file_access()
         self.faults: list[str] = []
-        self.looks: dict[str, dict[str, Any]] = {}
+        self.view_state: dict[str, dict[str, Any]] = {}
         self.on_change: Callable[[], object] = lambda: None
         self._ticket = secrets.token_urlsafe(24)
         self.unrestored = ""
         try:
-            self.open(self._restored(json.loads(work)) if work else offer.project)
+            self.open(self._restored(json.loads(work)) if work else config.project)
         except (ValueError, KeyError, TypeError) as error:
             self.faults.append(f"The work in this tab could not be restored: {error}")
             self.unrestored = work
-            self.open(offer.project)
+            self.open(config.project)
 
     def open(self, project: Project) -> None:
         self.project = project.copy(ANALYSES)
@@ -51,19 +51,21 @@ class Workspace:
 
     def close(self) -> None:
         """A reload may still claim the uploads."""
-        timer = Timer(KEEP_SECONDS * bool(self.shelf.batches), _expire, [self._ticket])
+        timer = Timer(KEEP_SECONDS * bool(self.file_access.batches), _expire, [self._ticket])
         timer.daemon, self.on_change = True, lambda: None
         timer.start()
 
     def work(self) -> str:
         """For the tab to keep. It can name only what this visitor may read anyway."""
-        _UPLOADS[self._ticket] = self.shelf.batches
+        _UPLOADS[self._ticket] = self.file_access.batches
         project = tomli_w.dumps(self.project.content())
-        return json.dumps({"ticket": self._ticket, "project": project, "looks": self.looks})
+        return json.dumps(
+            {"ticket": self._ticket, "project": project, "view_state": self.view_state}
+        )
 
     def _restored(self, work: dict[str, Any]) -> Project:
-        self.shelf.batches += _UPLOADS.get(work["ticket"], [])
-        content, served = tomllib.loads(work["project"]), self.offer.project.analyses
+        self.file_access.batches += _UPLOADS.get(work["ticket"], [])
+        content, served = tomllib.loads(work["project"]), self.config.project.analyses
         shared: dict[str, dict[str, Source]] = {key: {} for key in ANALYSES}
         lost = []
         for key, kind in ANALYSES.items():
@@ -71,12 +73,12 @@ class Workspace:
                 if not isinstance(declared := kind.declared.get(name), Input):
                     continue
                 own = served[key].setting(name) if key in served else None
-                if own and own.files and spelled(own, str) == value:
+                if own and own.files and to_toml_value(own, str) == value:
                     shared[key][name] = own  # its checksum is known
                     del content[key][name]
                     continue
                 try:
-                    declared.held(value, find=self.shelf.find)
+                    declared.held(value, find=self.file_access.find)
                 except InputError:
                     lost.append(f"{name} of {kind.title}")
                     del content[key][name]
@@ -86,17 +88,17 @@ class Workspace:
                 " them again under Inputs."
             )
         text = tomli_w.dumps(content)
-        project = parse_project(Source(text, "the tab's project"), text, find=self.shelf.find)
+        project = parse_project(Source(text, "the tab's project"), text, find=self.file_access.find)
         for key, sources in shared.items():
             project.analyses[key].update(**sources)
-        self.looks = work["looks"]
+        self.view_state = work["view_state"]
         return replace(project, recorded_checksums={})
 
     def query(self, page: str) -> str:
         """The page, and those of its settings that differ from the served project's."""
         pairs = {"page": page}
         if page in ANALYSES:
-            served = self.offer.project.analyses.get(page) or ANALYSES[page]()
+            served = self.config.project.analyses.get(page) or ANALYSES[page]()
             for name, value in self.project.analyses[page].differing(served).items():
                 if _is_linkable(page, name):
                     text = "none" if value is None else json.dumps(value, ensure_ascii=False)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..export import to_bed, to_tsv
+from ..export.text import to_bed, to_tsv
 from .chromatin import Landscape
 from .organism import Organism, Part
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..export import to_tsv
+from ..export.text import to_tsv
 from .organism import Organism, Part
 
 MARKS = ("H3K9ac", "H3K14ac", "H4ac", "H3K4me1", "H3K4me2", "H3K4me3", "H3K36me3", "H3K79me3")

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..export import to_tsv
-from ..sequences import BASES
+from ..export.text import to_tsv
+from ..sequences.fasta import BASES
 from .organism import UTR, Organism, Part
 
 LENGTH = 600

@@ -7,9 +7,9 @@ from threading import Lock
 import pandas as pd
 import tomli_w
 
-from ..cache import cache_folder
 from ..errors import InputError
-from ..export import to_tsv, write_files
+from ..export.text import to_tsv, write_files
+from ..tracks.cache import cache_folder
 from .domains import region_part
 from .enhancers import bicluster_part
 from .marks import mark_part

@@ -6,11 +6,11 @@ import pytest
 
 from regulens import InputError, MarkRules, MotifRules, RegionSelection
 from regulens.analyses.biclusters.tensor import build_tensor, read_loci
+from regulens.analyses.core.track_set import open_tracks
 from regulens.analyses.tissue_specificity.genes import study_genes
-from regulens.analyses.tracks import open_tracks
 from regulens.cli.main import main
-from regulens.data.matrices import read_matrix
-from regulens.data.tracks import TrackSource
+from regulens.data.tables.matrices import read_matrix
+from regulens.data.tracks.sheet import TrackSource
 
 
 def test_lower_case_bases_give_the_same_sites():

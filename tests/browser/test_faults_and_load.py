@@ -12,7 +12,7 @@ CENSUS = """
 import gc, pathlib, threading, time
 from regulens.dashboard.workbench import workspace
 
-workspace.KEEP_SECONDS, KINDS = 0, ("Shell", "Workspace", "MotifRulesPage", "Batch")
+workspace.KEEP_SECONDS, KINDS = 0, ("Shell", "Workspace", "MotifRulesPage", "UploadBatch")
 
 def count():
     gc.collect()

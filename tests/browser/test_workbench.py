@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from regulens import load_project
 from regulens.cli.main import main
 from regulens.dashboard.registry import GUIDES
-from regulens.data.shelf import MAX_FILE_BYTES
+from regulens.dashboard.server.file_access import MAX_FILE_BYTES
 
 pytestmark = pytest.mark.slow
 SLOW = {"timeout": 120_000}
@@ -131,7 +131,7 @@ def test_a_lesson_moves_the_real_controls_and_leaves_the_work_alone(visit, demo_
     visitor.press("Take the lesson", list(GUIDES).index(key))
     for number, step in enumerate(steps, 1):
         expect(visitor.page.locator(".lesson")).to_contain_text(f"{number} of {len(steps)}", **SLOW)
-        if step.looks.get("shows_truth"):
+        if step.view_state.get("shows_truth"):
             expect(visitor.page.locator(".truth")).to_contain_text("Planted:", **SLOW)
         if number < len(steps):
             visitor.press("Next")

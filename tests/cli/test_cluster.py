@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from regulens.analyses import cluster
-from regulens.analyses.stages import MEMORY
-from regulens.analyses.work import Work, parallel_map
+from regulens.analyses.core import cluster
+from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.work import Work, parallel_map
 from regulens.cli.main import main
 from regulens.data.errors import InputError
 from regulens.data.source import Source

@@ -2,11 +2,11 @@
 
 import pytest
 
+from regulens.analyses.core.settings import Input
 from regulens.analyses.registry import ANALYSES
-from regulens.analyses.settings import Input
 from regulens.dashboard.registry import GUIDES
+from regulens.dashboard.server.config import ServerConfig
 from regulens.dashboard.workbench.formats import format_of
-from regulens.dashboard.workbench.offer import Offer
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def lesson(demo):
 @pytest.fixture
 def found(demo):
     def score(analysis):
-        marks = GUIDES[analysis.key].score(analysis, Offer(demo).planted(analysis))
+        marks = GUIDES[analysis.key].score(analysis, ServerConfig(demo).planted(analysis))
         return [bool(is_found) for is_found, _ in marks]
 
     return score
@@ -59,7 +59,7 @@ def test_mark_lesson(lesson, found):
     assert 0 < len(strict.selection.coherent) < len(first.selection.coherent)
     assert len(lenient.rules) > len(first.rules)
     assert found(lenient) == [True, True]
-    rule = first.evaluate(GUIDES["mark_rules"].lesson[3].looks["rule"]).iloc[0]
+    rule = first.evaluate(GUIDES["mark_rules"].lesson[3].view_state["rule"]).iloc[0]
     assert rule["p_corrected"] < 0.05 < rule["q_genes"]
     assert (len(shuffled.rules), found(shuffled)) == (0, [False, False])
 

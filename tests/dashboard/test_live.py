@@ -2,7 +2,7 @@ import asyncio
 from threading import Event
 
 from regulens import InputError
-from regulens.analyses.work import tracked
+from regulens.analyses.core.work import tracked
 from regulens.dashboard.components.live import Live
 from regulens.dashboard.components.status import Status
 

@@ -1,6 +1,6 @@
+from regulens.analyses.project.saving import loaded
+from regulens.analyses.project.sets import Definition
 from regulens.analyses.registry import ANALYSES
-from regulens.analyses.saving import loaded
-from regulens.analyses.sets import Definition
 from regulens.dashboard.workbench.report import report
 
 

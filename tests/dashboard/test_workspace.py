@@ -4,43 +4,43 @@ import threading
 
 import pytest
 
-from regulens.analyses.sets import Definition
+from regulens.analyses.project.sets import Definition
+from regulens.dashboard.server.config import ServerConfig
+from regulens.dashboard.server.file_access import UploadBatch
 from regulens.dashboard.workbench import workspace as workspaces
-from regulens.dashboard.workbench.offer import Offer
 from regulens.dashboard.workbench.workspace import Workspace
-from regulens.data.shelf import Batch
 
 
 @pytest.fixture
-def offer(demo):
-    return Offer(demo)
+def config(demo):
+    return ServerConfig(demo)
 
 
-def with_upload(offer):
-    workspace, batch = Workspace(offer), Batch()
-    path = workspace.shelf.make_room(batch, "names.tsv", 30)
+def with_upload(config):
+    workspace, batch = Workspace(config), UploadBatch()
+    path = workspace.file_access.make_room(batch, "names.tsv", 30)
     path.write_text("gene\tname\nSIM00001\tmine\n")
-    workspace.shelf.batches.append(batch)
+    workspace.file_access.batches.append(batch)
     workspace.project.motif_rules.update(gene_names=path, min_lift=1.4)
     return workspace, path
 
 
-def test_a_reload_brings_back_settings_sets_and_uploads(offer):
-    first, _ = with_upload(offer)
+def test_a_reload_brings_back_settings_sets_and_uploads(config):
+    first, _ = with_upload(config)
     first.project.sets.define("near", Definition("biclusters"))
     first.project.sets.hand_over("near", "motif_rules", "extra_consequents")
     first.project.motif_rules.hypothesis_notes = {"elm -> gut": 'a "note"\n'}
-    second = Workspace(offer, first.work())
+    second = Workspace(config, first.work())
     assert second.faults == []
     assert second.project.content() == first.project.content()
     assert second.project.motif_rules.names == {"SIM00001": "mine"}
-    assert second.project.motif_rules.promoters is offer.project.motif_rules.promoters
-    assert offer.project.motif_rules.min_lift == 1
+    assert second.project.motif_rules.promoters is config.project.motif_rules.promoters
+    assert config.project.motif_rules.min_lift == 1
 
 
-def test_uploads_expire_and_the_settings_outlive_them(offer, monkeypatch):
+def test_uploads_expire_and_the_settings_outlive_them(config, monkeypatch):
     monkeypatch.setattr(workspaces, "KEEP_SECONDS", 0)
-    workspace, path = with_upload(offer)
+    workspace, path = with_upload(config)
     work = workspace.work()
     workspace.close()
     for timer in threading.enumerate():
@@ -48,19 +48,19 @@ def test_uploads_expire_and_the_settings_outlive_them(offer, monkeypatch):
             timer.join(10)
     gc.collect()
     assert not path.exists()
-    later = Workspace(offer, work)
+    later = Workspace(config, work)
     assert "gene_names of Motif rules" in later.faults[0]
     assert (later.project.motif_rules.min_lift, later.project.motif_rules.gene_names) == (1.4, None)
 
 
-def test_a_tab_cannot_name_a_file_that_is_not_on_offer(offer, saved):
-    work = json.loads(Workspace(offer).work())
+def test_a_tab_cannot_name_a_file_that_is_not_on_offer(config, saved):
+    work = json.loads(Workspace(config).work())
     secret = saved("gene\tname\nSIM00001\tsecret\n").path
     work["project"] = work["project"].replace(
-        str(offer.project.motif_rules.gene_names.path), str(secret)
+        str(config.project.motif_rules.gene_names.path), str(secret)
     )
-    assert Workspace(offer, json.dumps(work)).project.motif_rules.gene_names is None
-    assert "could not be restored" in Workspace(offer, "{").faults[0]
+    assert Workspace(config, json.dumps(work)).project.motif_rules.gene_names is None
+    assert "could not be restored" in Workspace(config, "{").faults[0]
 
 
 @pytest.mark.parametrize(
@@ -72,8 +72,8 @@ def test_a_tab_cannot_name_a_file_that_is_not_on_offer(offer, saved):
         ("tissue_specificity", {"tissue": "none", "transfer_tissue": "1.50", "features": []}),
     ],
 )
-def test_the_address_carries_the_settings(offer, key, settings):
-    first, second = Workspace(offer), Workspace(offer)
+def test_the_address_carries_the_settings(config, key, settings):
+    first, second = Workspace(config), Workspace(config)
     first.project.analyses[key].update(**settings)
     assert second.follow_query(first.query(key)) == key
     assert (second.faults, second.project.content()) == ([], first.project.content())

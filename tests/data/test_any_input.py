@@ -14,20 +14,20 @@ from hypothesis import strategies as st
 
 from regulens import InputError
 from regulens.analyses.mark_rules.states import States
-from regulens.data.atlas import read_atlas
-from regulens.data.cells import parse_number, parse_numbers
-from regulens.data.export import to_bed, to_tsv
-from regulens.data.expression import read_expression
-from regulens.data.gene_models import read_transcripts
-from regulens.data.intervals import read_intervals
-from regulens.data.motif_formats import read_motifs
-from regulens.data.names import read_gene_names, read_gene_sets, read_names
-from regulens.data.sequences import read_promoters
-from regulens.data.signal import track_means
-from regulens.data.sites import read_sites
+from regulens.data.export.text import to_bed, to_tsv
+from regulens.data.genes.models import read_transcripts
+from regulens.data.genes.names import read_gene_names, read_gene_sets, read_names
+from regulens.data.intervals.reader import read_intervals
+from regulens.data.intervals.windows import runs
+from regulens.data.motifs.reader import read_motifs
+from regulens.data.motifs.sites import read_sites
+from regulens.data.sequences.fasta import read_promoters
 from regulens.data.source import Source
-from regulens.data.tables import read_table
-from regulens.data.windows import runs
+from regulens.data.tables.atlas import read_atlas
+from regulens.data.tables.cells import parse_number, parse_numbers
+from regulens.data.tables.expression import read_expression
+from regulens.data.tables.table import read_table
+from regulens.data.tracks.signal import track_means
 
 few = settings(max_examples=30)
 labels = st.text("ab1é=+-@'\"#,;< ", min_size=1, max_size=5).map(str.strip).filter(bool)

@@ -18,9 +18,9 @@ resource.setrlimit(resource.RLIMIT_CPU, (120,) * 2)  # with room to compile kern
 from pathlib import Path
 import numpy as np, pandas as pd
 from regulens import Biclusters, InputError, MarkRules, RegionSelection
-from regulens.data.intervals import read_intervals
+from regulens.data.intervals.reader import read_intervals
 from regulens.data.source import Source
-from regulens.data.tables import read_table
+from regulens.data.tables.table import read_table
 
 def table(name):
     return read_table(Source(Path(name)))

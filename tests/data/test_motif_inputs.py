@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from regulens import InputError
-from regulens.data.gene_models import read_transcripts
-from regulens.data.genome import cut_promoters
-from regulens.data.motif_formats import read_motifs
-from regulens.data.motifs import motif_labels
-from regulens.data.sequences import read_promoters
-from regulens.data.sites import read_sites
+from regulens.data.genes.models import read_transcripts
+from regulens.data.motifs.motif import motif_labels
+from regulens.data.motifs.reader import read_motifs
+from regulens.data.motifs.sites import read_sites
+from regulens.data.sequences.fasta import read_promoters
+from regulens.data.sequences.genome import cut_promoters
 from regulens.data.source import Source
 
 JASPAR = ">M1 one\nA [ 9 0 ]\nC [ 3 0 ]\nG [ 0 6 ]\nT [ 0 6 ]"

@@ -11,8 +11,8 @@ import pytest
 import regulens
 from regulens import InputError
 from regulens.cli.main import main
-from regulens.data import cache
-from regulens.data.export import write_files
+from regulens.data.export.text import write_files
+from regulens.data.tracks import cache
 
 
 def contents(folder):
@@ -105,8 +105,8 @@ def test_neither_home_nor_the_install_folder_needs_to_be_writable(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name not in unset}
     script = """
 import numba, numpy
-import installed.analyses.project
-from installed.data.cache import load_array, store_array
+import installed.analyses.project.project
+from installed.data.tracks.cache import load_array, store_array
 store_array("key", numpy.ones(1))
 assert load_array("key") == 1
 """

@@ -10,18 +10,18 @@ import pytest
 import xlsxwriter
 
 from regulens import InputError
-from regulens.data.atlas import read_atlas
-from regulens.data.expression import read_expression
-from regulens.data.gene_models import read_transcripts
-from regulens.data.intervals import read_intervals
-from regulens.data.matrices import read_matrix
-from regulens.data.names import read_gene_names, read_gene_sets, read_names
-from regulens.data.signal import track_means
-from regulens.data.sites import read_sites
+from regulens.data.genes.models import read_transcripts
+from regulens.data.genes.names import read_gene_names, read_gene_sets, read_names
+from regulens.data.intervals.reader import read_intervals
+from regulens.data.intervals.windows import runs
+from regulens.data.motifs.sites import read_sites
 from regulens.data.source import Source
-from regulens.data.tables import read_table
-from regulens.data.tracks import TrackSource
-from regulens.data.windows import runs
+from regulens.data.tables.atlas import read_atlas
+from regulens.data.tables.expression import read_expression
+from regulens.data.tables.matrices import read_matrix
+from regulens.data.tables.table import read_table
+from regulens.data.tracks.sheet import TrackSource
+from regulens.data.tracks.signal import track_means
 
 ROWS = [["gene", "ADL", "ASH"], ["007", 1.5, 0], [7157, 0, 1200]]
 LEVELS = {"ADL": {"007": 1.5, "7157": 0}, "ASH": {"007": 0, "7157": 1200}}

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 
 from regulens import load_project
+from regulens.analyses.core.work import child_generator
 from regulens.analyses.tissue_specificity.scoring import auc
 from regulens.analyses.tissue_specificity.validation import draw_split
-from regulens.analyses.work import child_generator
 from regulens.cli.main import main
 
 FEW = "tissue_specificity.replicates=5"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from regulens.data.motif_formats import read_motifs
+from regulens.data.motifs.reader import read_motifs
 from regulens.data.source import Source
 
 # The count, and of the first motif its name and a word of its consensus that is no palindrome.

@@ -8,7 +8,7 @@ import pytest
 
 from regulens import MotifRules
 from regulens.analyses.motif_rules.similarity import similarities
-from regulens.analyses.stats import benjamini_hochberg
+from regulens.analyses.numerics.stats import benjamini_hochberg
 
 
 def test_the_papers_tables(shared, from_sites):

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from regulens import load_project
+from regulens.analyses.numerics.stats import benjamini_hochberg
 from regulens.analyses.region_selection.enrichment import enrichment_table
-from regulens.analyses.stats import benjamini_hochberg
 from regulens.cli.main import main
 
 

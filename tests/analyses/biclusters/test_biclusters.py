@@ -12,8 +12,8 @@ from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
 from regulens import Biclusters, InputError
 from regulens.analyses.biclusters.merging import merge
 from regulens.analyses.biclusters.search import Blocks
-from regulens.analyses.bitsets import pack
-from regulens.analyses.work import child_generator
+from regulens.analyses.core.work import child_generator
+from regulens.analyses.numerics.bitsets import pack
 
 
 def similarity(x, y):

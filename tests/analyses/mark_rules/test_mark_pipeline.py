@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from regulens import InputError, MarkRules
+from regulens.analyses.core.work import child_generator
 from regulens.analyses.mark_rules.listing import list_mined
 from regulens.analyses.mark_rules.mining import mine
-from regulens.analyses.work import child_generator
 
 
 @pytest.fixture

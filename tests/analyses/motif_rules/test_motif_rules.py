@@ -7,8 +7,8 @@ import pytest
 
 from regulens import InputError, MotifRules, load_project
 from regulens.data.demo.study import write_demo
-from regulens.data.export import to_tsv
-from regulens.data.sequences import reverse_complement
+from regulens.data.export.text import to_tsv
+from regulens.data.sequences.fasta import reverse_complement
 
 
 @pytest.fixture

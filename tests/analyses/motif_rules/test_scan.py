@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from regulens import InputError, MotifRules
-from regulens.data.sequences import reverse_complement
+from regulens.data.sequences.fasta import reverse_complement
 
 
 def sites_in(promoters, motifs, **settings):

@@ -1,0 +1,1 @@
+"""What every analysis is built on: settings, stages, result tables, and where work runs."""

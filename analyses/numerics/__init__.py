@@ -1,0 +1,1 @@
+"""Statistics, bitsets and the building blocks of compiled kernels."""

@@ -1,0 +1,42 @@
+"""Sets of rows as 64-bit words."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from .kernels import kernel
+
+
+def pack(members: np.ndarray) -> np.ndarray:
+    """Set × row booleans, as set × word."""
+    padded = np.zeros((len(members), -(-members.shape[1] // 64) * 64), dtype=bool)
+    padded[:, : members.shape[1]] = members
+    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
+
+
+def unpack(words: np.ndarray, rows: int) -> np.ndarray:
+    bytes_ = np.ascontiguousarray(words).view(np.uint8)
+    return np.unpackbits(bytes_, axis=-1, count=rows, bitorder="little").view(bool)
+
+
+@intrinsic
+def _popcount(_context: Any, _word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+popcount: Any = _popcount
+
+
+@kernel(inline="always")
+def lowest_bit(word: Any) -> int:
+    return popcount((word - np.uint64(1)) & ~word)
+
+
+@kernel(inline="always")
+def count_shared(one: np.ndarray, other: np.ndarray) -> int:
+    count = 0
+    for i in range(len(one)):
+        count += popcount(one[i] & other[i])
+    return count

@@ -1,0 +1,89 @@
+"""Tables as text, and files written all together or not at all."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+
+# A lone + or - is a strand, and no formula.
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[-+].)", re.DOTALL)
+
+
+def guard(text: str) -> str:
+    """Keep a spreadsheet from running a label as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def to_tsv(table: pd.DataFrame) -> str:
+    columns = {}
+    for name, column in table.items():
+        if pd.api.types.is_bool_dtype(column):
+            column = column.map({True: "true", False: "false"})
+        elif not pd.api.types.is_numeric_dtype(column):
+            column = column.map({text: guard(str(text)) for text in column.dropna().unique()})
+        columns[guard(str(name))] = column
+    return pd.DataFrame(columns).to_csv(sep="\t", index=False, lineterminator="\n")
+
+
+def to_bed(regions: pd.DataFrame) -> str:
+    """`regions` holds BED's columns, in BED's order."""
+    return to_tsv(regions).partition("\n")[2]
+
+
+def bed_score(p_values: pd.Series) -> pd.Series:
+    """From 0 to 1,000."""
+    return (-10 * np.log10(p_values.fillna(1).clip(lower=1e-100))).astype(int)
+
+
+def to_list(names: Iterable[str]) -> str:
+    return "".join(f"{guard(name)}\n" for name in names)
+
+
+def write_files(files: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) -> None:
+    """Replace the earlier files only once every new one is whole, and never replace an input."""
+    protected = [path for path in inputs if path.exists()]
+    for path in filter(Path.exists, files):
+        if any(map(path.samefile, protected)):
+            raise InputError(f"{path} is an input and would be overwritten. Choose another folder.")
+        if path.is_dir():
+            raise InputError(f"{path}: cannot write (a folder has this name).")
+    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}") for path in files}
+    try:
+        for path, content in files.items():
+            with _writing(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
+        try:
+            _put_in_place(drafts)
+        except KeyboardInterrupt:
+            _put_in_place(drafts)  # stopping now would leave results of two runs side by side
+            raise
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _put_in_place(drafts: Mapping[Path, Path]) -> None:
+    for path, draft in drafts.items():
+        if draft.exists():
+            with _writing(path):
+                draft.replace(path)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot write ({error.strerror}).") from error

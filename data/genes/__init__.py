@@ -1,0 +1,1 @@
+"""Gene models, gene names, and the genes near a position."""

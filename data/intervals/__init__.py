@@ -1,0 +1,1 @@
+"""Genomic intervals, read from BED and its relatives."""

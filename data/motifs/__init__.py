@@ -1,0 +1,1 @@
+"""Motifs and their sites, in the formats that other programs write."""

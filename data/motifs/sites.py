@@ -1,0 +1,95 @@
+"""Motif sites in promoters, and reading them from regulens' own table or from FIMO."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..sequences.fasta import Promoters
+from ..source import Source
+from ..tables.table import Table, read_table
+
+MAX_DISTANCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Sites:
+    """One entry a site. `start` is the number of bases between the site and the SoT."""
+
+    genes: pd.Index
+    gene: np.ndarray
+    motif: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    strand: np.ndarray  # 1, -1, or 0 where it is not known
+    p_value: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Sites":
+        columns = ("gene", "motif", "start", "end", "strand", "p_value")
+        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
+
+
+@dataclass(frozen=True)
+class GivenSites:
+    name: str
+    sites: Sites
+    motif_ids: list[str]
+    motif_names: list[str]
+    notices: tuple[str, ...]
+
+
+def read_sites(
+    source: Source | None, promoters: Promoters | None, promoter_length: int | None
+) -> GivenSites | None:
+    """FIMO counts from the far end of a promoter, so its sites need the promoters' lengths."""
+    if source is None:
+        return None
+    table = read_table(source)
+    is_fimo = table.find("sequence_name") is not None and table.find("stop") is not None
+    gene_column = table.require("sequence_name") if is_fimo else table.require("gene", "gene_id")
+    gene, genes = pd.factorize(table.text(gene_column))
+    motif, ids = pd.factorize(table.text(table.require("motif", "motif_id", "pattern_name")))
+    names = ids.copy()
+    if (name_column := table.find("motif_alt_id")) is not None:
+        names[motif] = table.text(name_column, allow_empty=True)
+        names = np.where(names == "", ids, names)
+
+    bounds = table.positions([table.require("start"), table.require("stop" if is_fimo else "end")])
+    is_within = (bounds >= is_fimo) & (bounds <= MAX_DISTANCE)
+    cause = f"positions must be whole numbers from {int(is_fimo)} to {MAX_DISTANCE:,}."
+    table.refuse(~is_within.all(axis=1), cause)
+    start, end = bounds[:, 0] - is_fimo, bounds[:, 1]
+    table.refuse(end <= start, "the site ends before it starts.")
+
+    notices = list(table.notices)
+    if is_fimo:
+        if promoters is not None:
+            rows = promoters.genes.get_indexer(pd.Index(genes))[gene]
+            table.refuse(rows < 0, f"this sequence is not in {promoters.name}.")
+            length = promoters.lengths[rows]
+        else:
+            length = promoter_length or int(end.max())
+            if promoter_length is None:
+                notices.append(
+                    f"{source.short_name}: FIMO does not record how long the promoters are."
+                    f" Distances assume {length:,} bp, the last base of any site; set"
+                    " promoter_length or promoters to make them exact."
+                )
+        table.refuse(end > length, "the site lies past the end of its promoter.")
+        start, end = length - end, length - start
+
+    p_column = table.find("p_value")
+    p_value = np.full(len(gene), np.nan) if p_column is None else table.numbers([p_column])[:, 0]
+    table.refuse((p_value < 0) | (p_value > 1), "a p-value must be from 0 to 1.")
+    positions = (column.astype(np.int32) for column in (gene, motif, start, end))
+    sites = Sites(pd.Index(genes), *positions, _strands(table), p_value)  # type: ignore[call-arg]
+    return GivenSites(source.name, sites, list(ids), list(names), tuple(notices))
+
+
+def _strands(table: Table) -> np.ndarray:
+    column = table.find("strand")
+    if column is None:
+        return np.zeros(len(table.lines), dtype=np.int8)
+    strand = table.text(column, allow_empty=True)
+    table.refuse(~np.isin(strand, ["+", "-", ".", ""]), "the strand must be +, - or a dot.")
+    return (strand == "+").astype(np.int8) - (strand == "-")

@@ -1,0 +1,1 @@
+"""DNA sequences, read from FASTA or cut from a genome."""

@@ -1,0 +1,132 @@
+"""FASTA, and promoters as one array of base codes."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..errors import counted, examples
+from ..source import Source
+
+BASES = "ACGT"
+UNKNOWN = 4
+IUPAC = {
+    **{base: base for base in BASES},
+    **{"U": "T", "R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"},
+    **{"B": "CGT", "D": "AGT", "H": "ACT", "V": "ACG", "N": "ACGT"},
+}
+_LETTERS = "".join(IUPAC) + "".join(IUPAC).lower() + "Xx.-"
+_NOT_DNA = re.compile(f"[^{re.escape(_LETTERS)}\\s]")
+_CODES = bytes(
+    BASES.index(bases) if len(bases := IUPAC.get(chr(byte).upper(), "")) == 1 else UNKNOWN
+    for byte in range(256)
+)
+_COMPLEMENT = str.maketrans("ACGTURYKMBDHVacgturykmbdhv", "TGCAAYRMKVHDBtgcaayrmkvhdb")
+
+
+@dataclass(frozen=True)
+class Promoters:
+    """Sequences that run 5' to 3' and end next to the SoT."""
+
+    name: str
+    genes: pd.Index
+    codes: np.ndarray  # all sequences, each followed by one unknown base
+    offsets: np.ndarray  # where each starts in `codes`, and the length of `codes`
+    notices: tuple[str, ...] = ()
+    loci: pd.DataFrame | None = None  # chrom, start, end, strand, name; if cut from a genome
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets) - 1
+
+    def nearest(self, length: int | None) -> "Promoters":
+        """Only the `length` bases next to the SoT."""
+        if length is None or self.lengths.max() <= length:
+            return self
+        sizes = np.minimum(self.lengths, length) + 1
+        offsets = np.append(0, np.cumsum(sizes))
+        kept = np.arange(offsets[-1]) + np.repeat(self.offsets[1:] - offsets[1:], sizes)
+        return replace(self, codes=self.codes[kept], offsets=offsets)
+
+    def base_frequencies(self) -> np.ndarray:
+        """Over both strands, since both are scanned."""
+        counts = np.array([np.count_nonzero(self.codes == code) for code in range(4)]) + 1
+        return (counts + counts[::-1]) / (2 * counts.sum())
+
+
+def encode_promoters(
+    name: str,
+    sequences: Mapping[str, str],
+    notices: Iterable[str] = (),
+    loci: pd.DataFrame | None = None,
+) -> Promoters:
+    joined = "N".join([*sequences.values(), ""]).encode("ascii")
+    codes = np.frombuffer(joined.translate(_CODES), dtype=np.uint8)
+    offsets = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences.values())])
+    return Promoters(name, pd.Index(list(sequences)), codes, offsets, tuple(notices), loci)
+
+
+def read_promoters(source: Source) -> Promoters:
+    """FASTA, or a mapping from gene to sequence."""
+    if isinstance(source.value, Mapping | pd.Series):
+        records = (
+            (
+                row,
+                str(gene),
+                _sequence(source, ["" if pd.isna([sequence]).all() else str(sequence)], row),
+            )
+            for row, (gene, sequence) in enumerate(source.value.items(), 1)
+        )
+    else:
+        records = fasta_records(source, source.text().split("\n"))
+    sequences: dict[str, str] = {}
+    repeats = []
+    for line, gene, sequence in records:
+        if gene not in sequences:
+            sequences[gene] = sequence
+        elif sequences[gene].upper() == sequence.upper():
+            repeats.append(gene)
+        else:
+            raise source.error(f"'{gene}' has a second, different sequence. Keep one.", line)
+    empty = [gene for gene, sequence in sequences.items() if not sequence]
+    if len(empty) == len(sequences):
+        raise source.error("holds no sequence.")
+    notices = [
+        f"{source.short_name}: left out {counted(len(genes), kind)} ({examples(genes)})."
+        for genes, kind in ((repeats, "repeated record"), (empty, "empty record"))
+        if genes
+    ]
+    return encode_promoters(source.name, {g: s for g, s in sequences.items() if s}, notices)
+
+
+def fasta_records(source: Source, lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
+    """The line, id and sequence of each record."""
+    header_line, name, body = 0, "", []
+    for number, line in enumerate(lines, 1):
+        if line.startswith(">"):
+            if header_line:
+                yield header_line, name, _sequence(source, body, header_line + 1)
+            if not line[1:].strip():
+                raise source.error("the record has no name after '>'.", number)
+            header_line, name, body = number, line[1:].split()[0], []
+        elif header_line:
+            body.append(line)
+        elif line.strip() and line[0] not in "#;":
+            raise source.error("expected FASTA, which starts with a line such as '>gene'.", number)
+    if header_line:
+        yield header_line, name, _sequence(source, body, header_line + 1)
+
+
+def _sequence(source: Source, lines: list[str], first_line: int) -> str:
+    sequence = "".join("".join(lines).split())
+    if sequence.encode().translate(None, _LETTERS.encode()):
+        for number, line in enumerate(lines, first_line):
+            if letter := _NOT_DNA.search(line):
+                raise source.error(f"'{letter.group()}' is not a DNA base.", number)
+    return sequence
+
+
+def reverse_complement(sequence: str) -> str:
+    return sequence.translate(_COMPLEMENT)[::-1]

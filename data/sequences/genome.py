@@ -1,0 +1,78 @@
+"""Promoters cut from a genome."""
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, counted, examples
+from ..genes.models import read_transcripts
+from ..intervals.windows import chromosome_key
+from ..source import Source
+from .fasta import Promoters, encode_promoters, fasta_records, reverse_complement
+
+
+def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Promoters:
+    """The `length` bases before each gene's start of "translation" or "transcription"."""
+    anchors, notices = _anchors(genes, anchor)
+    keys = anchors["chrom"].map(chromosome_key)
+    by_chromosome = dict(list(anchors.groupby(keys)))
+    chromosomes, renamed, loci, sequences = [], {}, {}, {}
+    for _, chrom, bases in fasta_records(genome, genome.stream()):
+        chromosomes.append(chrom)
+        here = by_chromosome.pop(chromosome_key(chrom), anchors[:0])
+        renamed |= {name: chrom for name in here["chrom"].unique() if name != chrom}
+        for gene, name, _, strand, position in here.itertuples(index=False):
+            start = max(position - length, 0) if strand == "+" else position
+            end = position if strand == "+" else min(position + length, len(bases))
+            if start < end <= len(bases):
+                cut = bases[start:end]
+                sequences[gene] = cut if strand == "+" else reverse_complement(cut)
+                loci[gene] = (chrom, start, end, strand, name)
+    if not sequences:
+        raise InputError(
+            f"No gene of {genes.name} (on {examples(anchors['chrom'].unique())}) lies on a"
+            f" sequence of {genome.name} ({examples(chromosomes) or 'it has none'})."
+        )
+
+    if renamed:
+        pairs = (f"{name} = {chrom}" for name, chrom in renamed.items())
+        notices.append(f"chromosome names were matched to the genome's ({examples(pairs)}).")
+    if lost := [gene for gene in anchors["gene"] if gene not in sequences]:
+        notices.append(
+            f"left out {counted(len(lost), 'gene')} outside the sequences of"
+            f" {genome.short_name} ({examples(lost)})."
+        )
+    if short := sum(len(sequence) < length for sequence in sequences.values()):
+        notices.append(f"the end of a chromosome shortens {counted(short, 'promoter')}.")
+    table = pd.DataFrame(loci.values(), columns=["chrom", "start", "end", "strand", "name"])
+    notices = [f"{genes.short_name}: {notice}" for notice in notices]
+    return encode_promoters(genes.name, sequences, notices, table)
+
+
+def _anchors(source: Source, anchor: str) -> tuple[pd.DataFrame, list[str]]:
+    """For each gene, the most upstream start among its transcripts."""
+    transcripts = read_transcripts(source)
+    notices = []
+    prefix = "coding_" if anchor == "translation" else ""
+    if prefix and transcripts["coding_start"].isna().to_numpy().all():
+        prefix = ""
+        notices.append("no coding sequence is marked, so promoters end at each gene's 5' end.")
+    is_plus = transcripts["strand"] == "+"
+    position = np.where(is_plus, transcripts[f"{prefix}start"], transcripts[f"{prefix}end"])
+    starts = transcripts.assign(position=position, upstream=np.where(is_plus, position, -position))
+    starts = starts.dropna(subset="position")
+    if non_coding := len(set(transcripts["gene"]) - set(starts["gene"])):
+        notices.append(
+            f"left out {counted(non_coding, 'gene')} with no start of translation;"
+            ' anchor = "transcription" keeps them.'
+        )
+    # The shortest chromosome name prefers chr6 to a haplotype such as chr6_cox_hap2.
+    starts = starts.assign(name_length=starts["chrom"].str.len())
+    places = starts.sort_values(["name_length", "chrom", "strand", "upstream"], kind="stable")
+    places = places.drop_duplicates(["gene", "chrom", "strand"])
+    if len(repeated := places.loc[places["gene"].duplicated(), "gene"].unique()):
+        notices.append(
+            f"one place is used for {counted(len(repeated), 'gene')} on several chromosomes or"
+            f" strands ({examples(repeated)})."
+        )
+    places = places.drop_duplicates("gene").sort_index().astype({"position": int})
+    return places.loc[:, ["gene", "name", "chrom", "strand", "position"]], notices

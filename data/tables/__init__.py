@@ -1,0 +1,1 @@
+"""Tables from text, workbooks, Parquet files and DataFrames."""

@@ -1,0 +1,132 @@
+"""Finding the table in text: its delimiter, its header and its rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..limits import check_cells
+from ..source import Source
+from .cells import cell_text, parse_number
+
+Row = tuple[int, list[str]]
+_OPENING_ROWS = 200
+_CELLS_PER_BATCH = 200_000
+_PROSE = re.compile(r"##|#\s+\S+\s+\S")
+
+
+def split_table(source: Source, text: str) -> tuple[Row, pd.DataFrame, np.ndarray, bool]:
+    """The header, the cells as text, each row's line, and whether a title was passed over."""
+    delimiter = find_delimiter(text)
+    with source.named():
+        check_cells(text.count(delimiter) + text.count("\n"))
+    rows = split_rows(source, text, delimiter)
+    opening = list(islice(rows, _OPENING_ROWS))
+    if not opening:
+        raise source.error("the table has no rows.")
+    width = Counter(len(row) for _, row in opening[::-1]).most_common(1)[0][0]
+    first = _header_row([row for _, row in opening], width)
+    (header_line, header), body = opening[first], opening[first + 1 :]
+    if len(header) == width - 1:
+        # R leaves the column of row names without a header; Excel may end only rows in a tab.
+        is_padded = not any(row[-1].strip() for _, row in body)
+        header = [*header, ""] if is_padded else ["", *header]
+    elif len(header) > width and not _filled(header[width:]):
+        header = header[:width]
+    columns, lines = _columns(source, chain(body, rows), len(header))
+    used = [
+        i for i, name in enumerate(header) if name.strip() or (columns[i].str.strip() != "").any()
+    ]
+    frame = pd.DataFrame({at: columns[i] for at, i in enumerate(used)}, index=range(len(lines)))
+    return (header_line, [cell_text(header[i]) for i in used]), frame, lines, first > 0
+
+
+def find_delimiter(text: str, candidates: str = "\t;, ") -> str:
+    """The first that most of the opening lines have outside quotes."""
+    lines = (line for line in _lines(text) if line.strip() and not line.startswith("#"))
+    lines = [re.sub(r'"[^"]*"', "_", line).strip(" \n") for line in islice(lines, _OPENING_ROWS)]
+    return next((d for d in candidates if 2 * sum(d in line for line in lines) > len(lines)), "\t")
+
+
+def split_rows(source: Source, text: str, delimiter: str) -> Iterator[Row]:
+    """Each row with its line, without blank rows and comments."""
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
+    line, unclosed = 1, "a quote opens here and is not closed."
+    try:
+        for row in reader:
+            # A quote that is never closed takes in the rows below as part of one cell.
+            if reader.line_num > line and any(
+                "\n" in cell and cell.count(delimiter) >= len(row) - 1 for cell in row
+            ):
+                raise source.error(unclosed, line)
+            # A comment has words in one cell only; a header such as "#gene  ADL" has more.
+            if any(map(str.strip, row)) and (row[0][:1] != "#" or _filled(row) > 1):
+                yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = unclosed if reader.line_num > line else f"is not a table ({error})."
+        raise source.error(cause, line) from error
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (found[0] for found in re.finditer(r".+\n?|\n", text))
+
+
+def _header_row(rows: list[list[str]], width: int) -> int:
+    has_numbers = _has_number(rows[-1])
+    for i, (row, below) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
+        # Export details and names of groups of columns stand above a fuller row of words.
+        is_above = has_numbers and _filled(row) < _filled(below) and not _has_value(below)
+        if _fills_width(row, width) and not is_above and not _PROSE.match(row[0]):
+            return i
+    return 0
+
+
+def _fills_width(row: list[str], width: int) -> bool:
+    """False for a title above the table, which a spreadsheet pads with empty cells."""
+    if width <= 2:
+        return len(row) >= width and bool(row[width - 1].strip())
+    return len(row) >= width - 1 and _filled(row) >= 2 and 2 * _filled(row) >= width
+
+
+def _has_value(row: list[str]) -> bool:
+    return any(parse_number(cell) is not None for cell in row if cell.strip())
+
+
+def _has_number(row: list[str]) -> bool:
+    return any(np.isfinite(number) for number in map(parse_number, row) if number is not None)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _columns(source: Source, rows: Iterable[Row], width: int) -> tuple[list[pd.Series], np.ndarray]:
+    """Cells move to Arrow in batches, where each takes a fifth of the room of a Python string."""
+    batches, cells, lines = [], [], []
+    batch_size = max(_CELLS_PER_BATCH, 1000 * width)
+    for line, row in rows:
+        if len(row) != width:
+            if row[0].startswith("#"):
+                continue
+            if len(row) < width or _filled(row[width:]):
+                cause = f"this row has {len(row)} columns, but the header has {width}."
+                raise source.error(cause, line)
+        cells += row[:width]
+        lines.append(line)
+        if len(cells) > batch_size:
+            batches.append(_by_column(cells, width))
+            cells = []
+    batches.append(_by_column(cells, width))
+    columns = [pa.chunked_array(parts) for parts in zip(*batches, strict=True)]
+    return [pd.Series(column, dtype="str") for column in columns], np.array(lines, int)
+
+
+def _by_column(cells: list[str], width: int) -> list[pa.Array]:
+    flat = pa.array(cells, pa.large_string())
+    return [flat.take(np.arange(column, len(cells), width)) for column in range(width)]

@@ -1,0 +1,112 @@
+"""Tables of numbers with a row for each gene."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, counted, examples, unknown_name
+from ..source import Source
+from .cells import names_ids
+from .table import Table, parse_number, read_table
+
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE = re.compile(rf"\d{{1,2}}-({_MONTHS})|({_MONTHS})-\d\d|\d{{4}}-\d\d-\d\d.*", re.IGNORECASE)
+_REMARK = re.compile("(description|remark|comment|note)s?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Matrix:
+    name: str
+    values: pd.DataFrame
+    notices: tuple[str, ...]
+
+    def pick(self, columns: Sequence[str], noun: str) -> pd.DataFrame:
+        """These columns, or all if none is named."""
+        for name in columns:
+            if name not in self.values:
+                raise unknown_name(noun, name, self.values)
+        return self.values[list(dict.fromkeys(columns))] if columns else self.values
+
+    def size(self, noun: str) -> str:
+        return f"{counted(len(self.values), 'gene')} × {counted(self.values.shape[1], noun)}"
+
+
+def read_matrix(source: Source, noun: str) -> Matrix:
+    """`noun` says what a column is. Rows of one gene are averaged."""
+    return to_matrix(read_table(source), noun, "mean")
+
+
+def check_ids_come_first(table: Table) -> None:
+    ids = [name for name in table.header if names_ids(name)]
+    if ids and table.header[0] not in ("", ids[0]) and not table.is_words(0):
+        cause = f"the first column must hold the genes. Move '{ids[0]}' there."
+        raise table.source.error(cause, table.header_line)
+
+
+def to_matrix(table: Table, noun: str, merge: str) -> Matrix:
+    check_ids_come_first(table)
+    source, others = table.source, range(1, len(table.header))
+    remarks = [
+        c for c in others if names_ids(table.header[c]) or _REMARK.fullmatch(table.header[c])
+    ]
+    used = sorted({*others} - {*remarks})
+    columns = pd.Index([table.header[column] for column in used])
+    if columns.empty:
+        raise source.error(
+            f"expected genes in the first column and {noun}s in the others, but found no"
+            f" {noun}. Columns are separated by tabs, commas or semicolons.",
+            table.header_line,
+        )
+    is_numbers = all(parse_number(name) is not None for name in columns)
+    if is_numbers and (columns.has_duplicates or columns.str.contains(r"^-|[.,]\d\d").any()):
+        raise source.error(f"the first row should name the {noun}s.", table.header_line)
+    if "" in columns or columns.has_duplicates:
+        cause = (
+            "has no name" if "" in columns else f"'{columns[columns.duplicated()][0]}' occurs twice"
+        )
+        raise source.error(f"a {noun} {cause} in the header.", table.header_line)
+    numbers = table.numbers(used)
+    table.refuse(
+        np.isinf(numbers).any(axis=1), "a value is infinite. Leave it empty if it is unknown."
+    )
+    values, notices = pd.DataFrame(numbers, index=table.text(0), columns=columns), []
+    if remarks:
+        notices.append(f"not taken as {noun}s: {examples(table.header[c] for c in remarks)}.")
+    if values.index.has_duplicates:
+        repeated = values.index[values.index.duplicated()].unique()
+        notices.append(
+            f"several rows for {counted(len(repeated), 'gene')} ({examples(repeated)}) are merged"
+            f" by their {'largest value' if merge == 'max' else merge}."
+        )
+        values = values.groupby(level=0, sort=False).agg(merge)
+    return checked_matrix(table, values, notices)
+
+
+def checked_matrix(table: Table, values: pd.DataFrame, notices: list[str]) -> Matrix:
+    if dates := [gene for gene in values.index.tolist() if _DATE.fullmatch(gene)]:
+        notices.append(
+            f"a spreadsheet seems to have turned {counted(len(dates), 'gene id')} into dates:"
+            f" {examples(dates, 30)}."
+        )
+    notices = [f"{table.source.short_name}: {notice}" for notice in notices]
+    return Matrix(table.source.name, values, (*table.notices, *notices))
+
+
+def shared_genes(one: Matrix, other: Matrix) -> pd.Index:
+    return common_genes(one.name, one.values.index, other.name, other.values.index)
+
+
+def common_genes(
+    name: str, genes: pd.Index, other_name: str, others: pd.Index, noun: str = "gene"
+) -> pd.Index:
+    """In the order of the first."""
+    common = genes[genes.isin(others)]
+    if common.empty:
+        raise InputError(
+            f"{name} and {other_name} have no {noun} in common. The first has ids such as"
+            f" {examples(genes)}; the second has {examples(others)}"
+        )
+    return common

@@ -1,0 +1,1 @@
+"""Signal tracks: which file is which mark, and its mean over windows."""

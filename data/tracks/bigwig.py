@@ -1,0 +1,69 @@
+"""Exact means from bigWig files. It imports little, because worker processes load it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pybigtools
+
+from ..errors import InputError
+from ..intervals.windows import Windows, chromosome_key
+
+MAGIC = b"\x26\xfc\x8f\x88"
+_BASES_PER_CALL = 4_000_000  # pybigtools holds the GIL, so a long call would freeze the pages
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        with ExitStack() as stack:
+            file = stack.enter_context(path.open("rb"))
+            is_named = path.suffix.lower() in (".bw", ".bigwig")
+            yield stack.enter_context(pybigtools.open(str(path) if is_named else file))
+    except (KeyboardInterrupt, InputError):
+        raise
+    except BaseException as error:  # a panic in Rust is no `Exception`
+        raise InputError(f"{path}: the bigWig file is truncated or damaged ({error}).") from error
+
+
+def chromosome_sizes(path: Path) -> dict[str, int]:
+    with _opened(path) as reader, path.open("rb") as file:
+        # A writer ends the file with its magic number, or else with the last zoom level's index.
+        file.seek(-4, 2)
+        if file.read() != MAGIC:
+            raise InputError(f"{path}: the bigWig file is truncated: its end is missing.")
+        return reader.chroms()
+
+
+def bigwig_means(path: Path, windows: Windows) -> np.ndarray:
+    """Bins outside a chromosome are left at 0."""
+    means = np.zeros(windows.first[-1], np.float32)
+    with _opened(path) as reader:
+        own = {chromosome_key(name): (name, size) for name, size in reader.chroms().items()}
+        places = [own.get(chromosome_key(name)) for name in windows.chroms]
+
+        def fill(name: str, start: int, end: int, at: int, count: int) -> None:
+            options = {"exact": True, "uncovered": 0, "fillna": 0}
+            means[at : at + count] = reader.values(name, start, end, bins=count, **options)
+
+        columns = (windows.chrom, windows.start, windows.bin_size, windows.n_bins, windows.first)
+        order = np.lexsort((windows.start, windows.chrom))  # neighbours share the reader's blocks
+        for chrom, start, size, count, at in zip(
+            *(c[order].tolist() for c in columns), strict=True
+        ):
+            if (place := places[chrom]) is None or size <= 0:
+                continue
+            name, length = place
+            first, last = max(-(start // size), 0), min((length - start) // size, count)
+            step = max(_BASES_PER_CALL // size, 1)
+            for i in range(first, last, step):
+                whole = min(step, last - i)
+                fill(name, start + i * size, start + (i + whole) * size, at + i, whole)
+            for i in {first - 1, last}:  # the bins that an end of the chromosome cuts
+                if 0 <= i < count:
+                    left, right = max(start + i * size, 0), min(start + (i + 1) * size, length)
+                    if left < right:
+                        fill(name, left, right, at + i, 1)
+    return means

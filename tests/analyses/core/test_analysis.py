@@ -1,0 +1,131 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import numpy as np
+import pandas as pd
+import param
+import pytest
+
+from regulens import InputError, MotifRules
+from regulens.analyses.core.analysis import Analysis
+from regulens.analyses.core.settings import Input
+from regulens.analyses.core.stages import Memory, Stage
+from regulens.analyses.core.work import Cancelled, Work, parallel_map
+
+
+@pytest.fixture
+def toy():
+    calls = []
+
+    def read(source):
+        calls.append("read")
+        return pd.DataFrame({"x": source.value})
+
+    def cut(table, least):
+        calls.append("cut")
+        return table[table["x"] >= least]
+
+    class Toy(Analysis):
+        values = Input()
+        least = param.Number(0)
+        table = Stage(read, "values")
+        kept = Stage(cut, "table", "least")
+
+    return Toy, calls
+
+
+def test_only_the_stages_behind_a_change_run_again(toy):
+    kind, calls = toy
+    analysis = kind(values=[1, 2, 3])
+    assert calls == []
+    for least, rows in ((0, 3), (2, 2), (0, 3)):
+        analysis.least = least
+        assert len(analysis.kept) == rows
+    assert len(kind(values=[1, 2, 3], least=2).kept) == 2
+    assert calls == ["read", "cut", "cut"]
+    assert kind.behind("table") == {"values"}
+
+
+def test_editing_an_input_or_a_result_changes_nothing_remembered(toy):
+    values = [1, 2, 3]
+    analysis = toy[0](values=values)
+    values[0] = 99
+    table = analysis.kept
+    table.loc[1, "x"] = -1
+    table["y"] = 0
+    assert analysis.kept.to_dict("list") == {"x": [1, 2, 3]}
+
+
+def test_a_snapshot_keeps_its_settings(toy):
+    analysis = toy[0](values=[1, 2, 3])
+    snapshot = analysis.snapshot()
+    analysis.least = 3
+    assert (len(snapshot.kept), len(analysis.kept)) == (3, 1)
+
+
+def test_the_memory_is_bounded_and_drops_the_least_recent():
+    memory, made = Memory(30_000), []
+    for key in "abacab":
+        memory.recall(key, lambda key=key: made.append(key) or np.zeros(1500))
+    assert "".join(made) == "abcb"
+    assert memory.used_bytes <= 30_000
+
+
+def test_two_threads_compute_a_result_once():
+    memory, made, together = Memory(10**6), [], Barrier(4)
+
+    def ask(_):
+        together.wait()
+        return memory.recall("key", lambda: made.append(1) or np.sort(np.arange(10**6)[::-1])[5])
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(ask, range(4))) == [5] * 4
+    assert made == [1]
+
+
+def test_work_reports_progress_and_stops_when_cancelled():
+    heard = []
+    work = Work(report=lambda *progress: heard.append(progress))
+    with work.active():
+        assert parallel_map(abs, [-1, -2], "task") == [1, 2]
+        assert heard[-1] == ("task", 2, 2)
+        work.cancelled.set()
+        with pytest.raises(Cancelled):
+            parallel_map(abs, [-1, -2])
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("min_suport", 3, "Did you mean 'min_support'"),
+        ("min_confidence", 20, "min_confidence must be at most 1, not 20"),
+        ("min_support", 0, "must be above 0"),
+        ("min_lift", float("nan"), "must be a number"),
+        ("max_motifs", 2.5, "a whole number"),
+        ("window", [200, 100], "smaller number first"),
+        ("test", "Fischer", "Did you mean 'fisher'"),
+        ("as_in_paper", "yes", "true or false"),
+    ],
+)
+def test_a_bad_setting_is_refused_in_plain_words(name, value, message):
+    with pytest.raises(InputError, match=message):
+        MotifRules(**{name: value})
+    with pytest.raises(InputError, match=message):
+        setattr(MotifRules(), name, value)
+
+
+def test_a_switch_sets_its_settings_and_given_ones_win():
+    analysis = MotifRules(test="fisher", as_in_paper=True)
+    assert (analysis.test, analysis.fdr_family) == ("fisher", "mined")
+    assert analysis.copy().settings == analysis.settings
+    analysis.as_in_paper = False
+    assert analysis.settings == MotifRules().settings
+    analysis.as_in_paper = True
+    assert (analysis.test, analysis.overlaps) == ("chi_square", "mast")
+
+
+def test_switching_off_brings_back_the_users_own_values():
+    analysis = MotifRules(max_similarity=0.9)
+    analysis.as_in_paper = True
+    analysis.as_in_paper = False
+    assert (analysis.max_similarity, analysis.test) == (0.9, "fisher")
