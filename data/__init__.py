@@ -1,5 +1,1 @@
-"""Files in, files out."""
-
-from .export.folders import find_room_for_compiled_code
-
-find_room_for_compiled_code()  # here, because every analysis loads this before its kernels
+"""Files are read into arrays and tables here, and results are written out."""

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 
-from .kernels import kernel
+from .kernels import intrinsic, kernel
 
 
 def pack(members: np.ndarray) -> np.ndarray:
@@ -22,11 +21,9 @@ def unpack(words: np.ndarray, rows: int) -> np.ndarray:
 
 
 @intrinsic
-def _popcount(_context: Any, _word: Any) -> Any:
+def popcount(_context: Any, _word: Any) -> Any:
+    """Count the bits that are set in a 64-bit word."""
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
-
-
-popcount: Any = _popcount
 
 
 @kernel(inline="always")

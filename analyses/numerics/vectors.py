@@ -16,7 +16,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from .kernels import intrinsic
 
 # The features that numba compiles for, and keeps its cache by. No result may depend on the lanes.
 _FEATURES: Any = getattr(config, "CPU_FEATURES", None)
@@ -45,10 +47,6 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
-def _operation(typer: Any) -> Any:
-    return intrinsic(prefer_literal=True)(typer)
-
-
 def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     at = context.cast(builder, values[1], signature.args[1], types.intp)
@@ -62,7 +60,7 @@ def _call(builder: Any, name: str, *values: Any, result: Any = None) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
-@_operation
+@intrinsic
 def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     if array.layout != "C" or not isinstance(lanes, types.IntegerLiteral):
         return None
@@ -75,7 +73,7 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     return vector(array, at, lanes), emit
 
 
-@_operation
+@intrinsic
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     if array.layout != "C" or array.dtype != vector.dtype:
         return None
@@ -86,7 +84,7 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     return types.void(array, at, vector), emit
 
 
-@_operation
+@intrinsic
 def repeated(_: Any, value: Any, lanes: Any) -> Any:
     if not isinstance(lanes, types.IntegerLiteral):
         return None
@@ -100,12 +98,12 @@ def repeated(_: Any, value: Any, lanes: Any) -> Any:
     return vector(vector.dtype, lanes), emit
 
 
-@_operation
+@intrinsic
 def multiply_add(_: Any, one: Any, other: Any, total: Any) -> Any:
     return one(one, one, one), lambda _, builder, __, values: _call(builder, "fmuladd", *values)
 
 
-@_operation
+@intrinsic
 def where_above(_: Any, value: Any, bound: Any, chosen: Any, otherwise: Any) -> Any:
     """`np.where(value > bound, chosen, otherwise)`, for floats."""
 
@@ -115,7 +113,7 @@ def where_above(_: Any, value: Any, bound: Any, chosen: Any, otherwise: Any) -> 
     return chosen(value, value, chosen, chosen), emit
 
 
-@_operation
+@intrinsic
 def widened(_: Any, bytes_: Any) -> Any:
     """From uint8 to int32."""
     wide = _Vector(types.int32, bytes_.lanes)
@@ -126,13 +124,13 @@ def widened(_: Any, bytes_: Any) -> Any:
     return wide(bytes_), emit
 
 
-@_operation
+@intrinsic
 def saturating_add(_: Any, one: Any, other: Any) -> Any:
     """For unsigned integers."""
     return one(one, one), lambda _, builder, __, values: _call(builder, "uadd.sat", *values)
 
 
-@_operation
+@intrinsic
 def unsaturated(_: Any, vector: Any) -> Any:
     """A bit for each of 64 unsigned lanes: whether it is below its largest value."""
 
@@ -143,7 +141,7 @@ def unsaturated(_: Any, vector: Any) -> Any:
     return types.uint64(vector), emit
 
 
-@_operation
+@intrinsic
 def count_bits(_: Any, words: Any) -> Any:
     """Over all lanes, which are 64-bit words."""
 

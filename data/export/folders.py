@@ -1,9 +1,8 @@
-"""Where regulens may write what it can make again, even if home is read-only."""
+"""The cache folder holds what regulens can make again. There is one even if home is read-only."""
 
 import atexit
 import os
 import shutil
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -12,18 +11,9 @@ from platformdirs import user_cache_path
 
 
 def cache_folder() -> Path:
-    """`REGULENS_CACHE`, or the user's cache. If that is read-only, a folder for this run."""
+    """Return `REGULENS_CACHE` or the user's cache, or a temporary folder if that is read-only."""
     folder = Path(os.environ.get("REGULENS_CACHE") or user_cache_path("regulens"))
-    return folder if _is_writable(folder) else _passing_folder()
-
-
-def find_room_for_compiled_code() -> None:
-    """numba refuses to load a cached kernel's module if it can write nowhere."""
-    beside_source = Path(__file__).parents[2] / "analyses" / "__pycache__"
-    if "NUMBA_CACHE_DIR" not in os.environ and not _is_writable(beside_source):
-        os.environ["NUMBA_CACHE_DIR"] = str(cache_folder() / "numba")
-        if "numba" in sys.modules:
-            sys.modules["numba"].core.config.reload_config()
+    return folder if _is_writable(folder) else _temporary_folder()
 
 
 def _is_writable(folder: Path) -> bool:
@@ -35,7 +25,8 @@ def _is_writable(folder: Path) -> bool:
 
 
 @cache
-def _passing_folder() -> Path:
+def _temporary_folder() -> Path:
+    """Return a folder that is removed when this process ends."""
     folder = tempfile.mkdtemp(prefix="regulens-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)

@@ -104,11 +104,13 @@ def test_neither_home_nor_the_install_folder_needs_to_be_writable(tmp_path):
     unset = ("REGULENS_CACHE", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME")
     environment = {name: value for name, value in os.environ.items() if name not in unset}
     script = """
-import numba, numpy
+import numpy
 import installed.analyses.project.project
+from installed.analyses.numerics.bitsets import lowest_bit
 from installed.data.tracks.cache import load_array, store_array
 store_array("key", numpy.ones(1))
 assert load_array("key") == 1
+assert lowest_bit(numpy.uint64(8)) == 3
 """
     environment["HOME"] = str(tmp_path / "home")
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
