@@ -6,11 +6,12 @@ files, and the values of the constants that they read.
 
 import hashlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from enum import EnumMeta
+from functools import cache
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,6 +21,7 @@ from numba.extending import is_jitted
 
 # These are not looked into, since their versions stand for them.
 _LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}
+_LITERALS = (NoneType, int, float, str, bytes)
 _source_digests: dict[str, str] = {}  # by module
 _descriptions_seen: WeakKeyDictionary[FunctionType, set[str]] = WeakKeyDictionary()
 
@@ -54,7 +56,7 @@ def _describe_function(function: FunctionType, reached: list[FunctionType]) -> s
 
     The bytecode is included in case the file changed between being imported and being hashed.
     """
-    names = tuple(dict.fromkeys(_names_in(function.__code__)))
+    names = _names_in(function.__code__)
     used_globals = [function.__globals__[name] for name in names if name in function.__globals__]
     closure = [cell.cell_contents for cell in function.__closure__ or ()]
     source = _source_digests.get(function.__module__)
@@ -62,12 +64,20 @@ def _describe_function(function: FunctionType, reached: list[FunctionType]) -> s
     return _describe(facts, names, reached)
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    """Yield the names of the globals and attributes that code uses, in inner functions too."""
-    yield from code.co_names
+@cache
+def _names_in(code: CodeType) -> tuple[str, ...]:
+    """Return the names of the globals and attributes that code uses, in inner functions too."""
+    names = set(code.co_names)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            names.update(_names_in(constant))
+    return tuple(sorted(names))
+
+
+@cache
+def _code_digest(code: CodeType) -> str:
+    description = _describe((code.co_code, code.co_consts, code.co_names), (), [])
+    return hashlib.sha256(description.encode()).hexdigest()
 
 
 def _describe(value: Any, names: tuple[str, ...], reached: list[FunctionType]) -> str:
@@ -78,9 +88,9 @@ def _describe(value: Any, names: tuple[str, ...], reached: list[FunctionType]) -
     """
 
     def describe_all(*parts: Any) -> str:
-        return "(" + ", ".join(_describe(part, names, reached) for part in parts) + ")"
+        return "(" + ", ".join([_describe(part, names, reached) for part in parts]) + ")"
 
-    if value is None or isinstance(value, int | float | str | bytes):
+    if isinstance(value, _LITERALS):
         return repr(value)
     if isinstance(value, tuple | list):
         return describe_all(getattr(value, "_fields", None), *value)
@@ -89,10 +99,10 @@ def _describe(value: Any, names: tuple[str, ...], reached: list[FunctionType]) -
     if isinstance(value, np.ndarray | np.generic):
         return repr((value.dtype, value.shape, hashlib.sha256(value.tobytes()).hexdigest()))
     if isinstance(value, CodeType):
-        return describe_all(value.co_code, value.co_consts, value.co_names)
+        return _code_digest(value)
     if isinstance(value, ModuleType):
         return _describe_module(value, names, reached)
-    if isinstance(value, types.BaseTuple):
+    if isinstance(value, types.Tuple | types.UniTuple | types.NamedTuple | types.NamedUniTuple):
         return describe_all(getattr(value, "fields", None), *value.types)
     if isinstance(value, types.Type):  # the file of a type of our own defines its operators
         return describe_all(str(value), _source_digests.get(type(value).__module__))
