@@ -1,4 +1,4 @@
-"""How large an input that is held in memory may be. Tracks and genomes are read in blocks."""
+"""These limits bound an input that is held in memory. Tracks and genomes are read in blocks."""
 
 from .errors import InputError
 

@@ -1,1 +1,1 @@
-"""The demo study: one simulated organism, written as ordinary files."""
+"""The demo study is one simulated organism, written as ordinary files."""

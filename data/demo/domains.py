@@ -1,4 +1,7 @@
-"""The demo's replicates and inputs: one mark in narrow peaks, and one in weak, broad domains."""
+"""This module simulates the demo's replicates and inputs, for region selection.
+
+One mark lies in narrow peaks, and one in weak, broad domains.
+"""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +14,9 @@ _BACKGROUND = 4.0
 
 
 def region_part(organism: Organism) -> Part:
-    random, enhancers = organism.random("regions"), organism.enhancers.query("module > 0")
+    """Simulate three replicates of each mark and of the input, with their true regions."""
+    random = organism.random("regions")
+    enhancers = organism.enhancers.query("module > 0")
     active = organism.genes.sample(150, random_state=random)
     centre = np.append(enhancers["centre"], active["tss"])
     chrom = pd.concat([enhancers["chrom"], active["chrom"]], ignore_index=True)
@@ -26,38 +31,25 @@ def region_part(organism: Organism) -> Part:
     broad["end"] = broad["start"] + random.integers(20, 200, len(broad)) * 1000
 
     files: dict[str, str | bytes] = {}
-    sheet, heights = [], random.uniform(5, 14, len(narrow))
+    sheet = []
+    heights = random.uniform(5, 14, len(narrow))
     for mark in ("H3K27ac", "H3K27me3", "Input"):
         landscape = Landscape(organism, _BACKGROUND)
         if mark == "H3K27ac":
             landscape.add_bumps(narrow["chrom"], centre, heights, 450)
         elif mark == "H3K27me3":
             landscape.add_spans(broad["chrom"], broad["start"], broad["end"], 0.25 * _BACKGROUND)
+        condition = "Input" if mark == "Input" else "ChIP"
         for number, depth in enumerate((1, 0.8, 1.3), 1):
-            sheet.append(
-                (
-                    f"tracks/{mark}_rep{number}.bw",
-                    mark,
-                    f"rep{number}",
-                    "Input" if mark == "Input" else "ChIP",
-                )
-            )
-            files[sheet[-1][0]] = landscape.bigwig(random, depth)
+            path = f"tracks/{mark}_rep{number}.bw"
+            sheet.append((path, mark, f"rep{number}", condition))
+            files[path] = landscape.bigwig(random, depth)
     files["replicates.tsv"] = to_tsv(
         pd.DataFrame(sheet, columns=["file", "mark", "sample", "condition"])
     )
-    files["planted_H3K27ac.bed"], files["planted_H3K27me3.bed"] = to_bed(narrow), to_bed(broad)
-
-    genes = organism.genes
-    spans = broad.merge(genes, on="chrom", suffixes=("", "_gene"))
-    silenced = spans.loc[spans["tss"].between(spans["start"], spans["end"]), "name"].to_numpy()
-    sets = {"H3K27me3 targets (planted)": silenced[random.random(len(silenced)) < 0.6]}
-    sets["H3K27ac targets (planted)"] = active["name"].to_numpy()[:100]
-    sets |= {
-        f"Random set {n + 1}": random.choice(genes["name"], 150, replace=False) for n in range(30)
-    }
-    lines = ["\t".join([term, "simulated", *own]) + "\n" for term, own in sets.items()]
-    files["gene_sets.gmt"] = "".join(lines)
+    files["planted_H3K27ac.bed"] = to_bed(narrow)
+    files["planted_H3K27me3.bed"] = to_bed(broad)
+    files["gene_sets.gmt"] = _gene_sets(random, organism.genes, active, broad)
     settings = {
         "tracks": "replicates.tsv",
         "mark": "H3K27ac",
@@ -67,3 +59,18 @@ def region_part(organism: Organism) -> Part:
         "peaks": "planted_H3K27ac.bed",
     }
     return Part(files, settings, ["planted_H3K27ac.bed", "planted_H3K27me3.bed"])
+
+
+def _gene_sets(
+    random: np.random.Generator, genes: pd.DataFrame, active: pd.DataFrame, broad: pd.DataFrame
+) -> str:
+    """Return GMT text with a set of targets for each mark, and 30 random sets."""
+    spans = broad.merge(genes, on="chrom", suffixes=("", "_gene"))
+    silenced = spans.loc[spans["tss"].between(spans["start"], spans["end"]), "name"].to_numpy()
+    sets = {
+        "H3K27me3 targets (planted)": silenced[random.random(len(silenced)) < 0.6],
+        "H3K27ac targets (planted)": active["name"].to_numpy()[:100],
+    }
+    for number in range(1, 31):
+        sets[f"Random set {number}"] = random.choice(genes["name"], 150, replace=False)
+    return "".join("\t".join([term, "simulated", *names]) + "\n" for term, names in sets.items())

@@ -1,4 +1,7 @@
-"""The demo's enhancers: three modules of marks with shared shapes, each shifted a little."""
+"""This module simulates the demo's enhancers, for biclusters.
+
+They fall into three modules of marks with shared shapes, each shifted a little.
+"""
 
 import numpy as np
 import pandas as pd
@@ -19,25 +22,31 @@ TRUTH = [",".join(marks) for marks, *_ in _MODULES.values()]
 
 
 def enhancer_landscape(organism: Organism, mark: str) -> Landscape:
-    random, enhancers = organism.random(f"enhancers {mark}"), organism.enhancers
+    """Return a mark's expected reads, with bumps at the enhancers of the modules that have it."""
+    random = organism.random(f"enhancers {mark}")
+    enhancers = organism.enhancers
     landscape = Landscape(organism, 0.8)
     for module, (marks, offsets, width, height) in _MODULES.items():
-        own = enhancers.loc[enhancers["module"] == module]
-        centres = own["centre"] + own["shift"] + random.integers(-150, 150, len(own))
-        heights = height * random.uniform(0.7, 1.4, len(own))
-        for offset in offsets if mark in marks else ():
-            landscape.add_bumps(own["chrom"], centres + offset, heights, width)
+        members = enhancers.loc[enhancers["module"] == module]
+        centres = members["centre"] + members["shift"] + random.integers(-150, 150, len(members))
+        heights = height * random.uniform(0.7, 1.4, len(members))
+        if mark in marks:
+            for offset in offsets:
+                landscape.add_bumps(members["chrom"], centres + offset, heights, width)
     return landscape
 
 
 def bicluster_part(organism: Organism) -> Part:
-    random, enhancers = organism.random("biclusters"), organism.enhancers
+    """Simulate the enhancers' tracks, their labels and values, gene levels and a prior."""
+    random = organism.random("biclusters")
+    enhancers = organism.enhancers
     files: dict[str, str | bytes] = {
         f"tracks/enhancers_{mark}.bw": enhancer_landscape(organism, mark).bigwig(random)
         for mark in MARKS
     }
     files["enhancer_tracks.tsv"] = to_tsv(pd.DataFrame({"file": list(files), "mark": MARKS}))
-    names, module = enhancers["name"], enhancers["module"].to_numpy()
+    names = enhancers["name"]
+    module = enhancers["module"].to_numpy()
     places = {
         "chrom": enhancers["chrom"],
         "start": enhancers["centre"] - 250,
@@ -57,8 +66,12 @@ def bicluster_part(organism: Organism) -> Part:
     files["gene_levels.tsv"] = to_tsv(
         pd.DataFrame({"gene": organism.genes["gene"], "level": levels})
     )
-    seen = [*zip(TRUTH, (6, 6, 12), strict=True), ("H3K9me3,H3K27me3", 30), ("H3K9ac,H3K14ac", 9)]
-    files["tails.txt"] = "".join(f"{marks.replace(',', ' ')}\n" * count for marks, count in seen)
+    # The prior lists histone tails, one on a line, by the marks that were seen together on each.
+    tail_counts = dict(zip(TRUTH, (6, 6, 12), strict=True))
+    tail_counts |= {"H3K9me3,H3K27me3": 30, "H3K9ac,H3K14ac": 9}
+    files["tails.txt"] = "".join(
+        f"{marks.replace(',', ' ')}\n" * count for marks, count in tail_counts.items()
+    )
     settings = {
         "loci": "enhancers.bed",
         "tracks": "enhancer_tracks.tsv",

@@ -1,4 +1,4 @@
-"""The demo's marks, expression profiles and binding, with three planted groups of genes."""
+"""This module simulates the demo's marks, expression profiles and binding, for mark rules."""
 
 import pandas as pd
 
@@ -14,7 +14,8 @@ _GROUPS = (
     ({"H3K36me3": 1, "H3K79me3": 1}, "TF01", 1.6),
     ({"H3K14ac": -1, "H4ac": -1}, "TF20", 1.6),
 )
-_CONDITIONS, _GROUP_SIZE = 60, 120
+_CONDITIONS = 60
+_GROUP_SIZE = 120
 TRUTH = [
     "H3K9ac[+] & H3K4me2[-] & H3K4me3[+]",
     "H3K36me3[+] & H3K79me3[+]",
@@ -22,7 +23,9 @@ TRUTH = [
 
 
 def mark_part(organism: Organism) -> Part:
-    random, genes = organism.random("marks"), organism.genes["gene"]
+    """Simulate marks, expression profiles and binding, with three planted groups of genes."""
+    random = organism.random("marks")
+    genes = organism.genes["gene"]
     levels = pd.DataFrame(random.normal(size=(len(genes), len(MARKS))), columns=MARKS)
     programmes = random.normal(size=(len(genes), 3)) @ random.normal(size=(3, _CONDITIONS))
     expression = 0.6 * programmes + random.normal(size=programmes.shape)
@@ -38,16 +41,17 @@ def mark_part(organism: Organism) -> Part:
     profiles = pd.DataFrame(expression, columns=[f"stress_{i + 1}" for i in range(_CONDITIONS)])
     profiles = profiles.mask(random.random(profiles.shape) < 0.02)
     tables = {"marks": levels, "expression": profiles, "binding": binding}
-    names = {"marks": "marks.tsv", "expression": "profiles.tsv", "binding": "binding.tsv"}
+    file_names = {"marks": "marks.tsv", "expression": "profiles.tsv", "binding": "binding.tsv"}
     files: dict[str, str | bytes] = {
-        names[key]: to_tsv(pd.concat([genes, table.round(2)], axis=1))
+        file_names[key]: to_tsv(pd.concat([genes, table.round(2)], axis=1))
         for key, table in tables.items()
     }
     files["modifiers.txt"] = "\n".join(_MODIFIERS) + "\n"
     settings: dict[str, object] = {
-        **names,
+        **file_names,
         "modifiers": "modifiers.txt",
         "gene_names": "gene_names.tsv",
+        "min_ec": 0.09,
+        "prune": "longer",
     }
-    settings |= {"min_ec": 0.09, "prune": "longer"}
     return Part(files, settings, TRUTH)

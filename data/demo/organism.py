@@ -1,4 +1,4 @@
-"""The simulated organism's chromosomes and genes, which every part of the demo shares."""
+"""This module simulates the chromosomes and genes that every part of the demo shares."""
 
 import zlib
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ UTR = 60
 
 @dataclass(frozen=True)
 class Part:
-    """What the demo holds for one analysis."""
+    """A Part holds the demo's files, settings and planted truth for one analysis."""
 
     files: dict[str, str | bytes]
     settings: dict[str, Any]
@@ -24,10 +24,12 @@ class Part:
 
 @dataclass(frozen=True)
 class Organism:
+    """An Organism holds the genes and enhancers that are simulated from one seed."""
+
     seed: int
 
     def random(self, purpose: str) -> np.random.Generator:
-        """A stream of its own, so that adding a part to the demo changes no other."""
+        """Return a random stream for one purpose, so that adding a part changes no other."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
 
     @property
@@ -36,7 +38,7 @@ class Organism:
 
     @cached_property
     def genes(self) -> pd.DataFrame:
-        """Each gene has two exons, and a coding sequence that starts `UTR` bases in."""
+        """Simulate genes with two exons each, and a coding sequence that starts `UTR` bases in."""
         random = self.random("genes")
         slot = np.concatenate([np.arange(count) for count in CHROMOSOMES.values()])
         start = slot * SPACING + random.integers(3000, 4000, len(slot))
@@ -58,7 +60,7 @@ class Organism:
 
     @cached_property
     def enhancers(self) -> pd.DataFrame:
-        """Each lies 3 kb upstream of its gene. Those of module 0 are noise."""
+        """Simulate enhancers, each 3 kb upstream of its gene. Those of module 0 are noise."""
         random = self.random("enhancers")
         genes = (
             self.genes.iloc[2:-2:2]
@@ -78,20 +80,23 @@ class Organism:
         )
 
     def gff3(self) -> str:
+        """Return the genes as the text of a GFF3 file."""
         lines = ["##gff-version 3", "# Simulated by regulens. No real organism."]
         for row in self.genes.to_dict("records"):
             gene, start, end = row["gene"], row["start"], row["end"]
-            left, right = row["intron_start"], row["intron_end"]
-            child = f"Parent={gene}.1"
-            lines += [
-                f"{row['chrom']}\tsimulated\t{kind}\t{a + 1}\t{b}\t.\t{row['strand']}\t.\t{text}"
-                for kind, a, b, text in (
-                    ("gene", start, end, f"ID={gene};Name={row['name']}"),
-                    ("mRNA", start, end, f"ID={gene}.1;Parent={gene}"),
-                    ("exon", start, left, child),
-                    ("exon", right, end, child),
-                    ("CDS", start + UTR, left, child),
-                    ("CDS", right, end - UTR, child),
+            intron_start, intron_end = row["intron_start"], row["intron_end"]
+            parent = f"Parent={gene}.1"
+            features = (
+                ("gene", start, end, f"ID={gene};Name={row['name']}"),
+                ("mRNA", start, end, f"ID={gene}.1;Parent={gene}"),
+                ("exon", start, intron_start, parent),
+                ("exon", intron_end, end, parent),
+                ("CDS", start + UTR, intron_start, parent),
+                ("CDS", intron_end, end - UTR, parent),
+            )
+            for kind, feature_start, feature_end, attributes in features:
+                lines.append(
+                    f"{row['chrom']}\tsimulated\t{kind}\t{feature_start + 1}\t{feature_end}"
+                    f"\t.\t{row['strand']}\t.\t{attributes}"
                 )
-            ]
         return "\n".join(lines) + "\n"

@@ -1,4 +1,4 @@
-"""Writing the demo study."""
+"""This module writes the demo study."""
 
 import hashlib
 from pathlib import Path
@@ -28,15 +28,19 @@ _WRITING = Lock()
 
 
 def write_demo(folder: Path, seed: int = 0) -> Path:
-    """Returns the project file. No file that differs from the demo's is replaced."""
+    """Write the demo and return its project file. No file that differs from it is replaced."""
     organism = Organism(seed)
     parts = {key: simulate(organism) for key, simulate in _PARTS.items()}
     header = {"format": 1, "title": "Demo organism", "seed": seed, "simulated": True}
     truth = [(key, planted) for key, part in parts.items() for planted in part.truth]
     files = {name: content for part in parts.values() for name, content in part.files.items()}
     files["truth.tsv"] = to_tsv(pd.DataFrame(truth, columns=["analysis", "planted"]))
-    files["project.toml"] = tomli_w.dumps(header | {k: part.settings for k, part in parts.items()})
-    contents = {folder / name: c.encode() if isinstance(c, str) else c for name, c in files.items()}
+    settings = {key: part.settings for key, part in parts.items()}
+    files["project.toml"] = tomli_w.dumps(header | settings)
+    contents = {
+        folder / name: content.encode() if isinstance(content, str) else content
+        for name, content in files.items()
+    }
     for path, content in contents.items():
         if path.is_file() and path.read_bytes() != content:
             raise InputError(f"{path} exists and would be overwritten. Choose another folder.")
@@ -45,7 +49,7 @@ def write_demo(folder: Path, seed: int = 0) -> Path:
 
 
 def cached_demo() -> Path:
-    """The project file of a demo that is written once for each version of its code.
+    """Return the project file of a demo that is written once for each version of its code.
 
     Earlier versions stay, because saved projects name their files.
     """

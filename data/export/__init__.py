@@ -1,1 +1,1 @@
-"""The files that regulens writes, and the folders that it may write to."""
+"""This package writes regulens' files, and finds the folders that it may write to."""

@@ -1,4 +1,4 @@
-"""Tables as text, and files written all together or not at all."""
+"""This module formats tables as text, and writes files all together or not at all."""
 
 import os
 import re
@@ -21,10 +21,12 @@ def guard(text: str) -> str:
 
 
 def unguard(text: str) -> str:
+    """Remove the apostrophe that `guard` put in front of a label."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def to_tsv(table: pd.DataFrame) -> str:
+    """Return a table as TSV, with booleans as true or false and with its labels guarded."""
     columns = {}
     for name, column in table.items():
         if pd.api.types.is_bool_dtype(column):
@@ -36,12 +38,12 @@ def to_tsv(table: pd.DataFrame) -> str:
 
 
 def to_bed(regions: pd.DataFrame) -> str:
-    """`regions` holds BED's columns, in BED's order."""
+    """Return BED text, which has no header. `regions` holds BED's columns, in BED's order."""
     return to_tsv(regions).partition("\n")[2]
 
 
 def bed_score(p_values: pd.Series) -> pd.Series:
-    """From 0 to 1,000."""
+    """Convert p-values to BED scores, -10 log10(p), which run from 0 to 1,000."""
     return (-10 * np.log10(p_values.fillna(1).clip(lower=1e-100))).astype(int)
 
 
@@ -60,7 +62,7 @@ def write_files(files: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) 
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}") for path in files}
     try:
         for path, content in files.items():
-            with _writing(path):
+            with _reporting_write_errors(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
         try:
@@ -75,14 +77,16 @@ def write_files(files: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) 
 
 
 def _put_in_place(drafts: Mapping[Path, Path]) -> None:
+    """Rename each draft that is still there to its final path."""
     for path, draft in drafts.items():
         if draft.exists():
-            with _writing(path):
+            with _reporting_write_errors(path):
                 draft.replace(path)
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _reporting_write_errors(path: Path) -> Iterator[None]:
+    """Report a failure of the file system as an error that names the path."""
     try:
         yield
     except OSError as error:

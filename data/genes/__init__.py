@@ -1,1 +1,1 @@
-"""Gene models, gene names, and the genes near a position."""
+"""This package reads gene models and gene names, and finds the genes near a position."""

@@ -1,4 +1,4 @@
-"""Transcripts from GFF3, GTF, refGene or BED, in 0-based half-open coordinates."""
+"""This module reads transcripts from GFF3, GTF, refGene or BED, as 0-based half-open spans."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,8 @@ from ..intervals.reader import read_intervals
 from ..intervals.windows import MAX_POSITION
 from ..source import Source
 
-Row = tuple[int, list[str]]
+Row = tuple[int, list[str]]  # the line number and the fields
+FeatureKey = tuple[str, str, str]  # a GFF feature's id, chromosome and strand
 _STRANDS = ("+", "-")
 _UTRS = {
     "five_prime_UTR",
@@ -27,6 +28,8 @@ _UTRS = {
 
 
 class Transcript(NamedTuple):
+    """A Transcript holds the span, the exons and the coding span of one transcript of a gene."""
+
     gene: str
     name: str
     chrom: str
@@ -39,8 +42,11 @@ class Transcript(NamedTuple):
 
 
 def read_transcripts(source: Source) -> pd.DataFrame:
-    """One row a transcript, with the fields of `Transcript`."""
-    rows = _rows(source)
+    """Read one row for each transcript, with the fields of `Transcript`.
+
+    The format is told from the first row of the file.
+    """
+    rows = _split_rows(source)
     first = next(rows, None)
     if first is None:
         raise source.error("holds no gene.")
@@ -53,13 +59,13 @@ def read_transcripts(source: Source) -> pd.DataFrame:
         and fields[4].isdecimal()
         and not fields[1].isdecimal()
     ):
-        reader = _gff
+        reader = _read_gff
     elif len(fields) >= 10 and (fields[2] in _STRANDS or fields[3] in _STRANDS):
-        reader = _refgene
+        reader = _read_refgene
     elif len(fields) >= 6 and fields[1].isdecimal():
-        reader = _bed
+        reader = _read_bed
     elif re.search("(?i)strand", " ".join(fields)):
-        reader = _named_columns
+        reader = _read_named_columns
     else:
         raise source.error("expected GFF3, GTF, refGene, or BED with six or more columns.", line)
     transcripts = pd.DataFrame(list(reader(source, chain([first], rows))))
@@ -69,12 +75,16 @@ def read_transcripts(source: Source) -> pd.DataFrame:
 
 
 def one_per_gene(transcripts: pd.DataFrame) -> pd.DataFrame:
-    """The longest, and on the chromosome of the shortest name: chr6 before chr6_cox_hap2."""
+    """Keep each gene's longest transcript on the chromosome with the shortest name.
+
+    That puts chr6 before chr6_cox_hap2.
+    """
     order = np.lexsort((transcripts["start"] - transcripts["end"], transcripts["chrom"].str.len()))
     return transcripts.iloc[order].drop_duplicates("gene").sort_index().reset_index(drop=True)
 
 
-def _rows(source: Source) -> Iterator[Row]:
+def _split_rows(source: Source) -> Iterator[Row]:
+    """Yield the line number and fields of each row, skipping comments and stopping at FASTA."""
     for number, line in enumerate(source.stream(), 1):
         if line.startswith(("##FASTA", ">")):
             return
@@ -88,14 +98,16 @@ def _rows(source: Source) -> Iterator[Row]:
             yield number, fields
 
 
-def _fields(source: Source, row: Row, count: int) -> list[str]:
+def _require_fields(source: Source, row: Row, count: int) -> list[str]:
+    """Return a row's fields, and raise if it has fewer than `count`."""
     line, fields = row
     if len(fields) < count:
         raise source.error(f"expected {count} columns, found {len(fields)}.", line)
     return fields
 
 
-def _span(source: Source, line: int, start: str, end: str, base: int = 0) -> tuple[int, int]:
+def _parse_span(source: Source, line: int, start: str, end: str, base: int = 0) -> tuple[int, int]:
+    """Convert a start and an end that count from `base` to a 0-based half-open span."""
     if not (
         start.isdecimal() and end.isdecimal() and base <= float(start) and float(end) < MAX_POSITION
     ):
@@ -105,54 +117,60 @@ def _span(source: Source, line: int, start: str, end: str, base: int = 0) -> tup
     return int(start) - base, int(end)
 
 
-def _coding(source: Source, line: int, bounds: list[str]) -> tuple[int, ...]:
-    """UCSC formats mark a non-coding transcript by an empty coding span."""
-    return _span(source, line, bounds[0], bounds[1]) if len(set(bounds)) == 2 else ()
+def _coding_span(
+    source: Source, line: int, bounds: list[str]
+) -> tuple[int, int] | tuple[None, None]:
+    """Return the coding start and end, or None for both if the transcript is non-coding.
+
+    UCSC formats mark a non-coding transcript by an empty coding span.
+    """
+    if len(set(bounds)) != 2:
+        return None, None
+    return _parse_span(source, line, bounds[0], bounds[1])
 
 
-def _positions(source: Source, line: int, text: str) -> list[int]:
+def _parse_positions(source: Source, line: int, text: str) -> list[int]:
     if not re.fullmatch(r"([0-9]{1,11},)*[0-9]{1,11},?", text):
         raise source.error(f"'{text[:40]}' is no list of exon positions.", line)
     return [int(word) for word in text.rstrip(",").split(",")]
 
 
 def _exon_lists(source: Source, line: int, texts: list[str]) -> tuple[list[int], list[int]]:
-    first, second = (_positions(source, line, text) for text in texts)
+    """Parse the two lists that place the exons: starts and ends, or BED's sizes and offsets."""
+    first, second = (_parse_positions(source, line, text) for text in texts)
     if len(first) != len(second):
         raise source.error("the two lists of exon positions differ in length.", line)
     return first, second
 
 
-def _strand(source: Source, line: int, strand: str) -> str:
+def _checked_strand(source: Source, line: int, strand: str) -> str:
     if strand not in _STRANDS:
         raise source.error(f"a gene needs the strand + or -, not '{strand}'.", line)
     return strand
 
 
-def _bed(source: Source, rows: Iterable[Row]) -> Iterator[Transcript]:
+def _read_bed(source: Source, rows: Iterable[Row]) -> Iterator[Transcript]:
+    """Read a transcript from each row of BED, with its coding span and exons if it has them."""
     for line, fields in rows:
-        chrom, start, end, name, _, strand, *rest = _fields(source, (line, fields), 6)
-        span = _span(source, line, start, end)
+        chrom, start, end, name, _, strand, *rest = _require_fields(source, (line, fields), 6)
+        start, end = _parse_span(source, line, start, end)
         if name in ("", "."):
             raise source.error("a gene needs a name in the fourth column.", line)
         # Other numbers may follow the strand, but a coding span lies within its transcript.
-        thick = [
-            word for word in rest[:2] if word.isdecimal() and span[0] <= float(word) <= span[1]
-        ]
-        exons = span
+        thick = [word for word in rest[:2] if word.isdecimal() and start <= float(word) <= end]
+        exons = [start, end]
         if len(rest) >= 6 and rest[3].isdecimal():
             sizes, offsets = _exon_lists(source, line, rest[4:6])
-            exons = [
-                span[0] + edge
-                for size, at in zip(sizes, offsets, strict=True)
-                for edge in (at, at + size)
-            ]
-        span = (*span, tuple(exons), *_coding(source, line, thick))
-        yield Transcript(name, name, chrom, _strand(source, line, strand), *span)
+            exons = []
+            for size, offset in zip(sizes, offsets, strict=True):
+                exons += [start + offset, start + offset + size]
+        coding = _coding_span(source, line, thick)
+        strand = _checked_strand(source, line, strand)
+        yield Transcript(name, name, chrom, strand, start, end, tuple(exons), *coding)
 
 
-def _named_columns(source: Source, _: Iterable[Row]) -> Iterator[Transcript]:
-    """A table with a header, such as BioMart's."""
+def _read_named_columns(source: Source, _: Iterable[Row]) -> Iterator[Transcript]:
+    """Read genes from a table with a header, such as BioMart's."""
     genes = read_intervals(source).drop(columns="summit")
     for chrom, start, end, name, strand in genes.itertuples(index=False):
         if name == "." or strand == ".":
@@ -160,100 +178,133 @@ def _named_columns(source: Source, _: Iterable[Row]) -> Iterator[Transcript]:
         yield Transcript(name, name, chrom, strand, start, end, (start, end))
 
 
-def _refgene(source: Source, rows: Iterable[Row]) -> Iterator[Transcript]:
+def _read_refgene(source: Source, rows: Iterable[Row]) -> Iterator[Transcript]:
+    """Read a transcript from each row of refGene, refFlat or genePred."""
     for line, fields in rows:
-        fields = _fields(source, (line, fields), 10)
+        fields = _require_fields(source, (line, fields), 10)
         if fields[2] in _STRANDS:
             gene = fields[11] if len(fields) >= 15 else fields[0]
         else:  # the first column is UCSC's bin, or refFlat's gene symbol
-            gene = fields[12] if len(fields) > 12 else fields[fields[0].isdecimal()]
-            fields = _fields(source, (line, fields), 11)[1:]
+            if len(fields) > 12:
+                gene = fields[12]
+            elif fields[0].isdecimal():
+                gene = fields[1]
+            else:
+                gene = fields[0]
+            fields = _require_fields(source, (line, fields), 11)[1:]
         exons = tuple(sorted(chain(*_exon_lists(source, line, fields[8:10]))))
-        span = (
-            *_span(source, line, fields[3], fields[4]),
-            exons,
-            *_coding(source, line, fields[5:7]),
-        )
-        yield Transcript(gene, gene, fields[1], _strand(source, line, fields[2]), *span)
+        start, end = _parse_span(source, line, fields[3], fields[4])
+        coding = _coding_span(source, line, fields[5:7])
+        strand = _checked_strand(source, line, fields[2])
+        yield Transcript(gene, gene, fields[1], strand, start, end, exons, *coding)
 
 
-def _gff(source: Source, rows: Iterable[Row]) -> Iterator[Transcript]:
-    """A transcript is whatever has exons or a CDS; a gene without any stands for itself."""
-    features: dict[str, dict[str, str]] = {}
-    spans: dict[tuple[str, str, str], dict[str, list[int]]] = {}
-    own_spans: dict[tuple[str, str, str], tuple[int, int]] = {}
-    bare: dict[str, tuple[int, str, str, str, int, int]] = {}
-    openings: dict[tuple[str, str, str], tuple[int, bool]] = {}  # the first CDS; is it cut short?
+def _read_gff(source: Source, rows: Iterable[Row]) -> Iterator[Transcript]:
+    """Read transcripts from GFF3 or GTF.
+
+    A transcript is whatever has exons or a CDS; a gene without any stands for itself.
+    """
+    features: dict[str, dict[str, str]] = {}  # attributes, by id
+    part_edges: dict[FeatureKey, dict[str, list[int]]] = {}  # of its exons, CDSs and UTRs
+    stated_spans: dict[FeatureKey, tuple[int, int]] = {}  # from the feature's own row
+    first_cds: dict[FeatureKey, tuple[int, bool]] = {}  # where it starts, and if it is cut short
+    # The line, name, chromosome, strand, start and end of each gene that has shown no part.
+    genes_without_parts: dict[str, tuple[int, str, str, str, int, int]] = {}
     for line, fields in rows:
-        chrom, _, kind, start, end, _, strand, phase, text, *_ = _fields(source, (line, fields), 9)
-        is_part, chrom = kind in ("exon", "CDS") or kind in _UTRS, unquote(chrom)
+        chrom, _, kind, start, end, _, strand, phase, text, *_ = _require_fields(
+            source, (line, fields), 9
+        )
+        chrom = unquote(chrom)
+        is_part = kind in ("exon", "CDS") or kind in _UTRS
         is_gene = kind == "gene" or kind.endswith("_gene")
         if not (is_part or is_gene or "ID=" in text or kind == "transcript"):
             continue
-        attributes = _attributes(text)
-        span = _span(source, line, start, end, base=1)
+        attributes = _parse_attributes(text)
+        span = _parse_span(source, line, start, end, base=1)
         if not is_part:
             id_ = attributes.get("ID") or _gtf_id(attributes) or attributes.get("Name", "")
-            features[id_], own_spans[id_, chrom, strand] = attributes, span
+            features[id_] = attributes
+            stated_spans[id_, chrom, strand] = span
             if is_gene:
                 if not id_:
                     raise source.error("this gene has no ID, gene_id or Name.", line)
                 attributes.pop("Parent", None)  # an operon
-                gene, name = _gene(id_, features)
-                bare[gene] = (line, name, chrom, strand, *span)
+                gene, name = _top_gene(id_, features)
+                genes_without_parts[gene] = (line, name, chrom, strand, *span)
             continue
-        for parent in _parents(source, line, kind, attributes):
+        for parent in _parent_ids(source, line, kind, attributes):
             if "Parent" not in attributes:
                 features.setdefault(parent, attributes)
-            parts = spans.setdefault(key := (parent, chrom, _strand(source, line, strand)), {})
+            key = (parent, chrom, _checked_strand(source, line, strand))
+            parts = part_edges.setdefault(key, {})
             parts.setdefault("UTR" if kind in _UTRS else kind, []).extend(span)
             if kind == "CDS":
-                at = span[0] if strand == "+" else -span[1]
-                opening = (at, phase in ("1", "2") or "cds_start_NF" in text)
-                openings[key] = min(openings.get(key, opening), opening)
+                position = span[0] if strand == "+" else -span[1]  # smaller is further upstream
+                is_cut_short = phase in ("1", "2") or "cds_start_NF" in text
+                cds = (position, is_cut_short)
+                first_cds[key] = min(first_cds.get(key, cds), cds)
 
-    complete = {_gene(key[0], features)[0] for key, (_, is_cut) in openings.items() if not is_cut}
-    for key, parts in spans.items():
-        if [*parts] == ["UTR"]:
+    genes_with_whole_cds = {
+        _top_gene(id_, features)[0]
+        for (id_, _, _), (_, is_cut_short) in first_cds.items()
+        if not is_cut_short
+    }
+    for key, parts in part_edges.items():
+        if list(parts) == ["UTR"]:
             continue
-        (gene, name), coding = _gene(key[0], features), parts.get("CDS", [])
-        bare.pop(gene, None)
+        id_, chrom, strand = key
+        gene, name = _top_gene(id_, features)
+        genes_without_parts.pop(gene, None)
+        coding = parts.get("CDS", [])
         exons = tuple(sorted(parts.get("exon") or coding + parts.get("UTR", [])))
-        # Without exons, only the transcript's own row may tell where it starts.
-        whole = [*exons, *coding, *(() if "exon" in parts else own_spans.get(key, ()))]
-        if coding and openings[key][1] and gene in complete:
-            coding = []  # its first base is no start of translation
-        bounds = (min(whole), max(whole), exons, *((min(coding), max(coding)) if coding else ()))
-        yield Transcript(gene, name, *key[1:], *bounds)
-    for gene, (line, name, chrom, strand, start, end) in bare.items():
-        yield Transcript(gene, name, chrom, _strand(source, line, strand), start, end, (start, end))
+        edges = [*exons, *coding]
+        if "exon" not in parts:  # only the transcript's own row may then tell where it starts
+            edges += stated_spans.get(key, ())
+        coding_span = (None, None)
+        if coding:
+            # The first base of a CDS that is cut short is no start of translation.
+            _, is_cut_short = first_cds[key]
+            if not is_cut_short or gene not in genes_with_whole_cds:
+                coding_span = (min(coding), max(coding))
+        yield Transcript(gene, name, chrom, strand, min(edges), max(edges), exons, *coding_span)
+    for gene, (line, name, chrom, strand, start, end) in genes_without_parts.items():
+        yield Transcript(
+            gene, name, chrom, _checked_strand(source, line, strand), start, end, (start, end)
+        )
 
 
-def _parents(source: Source, line: int, kind: str, attributes: dict[str, str]) -> list[str]:
+def _parent_ids(source: Source, line: int, kind: str, attributes: dict[str, str]) -> list[str]:
+    """Return the ids of the transcripts that an exon, a CDS or a UTR belongs to."""
     if parents := attributes.get("Parent"):
         # On an mRNA of several genes, a CDS names its own.
         return attributes.get("Derives_from", parents).split(",")
-    if own := _gtf_id(attributes) or attributes.get("ID"):
-        return [own]
+    if id_ := _gtf_id(attributes) or attributes.get("ID"):
+        return [id_]
     raise source.error(f"this {kind} names no Parent, transcript_id or gene_id.", line)
 
 
 def _gtf_id(attributes: dict[str, str]) -> str:
-    """With the gene's id, since NCBI calls transcripts of many genes `unknown_transcript_1`."""
+    """Return an id for a GTF row, made of its gene_id and its transcript_id.
+
+    It needs the gene's id, since NCBI calls transcripts of many genes `unknown_transcript_1`.
+    """
     return " ".join(filter(None, map(attributes.get, ("gene_id", "transcript_id"))))
 
 
-def _attributes(text: str) -> dict[str, str]:
-    """Still escaped, so that a comma in an id does not part two parents."""
+def _parse_attributes(text: str) -> dict[str, str]:
+    """Parse the ninth column of GFF3 or GTF.
+
+    The values stay escaped, so that a comma in an id does not part two parents.
+    """
     if re.match(r"[^\s=;]+=", text):
         pairs = (pair.strip().partition("=") for pair in text.split(";"))
         return {key: value for key, _, value in pairs}
     pairs = re.findall(r'#.*|(\w+)\s+(?:"([^"]*)"|"?([^";]*))', text)
-    return {key: quoted or bare.strip() for key, quoted, bare in pairs}
+    return {key: quoted or unquoted.strip() for key, quoted, unquoted in pairs}
 
 
-def _gene(id_: str, features: dict[str, dict[str, str]]) -> tuple[str, str]:
-    """The id and name of the gene at the top of a feature's parents."""
+def _top_gene(id_: str, features: dict[str, dict[str, str]]) -> tuple[str, str]:
+    """Return the id and name of the gene at the top of a feature's parents."""
     seen = set()
     while (parent := features.get(id_, {}).get("Parent")) and parent not in seen:
         seen.add(parent)

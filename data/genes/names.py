@@ -1,4 +1,4 @@
-"""Lists of names, and names for genes."""
+"""This module reads lists of names, the names of genes, and gene sets."""
 
 import re
 from collections import defaultdict
@@ -15,27 +15,44 @@ from ..tables.table import read_table
 
 
 def read_names(source: Source | None) -> list[str]:
-    """One a line or with commas between them; or a table's columns such as `gene` and `symbol`."""
+    """Read a list of names, without repeats.
+
+    They stand one on a line, or with commas between them, or in a table's columns such as `gene`
+    and `symbol`.
+    """
     if source is None:
         return []
     if source.path is None and not isinstance(source.value, pd.DataFrame):
-        return list(dict.fromkeys(filter(None, map(cell_text, source.value))))
+        return _distinct(map(cell_text, source.value))
     text = source.text() if source.path else frame_text(source.value)
     rows = [row for _, row in split_rows(source, text, find_delimiter(text, "\t;,"))]
-    width = max((sum(map(bool, row)) for row in rows), default=0)
-    # A title above the header fills one cell.
-    first = next((i for i, row in enumerate(rows) if sum(map(bool, row)) >= min(width, 2)), 0)
-    if rows and (columns := [i for i, cell in enumerate(rows[first]) if _is_header(cell)]):
-        shift = len(rows[-1]) == len(rows[first]) + 1 and bool(rows[-1][-1])  # R's row names
-        cells = [
-            row[i + shift] for row in rows[first + 1 :] for i in columns if i + shift < len(row)
-        ]
-    else:
-        cells = [cell for row in rows if not row[0].startswith("#") for cell in row]
+    cells = _cells_with_names(rows)
     words = (cell_text(word.strip(' "')) for cell in cells for word in re.split(r"[\t,;]", cell))
-    if not (names := list(dict.fromkeys(filter(None, words)))):
+    names = _distinct(words)
+    if not names:
         raise source.error("holds no name.")
     return names
+
+
+def _distinct(words: Iterable[str]) -> list[str]:
+    """Return each word that is not empty once, in order."""
+    return list(dict.fromkeys(word for word in words if word))
+
+
+def _cells_with_names(rows: list[list[str]]) -> list[str]:
+    """Return the cells under headers such as `gene`, or every cell if there is no such header."""
+    if not rows:
+        return []
+    n_filled = [sum(map(bool, row)) for row in rows]
+    min_filled = min(max(n_filled), 2)  # a title above the header fills one cell
+    header_index = next(i for i, count in enumerate(n_filled) if count >= min_filled)
+    header, body = rows[header_index], rows[header_index + 1 :]
+    columns = [i for i, cell in enumerate(header) if _is_header(cell)]
+    if not columns:
+        return [cell for row in rows if not row[0].startswith("#") for cell in row]
+    if len(rows[-1]) == len(header) + 1 and rows[-1][-1]:  # R's row names have no header
+        columns = [column + 1 for column in columns]
+    return [row[column] for row in body for column in columns if column < len(row)]
 
 
 def _is_header(cell: str) -> bool:
@@ -43,7 +60,7 @@ def _is_header(cell: str) -> bool:
 
 
 def read_gene_names(source: Source | None) -> dict[str, str]:
-    """Names by gene id: ids in the first column, names under `name` or in the second."""
+    """Read names by gene id: ids from the first column, names from `name` or the second."""
     if source is None:
         return {}
     if hasattr(source.value, "items") and not hasattr(source.value, "columns"):
@@ -51,41 +68,52 @@ def read_gene_names(source: Source | None) -> dict[str, str]:
     table = read_table(source)
     if len(table.header) < 2:
         raise source.error("expected a column of gene ids and one of names.", table.header_line)
-    column = table.find("name", "gene_name", "symbol", "gene_symbol")
-    if column is None:
+    name_column = table.find("name", "gene_name", "symbol", "gene_symbol")
+    if name_column is None:
         table = table.with_header_as_row()  # harmless if it is a header: no gene has that id
-    key = table.find("gene_id", "id", "gene") if column is not None else None
-    ids = table.text(int(column == 0) if key is None else key, True)
-    names = table.text(1 if column is None else column, True)
+        id_column, name_column = 0, 1
+    else:
+        id_column = table.find("gene_id", "id", "gene")
+        if id_column is None:
+            id_column = 1 if name_column == 0 else 0
+    ids = table.text(id_column, allow_empty=True)
+    names = table.text(name_column, allow_empty=True)
     return {gene: name for gene, name in zip(ids, names, strict=True) if name}
 
 
 def with_names(genes: Iterable[str], names: Mapping[str, str]) -> dict[str, str]:
-    """A gene without a name goes by its id."""
+    """Return the name of each gene, by its id. A gene without a name goes by its id."""
     return {gene: names.get(gene) or gene for gene in genes}
 
 
 def match_genes(
     listed: Iterable[str], ids: Iterable[str], names: Iterable[str]
 ) -> tuple[np.ndarray, list[str]]:
-    """Which genes are listed, by id or by name, and the words that match none.
+    """Mark the genes that are listed, by id or by name, and return the words that match none.
 
     Letter case is ignored only for a word that has no exact match: the fly has both dl and Dl.
     """
-    words, known = list(dict.fromkeys(listed)), list(zip(ids, names, strict=True))
-    is_listed = np.zeros(len(known), bool)
-    for spell in (str, str.upper):
-        rows = defaultdict(list)
-        for row, spellings in enumerate(known if words else ()):
-            for spelling in spellings:
-                rows[spell(str(spelling))].append(row)
-        is_listed[[row for word in words for row in rows.get(spell(word), ())]] = True
-        words = [word for word in words if spell(word) not in rows]
-    return is_listed, words
+    unmatched = list(dict.fromkeys(listed))
+    genes = list(zip(ids, names, strict=True))
+    is_listed = np.zeros(len(genes), bool)
+    for normalize in (str, str.upper):  # first exactly, and then in any case
+        if not unmatched:
+            break
+        rows_by_word = defaultdict(list)
+        for row, id_and_name in enumerate(genes):
+            for word in id_and_name:
+                rows_by_word[normalize(str(word))].append(row)
+        rows = [row for word in unmatched for row in rows_by_word.get(normalize(word), ())]
+        is_listed[rows] = True
+        unmatched = [word for word in unmatched if normalize(word) not in rows_by_word]
+    return is_listed, unmatched
 
 
 def read_gene_sets(source: Source | None) -> dict[str, list[str]] | None:
-    """GMT: a term, a description and genes, with tabs between them. In Python, also a dict."""
+    """Read gene sets from GMT or, in Python, from a dict.
+
+    Each line of GMT has a term, a description and genes, with tabs between them.
+    """
     if source is None:
         return None
     if isinstance(source.value, dict):

@@ -1,1 +1,1 @@
-"""Genomic intervals, read from BED and its relatives."""
+"""This package reads genomic intervals from BED and its relatives."""

@@ -1,4 +1,4 @@
-"""Wig, whose positions count from 1."""
+"""This module reads wig, whose positions count from 1."""
 
 import re
 from collections.abc import Iterator
@@ -14,41 +14,52 @@ Steps = tuple[str, np.ndarray, np.ndarray, np.ndarray]  # chromosome, starts fro
 
 
 def wig_steps(source: Source, line: int, text: str, state: dict[str, str]) -> Iterator[Steps]:
-    """`state` is the declaration in force, which lasts from one block of text to the next."""
+    """Yield the intervals under each declaration in a block of text that starts at `line`.
+
+    `state` is the declaration in force, which lasts from one block of text to the next.
+    """
+    # The split gives the rows before the first declaration, then each one's kind, options and rows.
     pieces = DECLARATION.split(text)
     for i in range(0, len(pieces), 3):
-        if i:
+        if i > 0:
+            kind, options = pieces[i - 2 : i]
             state.clear()
-            state.update(re.findall(r'(\w+)="?([^\s"]+)', pieces[i - 1]), kind=pieces[i - 2])
-        if pieces[i].strip():
-            yield _section(source, line, pieces[i], state)
-        line += pieces[i].count("\n")
+            state.update(re.findall(r'(\w+)="?([^\s"]+)', options), kind=kind)
+        section = pieces[i]
+        if section.strip():
+            yield _read_section(source, line, section, state)
+        line += section.count("\n")
 
 
-def _section(source: Source, line: int, text: str, state: dict[str, str]) -> Steps:
+def _read_section(source: Source, line: int, text: str, state: dict[str, str]) -> Steps:
+    """Read the rows under one declaration, and move the start in `state` past them."""
     is_fixed = state.get("kind") == "fixed"
-    stated = (
-        state.get("span", "1"),
-        state.get("step", "1"),
-        state.get("start", "1" * (not is_fixed)),
-    )
+    default_start = "" if is_fixed else "1"  # only fixedStep must state its start
+    stated = (state.get("span", "1"), state.get("step", "1"), state.get("start", default_start))
     if "chrom" not in state or not all(re.fullmatch(r"[1-9][0-9]{0,10}", word) for word in stated):
         cause = "expected a wig declaration such as 'fixedStep chrom=chr1 start=1 step=10'."
         raise source.error(cause, line)
-    (span, step, first), rows = map(int, stated), text.split("\n")
-    numbers = _numbers(rows, is_fixed)
+    span, step, first_start = map(int, stated)
+    rows = text.split("\n")
+    numbers = _parse_rows(rows, is_fixed)
     if numbers is None:
-        lines = (n for n, row in enumerate(rows, line) if _numbers([row], is_fixed) is None)
+        faulty_lines = (
+            number for number, row in enumerate(rows, line) if _parse_rows([row], is_fixed) is None
+        )
         cause = "expected one value." if is_fixed else "expected a position from 1 and a value."
-        raise source.error(cause, next(lines, line))
-    start = first + step * np.arange(len(numbers)) if is_fixed else numbers[:, 0].astype(np.int64)
+        raise source.error(cause, next(faulty_lines, line))
+    if is_fixed:
+        start = first_start + step * np.arange(len(numbers))
+    else:
+        start = numbers[:, 0].astype(np.int64)
     if start.max() + span > MAX_POSITION:
         raise source.error("the positions run past the end of any chromosome.", line)
-    state["start"] = str(first + step * len(numbers))
+    state["start"] = str(first_start + step * len(numbers))
     return state["chrom"], start - 1, start - 1 + span, np.nan_to_num(numbers[:, -1])
 
 
-def _numbers(rows: list[str], is_fixed: bool) -> np.ndarray | None:
+def _parse_rows(rows: list[str], is_fixed: bool) -> np.ndarray | None:
+    """Parse rows of a value (fixedStep), or of a position and a value. Return None on a fault."""
     if not any(map(str.strip, rows)):
         return np.empty((0, 2))
     try:
@@ -57,5 +68,6 @@ def _numbers(rows: list[str], is_fixed: bool) -> np.ndarray | None:
         return None
     if numbers.shape[1] != (1 if is_fixed else 2) or (np.abs(numbers) > MAX_SIGNAL).any():
         return None
-    at = numbers[:, :-1]
-    return numbers if ((at >= 1) & (at < MAX_POSITION) & (at == np.floor(at))).all() else None
+    positions = numbers[:, :-1]
+    is_valid = (positions >= 1) & (positions < MAX_POSITION) & (positions == np.floor(positions))
+    return numbers if is_valid.all() else None

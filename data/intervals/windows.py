@@ -1,4 +1,4 @@
-"""The windows over which a track is averaged."""
+"""This module defines the windows over which a track is averaged."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -11,14 +11,17 @@ MAX_POSITION = 1 << 36
 
 
 def chromosome_key(name: str) -> str:
-    """The same for `1` and `chr1`, and for `MT` and `chrM`."""
+    """Return a key that is the same for `1` and `chr1`, and for `MT` and `chrM`."""
     key = name.lower().removeprefix("chromosome_").removeprefix("chr")
     return "m" if key in ("mt", "mtdna", "mito") else key
 
 
 @dataclass(frozen=True)
 class Windows:
-    """Runs of equal bins. Their means come as one flat array, run after run, left to right."""
+    """Windows are runs of equal bins.
+
+    Their means come as one flat array, run after run, left to right.
+    """
 
     chroms: tuple[str, ...]
     sizes: np.ndarray  # of each chromosome; -1 where it is not known
@@ -29,17 +32,23 @@ class Windows:
 
     @cached_property
     def first(self) -> np.ndarray:
+        """Return the index of each run's first bin, followed by the total number of bins."""
         return np.append(0, np.cumsum(self.n_bins))
 
     @cached_property
     def digest(self) -> str:
+        """Return a checksum of the windows, under which their means can be cached."""
         parts = (self.sizes, self.chrom, self.start, self.bin_size, self.n_bins)
         numbers = np.concatenate(parts).astype(np.int64).tobytes()
         return hashlib.sha256("\n".join(self.chroms).encode() + numbers).hexdigest()
 
     @cached_property
     def segments(self) -> tuple[dict[str, int], np.ndarray, np.ndarray, np.ndarray]:
-        """All bins on one line: where chromosomes begin, the edges, and each bin's two of them."""
+        """Lay all bins on one axis, with the chromosomes far apart.
+
+        Returns where each chromosome begins (by its key), the sorted distinct edges of all bins,
+        and the indices of each bin's left and right edge among them.
+        """
         keys = list(map(chromosome_key, self.chroms))
         origins = {key: number * 2 * MAX_POSITION for number, key in enumerate(keys)}
         chrom, start, end = self.bins()
@@ -50,8 +59,12 @@ class Windows:
         return origins, edges, edges.searchsorted(start), edges.searchsorted(end)
 
     def bins(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each bin's chromosome, start and end, cut to the chromosome. One outside it is empty."""
-        chrom, size = np.repeat(self.chrom, self.n_bins), np.repeat(self.bin_size, self.n_bins)
+        """Return each bin's chromosome, start and end, cut to the chromosome.
+
+        A bin outside its chromosome is empty.
+        """
+        chrom = np.repeat(self.chrom, self.n_bins)
+        size = np.repeat(self.bin_size, self.n_bins)
         start = np.repeat(self.start - self.first[:-1] * self.bin_size, self.n_bins)
         start += np.arange(len(start)) * size
         limit = np.where(self.sizes < 0, np.iinfo(np.int64).max, self.sizes)[chrom]
@@ -65,20 +78,35 @@ def runs(
     n_bins: object,
     sizes: Mapping[str, int],
 ) -> Windows:
-    places: dict[str, int] = {}
-    codes = np.array([places.setdefault(str(name), len(places)) for name in chrom], np.int64)
-    chroms = np.array(list(places))
-    by_key = {chromosome_key(name): size for name, size in sizes.items()}
-    known = np.array([by_key.get(chromosome_key(name), -1) for name in chroms], np.int64)
-    columns = (
-        np.broadcast_to(np.asarray(c, np.int64), codes.shape) for c in (start, bin_size, n_bins)
+    """Build Windows with one run of bins for each entry of `chrom`.
+
+    `start`, `bin_size` and `n_bins` are each one number for all runs, or one for each run.
+    """
+    code_by_name: dict[str, int] = {}
+    codes = np.array(
+        [code_by_name.setdefault(str(name), len(code_by_name)) for name in chrom], np.int64
     )
-    return Windows(tuple(chroms.tolist()), known, codes, *columns)
+    chroms = np.array(list(code_by_name))
+    size_by_key = {chromosome_key(name): size for name, size in sizes.items()}
+    chrom_sizes = np.array([size_by_key.get(chromosome_key(name), -1) for name in chroms], np.int64)
+
+    def for_each_run(value: object) -> np.ndarray:
+        return np.broadcast_to(np.asarray(value, np.int64), codes.shape)
+
+    return Windows(
+        tuple(chroms.tolist()),
+        chrom_sizes,
+        codes,
+        for_each_run(start),
+        for_each_run(bin_size),
+        for_each_run(n_bins),
+    )
 
 
 def tiles(sizes: Mapping[str, int], bin_size: int) -> Windows:
-    """In the order of `sizes`. A chromosome's last tile is shorter."""
-    return runs(list(sizes), 0, bin_size, [-(-size // bin_size) for size in sizes.values()], sizes)
+    """Cover the chromosomes with bins, in the order of `sizes`. The last of each is shorter."""
+    n_bins = [-(-size // bin_size) for size in sizes.values()]  # rounded up
+    return runs(list(sizes), 0, bin_size, n_bins, sizes)
 
 
 def around(
@@ -90,12 +118,15 @@ def around(
     n_bins: int,
     sizes: Mapping[str, int],
 ) -> Windows:
-    """The anchor's own base is the first one downstream. Use `oriented` on the means."""
+    """Build a run of bins around each anchor, from `upstream` bases before it on its strand.
+
+    The anchor's own base is the first one downstream. Use `oriented` on the means.
+    """
     start = np.where(is_minus, anchor + 1 + upstream - n_bins * bin_size, anchor - upstream)
     return runs(chrom, start, bin_size, n_bins, sizes)
 
 
 def oriented(means: np.ndarray, is_minus: np.ndarray) -> np.ndarray:
-    """Anchor × bin, from upstream to downstream."""
+    """Reshape the means to anchor × bin, with each row running from upstream to downstream."""
     rows = means.reshape(len(is_minus), -1)
     return np.where(is_minus[:, None], rows[:, ::-1], rows)

@@ -1,1 +1,1 @@
-"""Motifs and their sites, in the formats that other programs write."""
+"""This package reads motifs and their sites, in the formats that other programs write."""

@@ -1,7 +1,7 @@
-"""Motif files: MEME, JASPAR, TRANSFAC, HOMER, CIS-BP and UniPROBE, told apart by their content.
+"""This module parses MEME, JASPAR, TRANSFAC, HOMER, CIS-BP and UniPROBE motif files.
 
-Biopython's readers round MEME's probabilities to whole counts, must be told the format, and name
-no line in their errors.
+They are told apart by their content. Biopython's readers round MEME's probabilities to whole
+counts, must be told the format, and name no line in their errors.
 """
 
 import re
@@ -16,7 +16,7 @@ from ..sequences.fasta import BASES
 from ..source import Source
 from .motif import DEFAULT_SITES
 
-Line = tuple[int, str]
+Line = tuple[int, str]  # the line number and the text
 _NUMBER_ROW = re.compile(r"[-+]?\.?\d")
 _BASE_ROW = re.compile(r"([ACGTU])(?:\s*[:|[]|\s+(?=[-+.\d]))(.*)", re.IGNORECASE)
 _BASE_HEADER = re.compile(r"(?:(P0|PO|Pos|Position)\s+)?((?:[ACGTU]\s+){3}[ACGTU])", re.IGNORECASE)
@@ -25,7 +25,7 @@ _MEME_START = re.compile(r"MOTIF\s")
 
 
 class Entry(NamedTuple):
-    """A motif as its file gives it."""
+    """An Entry holds a motif as its file gives it."""
 
     line: int | None
     id: str
@@ -36,46 +36,55 @@ class Entry(NamedTuple):
 
 
 def motif_entries(source: Source) -> Iterator[Entry]:
+    """Tell the file's format from its content, and return its motifs as they are written."""
     lines = [(n, line.strip()) for n, line in enumerate(source.text().split("\n"), 1)]
     lines = [(n, text) for n, text in lines if text and not re.match(r"#(?! Motif:)", text)]
     texts = [text for _, text in lines]
     if any(map(_MEME_START.match, texts)):
-        preamble, *blocks = _blocks(lines, _MEME_START)
-        if foreign := [n for n, text in preamble if _OTHER_ALPHABET.match(text)]:
-            raise source.error("the alphabet must be that of DNA or RNA.", foreign[0])
-        return (_meme(source, block, preamble) for block in blocks)
+        preamble, *blocks = _split_blocks(lines, _MEME_START)
+        if other_alphabets := [n for n, text in preamble if _OTHER_ALPHABET.match(text)]:
+            raise source.error("the alphabet must be that of DNA or RNA.", other_alphabets[0])
+        return (_read_meme(source, block, preamble) for block in blocks)
     if any(text.startswith(">") for text in texts):
-        preamble, *blocks = _blocks(lines, re.compile(">"))
-        if rows := [n for n, text in preamble if _NUMBER_ROW.match(text) or _BASE_ROW.match(text)]:
-            raise source.error("this matrix has no line such as '>id name' above it.", rows[0])
-        return _titled(source, blocks)
-    if any((found := _BASE_HEADER.fullmatch(text)) and found[1] for text in texts):
-        return _tagged(source, lines)
+        preamble, *blocks = _split_blocks(lines, re.compile(">"))
+        if stray_rows := [
+            n for n, text in preamble if _NUMBER_ROW.match(text) or _BASE_ROW.match(text)
+        ]:
+            raise source.error(
+                "this matrix has no line such as '>id name' above it.", stray_rows[0]
+            )
+        return _read_jaspar_or_homer(source, blocks)
+    headers = map(_BASE_HEADER.fullmatch, texts)
+    if any(header and header[1] for header in headers):  # with a word such as P0 before the bases
+        return _read_transfac_or_cisbp(source, lines)
     if any(map(_BASE_ROW.match, texts)):
-        return _lettered(source, lines)
+        return _read_uniprobe(source, lines)
     if lines and (_NUMBER_ROW.match(texts[0]) or _BASE_HEADER.fullmatch(texts[0])):
-        stem = _stem(source)
-        return iter([Entry(lines[0][0], stem, stem, _matrix(source, lines[0][0], lines))])
+        stem = _file_stem(source)
+        first_line = lines[0][0]
+        return iter([Entry(first_line, stem, stem, _parse_matrix(source, first_line, lines))])
     return iter([])
 
 
-def _blocks(lines: list[Line], start: re.Pattern[str]) -> list[list[Line]]:
-    """What comes before the first start, and then from each start to the next."""
+def _split_blocks(lines: list[Line], start: re.Pattern[str]) -> list[list[Line]]:
+    """Split the lines into what comes before the first start, and a block for each start."""
     starts = [i for i, (_, text) in enumerate(lines) if start.match(text)]
     return [lines[i:j] for i, j in zip([0, *starts], [*starts, len(lines)], strict=True)]
 
 
-def _stem(source: Source) -> str:
-    """The id of a motif that has a file to itself and no title."""
+def _file_stem(source: Source) -> str:
+    """Return the file's name without suffixes, as the id of a lone motif that has no title."""
     return re.sub(r"(?i)(\.[a-z]+)?(\.gz)?$", "", source.short_name, count=1) or source.short_name
 
 
-def _meme(source: Source, block: list[Line], preamble: list[Line]) -> Entry:
+def _read_meme(source: Source, block: list[Line], preamble: list[Line]) -> Entry:
+    """Read one MOTIF block of MEME. Without probabilities, they are derived from its log-odds."""
     line, header = block[0]
     words = re.split(r"\s+width\s*=", header)[0].split()[1:]
     if not words:
         raise source.error("the motif has no id.", line)
-    id_, name = words[0], words[1] if words[1:2] not in ([], ["MEME"]) else words[0]
+    id_ = words[0]
+    name = words[1] if len(words) > 1 and words[1] != "MEME" else id_
     probabilities, sites = _meme_matrix(source, block, "letter-probability matrix")
     log_odds, _ = _meme_matrix(source, block, "log-odds matrix")
     if probabilities is None:
@@ -84,15 +93,19 @@ def _meme(source: Source, block: list[Line], preamble: list[Line]) -> Entry:
         bits = (log_odds - log_odds.max(axis=1, keepdims=True)) / 100
         probabilities = _meme_background(preamble) * 2**bits
         probabilities /= probabilities.sum(axis=1, keepdims=True)
-    elif (wrong := np.abs(probabilities.sum(axis=1) - 1) > 0.05).any():
-        cause = f"the probabilities at position {wrong.argmax() + 1} of '{id_}' do not sum to 1."
-        raise source.error(cause, line)
-    elif log_odds is not None and len(log_odds) != len(probabilities):
-        raise source.error(f"the two matrices of '{id_}' differ in width.", line)
+    else:
+        is_wrong = np.abs(probabilities.sum(axis=1) - 1) > 0.05
+        if is_wrong.any():
+            position = is_wrong.argmax() + 1
+            cause = f"the probabilities at position {position} of '{id_}' do not sum to 1."
+            raise source.error(cause, line)
+        if log_odds is not None and len(log_odds) != len(probabilities):
+            raise source.error(f"the two matrices of '{id_}' differ in width.", line)
     return Entry(line, id_, name, probabilities, sites, log_odds)
 
 
 def _meme_matrix(source: Source, block: list[Line], title: str) -> tuple[np.ndarray | None, float]:
+    """Return a block's matrix with this title, or None if it has none, and its number of sites."""
     starts = [i for i, (_, text) in enumerate(block) if text.startswith(title)]
     if not starts:
         return None, DEFAULT_SITES
@@ -103,45 +116,55 @@ def _meme_matrix(source: Source, block: list[Line], title: str) -> tuple[np.ndar
     stated = {key: float(value) for key, value in pairs}
     below = block[starts[0] + 1 :]
     rows = list(takewhile(lambda row: _NUMBER_ROW.match(row[1]), below))
-    is_broken = any(_NUMBER_ROW.match(text) for _, text in below[len(rows) + 1 : len(rows) + 2])
-    if not rows or len(rows) != stated.get("w", None if is_broken else len(rows)):
+    if "w" in stated:
+        is_whole = len(rows) == stated["w"]
+    else:  # numbers that resume after one other line show that the matrix was interrupted
+        resumes_at = len(rows) + 1
+        is_whole = resumes_at >= len(below) or not _NUMBER_ROW.match(below[resumes_at][1])
+    if not rows or not is_whole:
         raise source.error(f"the matrix is cut short or too long: {len(rows)} rows.", line)
-    return _positions(source, rows), stated.get("nsites") or DEFAULT_SITES
+    return _parse_positions(source, rows), stated.get("nsites") or DEFAULT_SITES
 
 
 def _meme_background(preamble: list[Line]) -> np.ndarray:
+    """Return the background shares of A, C, G and T, with 0.25 for any that is not stated."""
     text = " ".join(text for _, text in preamble).partition("Background letter frequencies")[2]
     pairs = re.findall(r"\b([ACGTU])\s+(0?\.\d+(?:[eE]-\d\d?)?)", text)
     stated = {base.replace("U", "T"): float(share) for base, share in pairs}
     return np.array([stated.get(base) or 0.25 for base in BASES])
 
 
-def _titled(source: Source, blocks: list[list[Line]]) -> Iterator[Entry]:
-    """JASPAR's `>id name`, or HOMER's `>consensus, description, threshold` with tabs."""
+def _read_jaspar_or_homer(source: Source, blocks: list[list[Line]]) -> Iterator[Entry]:
+    """Read motifs that each have a title line which starts with `>`.
+
+    JASPAR's is `>id name`, and HOMER's is `>consensus, description, threshold` with tabs.
+    """
     seen = Counter[str]()
     for (line, title), *rows in blocks:
-        fields, words = title[1:].split("\t"), title[1:].split(maxsplit=1)
+        fields = title[1:].split("\t")
+        words = title[1:].split(maxsplit=1)
         if not words:
             raise source.error("the motif has no id after '>'.", line)
-        if len(fields) > 2 and fields[0].isalpha() and _NUMBER_ROW.match(fields[2]):
+        is_homer = len(fields) > 2 and fields[0].isalpha() and _NUMBER_ROW.match(fields[2])
+        if is_homer:
             if len(rows) < len(fields[0]):
                 raise source.error(f"the matrix is cut short: {len(rows)} rows.", line)
             id_ = fields[1].strip() or fields[0]
             seen[id_] += 1  # HOMER does not keep its descriptions unique
             name = re.split("[(/,]", id_)[0] or id_
-            yield Entry(
-                line, f"{id_}#{seen[id_]}".removesuffix("#1"), name, _positions(source, rows)
-            )
+            unique_id = f"{id_}#{seen[id_]}".removesuffix("#1")
+            yield Entry(line, unique_id, name, _parse_positions(source, rows))
         else:
-            yield Entry(line, words[0], words[-1], _matrix(source, line, rows))
+            yield Entry(line, words[0], words[-1], _parse_matrix(source, line, rows))
 
 
-def _tagged(source: Source, lines: list[Line]) -> Iterator[Entry]:
-    """TRANSFAC and CIS-BP: lines of tag and value, a header of bases, and numbered positions."""
+def _read_transfac_or_cisbp(source: Source, lines: list[Line]) -> Iterator[Entry]:
+    """Read motifs made of tagged lines, a header of bases, and numbered positions."""
     tags: dict[str, str] = {}
-    at = 0
-    while at < len(lines):
-        (line, text), at = lines[at], at + 1
+    index = 0
+    while index < len(lines):
+        line, text = lines[index]
+        index += 1
         header = _BASE_HEADER.fullmatch(text)
         if header is None:
             if _NUMBER_ROW.match(text):
@@ -150,63 +173,83 @@ def _tagged(source: Source, lines: list[Line]) -> Iterator[Entry]:
             tags = {} if tag == "//" else tags | {tag: value}
             continue
         rows = []
-        while at < len(lines) and _NUMBER_ROW.match(lines[at][1]):
-            (number, row), at = lines[at], at + 1
+        while index < len(lines) and _NUMBER_ROW.match(lines[index][1]):
+            number, row = lines[index]
+            index += 1
             position, *values = re.sub(r"\s+[A-Za-z]$", "", row).split()  # without the consensus
             if position.lstrip("0") != str(len(rows) + 1):
                 raise source.error(
                     f"expected position {len(rows) + 1}, found '{position}'.", number
                 )
             rows.append((number, " ".join(values)))
-        id_ = next(filter(None, map(tags.get, ("AC", "Motif", "ID", "NA", "DE"))), _stem(source))
-        name = next(filter(None, map(tags.get, ("TF Name", "NA", "ID"))), id_)
-        yield Entry(line, id_, name, _positions(source, rows, header[2]))
+        id_ = _first_tag(tags, "AC", "Motif", "ID", "NA", "DE") or _file_stem(source)
+        name = _first_tag(tags, "TF Name", "NA", "ID") or id_
+        yield Entry(line, id_, name, _parse_positions(source, rows, header[2]))
         tags = {}
-    is_open = lines[-1][1] != "//" and any(text == "//" for _, text in lines)
-    if is_open or {"AC", "ID", "TF", "Motif"} & {*tags}:
+    lacks_terminator = lines[-1][1] != "//" and any(text == "//" for _, text in lines)
+    if lacks_terminator or {"AC", "ID", "TF", "Motif"} & {*tags}:
         raise source.error("the last motif is cut short.", lines[-1][0])
 
 
-def _lettered(source: Source, lines: list[Line]) -> Iterator[Entry]:
-    """UniPROBE: a row for each base under a title. Its full files also hold scores and energies."""
-    is_full = any(text == "Probability matrix" for _, text in lines)
-    title = above = ""
+def _first_tag(tags: dict[str, str], *names: str) -> str | None:
+    """Return the value of the first of these tags that has one."""
+    return next((tags[name] for name in names if tags.get(name)), None)
+
+
+def _read_uniprobe(source: Source, lines: list[Line]) -> Iterator[Entry]:
+    """Read UniPROBE, which has a row for each base under a title.
+
+    Its full files also hold scores and energies, which are skipped.
+    """
+    is_full_file = any(text == "Probability matrix" for _, text in lines)
+    title = text_above = ""
     for is_row, group in groupby(lines, lambda line: bool(_BASE_ROW.match(line[1]))):
         group = list(group)
         if not is_row:
-            above = group[-1][1]
+            text_above = group[-1][1]
             titles = [text for _, text in group if re.match(r"(# )?(Motif|Gene):|\d+\s", text)]
-            title = titles[0] if titles else title if is_full else above
-        elif not is_full or above == "Probability matrix":
-            words = dict(re.findall(r"(Motif|Gene):\s*(\S+)", title))
-            name = words.get("Gene") or words.get("Motif") or " ".join(title.split())
-            id_ = "_".join(words.values()) or name or _stem(source)
-            yield Entry(group[0][0], id_, name or id_, _matrix(source, group[0][0], group))
+            if titles:
+                title = titles[0]
+            elif not is_full_file:
+                title = text_above
+        elif not is_full_file or text_above == "Probability matrix":
+            tags = dict(re.findall(r"(Motif|Gene):\s*(\S+)", title))
+            name = tags.get("Gene") or tags.get("Motif") or " ".join(title.split())
+            id_ = "_".join(tags.values()) or name or _file_stem(source)
+            first_line = group[0][0]
+            yield Entry(first_line, id_, name or id_, _parse_matrix(source, first_line, group))
             title = ""
     if title:
         raise source.error("the last motif is cut short.", lines[-1][0])
 
 
-def _matrix(source: Source, line: int, rows: list[Line]) -> np.ndarray:
-    """A row for each base or for each position, with or without the letters."""
-    if rows and (header := _BASE_HEADER.fullmatch(rows[0][1])) and rows[1:]:
-        return _positions(source, rows[1:], header[2])
-    lettered = [_BASE_ROW.match(text) for _, text in rows]
+def _parse_matrix(source: Source, line: int, rows: list[Line]) -> np.ndarray:
+    """Parse a matrix into position × ACGT.
+
+    It may have a row for each base or for each position, with or without the letters.
+    """
+    if len(rows) > 1 and (header := _BASE_HEADER.fullmatch(rows[0][1])):
+        return _parse_positions(source, rows[1:], header[2])
+    base_rows = [_BASE_ROW.match(text) for _, text in rows]
     numbers = [
-        _numbers(source, number, re.sub(r"[][|:]", " ", found[2] if found else text))
-        for (number, text), found in zip(rows, lettered, strict=True)
+        _parse_numbers(source, number, re.sub(r"[][|:]", " ", match[2] if match else text))
+        for (number, text), match in zip(rows, base_rows, strict=True)
     ]
     if len({len(row) for row in numbers}) == 1:
         matrix = np.array(numbers)
-        if any(lettered):
-            letters = [found[1] if found else "" for found in lettered]
+        if any(base_rows):
+            letters = [match[1] if match else "" for match in base_rows]
             return matrix.T[:, _base_order(source, line, letters)]
         # Each position holds all of the sites, so the sums tell which way a matrix lies.
-        down, across = _has_even_sums(matrix.T), _has_even_sums(matrix)
-        if matrix.shape == (4, 4) and down == across and (matrix != matrix.T).any():
+        columns_are_even, rows_are_even = _has_even_sums(matrix.T), _has_even_sums(matrix)
+        if (
+            matrix.shape == (4, 4)
+            and columns_are_even == rows_are_even
+            and (matrix != matrix.T).any()
+        ):
             cause = "the rows could be bases or positions. Start them with A, C, G and T."
             raise source.error(cause, line)
-        if matrix.shape[1] == 4 and across:
+        if matrix.shape[1] == 4 and rows_are_even:
             return matrix
         if len(matrix) == 4:
             return matrix.T
@@ -214,28 +257,31 @@ def _matrix(source: Source, line: int, rows: list[Line]) -> np.ndarray:
 
 
 def _has_even_sums(rows: np.ndarray) -> bool:
+    """Tell whether all rows have the same sum, to within 3%."""
     sums = rows.sum(axis=1)
     return bool(np.ptp(sums) <= 0.03 * sums.max())
 
 
-def _positions(source: Source, rows: list[Line], bases: str = "A C G T") -> np.ndarray:
-    numbers = [_numbers(source, *row) for row in rows]
-    for (line, _), own in zip(rows, numbers, strict=True):
-        if len(own) != 4:
-            raise source.error(f"expected 4 numbers (A, C, G, T), found {len(own)}.", line)
+def _parse_positions(source: Source, rows: list[Line], bases: str = "A C G T") -> np.ndarray:
+    """Parse a row for each position, with columns in the order of `bases`, into position × ACGT."""
+    numbers = [_parse_numbers(source, *row) for row in rows]
+    for (line, _), row_numbers in zip(rows, numbers, strict=True):
+        if len(row_numbers) != 4:
+            raise source.error(f"expected 4 numbers (A, C, G, T), found {len(row_numbers)}.", line)
     if not rows:
         return np.empty((0, 4))
     return np.array(numbers)[:, _base_order(source, rows[0][0], bases.split())]
 
 
 def _base_order(source: Source, line: int, letters: Sequence[str]) -> np.ndarray:
+    """Return the indices that put these letters in the order A, C, G, T."""
     letters = [letter.upper().replace("U", "T") for letter in letters]
     if sorted(letters) != list(BASES):
         raise source.error("expected each of A, C, G and T once.", line)
     return np.argsort(letters)
 
 
-def _numbers(source: Source, line: int, text: str) -> list[float]:
+def _parse_numbers(source: Source, line: int, text: str) -> list[float]:
     try:
         numbers = [float(word) for word in text.split()]
     except ValueError:

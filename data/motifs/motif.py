@@ -1,4 +1,4 @@
-"""Motifs, and the names by which rules refer to them."""
+"""This module defines motifs, and the names by which rules refer to them."""
 
 import re
 from collections import Counter
@@ -17,6 +17,8 @@ CONSENSUS = re.compile(f"[{''.join(IUPAC)}]{{5,{MAX_WIDTH}}}")
 
 @dataclass(frozen=True, eq=False)
 class Motif:
+    """A Motif holds the counts of the four bases at each position of a binding site."""
+
     id: str
     name: str
     counts: np.ndarray  # width × ACGT
@@ -33,12 +35,13 @@ class Motif:
 
 
 def consensus_motif(consensus: str) -> Motif:
+    """Build a motif from IUPAC letters, sharing each position among the bases that it allows."""
     allowed = np.array([[base in IUPAC[letter] for base in BASES] for letter in consensus])
     counts = DEFAULT_SITES * allowed / allowed.sum(axis=1, keepdims=True)
     return Motif(consensus, consensus, counts, is_consensus=True)
 
 
 def motif_labels(ids: Sequence[str], names: Sequence[str]) -> list[str]:
-    """A motif's name where no other motif has it as a name or an id, and otherwise its id."""
+    """Label each motif by its name, or by its id if another has that name as a name or an id."""
     uses = Counter(word for pair in zip(ids, names, strict=True) for word in set(pair))
     return [name if uses[name] == 1 else id_ for id_, name in zip(ids, names, strict=True)]

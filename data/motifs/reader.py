@@ -1,4 +1,4 @@
-"""Reading motifs from a file, from JASPAR's collections, or from objects in memory."""
+"""This module reads motifs from a file, from JASPAR's collections, or from objects in memory."""
 
 import re
 from collections.abc import Mapping
@@ -14,30 +14,44 @@ from .motif import CONSENSUS, MAX_WIDTH, Motif, consensus_motif
 
 MOTIFS_WITHOUT_FILE = re.compile(f"jaspar:.*|{CONSENSUS.pattern}")
 _JASPAR_GROUPS = (
-    *("vertebrates", "nematodes", "insects", "plants", "fungi", "urochordates"),
-    *("diatoms", "dictyostelium", "oomycota", "trematodes", "cnidaria"),
+    "vertebrates",
+    "nematodes",
+    "insects",
+    "plants",
+    "fungi",
+    "urochordates",
+    "diatoms",
+    "dictyostelium",
+    "oomycota",
+    "trematodes",
+    "cnidaria",
 )
 
 
 class Motifs(tuple[Motif, ...]):
+    """Motifs is a tuple of motifs that also carries the notices from reading them."""
+
     notices: tuple[str, ...] = ()
 
 
 def read_motifs(source: Source) -> Motifs:
+    """Read motifs from a file, a name such as "jaspar:insects", consensus sequences or a dict."""
     if isinstance(source.value, str) and source.value.startswith("jaspar:"):
         return Motifs(_jaspar_collection(source.value.removeprefix("jaspar:")))
     return _from_file(source) if source.path else _from_memory(source)
 
 
 def _from_file(source: Source) -> Motifs:
+    """Read a file's motifs, leaving out with a notice those that are empty or repeated."""
     by_id: dict[str, Motif] = {}
     repeats, empty = [], []
     for entry in motif_entries(source):
         if not len(entry.matrix):
             empty.append(entry.id)
             continue
-        motif = _checked(source, entry)
-        if (earlier := by_id.setdefault(motif.id, motif)) is not motif:
+        motif = _checked_motif(source, entry)
+        earlier = by_id.setdefault(motif.id, motif)
+        if earlier is not motif:
             if not np.array_equal(earlier.counts, motif.counts):
                 raise source.error(f"two motifs have the id '{motif.id}'. Rename one.", entry.line)
             repeats.append(motif.id)  # CIS-BP lists a motif under each factor that it stands for
@@ -54,8 +68,11 @@ def _from_file(source: Source) -> Motifs:
     return motifs
 
 
-def _checked(source: Source, entry: Entry) -> Motif:
-    """Probabilities are scaled to the number of sites, which sets a pseudocount's weight."""
+def _checked_motif(source: Source, entry: Entry) -> Motif:
+    """Check an entry's matrix and make a Motif of it.
+
+    Probabilities are scaled to the number of sites, which sets a pseudocount's weight.
+    """
     line, id_, name, matrix, sites, log_odds = entry
     if matrix.ndim != 2 or matrix.shape[1] != 4 or not 1 <= len(matrix) <= MAX_WIDTH:
         raise source.error(f"'{id_}' must have 1 to {MAX_WIDTH} positions of 4 values.", line)
@@ -67,23 +84,28 @@ def _checked(source: Source, entry: Entry) -> Motif:
 
 
 def _from_memory(source: Source) -> Motifs:
+    """Make motifs of one consensus sequence, a list of them, or a dict by name."""
     value: Any = source.value
     if not isinstance(value, Mapping | str | list | tuple) or not value:
         raise source.error("expected a path, consensus sequences or a dict of matrices.")
+    if isinstance(value, str):
+        value = [value]
     if not isinstance(value, Mapping):
-        value = {str(text): str(text) for text in ([value] if isinstance(value, str) else value)}
-    return Motifs(_given(source, str(name), matrix) for name, matrix in value.items())
+        value = {str(consensus): str(consensus) for consensus in value}
+    return Motifs(_motif_from_value(source, str(name), matrix) for name, matrix in value.items())
 
 
-def _given(source: Source, name: str, matrix: Any) -> Motif:
+def _motif_from_value(source: Source, name: str, matrix: Any) -> Motif:
+    """Make a Motif of a matrix or a consensus sequence."""
     if not isinstance(matrix, str):
-        return _checked(source, Entry(None, name, name, _as_array(source, name, matrix)))
+        return _checked_motif(source, Entry(None, name, name, _as_array(source, name, matrix)))
     if not CONSENSUS.fullmatch(matrix):
         raise source.error(f"'{matrix}' is no consensus of 5 or more capital IUPAC letters.")
     return Motif(name, name, consensus_motif(matrix).counts, is_consensus=True)
 
 
 def _as_array(source: Source, name: str, matrix: Any) -> np.ndarray:
+    """Convert a matrix to position × ACGT, following its labels if they name the bases."""
     try:
         if hasattr(matrix, "keys") and set(BASES) <= set(matrix.keys()):
             return np.array([matrix[base] for base in BASES], float).T
@@ -95,6 +117,7 @@ def _as_array(source: Source, name: str, matrix: Any) -> np.ndarray:
 
 
 def _jaspar_collection(group: str) -> list[Motif]:
+    """Fetch JASPAR's CORE motifs for a taxonomic group, from pyjaspar's database."""
     if group.lower() not in _JASPAR_GROUPS:
         raise unknown_name("JASPAR group", group, _JASPAR_GROUPS)
     try:
@@ -102,9 +125,13 @@ def _jaspar_collection(group: str) -> list[Motif]:
     except ImportError as error:
         raise InputError(f"'jaspar:{group}' needs pyjaspar: pip install pyjaspar") from error
     database = jaspardb()
-    found: Any = database.fetch_motifs(collection="CORE", tax_group=[group.lower()])
+    records: Any = database.fetch_motifs(collection="CORE", tax_group=[group.lower()])
     database.conn.close()
     return [
-        Motif(each.matrix_id, each.name, np.array([each.counts[base] for base in BASES], float).T)
-        for each in found
+        Motif(
+            record.matrix_id,
+            record.name,
+            np.array([record.counts[base] for base in BASES], float).T,
+        )
+        for record in records
     ]

@@ -1,4 +1,4 @@
-"""Motif sites in promoters, and reading them from regulens' own table or from FIMO."""
+"""This module defines motif sites in promoters, and reads them from regulens' own table or FIMO."""
 
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,10 @@ MAX_DISTANCE = 1_000_000
 
 @dataclass(frozen=True)
 class Sites:
-    """One entry a site. `start` is the number of bases between the site and the SoT."""
+    """Sites holds arrays with one entry for each site.
+
+    `start` is the number of bases between the site and the start of translation (SoT).
+    """
 
     genes: pd.Index
     gene: np.ndarray
@@ -25,12 +28,15 @@ class Sites:
     p_value: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Sites":
+        """Return only the sites that `rows` selects."""
         columns = ("gene", "motif", "start", "end", "strand", "p_value")
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
 
 @dataclass(frozen=True)
 class GivenSites:
+    """GivenSites holds sites that were read from a table, with the motifs that they refer to."""
+
     name: str
     sites: Sites
     motif_ids: list[str]
@@ -41,7 +47,10 @@ class GivenSites:
 def read_sites(
     source: Source | None, promoters: Promoters | None, promoter_length: int | None
 ) -> GivenSites | None:
-    """FIMO counts from the far end of a promoter, so its sites need the promoters' lengths."""
+    """Read sites from regulens' own table or from FIMO's.
+
+    FIMO counts from the far end of a promoter, so its sites need the promoters' lengths.
+    """
     if source is None:
         return None
     table = read_table(source)
@@ -50,15 +59,17 @@ def read_sites(
     gene, genes = pd.factorize(table.text(gene_column))
     motif, ids = pd.factorize(table.text(table.require("motif", "motif_id", "pattern_name")))
     names = ids.copy()
-    if (name_column := table.find("motif_alt_id")) is not None:
+    name_column = table.find("motif_alt_id")
+    if name_column is not None:
         names[motif] = table.text(name_column, allow_empty=True)
         names = np.where(names == "", ids, names)
 
     bounds = table.positions([table.require("start"), table.require("stop" if is_fimo else "end")])
-    is_within = (bounds >= is_fimo) & (bounds <= MAX_DISTANCE)
-    cause = f"positions must be whole numbers from {int(is_fimo)} to {MAX_DISTANCE:,}."
+    first_base = 1 if is_fimo else 0
+    is_within = (bounds >= first_base) & (bounds <= MAX_DISTANCE)
+    cause = f"positions must be whole numbers from {first_base} to {MAX_DISTANCE:,}."
     table.refuse(~is_within.all(axis=1), cause)
-    start, end = bounds[:, 0] - is_fimo, bounds[:, 1]
+    start, end = bounds[:, 0] - first_base, bounds[:, 1]
     table.refuse(end <= start, "the site ends before it starts.")
 
     notices = list(table.notices)
@@ -81,12 +92,20 @@ def read_sites(
     p_column = table.find("p_value")
     p_value = np.full(len(gene), np.nan) if p_column is None else table.numbers([p_column])[:, 0]
     table.refuse((p_value < 0) | (p_value > 1), "a p-value must be from 0 to 1.")
-    positions = (column.astype(np.int32) for column in (gene, motif, start, end))
-    sites = Sites(pd.Index(genes), *positions, _strands(table), p_value)  # type: ignore[call-arg]
+    sites = Sites(
+        genes=pd.Index(genes),
+        gene=gene.astype(np.int32),
+        motif=motif.astype(np.int32),
+        start=start.astype(np.int32),
+        end=end.astype(np.int32),
+        strand=_strands(table),
+        p_value=p_value,
+    )
     return GivenSites(source.name, sites, list(ids), list(names), tuple(notices))
 
 
 def _strands(table: Table) -> np.ndarray:
+    """Return each row's strand as 1, -1, or 0 where it is not known."""
     column = table.find("strand")
     if column is None:
         return np.zeros(len(table.lines), dtype=np.int8)

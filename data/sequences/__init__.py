@@ -1,1 +1,1 @@
-"""DNA sequences, read from FASTA or cut from a genome."""
+"""This package reads DNA sequences from FASTA, or cuts them from a genome."""

@@ -1,4 +1,4 @@
-"""FASTA, and promoters as one array of base codes."""
+"""This module reads FASTA, and holds promoters as one array of base codes."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,22 +13,34 @@ from ..source import Source
 BASES = "ACGT"
 UNKNOWN = 4
 IUPAC = {
-    **{base: base for base in BASES},
-    **{"U": "T", "R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"},
-    **{"B": "CGT", "D": "AGT", "H": "ACT", "V": "ACG", "N": "ACGT"},
+    "A": "A",
+    "C": "C",
+    "G": "G",
+    "T": "T",
+    "U": "T",
+    "R": "AG",
+    "Y": "CT",
+    "S": "CG",
+    "W": "AT",
+    "K": "GT",
+    "M": "AC",
+    "B": "CGT",
+    "D": "AGT",
+    "H": "ACT",
+    "V": "ACG",
+    "N": "ACGT",
 }
 _LETTERS = "".join(IUPAC) + "".join(IUPAC).lower() + "Xx.-"
 _NOT_DNA = re.compile(f"[^{re.escape(_LETTERS)}\\s]")
-_CODES = bytes(
-    BASES.index(bases) if len(bases := IUPAC.get(chr(byte).upper(), "")) == 1 else UNKNOWN
-    for byte in range(256)
-)
+_CODE_BY_LETTER = {letter: BASES.index(bases) for letter, bases in IUPAC.items() if len(bases) == 1}
+# This is a table for `bytes.translate`, from a letter of either case to its code.
+_CODES = bytes(_CODE_BY_LETTER.get(chr(byte).upper(), UNKNOWN) for byte in range(256))
 _COMPLEMENT = str.maketrans("ACGTURYKMBDHVacgturykmbdhv", "TGCAAYRMKVHDBtgcaayrmkvhdb")
 
 
 @dataclass(frozen=True)
 class Promoters:
-    """Sequences that run 5' to 3' and end next to the SoT."""
+    """Promoters holds sequences that run 5' to 3' and end next to the SoT."""
 
     name: str
     genes: pd.Index
@@ -42,7 +54,7 @@ class Promoters:
         return np.diff(self.offsets) - 1
 
     def nearest(self, length: int | None) -> "Promoters":
-        """Only the `length` bases next to the SoT."""
+        """Return the promoters cut to the `length` bases next to the SoT."""
         if length is None or self.lengths.max() <= length:
             return self
         sizes = np.minimum(self.lengths, length) + 1
@@ -51,7 +63,7 @@ class Promoters:
         return replace(self, codes=self.codes[kept], offsets=offsets)
 
     def base_frequencies(self) -> np.ndarray:
-        """Over both strands, since both are scanned."""
+        """Return the shares of A, C, G and T over both strands, since both are scanned."""
         counts = np.array([np.count_nonzero(self.codes == code) for code in range(4)]) + 1
         return (counts + counts[::-1]) / (2 * counts.sum())
 
@@ -62,6 +74,7 @@ def encode_promoters(
     notices: Iterable[str] = (),
     loci: pd.DataFrame | None = None,
 ) -> Promoters:
+    """Pack sequences, given by gene, into one array of base codes."""
     joined = "N".join([*sequences.values(), ""]).encode("ascii")
     codes = np.frombuffer(joined.translate(_CODES), dtype=np.uint8)
     offsets = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences.values())])
@@ -69,16 +82,9 @@ def encode_promoters(
 
 
 def read_promoters(source: Source) -> Promoters:
-    """FASTA, or a mapping from gene to sequence."""
+    """Read promoters from FASTA, or from a mapping of gene to sequence."""
     if isinstance(source.value, Mapping | pd.Series):
-        records = (
-            (
-                row,
-                str(gene),
-                _sequence(source, ["" if pd.isna([sequence]).all() else str(sequence)], row),
-            )
-            for row, (gene, sequence) in enumerate(source.value.items(), 1)
-        )
+        records = _mapping_records(source)
     else:
         records = fasta_records(source, source.text().split("\n"))
     sequences: dict[str, str] = {}
@@ -98,30 +104,44 @@ def read_promoters(source: Source) -> Promoters:
         for genes, kind in ((repeats, "repeated record"), (empty, "empty record"))
         if genes
     ]
-    return encode_promoters(source.name, {g: s for g, s in sequences.items() if s}, notices)
+    sequences = {gene: sequence for gene, sequence in sequences.items() if sequence}
+    return encode_promoters(source.name, sequences, notices)
+
+
+def _mapping_records(source: Source) -> Iterator[tuple[int, str, str]]:
+    """Yield the row, gene and sequence of each item of a mapping. A missing sequence is empty."""
+    for row, (gene, sequence) in enumerate(source.value.items(), 1):
+        text = "" if pd.isna([sequence]).all() else str(sequence)
+        yield row, str(gene), _join_sequence(source, [text], row)
 
 
 def fasta_records(source: Source, lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
-    """The line, id and sequence of each record."""
-    header_line, name, body = 0, "", []
+    """Yield the line number, id and sequence of each record."""
+    header_line = 0  # until the first record opens
+    name = ""
+    body = []
     for number, line in enumerate(lines, 1):
         if line.startswith(">"):
             if header_line:
-                yield header_line, name, _sequence(source, body, header_line + 1)
+                yield header_line, name, _join_sequence(source, body, header_line + 1)
             if not line[1:].strip():
                 raise source.error("the record has no name after '>'.", number)
-            header_line, name, body = number, line[1:].split()[0], []
+            header_line = number
+            name = line[1:].split()[0]
+            body = []
         elif header_line:
             body.append(line)
         elif line.strip() and line[0] not in "#;":
             raise source.error("expected FASTA, which starts with a line such as '>gene'.", number)
     if header_line:
-        yield header_line, name, _sequence(source, body, header_line + 1)
+        yield header_line, name, _join_sequence(source, body, header_line + 1)
 
 
-def _sequence(source: Source, lines: list[str], first_line: int) -> str:
+def _join_sequence(source: Source, lines: list[str], first_line: int) -> str:
+    """Join lines into one sequence without white space, and raise for a letter that is not DNA."""
     sequence = "".join("".join(lines).split())
-    if sequence.encode().translate(None, _LETTERS.encode()):
+    other_letters = sequence.encode().translate(None, _LETTERS.encode())
+    if other_letters:
         for number, line in enumerate(lines, first_line):
             if letter := _NOT_DNA.search(line):
                 raise source.error(f"'{letter.group()}' is not a DNA base.", number)

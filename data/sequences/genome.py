@@ -1,4 +1,4 @@
-"""Promoters cut from a genome."""
+"""This module cuts promoters from a genome."""
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,26 @@ from .fasta import Promoters, encode_promoters, fasta_records, reverse_complemen
 
 
 def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Promoters:
-    """The `length` bases before each gene's start of "translation" or "transcription"."""
-    anchors, notices = _anchors(genes, anchor)
+    """Cut the `length` bases before each gene's start of "translation" or "transcription"."""
+    anchors, notices = _read_anchors(genes, anchor)
     keys = anchors["chrom"].map(chromosome_key)
     by_chromosome = dict(list(anchors.groupby(keys)))
-    chromosomes, renamed, loci, sequences = [], {}, {}, {}
+    chromosomes = []
+    renamed = {}  # the genome's name for a chromosome that the genes call otherwise
+    loci = {}
+    sequences = {}
     for _, chrom, bases in fasta_records(genome, genome.stream()):
         chromosomes.append(chrom)
-        here = by_chromosome.pop(chromosome_key(chrom), anchors[:0])
-        renamed |= {name: chrom for name in here["chrom"].unique() if name != chrom}
-        for gene, name, _, strand, position in here.itertuples(index=False):
-            start = max(position - length, 0) if strand == "+" else position
-            end = position if strand == "+" else min(position + length, len(bases))
+        chrom_anchors = by_chromosome.pop(chromosome_key(chrom), anchors[:0])
+        renamed |= {name: chrom for name in chrom_anchors["chrom"].unique() if name != chrom}
+        for gene, name, _, strand, position in chrom_anchors.itertuples(index=False):
+            if strand == "+":
+                start, end = max(position - length, 0), position
+            else:
+                start, end = position, min(position + length, len(bases))
             if start < end <= len(bases):
-                cut = bases[start:end]
-                sequences[gene] = cut if strand == "+" else reverse_complement(cut)
+                promoter = bases[start:end]
+                sequences[gene] = promoter if strand == "+" else reverse_complement(promoter)
                 loci[gene] = (chrom, start, end, strand, name)
     if not sequences:
         raise InputError(
@@ -36,28 +41,29 @@ def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Pr
     if renamed:
         pairs = (f"{name} = {chrom}" for name, chrom in renamed.items())
         notices.append(f"chromosome names were matched to the genome's ({examples(pairs)}).")
-    if lost := [gene for gene in anchors["gene"] if gene not in sequences]:
+    if outside := [gene for gene in anchors["gene"] if gene not in sequences]:
         notices.append(
-            f"left out {counted(len(lost), 'gene')} outside the sequences of"
-            f" {genome.short_name} ({examples(lost)})."
+            f"left out {counted(len(outside), 'gene')} outside the sequences of"
+            f" {genome.short_name} ({examples(outside)})."
         )
-    if short := sum(len(sequence) < length for sequence in sequences.values()):
-        notices.append(f"the end of a chromosome shortens {counted(short, 'promoter')}.")
+    if n_short := sum(len(sequence) < length for sequence in sequences.values()):
+        notices.append(f"the end of a chromosome shortens {counted(n_short, 'promoter')}.")
     table = pd.DataFrame(loci.values(), columns=["chrom", "start", "end", "strand", "name"])
     notices = [f"{genes.short_name}: {notice}" for notice in notices]
     return encode_promoters(genes.name, sequences, notices, table)
 
 
-def _anchors(source: Source, anchor: str) -> tuple[pd.DataFrame, list[str]]:
-    """For each gene, the most upstream start among its transcripts."""
+def _read_anchors(source: Source, anchor: str) -> tuple[pd.DataFrame, list[str]]:
+    """Find the most upstream start among each gene's transcripts, and return it with notices."""
     transcripts = read_transcripts(source)
     notices = []
-    prefix = "coding_" if anchor == "translation" else ""
-    if prefix and transcripts["coding_start"].isna().to_numpy().all():
-        prefix = ""
+    use_coding = anchor == "translation"
+    if use_coding and transcripts["coding_start"].isna().to_numpy().all():
+        use_coding = False
         notices.append("no coding sequence is marked, so promoters end at each gene's 5' end.")
+    start, end = ("coding_start", "coding_end") if use_coding else ("start", "end")
     is_plus = transcripts["strand"] == "+"
-    position = np.where(is_plus, transcripts[f"{prefix}start"], transcripts[f"{prefix}end"])
+    position = np.where(is_plus, transcripts[start], transcripts[end])
     starts = transcripts.assign(position=position, upstream=np.where(is_plus, position, -position))
     starts = starts.dropna(subset="position")
     if non_coding := len(set(transcripts["gene"]) - set(starts["gene"])):
@@ -69,7 +75,8 @@ def _anchors(source: Source, anchor: str) -> tuple[pd.DataFrame, list[str]]:
     starts = starts.assign(name_length=starts["chrom"].str.len())
     places = starts.sort_values(["name_length", "chrom", "strand", "upstream"], kind="stable")
     places = places.drop_duplicates(["gene", "chrom", "strand"])
-    if len(repeated := places.loc[places["gene"].duplicated(), "gene"].unique()):
+    repeated = places.loc[places["gene"].duplicated(), "gene"].unique()
+    if len(repeated):
         notices.append(
             f"one place is used for {counted(len(repeated), 'gene')} on several chromosomes or"
             f" strands ({examples(repeated)})."

@@ -1,1 +1,1 @@
-"""Tables from text, workbooks, Parquet files and DataFrames."""
+"""This package reads tables from text, workbooks, Parquet files and DataFrames."""

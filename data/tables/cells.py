@@ -1,4 +1,4 @@
-"""What a table's cell means: text, a number, or a missing value."""
+"""This module tells what a table's cell means: text, a number, or a missing value."""
 
 import re
 from typing import Any
@@ -26,16 +26,20 @@ SUMMARY = r"(?i:(grand |column )?totals?|sum|mean|average):?|__[a-z_]+"  # the l
 
 
 def fold(name: str) -> str:
-    """A header without its case and punctuation."""
+    """Return a header without its case and punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def names_ids(header: str) -> bool:
-    """Whether a column under this header holds ids, even if they are numbers. IDS is a gene."""
+    """Tell whether a column under this header holds ids, even if they are numbers.
+
+    "IDS" is no such header, because it is a gene.
+    """
     return fold(header) not in ("s", "ids") and bool(_ID_HEADER.fullmatch(fold(header)))
 
 
 def cell_text(cell: object) -> str:
+    """Return a cell as text, without padding or a formula guard. A missing value gives ""."""
     if isinstance(cell, str):
         return unguard(cell.strip())
     if isinstance(cell, float) and cell.is_integer():
@@ -44,7 +48,7 @@ def cell_text(cell: object) -> str:
 
 
 def parse_number(cell: object) -> float | None:
-    """NaN for a missing value, and None for text that is no number."""
+    """Return a cell's number, NaN for a missing value, or None for text that is no number."""
     word = cell_text(cell).lower().replace("−", "-")
     if word in _MISSING:
         return np.nan
@@ -57,20 +61,24 @@ def parse_number(cell: object) -> float | None:
 
 
 def parse_numbers(words: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """`parse_number` for a column of text: the values, and which cells are no number."""
+    """Read a column as `parse_number` would. Return the values, and which cells are no number."""
     cells = pa.array(words, pa.large_string())
-    if (values := _cast(cells)) is None:
+    values = _cast_to_floats(cells)
+    if values is None:  # try again, allowing for padding, missing values and decimal commas
         cells = _arrow.ascii_trim_whitespace(cells)
         is_missing = _arrow.is_in(_arrow.ascii_lower(cells), pa.array(_MISSING, cells.type))
-        values = _cast(_arrow.replace_substring(_arrow.if_else(is_missing, None, cells), ",", "."))
+        cells = _arrow.if_else(is_missing, None, cells)
+        values = _cast_to_floats(_arrow.replace_substring(cells, ",", "."))
     if values is not None:
         return values, np.zeros(len(values), bool)
     codes, distinct = pd.factorize(words, use_na_sentinel=False)
     parsed = [parse_number(word) for word in distinct.tolist()]
-    return np.array(parsed, float)[codes], np.array([v is None for v in parsed], bool)[codes]
+    is_word = np.array([number is None for number in parsed], bool)
+    return np.array(parsed, float)[codes], is_word[codes]
 
 
-def _cast(cells: Any) -> np.ndarray | None:
+def _cast_to_floats(cells: Any) -> np.ndarray | None:
+    """Convert Arrow strings to floats, or return None if any is not a plain number."""
     try:
         cells[:100].cast(pa.float64())  # Arrow is slow to fail on many cells
         return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
@@ -79,7 +87,10 @@ def _cast(cells: Any) -> np.ndarray | None:
 
 
 def matching(cells: pd.Series, pattern: str) -> np.ndarray:
-    """Which cells are wholly this pattern. pandas would match them one at a time in Python."""
+    """Mark the cells that are wholly this pattern.
+
+    Arrow does the work, because pandas would match them one at a time in Python.
+    """
     words = pa.array(cells.astype("str"), pa.large_string())
-    found = _arrow.match_substring_regex(words, rf"^\s*(?:{pattern})\s*$")
-    return found.fill_null(False).to_numpy(zero_copy_only=False)
+    is_match = _arrow.match_substring_regex(words, rf"^\s*(?:{pattern})\s*$")
+    return is_match.fill_null(False).to_numpy(zero_copy_only=False)

@@ -1,4 +1,4 @@
-"""Finding the table in text: its delimiter, its header and its rows."""
+"""This module finds the table in text: its delimiter, its header and its rows."""
 
 import csv
 import re
@@ -14,14 +14,17 @@ from ..limits import check_cells
 from ..source import Source
 from .cells import cell_text, parse_number
 
-Row = tuple[int, list[str]]
+Row = tuple[int, list[str]]  # the line number and the cells
 _OPENING_ROWS = 200
 _CELLS_PER_BATCH = 200_000
 _PROSE = re.compile(r"##|#\s+\S+\s+\S")
 
 
 def split_table(source: Source, text: str) -> tuple[Row, pd.DataFrame, np.ndarray, bool]:
-    """The header, the cells as text, each row's line, and whether a title was passed over."""
+    """Split text into a header and cells, leaving out columns with no name and no content.
+
+    Returns the header, the cells as text, each row's line, and whether a title was passed over.
+    """
     delimiter = find_delimiter(text)
     with source.named():
         check_cells(text.count(delimiter) + text.count("\n"))
@@ -30,33 +33,40 @@ def split_table(source: Source, text: str) -> tuple[Row, pd.DataFrame, np.ndarra
     if not opening:
         raise source.error("the table has no rows.")
     width = Counter(len(row) for _, row in opening[::-1]).most_common(1)[0][0]
-    first = _header_row([row for _, row in opening], width)
-    (header_line, header), body = opening[first], opening[first + 1 :]
+    header_index = _find_header([row for _, row in opening], width)
+    header_line, header = opening[header_index]
+    body = opening[header_index + 1 :]
     if len(header) == width - 1:
         # R leaves the column of row names without a header; Excel may end only rows in a tab.
         is_padded = not any(row[-1].strip() for _, row in body)
         header = [*header, ""] if is_padded else ["", *header]
-    elif len(header) > width and not _filled(header[width:]):
+    elif len(header) > width and not _count_filled(header[width:]):
         header = header[:width]
-    columns, lines = _columns(source, chain(body, rows), len(header))
-    used = [
+    columns, lines = _gather_columns(source, chain(body, rows), len(header))
+    kept = [
         i for i, name in enumerate(header) if name.strip() or (columns[i].str.strip() != "").any()
     ]
-    frame = pd.DataFrame({at: columns[i] for at, i in enumerate(used)}, index=range(len(lines)))
-    return (header_line, [cell_text(header[i]) for i in used]), frame, lines, first > 0
+    frame = pd.DataFrame(dict(enumerate(columns[i] for i in kept)), index=range(len(lines)))
+    names = [cell_text(header[i]) for i in kept]
+    has_title = header_index > 0
+    return (header_line, names), frame, lines, has_title
 
 
 def find_delimiter(text: str, candidates: str = "\t;, ") -> str:
-    """The first that most of the opening lines have outside quotes."""
+    """Return the first candidate that most opening lines have outside quotes, or else a tab."""
     lines = (line for line in _lines(text) if line.strip() and not line.startswith("#"))
     lines = [re.sub(r'"[^"]*"', "_", line).strip(" \n") for line in islice(lines, _OPENING_ROWS)]
-    return next((d for d in candidates if 2 * sum(d in line for line in lines) > len(lines)), "\t")
+    for delimiter in candidates:
+        if 2 * sum(delimiter in line for line in lines) > len(lines):
+            return delimiter
+    return "\t"
 
 
 def split_rows(source: Source, text: str, delimiter: str) -> Iterator[Row]:
-    """Each row with its line, without blank rows and comments."""
+    """Yield each row with its line number, skipping blank rows and comments."""
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
-    line, unclosed = 1, "a quote opens here and is not closed."
+    line = 1
+    unclosed = "a quote opens here and is not closed."
     try:
         for row in reader:
             # A quote that is never closed takes in the rows below as part of one cell.
@@ -65,7 +75,7 @@ def split_rows(source: Source, text: str, delimiter: str) -> Iterator[Row]:
             ):
                 raise source.error(unclosed, line)
             # A comment has words in one cell only; a header such as "#gene  ADL" has more.
-            if any(map(str.strip, row)) and (row[0][:1] != "#" or _filled(row) > 1):
+            if any(map(str.strip, row)) and (not row[0].startswith("#") or _count_filled(row) > 1):
                 yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
@@ -74,59 +84,71 @@ def split_rows(source: Source, text: str, delimiter: str) -> Iterator[Row]:
 
 
 def _lines(text: str) -> Iterator[str]:
-    return (found[0] for found in re.finditer(r".+\n?|\n", text))
+    """Yield the lines with their endings, one at a time."""
+    return (match[0] for match in re.finditer(r".+\n?|\n", text))
 
 
-def _header_row(rows: list[list[str]], width: int) -> int:
+def _find_header(rows: list[list[str]], width: int) -> int:
+    """Return the index of the header, which may have titles and notes above it."""
     has_numbers = _has_number(rows[-1])
     for i, (row, below) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
         # Export details and names of groups of columns stand above a fuller row of words.
-        is_above = has_numbers and _filled(row) < _filled(below) and not _has_value(below)
-        if _fills_width(row, width) and not is_above and not _PROSE.match(row[0]):
+        is_above_header = (
+            has_numbers and _count_filled(row) < _count_filled(below) and not _has_value(below)
+        )
+        if _fills_width(row, width) and not is_above_header and not _PROSE.match(row[0]):
             return i
     return 0
 
 
 def _fills_width(row: list[str], width: int) -> bool:
-    """False for a title above the table, which a spreadsheet pads with empty cells."""
+    """Tell whether a row spans the table. A title, padded with empty cells, does not."""
     if width <= 2:
         return len(row) >= width and bool(row[width - 1].strip())
-    return len(row) >= width - 1 and _filled(row) >= 2 and 2 * _filled(row) >= width
+    return len(row) >= width - 1 and _count_filled(row) >= 2 and 2 * _count_filled(row) >= width
 
 
 def _has_value(row: list[str]) -> bool:
+    """Tell whether a cell holds a number, a truth value or a word for a missing value."""
     return any(parse_number(cell) is not None for cell in row if cell.strip())
 
 
 def _has_number(row: list[str]) -> bool:
+    """Tell whether a cell reads as a finite number."""
     return any(np.isfinite(number) for number in map(parse_number, row) if number is not None)
 
 
-def _filled(row: list[str]) -> int:
+def _count_filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _columns(source: Source, rows: Iterable[Row], width: int) -> tuple[list[pd.Series], np.ndarray]:
-    """Cells move to Arrow in batches, where each takes a fifth of the room of a Python string."""
+def _gather_columns(
+    source: Source, rows: Iterable[Row], width: int
+) -> tuple[list[pd.Series], np.ndarray]:
+    """Gather the rows into columns of text, and return them with each row's line number.
+
+    Cells move to Arrow in batches, where each takes a fifth of the room of a Python string.
+    """
     batches, cells, lines = [], [], []
     batch_size = max(_CELLS_PER_BATCH, 1000 * width)
     for line, row in rows:
         if len(row) != width:
             if row[0].startswith("#"):
                 continue
-            if len(row) < width or _filled(row[width:]):
+            if len(row) < width or _count_filled(row[width:]):
                 cause = f"this row has {len(row)} columns, but the header has {width}."
                 raise source.error(cause, line)
         cells += row[:width]
         lines.append(line)
         if len(cells) > batch_size:
-            batches.append(_by_column(cells, width))
+            batches.append(_split_by_column(cells, width))
             cells = []
-    batches.append(_by_column(cells, width))
+    batches.append(_split_by_column(cells, width))
     columns = [pa.chunked_array(parts) for parts in zip(*batches, strict=True)]
     return [pd.Series(column, dtype="str") for column in columns], np.array(lines, int)
 
 
-def _by_column(cells: list[str], width: int) -> list[pa.Array]:
+def _split_by_column(cells: list[str], width: int) -> list[pa.Array]:
+    """Split cells that are listed row after row into one array for each column."""
     flat = pa.array(cells, pa.large_string())
     return [flat.take(np.arange(column, len(cells), width)) for column in range(width)]

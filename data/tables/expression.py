@@ -1,4 +1,4 @@
-"""Which cell types express each gene."""
+"""This module reads which cell types express each gene."""
 
 import re
 from dataclasses import replace
@@ -15,10 +15,10 @@ _CELL_TYPE_HEADERS = ("cell_type", "cell_types", "cell", "tissue", "cluster", "n
 
 
 def read_expression(source: Source) -> Matrix:
-    """A gene × cell type matrix, or rows of gene and cell type, which give booleans."""
+    """Read a gene × cell type matrix, or rows of gene and cell type, which give booleans."""
     table = read_table(source)
     if _lists_pairs(table):
-        return checked_matrix(table, *_pairs(table))
+        return checked_matrix(table, *_pairs_to_matrix(table))
     matrix = to_matrix(table, "cell type", "max")
     if missing := int(matrix.values.isna().to_numpy().sum()):
         notice = f"{source.short_name}: {counted(missing, 'missing value')} taken as not expressed."
@@ -27,20 +27,24 @@ def read_expression(source: Source) -> Matrix:
 
 
 def _lists_pairs(table: Table) -> bool:
-    """Cell types are words, or else cluster numbers, where genes then have several rows."""
-    named = table.find(*_CELL_TYPE_HEADERS)
-    if len(table.header) < 2 or (named is None and len(table.header) > 2):
+    """Tell whether the table lists pairs of gene and cell type, and so is no matrix.
+
+    Cell types are words, or else cluster numbers, where genes then have several rows.
+    """
+    named_column = table.find(*_CELL_TYPE_HEADERS)
+    if len(table.header) < 2 or (named_column is None and len(table.header) > 2):
         return False
-    column = 1 if named is None else named
+    column = 1 if named_column is None else named_column
     if table.is_words(column, rows=None):
         return True
-    if named is None or len(table.header) > 2:
+    if named_column is None or len(table.header) > 2:
         return False
-    is_named = table.find(*_CELL_TYPE_HEADERS[:2], "cluster") is not None
-    return is_named and len(set(table.text(column, allow_empty=True))) > 2
+    may_be_clusters = table.find("cell_type", "cell_types", "cluster") is not None
+    return may_be_clusters and len(set(table.text(column, allow_empty=True))) > 2
 
 
-def _pairs(table: Table) -> tuple[pd.DataFrame, list[str]]:
+def _pairs_to_matrix(table: Table) -> tuple[pd.DataFrame, list[str]]:
+    """Turn rows of gene and cell type into a boolean matrix, and return it with notices."""
     notices = []
     type_column = table.find(*_CELL_TYPE_HEADERS)
     if type_column is None:
@@ -49,22 +53,28 @@ def _pairs(table: Table) -> tuple[pd.DataFrame, list[str]]:
             table = table.with_header_as_row()
         else:
             notices.append(f"the row '{', '.join(table.header)}' is taken as the header.")
-    gene_column = table.find("gene", "gene_id") or int(type_column == 0)
+    gene_column = table.find("gene", "gene_id")
+    if not gene_column:
+        gene_column = 1 if type_column == 0 else 0
     gene_codes, genes = pd.factorize(table.text(gene_column))
-    if others := [
+    other_columns = [
         name for i, name in enumerate(table.header) if i not in (gene_column, type_column)
-    ]:
-        notices.append(f"each row counts as expressed, whatever is under {examples(others)}.")
-    listed = pd.Series(table.text(type_column, allow_empty=True)).replace({"NA": "", "-": ""})
-    type_codes, types = pd.factorize(listed.to_numpy())
-    if lists := [name for name in types if re.search("[,;]", name)]:
-        notices.append(f"'{lists[0]}' is taken as one cell type. Give each type a row of its own.")
-    if twins := [
-        t
-        for t, twin in zip(types, pd.Index(types).str.casefold().duplicated(False), strict=True)
-        if twin
-    ]:
-        notices.append(f"cell types that differ only in case are kept apart ({examples(twins)}).")
+    ]
+    if other_columns:
+        notices.append(
+            f"each row counts as expressed, whatever is under {examples(other_columns)}."
+        )
+    type_by_row = pd.Series(table.text(type_column, allow_empty=True)).replace({"NA": "", "-": ""})
+    type_codes, types = pd.factorize(type_by_row.to_numpy())
+    if joined_types := [name for name in types if re.search("[,;]", name)]:
+        notices.append(
+            f"'{joined_types[0]}' is taken as one cell type. Give each type a row of its own."
+        )
+    has_case_variant = pd.Index(types).str.casefold().duplicated(keep=False)
+    if case_variants := list(types[has_case_variant]):
+        notices.append(
+            f"cell types that differ only in case are kept apart ({examples(case_variants)})."
+        )
     expressed = np.zeros((len(genes), len(types)), dtype=bool)
     expressed[gene_codes, type_codes] = True
     values = pd.DataFrame(expressed, index=genes, columns=types)

@@ -1,4 +1,4 @@
-"""Tables of numbers with a row for each gene."""
+"""This module reads tables of numbers with a row for each gene."""
 
 import re
 from collections.abc import Sequence
@@ -19,27 +19,31 @@ _REMARK = re.compile("(description|remark|comment|note)s?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Matrix:
+    """A Matrix holds a row of values for each gene, with its input's name and notices."""
+
     name: str
     values: pd.DataFrame
     notices: tuple[str, ...]
 
     def pick(self, columns: Sequence[str], noun: str) -> pd.DataFrame:
-        """These columns, or all if none is named."""
+        """Return these columns, or all if none is named. `noun` says what a column is."""
         for name in columns:
             if name not in self.values:
                 raise unknown_name(noun, name, self.values)
         return self.values[list(dict.fromkeys(columns))] if columns else self.values
 
     def size(self, noun: str) -> str:
+        """Describe the shape in words, as in '2,000 genes × 8 marks'."""
         return f"{counted(len(self.values), 'gene')} × {counted(self.values.shape[1], noun)}"
 
 
 def read_matrix(source: Source, noun: str) -> Matrix:
-    """`noun` says what a column is. Rows of one gene are averaged."""
+    """Read a matrix, averaging the rows of one gene. `noun` says what a column is."""
     return to_matrix(read_table(source), noun, "mean")
 
 
 def check_ids_come_first(table: Table) -> None:
+    """Refuse a table that starts with a column of numbers and has its ids further right."""
     ids = [name for name in table.header if names_ids(name)]
     if ids and table.header[0] not in ("", ids[0]) and not table.is_words(0):
         cause = f"the first column must hold the genes. Move '{ids[0]}' there."
@@ -47,34 +51,42 @@ def check_ids_come_first(table: Table) -> None:
 
 
 def to_matrix(table: Table, noun: str, merge: str) -> Matrix:
+    """Convert a table with genes in its first column to a Matrix.
+
+    `noun` says what a column is, and `merge` ("mean" or "max") how the rows of one gene are
+    combined.
+    """
     check_ids_come_first(table)
-    source, others = table.source, range(1, len(table.header))
-    remarks = [
-        c for c in others if names_ids(table.header[c]) or _REMARK.fullmatch(table.header[c])
-    ]
-    used = sorted({*others} - {*remarks})
-    columns = pd.Index([table.header[column] for column in used])
+    source = table.source
+    remarks, value_columns = [], []
+    for column, name in enumerate(table.header[1:], 1):
+        if names_ids(name) or _REMARK.fullmatch(name):
+            remarks.append(name)
+        else:
+            value_columns.append(column)
+    columns = pd.Index([table.header[column] for column in value_columns])
     if columns.empty:
         raise source.error(
             f"expected genes in the first column and {noun}s in the others, but found no"
             f" {noun}. Columns are separated by tabs, commas or semicolons.",
             table.header_line,
         )
-    is_numbers = all(parse_number(name) is not None for name in columns)
-    if is_numbers and (columns.has_duplicates or columns.str.contains(r"^-|[.,]\d\d").any()):
+    header_is_numeric = all(parse_number(name) is not None for name in columns)
+    if header_is_numeric and (columns.has_duplicates or columns.str.contains(r"^-|[.,]\d\d").any()):
         raise source.error(f"the first row should name the {noun}s.", table.header_line)
-    if "" in columns or columns.has_duplicates:
-        cause = (
-            "has no name" if "" in columns else f"'{columns[columns.duplicated()][0]}' occurs twice"
-        )
-        raise source.error(f"a {noun} {cause} in the header.", table.header_line)
-    numbers = table.numbers(used)
+    if "" in columns:
+        raise source.error(f"a {noun} has no name in the header.", table.header_line)
+    if columns.has_duplicates:
+        name = columns[columns.duplicated()][0]
+        raise source.error(f"a {noun} '{name}' occurs twice in the header.", table.header_line)
+    numbers = table.numbers(value_columns)
     table.refuse(
         np.isinf(numbers).any(axis=1), "a value is infinite. Leave it empty if it is unknown."
     )
-    values, notices = pd.DataFrame(numbers, index=table.text(0), columns=columns), []
+    values = pd.DataFrame(numbers, index=table.text(0), columns=columns)
+    notices = []
     if remarks:
-        notices.append(f"not taken as {noun}s: {examples(table.header[c] for c in remarks)}.")
+        notices.append(f"not taken as {noun}s: {examples(remarks)}.")
     if values.index.has_duplicates:
         repeated = values.index[values.index.duplicated()].unique()
         notices.append(
@@ -86,6 +98,7 @@ def to_matrix(table: Table, noun: str, merge: str) -> Matrix:
 
 
 def checked_matrix(table: Table, values: pd.DataFrame, notices: list[str]) -> Matrix:
+    """Build the Matrix, adding a notice if a spreadsheet has turned gene ids into dates."""
     if dates := [gene for gene in values.index.tolist() if _DATE.fullmatch(gene)]:
         notices.append(
             f"a spreadsheet seems to have turned {counted(len(dates), 'gene id')} into dates:"
@@ -102,7 +115,7 @@ def shared_genes(one: Matrix, other: Matrix) -> pd.Index:
 def common_genes(
     name: str, genes: pd.Index, other_name: str, others: pd.Index, noun: str = "gene"
 ) -> pd.Index:
-    """In the order of the first."""
+    """Return the genes that both inputs have, in the order of the first. Raise if none."""
     common = genes[genes.isin(others)]
     if common.empty:
         raise InputError(

@@ -1,4 +1,7 @@
-"""Excel workbooks and Parquet files. An error here gives only the cause; `Source` adds the file."""
+"""This module reads Excel workbooks and Parquet files.
+
+An error here gives only the cause; `Source` adds the file.
+"""
 
 import csv
 import io
@@ -13,13 +16,18 @@ import pandas as pd
 from ..errors import InputError, examples
 from ..limits import MAX_CELLS, check_cells, check_unpacked
 
-WORKBOOK, PARQUET = b"PK\3\4", b"PAR1"
+# Each kind of file starts with these bytes.
+WORKBOOK = b"PK\3\4"
+PARQUET = b"PAR1"
+# These find the column letters and the row number of each filled cell in a sheet's XML.
 _FILLED_CELL = rb'<(?:\w+:)?c r="%b"[^>]*+(?<!/)>'
-_COLUMN, _ROW = (re.compile(_FILLED_CELL % place) for place in (rb"([A-Z]+)\d+", rb"[A-Z]+(\d+)"))
+_COLUMN = re.compile(_FILLED_CELL % rb"([A-Z]+)\d+")
+_ROW = re.compile(_FILLED_CELL % rb"[A-Z]+(\d+)")
 
 
 @contextmanager
-def _reading(kind: str) -> Iterator[None]:
+def _reporting_damage(kind: str) -> Iterator[None]:
+    """Report any failure of the library that reads this kind of file as damage to the file."""
     try:
         yield
     except (KeyboardInterrupt, InputError):
@@ -29,64 +37,76 @@ def _reading(kind: str) -> Iterator[None]:
 
 
 def parquet_frame(data: bytes) -> pd.DataFrame:
+    """Read a Parquet file, after checking its stated size against the limits."""
     import pyarrow.parquet
 
-    with _reading("Parquet file"):
+    with _reporting_damage("Parquet file"):
         file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
-        about = file.metadata
-        check_cells(about.num_rows * about.num_columns)
-        check_unpacked(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
+        metadata = file.metadata
+        check_cells(metadata.num_rows * metadata.num_columns)
+        row_groups = map(metadata.row_group, range(metadata.num_row_groups))
+        check_unpacked(sum(group.total_byte_size for group in row_groups))
         table = file.read(use_threads=False)
         table.validate(full=True)
         return table.to_pandas()
 
 
 def frame_text(frame: pd.DataFrame) -> str:
-    """TSV, with the index unless that only numbers the rows."""
+    """Return a DataFrame as TSV, with its index unless that only numbers the rows."""
     has_ids = frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index)
     return frame.to_csv(sep="\t", index=has_ids, lineterminator="\n")
 
 
 def sheet_text(data: bytes, min_columns: int = 1) -> tuple[str, str | None]:
-    """The only sheet that is wide enough as TSV, a row a line; and its name if there are others."""
+    """Convert the only visible sheet that is wide enough to TSV, with one line for each row.
+
+    Returns the text, and the sheet's name if the workbook has other sheets.
+    """
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with _reading("workbook"):
+    with _reporting_damage("workbook"):
         _check_size(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             sheets = [
-                book.get_sheet_by_name(about.name, load_merged_cells=True)
-                for about in book.sheets_metadata
-                if (about.typ, about.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+                book.get_sheet_by_name(metadata.name, load_merged_cells=True)
+                for metadata in book.sheets_metadata
+                if metadata.typ == SheetTypeEnum.WorkSheet
+                and metadata.visible == SheetVisibleEnum.Visible
             ]
         sheets = [sheet for sheet in sheets if sheet.width]
         if not sheets:
             raise InputError("the workbook is empty.")
-        wanted = [sheet for sheet in sheets if sheet.width >= min_columns] or sheets
-        if len(wanted) > 1:
+        candidates = [sheet for sheet in sheets if sheet.width >= min_columns] or sheets
+        if len(candidates) > 1:
             raise InputError(
-                f"has several sheets ({examples((sheet.name for sheet in wanted), 8)})."
+                f"has several sheets ({examples((sheet.name for sheet in candidates), 8)})."
                 " Save the one to read as a file of its own, or hide the others."
             )
+        sheet = candidates[0]
         text = io.StringIO()
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-            map(_cell_text, row) for row in _rows(wanted[0])
+            map(_cell_text, row) for row in _sheet_rows(sheet)
         )
-        return text.getvalue(), wanted[0].name if len(sheets) > 1 else None
+        sheet_name = sheet.name if len(sheets) > 1 else None
+        return text.getvalue(), sheet_name
 
 
-def _rows(sheet: Any) -> list[list[Any]]:
-    """From the sheet's first row. A cell that is merged down several rows stands in each."""
-    (top, left), rows = sheet.start, sheet.to_python(preserve_errors=True)
-    for (first, column), (last, _) in sheet.merged_cell_ranges:
-        if first >= top and 0 <= column - left < sheet.width:
-            for row in rows[first - top + 1 : last - top + 1]:
-                row[column - left] = rows[first - top][column - left]
+def _sheet_rows(sheet: Any) -> list[list[Any]]:
+    """Return the rows from the top of the sheet, repeating a cell that is merged down several."""
+    top, left = sheet.start
+    rows = sheet.to_python(preserve_errors=True)
+    for (first_row, column), (last_row, _) in sheet.merged_cell_ranges:
+        if first_row >= top and 0 <= column - left < sheet.width:
+            for row in rows[first_row - top + 1 : last_row - top + 1]:
+                row[column - left] = rows[first_row - top][column - left]
     return [[]] * top + rows
 
 
 def _check_size(data: bytes) -> None:
-    """Calamine makes room for every cell up to the farthest one, and aborts if it cannot."""
+    """Refuse a workbook that would take too much memory.
+
+    Calamine makes room for every cell up to the farthest one, and aborts if it cannot.
+    """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError("is a ZIP archive but no .xlsx workbook. Unpack it, or save as .xlsx.")
@@ -98,13 +118,21 @@ def _check_size(data: bytes) -> None:
             if not columns:
                 continue
             column = max(columns, key=lambda letters: (len(letters), letters)).decode()
-            row = max(int(found[1]) for found in _ROW.finditer(xml))
-            cells += row * sum((ord(c) - 64) * 26**i for i, c in enumerate(reversed(column)))
+            row = max(int(match[1]) for match in _ROW.finditer(xml))
+            cells += row * _column_number(column)
             if cells > MAX_CELLS:
                 raise InputError(
                     f"a sheet reaches to {column}{row}, past the limit of {MAX_CELLS:,} cells."
                     " Delete stray cells."
                 )
+
+
+def _column_number(letters: str) -> int:
+    """Return 1 for the column A, 26 for Z and 27 for AA."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number
 
 
 def _cell_text(cell: Any) -> str:

@@ -1,1 +1,1 @@
-"""Signal tracks: which file is which mark, and its mean over windows."""
+"""This package tells which signal track is which mark, and averages a track over windows."""

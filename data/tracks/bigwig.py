@@ -1,4 +1,7 @@
-"""Exact means from bigWig files. It imports little, because worker processes load it."""
+"""This module takes exact means from bigWig files.
+
+It imports little, because worker processes load it.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,12 +19,13 @@ _BASES_PER_CALL = 4_000_000  # pybigtools holds the GIL, so a long call would fr
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _open_bigwig(path: Path) -> Iterator[Any]:
+    """Open a bigWig file, whatever its suffix, and report any failure as damage to the file."""
     try:
         with ExitStack() as stack:
             file = stack.enter_context(path.open("rb"))
-            is_named = path.suffix.lower() in (".bw", ".bigwig")
-            yield stack.enter_context(pybigtools.open(str(path) if is_named else file))
+            has_bigwig_suffix = path.suffix.lower() in (".bw", ".bigwig")
+            yield stack.enter_context(pybigtools.open(str(path) if has_bigwig_suffix else file))
     except (KeyboardInterrupt, InputError):
         raise
     except BaseException as error:  # a panic in Rust is no `Exception`
@@ -29,7 +33,8 @@ def _opened(path: Path) -> Iterator[Any]:
 
 
 def chromosome_sizes(path: Path) -> dict[str, int]:
-    with _opened(path) as reader, path.open("rb") as file:
+    """Return the size of each chromosome, and raise if the file's end is missing."""
+    with _open_bigwig(path) as reader, path.open("rb") as file:
         # A writer ends the file with its magic number, or else with the last zoom level's index.
         file.seek(-4, 2)
         if file.read() != MAGIC:
@@ -38,32 +43,36 @@ def chromosome_sizes(path: Path) -> dict[str, int]:
 
 
 def bigwig_means(path: Path, windows: Windows) -> np.ndarray:
-    """Bins outside a chromosome are left at 0."""
+    """Return the mean in each bin. Bins outside a chromosome are left at 0."""
     means = np.zeros(windows.first[-1], np.float32)
-    with _opened(path) as reader:
-        own = {chromosome_key(name): (name, size) for name, size in reader.chroms().items()}
-        places = [own.get(chromosome_key(name)) for name in windows.chroms]
+    with _open_bigwig(path) as reader:
+        chrom_by_key = {
+            chromosome_key(name): (name, size) for name, size in reader.chroms().items()
+        }
+        file_chroms = [chrom_by_key.get(chromosome_key(name)) for name in windows.chroms]
 
-        def fill(name: str, start: int, end: int, at: int, count: int) -> None:
+        def fill(name: str, start: int, end: int, offset: int, count: int) -> None:
             options = {"exact": True, "uncovered": 0, "fillna": 0}
-            means[at : at + count] = reader.values(name, start, end, bins=count, **options)
+            means[offset : offset + count] = reader.values(name, start, end, bins=count, **options)
 
         columns = (windows.chrom, windows.start, windows.bin_size, windows.n_bins, windows.first)
         order = np.lexsort((windows.start, windows.chrom))  # neighbours share the reader's blocks
-        for chrom, start, size, count, at in zip(
-            *(c[order].tolist() for c in columns), strict=True
-        ):
-            if (place := places[chrom]) is None or size <= 0:
+        runs = zip(*(column[order].tolist() for column in columns), strict=True)
+        for chrom, start, size, count, offset in runs:
+            file_chrom = file_chroms[chrom]
+            if file_chrom is None or size <= 0:
                 continue
-            name, length = place
-            first, last = max(-(start // size), 0), min((length - start) // size, count)
-            step = max(_BASES_PER_CALL // size, 1)
-            for i in range(first, last, step):
-                whole = min(step, last - i)
-                fill(name, start + i * size, start + (i + whole) * size, at + i, whole)
+            name, length = file_chrom
+            # The bins from `first` up to `last` lie wholly on the chromosome.
+            first = max(-(start // size), 0)
+            last = min((length - start) // size, count)
+            bins_per_call = max(_BASES_PER_CALL // size, 1)
+            for i in range(first, last, bins_per_call):
+                n_read = min(bins_per_call, last - i)
+                fill(name, start + i * size, start + (i + n_read) * size, offset + i, n_read)
             for i in {first - 1, last}:  # the bins that an end of the chromosome cuts
                 if 0 <= i < count:
                     left, right = max(start + i * size, 0), min(start + (i + 1) * size, length)
                     if left < right:
-                        fill(name, left, right, at + i, 1)
+                        fill(name, left, right, offset + i, 1)
     return means

@@ -1,4 +1,4 @@
-"""Arrays on disk, under the checksums of what they were made from."""
+"""This module keeps arrays on disk, under the checksums of what they were made from."""
 
 import hashlib
 import os
@@ -16,15 +16,17 @@ _VERSION = 2  # raise it when the same key would now give other values
 
 
 def cached_array(key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    """Return the array that is stored under `key`, computing and storing it if need be."""
     values = load_array(key)
     if values is None:
-        store_array(key, values := compute())
+        values = compute()
+        store_array(key, values)
     return values
 
 
 def load_array(key: object) -> np.ndarray | None:
-    """None if it is absent or damaged, which the archive's own checksum tells."""
-    path = _entry(key)
+    """Return a stored array, or None if it is absent or its archive's checksum shows damage."""
+    path = _entry_path(key)
     try:
         with path.open("rb") as file, np.load(file) as archive:
             # numpy stops where a damaged shape tells it to, which is short of the checksum.
@@ -38,20 +40,25 @@ def load_array(key: object) -> np.ndarray | None:
 
 
 def store_array(key: object, values: np.ndarray) -> None:
-    """The entries that were used longest ago make room. A full disk only costs the entry."""
-    path = _entry(key)
+    """Store an array, making room for it if need be. A full disk only costs the entry."""
+    path = _entry_path(key)
     with suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        np.savez(draft := Path(folder) / path.name, values=values)
+        draft = Path(folder) / path.name
+        np.savez(draft, values=values)
         draft.replace(path)
-        entries = sorted(
-            ((p.stat(), p) for p in path.parent.glob("*.npz")), key=lambda e: -e[0].st_mtime
-        )
-        for used, (_, entry) in zip(
-            np.cumsum([e[0].st_size for e in entries]), entries, strict=True
-        ):
-            if used > MAX_BYTES:
-                entry.unlink()
+        _evict_oldest(path.parent)
 
 
-def _entry(key: object) -> Path:
-    return cache_folder() / f"{hashlib.sha256(repr((_VERSION, key)).encode()).hexdigest()[:32]}.npz"
+def _evict_oldest(folder: Path) -> None:
+    """Delete the entries that were used longest ago, so that the rest fit in `MAX_BYTES`."""
+    stats = {path: path.stat() for path in folder.glob("*.npz")}
+    total_bytes = 0
+    for path in sorted(stats, key=lambda path: stats[path].st_mtime, reverse=True):
+        total_bytes += stats[path].st_size
+        if total_bytes > MAX_BYTES:
+            path.unlink()
+
+
+def _entry_path(key: object) -> Path:
+    digest = hashlib.sha256(repr((_VERSION, key)).encode()).hexdigest()
+    return cache_folder() / f"{digest[:32]}.npz"

@@ -1,4 +1,7 @@
-"""The one operation on a track: its mean per base over windows, with uncovered bases as 0."""
+"""This module has the one operation on a track: its mean per base over windows.
+
+Uncovered bases count as 0.
+"""
 
 import json
 from collections.abc import Mapping
@@ -16,13 +19,14 @@ _BIG_BED = b"\xeb\xf2\x89\x87"
 
 
 class Extent(NamedTuple):
-    """A bigWig's chromosome sizes, or how far a text track reaches on each."""
+    """An Extent holds a bigWig's chromosome sizes, or how far a text track reaches on each."""
 
     ends: Mapping[str, int]
     is_exact: bool
 
 
 def is_bigwig(source: Source) -> bool:
+    """Tell whether a file is bigWig. BAM, CRAM and bigBed raise, saying how to convert them."""
     head = source.head()
     if head.startswith((b"BAM\1", b"CRAM")):
         stem = source.short_name.rpartition(".")[0]
@@ -36,8 +40,9 @@ def is_bigwig(source: Source) -> bool:
 
 
 def extent(source: Source) -> Extent:
+    """Return how far a track reaches on each chromosome. A text track is measured once."""
     if is_bigwig(source) and source.path:
-        return Extent(bigwig.chromosome_sizes(source.path), True)
+        return Extent(bigwig.chromosome_sizes(source.path), is_exact=True)
 
     def measure() -> np.ndarray:
         ends: dict[str, int] = {}
@@ -46,40 +51,53 @@ def extent(source: Source) -> Extent:
             np.maximum.at(largest, block.chrom, block.end)
             for name, end in zip(block.chroms, largest.tolist(), strict=True):
                 ends[name] = max(end, ends.get(name, 0))
-        return np.frombuffer(json.dumps(ends).encode(), np.uint8)
+        return np.frombuffer(json.dumps(ends).encode(), np.uint8)  # the cache holds only arrays
 
-    return Extent(json.loads(cached_array(("extent", source.checksum), measure).tobytes()), False)
+    ends_as_json = cached_array(("extent", source.checksum), measure).tobytes()
+    return Extent(json.loads(ends_as_json), is_exact=False)
 
 
 def track_means(source: Source, windows: Windows) -> np.ndarray:
-    """A bin outside its chromosome is 0 here; `Windows.bins` tells which those are."""
+    """Return the track's mean in each bin.
+
+    A bin outside its chromosome is 0 here; `Windows.bins` tells which those are.
+    """
     if is_bigwig(source) and source.path:
         return bigwig.bigwig_means(source.path, windows)
-    origins, edges, first, last = windows.segments
-    # Between two edges: what the intervals that end there add, and the level that passes through.
-    area, steps, depth = np.zeros(len(edges)), np.zeros(len(edges)), np.zeros(len(edges), np.int32)
+    return _text_track_means(source, windows)
+
+
+def _text_track_means(source: Source, windows: Windows) -> np.ndarray:
+    """Integrate the intervals over the segments between the bins' edges, then average by bin."""
+    origins, edges, left_edge, right_edge = windows.segments
+    # An interval adds its area directly to the segments in which it starts and ends. Over those
+    # between, it raises the level and the depth, which are recorded only where they change.
+    area = np.zeros(len(edges))
+    level_changes = np.zeros(len(edges))
+    depth_changes = np.zeros(len(edges), np.int32)
     for block in interval_blocks(source):
-        origin = np.array([origins.get(chromosome_key(name), -1) for name in block.chroms])[
-            block.chrom
-        ]
+        chrom_origins = np.array([origins.get(chromosome_key(name), -1) for name in block.chroms])
+        origin = chrom_origins[block.chrom]
         kept = (origin >= 0) & (block.value != 0)
-        left, right, value = (
-            (block.start + origin)[kept],
-            (block.end + origin)[kept],
-            block.value[kept],
-        )
+        left = (block.start + origin)[kept]
+        right = (block.end + origin)[kept]
+        value = block.value[kept]
         order = np.argsort(left, kind="stable")  # searching in order is several times quicker
         left, right, value = left[order], right[order], value[order]
-        i, j = (edges.searchsorted(at, "right") - 1 for at in (left, right))
-        np.add.at(area, i, value * (np.minimum(right, edges[i + 1]) - left))
-        i, j, right, value = (column[i < j] for column in (i, j, right, value))
-        np.add.at(area, j, value * (right - edges[j]))
-        for at, sign in ((i + 1, 1), (j, -1)):
-            np.add.at(steps, at, sign * value)
-            np.add.at(depth, at, np.int32(sign))
+        first_segment = edges.searchsorted(left, "right") - 1
+        last_segment = edges.searchsorted(right, "right") - 1
+        np.add.at(area, first_segment, value * (np.minimum(right, edges[first_segment + 1]) - left))
+
+        crosses_edge = first_segment < last_segment
+        first_segment, last_segment = first_segment[crosses_edge], last_segment[crosses_edge]
+        right, value = right[crosses_edge], value[crosses_edge]
+        np.add.at(area, last_segment, value * (right - edges[last_segment]))
+        for segment, sign in ((first_segment + 1, 1), (last_segment, -1)):
+            np.add.at(level_changes, segment, sign * value)
+            np.add.at(depth_changes, segment, np.int32(sign))
     # Where nothing passes, the level must be 0 exactly and not what rounding left.
-    area[:-1] += np.where(np.cumsum(depth) > 0, np.cumsum(steps), 0)[:-1] * np.diff(edges)
+    level = np.where(np.cumsum(depth_changes) > 0, np.cumsum(level_changes), 0)
+    area[:-1] += level[:-1] * np.diff(edges)
     integral = np.append(0, np.cumsum(area))
-    return ((integral[last] - integral[first]) / np.maximum(edges[last] - edges[first], 1)).astype(
-        np.float32
-    )
+    widths = np.maximum(edges[right_edge] - edges[left_edge], 1)
+    return ((integral[right_edge] - integral[left_edge]) / widths).astype(np.float32)
