@@ -1,5 +1,12 @@
-"""regulens: read the regulatory code of a genome."""
+"""regulens reads the regulatory code of a genome.
 
+Each of the five analyses is a class whose settings are its keyword arguments and attributes, and
+whose results are DataFrames: `MotifRules`, `MarkRules`, `Biclusters`, `RegionSelection` and
+`TissueSpecificity`. `load_project` makes them from a project file, and `view` shows one as a live
+page in a notebook. A fault in an input or a setting is raised as an `InputError`.
+"""
+
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +20,7 @@ if TYPE_CHECKING:
     from .dashboard.notebook import view
     from .data.errors import InputError
 
+__version__ = "0.1.0"
 __all__ = [
     "Biclusters",
     "InputError",
@@ -35,6 +43,14 @@ _MODULES = {
     "load_project": ".analyses.project.project",
     "view": ".dashboard.notebook",
 }
+
+# In a checkout these folders lie inside the package's own, but they are no part of it.
+for _folder in ("benchmarks", "docs", "examples", "tests"):
+    sys.modules[f"{__name__}.{_folder}"] = None  # type: ignore[assignment]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,7 +17,7 @@ from harness import (
 )
 
 from regulens import Biclusters
-from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.memory import MEMORY
 
 random = np.random.default_rng(SEED)
 

@@ -20,7 +20,7 @@ from harness import (
 from mlxtend.frequent_patterns import association_rules, fpgrowth
 
 from regulens import load_project
-from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.mark_rules.itemsets import items_of
 from regulens.analyses.mark_rules.listing import list_mined
 from regulens.analyses.mark_rules.mining import mine

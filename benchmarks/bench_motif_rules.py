@@ -16,7 +16,7 @@ from harness import (
 )
 
 from regulens import load_project
-from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.motif_rules.rule import Bound
 from regulens.analyses.motif_rules.window_search import grid_edges, search_windows
 

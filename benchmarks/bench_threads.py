@@ -5,7 +5,7 @@ import hashlib
 from harness import report, report_ratio, side_by_side, study, threads
 
 from regulens import load_project
-from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.core.work import parallel_map
 from regulens.analyses.motif_rules.rule import Bound
 

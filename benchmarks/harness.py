@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.core.work import Work
 
 REGULENS = Path(sys.executable).with_name("regulens")

@@ -35,7 +35,8 @@ def run(
     for key, analysis in study.only(only).items():
         for notice in analysis.notices:
             print(f"note: {notice}", file=sys.stderr)
-        print(f"{key}{' (simulated data)' * (key in study.simulated)}: {analysis.headline}")
+        label = f"{key} (simulated data)" if key in study.simulated else key
+        print(f"{label}: {analysis.snapshot().headline(wait=True)}")
         if analysis.advice:
             print(f"  {analysis.advice}")
     print(f"Results are in {out}")

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from regulens.analyses.core.analysis import Analysis
+from regulens.analyses.core.documentation import allowed_range
 from regulens.analyses.core.settings import Input
 from regulens.analyses.registry import ANALYSES
 
@@ -13,11 +14,7 @@ _COMMON = ("seed", "shuffle")
 def _allowed(declared: Any) -> str:
     if objects := getattr(declared, "objects", None):
         return ", ".join(f"`{each}`" for each in objects)
-    if not hasattr(declared, "inclusive_bounds") or declared.bounds is None:
-        return ""
-    words = (("above", "from"), ("below", "to"))
-    limits = zip(declared.bounds, declared.inclusive_bounds, words, strict=True)
-    return " ".join(f"{word[is_in]} {end:,}" for end, is_in, word in limits if end is not None)
+    return allowed_range(declared)
 
 
 def _table(settings: dict[str, Any]) -> str:

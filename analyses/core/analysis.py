@@ -1,36 +1,62 @@
-"""The base of every analysis: settings, the stages that follow from them, and result tables."""
+"""The base of every analysis: settings that can change, and result tables that follow them."""
 
-from collections.abc import Callable, Hashable
-from contextlib import suppress
-from copy import copy
-from itertools import chain
-from typing import Any, ClassVar, Self
+import inspect
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-import pandas as pd
 import param
+from param.parameterized import ParameterizedMetaclass, batch_call_watchers
 
-from ...data.errors import InputError, unknown_name
-from ...data.export.text import to_tsv
+from ...data.errors import unknown_name
 from ...data.source import Source
-from .links import Link
-from .settings import checked
-from .stages import Query, Stage
+from . import documentation
+from .frozen import frozen
+from .settings import AlsoTable, checked
+from .snapshot import LatestResults, Snapshot
+from .tables import Table
+
+OwnSnapshot = TypeVar("OwnSnapshot", bound=Snapshot)
 
 
-class Analysis(param.Parameterized):
-    """Subclasses declare their settings as params and their work as stages."""
+class _AnalysisType(ParameterizedMetaclass):
+    """Collects a class's settings and tables, and makes its signature and help from them."""
+
+    def __init__(cls: Any, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> None:
+        written = namespace.get("__doc__") or ""
+        settings, tables = {}, {}
+        for attribute, value in namespace.items():
+            if isinstance(value, param.Parameter):
+                settings[attribute] = value
+            if isinstance(value, Table):
+                tables[attribute] = value
+            if isinstance(value, AlsoTable):
+                tables[attribute] = value.table
+        super().__init__(name, bases, namespace)
+        cls.declared = settings | {n: s for n, s in cls.declared.items() if n not in settings}
+        cls.tables = cls.tables | tables
+        cls.question = " ".join(written.partition("\n\n")[0].split())
+        cls.__doc__ = documentation.class_docstring(written, cls.declared, cls.tables)
+
+    @property
+    def __signature__(cls: Any) -> inspect.Signature:  # type: ignore[override]
+        return documentation.signature(cls.declared)
+
+
+class Analysis(param.Parameterized, Generic[OwnSnapshot], metaclass=_AnalysisType):
+    """Holds the settings of one analysis, and gives its result tables as attributes.
+
+    A subclass declares each setting as a param and each result as a `Table`. The computing is
+    done by its `Snapshot` class.
+    """
 
     key: ClassVar[str]  # its table in a project file, and its folder among the results
     title: ClassVar[str]
-    tables: ClassVar[tuple[str, ...]]
-    shuffled: ClassVar[str]  # what `shuffle` does, in a few words
-    # What a switch sets besides itself. Values that are given with it win.
-    presets: ClassVar[dict[str, dict[str, Any]]] = {}
-    # For the settings whose choices only the data can tell: how to list them.
-    offers: ClassVar[dict[str, Callable[[Any], Any]]] = {}
-    set_kinds: ClassVar[tuple[str, ...]] = ("genes",)
-    stages: ClassVar[dict[str, Stage[Any] | Query[Any]]] = {}
-    declared: ClassVar[dict[str, Any]] = {}
+    question: ClassVar[str]  # the first paragraph of its docstring
+    declared: ClassVar[dict[str, Any]] = {}  # each setting's param, by its name
+    tables: ClassVar[dict[str, Table]] = {}
+    _snapshot_type: ClassVar[type[Any]]
+    # For each switch such as `as_in_paper`, the values that it gives to other settings.
+    _presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
 
     seed = param.Integer(0, bounds=(0, None), label="Seed", doc="Fixes every random draw.")
     shuffle = param.Boolean(
@@ -39,174 +65,129 @@ class Analysis(param.Parameterized):
         doc="Breaks the link under study, to show what chance gives.",
     )
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        own = vars(cls).items()
-        stages: dict[str, Any] = {n: v for n, v in own if isinstance(v, Stage | Query)}
-        cls.stages = cls.stages | stages
-        settings = {n: v for n, v in own if isinstance(v, param.Parameter) and n != "name"}
-        cls.declared = cls.declared | settings | {n: vars(Analysis)[n] for n in ("seed", "shuffle")}
-
     def __init__(self, **settings: Any) -> None:
-        defaults = {name: copy(declared.default) for name, declared in self.declared.items()}
-        super().__init__(**defaults | self._complete(settings))
-        self._before_switch: dict[str, dict[str, Any]] = {}
-        self.latest: dict[object, tuple[Hashable, Any]] = {}
+        super().__init__(name=type(self).__name__)
+        self._latest_results: LatestResults = {}
+        self._before_presets: dict[str, Any] = {}
+        self._store({name: frozen(setting.default) for name, setting in self.declared.items()})
+        self.update(**settings)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.declared:
-            value = checked(self.declared[name], value)
-            if name in self.presets and hasattr(self, "latest") and value != getattr(self, name):
-                with param.parameterized.batch_call_watchers(self):
-                    super().__setattr__(name, value)
-                    self.param.update(self._switched(name, value))
-                return
-        elif name[0] != "_" and name != "latest" and not hasattr(type(self), name):
+            self.update(**{name: value})
+        elif name.startswith("_") or name == "name" or name in self.tables:
+            super().__setattr__(name, value)  # a table refuses this itself
+        elif hasattr(type(self), name):
+            raise AttributeError(f"'{name}' is not a setting, so it cannot be assigned to.")
+        else:
             raise unknown_name("setting", name, self.declared)
-        super().__setattr__(name, value)
 
     def update(self, **settings: Any) -> None:
-        """Change several settings at once. If one is refused, none changes."""
-        type(self)(**settings)
-        self.param.update(self._complete(settings))
+        """Change several settings at once. If one of them is refused, none changes.
 
-    def give(self, **inputs: Source | None) -> list[str]:
-        """Set these inputs, and unset those that they displace. Returns the names of those."""
-        displaces = (self.declared[name].displaces for name, new in inputs.items() if new)
-        displaced = [name for name in chain(*displaces) if name in self.inputs.keys() - inputs]
-        self.update(**dict.fromkeys(displaced) | inputs)
-        return displaced
-
-    def _complete(self, settings: dict[str, Any]) -> dict[str, Any]:
-        complete = {}
-        for name, value in settings.items():
+        A switch such as `as_in_paper` changes other settings too, except those that are given
+        with it. Switching it off brings back the values that it replaced.
+        """
+        for name in settings:
             if name not in self.declared:
                 raise unknown_name("setting", name, self.declared)
-            if name in self.presets:
-                complete |= {name: value} | self._preset(name, value)
-        return {n: checked(self.declared[n], v) for n, v in (complete | settings).items()}
+        given = {name: checked(self.declared[name], value) for name, value in settings.items()}
+        implied = {}
+        for switch, preset in self._presets.items():
+            if switch in given and given[switch] != self.setting(switch):
+                implied |= self._apply_preset(preset) if given[switch] else self._undo(preset)
+        self._store(implied | given)
 
-    def _switched(self, switch: str, is_on: bool) -> dict[str, Any]:
-        """Switching off brings back what was set before, if that is known."""
-        if is_on:
-            self._before_switch[switch] = {
-                name: self.setting(name) for name in self.presets[switch]
-            }
-        earlier = None if is_on else self._before_switch.pop(switch, None)
-        return earlier or self._preset(switch, is_on)
+    def _apply_preset(self, preset: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the values that switching on gives, and note those that they replace."""
+        self._before_presets |= {name: self.setting(name) for name in preset}
+        return {name: frozen(value) for name, value in preset.items()}
 
-    def _preset(self, switch: str, is_on: bool) -> dict[str, Any]:
-        preset = self.presets[switch].items()
-        return {n: copy(value if is_on else self.declared[n].default) for n, value in preset}
+    def _undo(self, preset: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the values that switching off gives. One that the user has changed stays."""
+        return {
+            name: self._before_presets.get(name, frozen(self.declared[name].default))
+            for name, value in preset.items()
+            if self.setting(name) == value
+        }
+
+    def _store(self, settings: Mapping[str, Any]) -> None:
+        """Set checked values. Watchers are called once all of them are in place."""
+        with batch_call_watchers(self):
+            for name, value in settings.items():
+                super().__setattr__(name, value)
 
     def setting(self, name: str) -> Any:
-        """What was set, even where reading the attribute gives a table."""
+        """Return a setting's value, even where the attribute of that name reads as a table."""
+        if name not in self.declared:
+            raise unknown_name("setting", name, self.declared)
         return param.Parameter.__get__(self.declared[name], self, type(self))
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The value of every setting, by its name."""
         return {name: self.setting(name) for name in self.declared}
 
     @property
     def inputs(self) -> dict[str, Source]:
-        return {name: value for name, value in self.settings.items() if isinstance(value, Source)}
+        """The files and objects that were given as inputs, by the names of their settings."""
+        return self.snapshot().inputs
 
-    def differing(self, other: "Analysis") -> dict[str, Any]:
-        """The settings that `other.update` needs, to come to this one's."""
-        trial, own = other.copy(), self.settings
-        switches = {name: own[name] for name in self.presets if own[name] != other.setting(name)}
-        trial.update(**switches)
-        return switches | {n: v for n, v in own.items() if v != trial.setting(n)}
-
-    @classmethod
-    def behind(cls, *names: str) -> set[str]:
-        """The settings that these stages depend on."""
-        settings, seen, waiting = set(), set(), list(names)
-        while waiting:
-            name = waiting.pop()
-            if name not in cls.stages:
-                settings.add(name)
-            elif name not in seen:
-                seen.add(name)
-                waiting += cls.stages[name].dependencies
-        return settings
-
-    def knows(self, stage: str, *arguments: Hashable) -> bool:
-        """Whether this stage's result, for the present settings, is at hand."""
-        return self.stages[stage].is_known(self, *arguments)
-
-    def copy(self) -> Self:
-        """The same settings in an object of its own. Inputs and results are shared, not copied."""
-        twin = type(self)(**self.settings)
-        twin.latest = dict(self.latest)
-        return twin
-
-    def snapshot(self) -> Self:
-        """A copy to compute on while the settings move. This object keeps what it computes."""
-        twin = self.copy()
-        twin.latest = self.latest
-        return twin
-
-    def choices(self) -> dict[str, list[str]]:
-        """As far as the inputs can be read, since a choice may be the way out of a fault."""
-        found = {}
-        for name, listing in self.offers.items():
-            with suppress(InputError):
-                found[name] = list(listing(self))
-        return found
-
-    def report(self) -> list[str]:
-        """What `regulens check` says."""
-        return [*self.check(), *(f"note: {notice}" for notice in self.notices)]
-
-    def check(self) -> list[str]:
-        """Read every input, and say how large it is and how it matches the others."""
-        raise NotImplementedError
+    @property
+    def funnel(self) -> str:
+        """One line on how much each step lets through, from the inputs to the significant rows."""
+        return self.snapshot().funnel(wait=True)
 
     @property
     def notices(self) -> list[str]:
         """What was dropped, merged or assumed on the way from the inputs."""
-        raise NotImplementedError
-
-    @property
-    def funnel(self) -> str:
-        """One line on what the settings let through."""
-        raise NotImplementedError
-
-    @property
-    def shuffles(self) -> list[str]:
-        """What is shuffled, here or in an analysis that this one has a set from."""
-        links = (each for each in self.inputs.values() if isinstance(each, Link))
-        earlier = [f"the data behind {link.name}" for link in links if link.is_shuffled]
-        return [self.shuffled] * self.shuffle + earlier
-
-    @property
-    def headline(self) -> str:
-        return f"SHUFFLED ({'; '.join(self.shuffles)}): " * bool(self.shuffles) + self.funnel
+        return self.snapshot().notices
 
     @property
     def advice(self) -> str:
-        """If the result is empty: which setting emptied it, and what value brings rows back."""
-        raise NotImplementedError
+        """If the result is empty, the setting that emptied it and a value that brings rows back."""
+        return self.snapshot().advice
 
-    def picked(self, pick: str | None) -> pd.DataFrame:
-        """For a set: one result's members, or all results'.
+    def check(self) -> list[str]:
+        """Read every input, and return the lines that `regulens check` prints about them."""
+        snapshot = self.snapshot()
+        return [*snapshot.describe_inputs(), *(f"note: {notice}" for notice in snapshot.notices)]
 
-        The columns are `gene` where genes are known, and `chrom start end name` where places are.
+    def copy(self) -> Self:
+        """Return an independent analysis with the same settings. Nothing is computed again."""
+        twin = type(self)()
+        twin.__setstate__((self.settings, self._before_presets))
+        twin._latest_results.update(self._latest_results)
+        return twin
+
+    def snapshot(self) -> OwnSnapshot:
+        """Return the present settings as an object that never changes, to compute on.
+
+        The dashboard is built on it. Its attributes are the intermediate stages, which are not
+        part of the public interface.
         """
-        raise NotImplementedError
+        return self._snapshot_type(self.settings, self._latest_results)
 
-    @property
-    def universe(self) -> dict[str, str]:
-        """The genes that `picked` could have given, with their names."""
-        raise NotImplementedError
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the settings and the inputs, but neither results nor watchers."""
+        return type(self), (), (self.settings, self._before_presets)
 
-    def files(self) -> dict[str, str]:
-        """The text of each result file, by its name."""
-        return {f"{name}.tsv": to_tsv(getattr(self, name)) for name in self.tables}
+    def __setstate__(self, state: Any) -> None:
+        settings, before_presets = state
+        self._store(settings)
+        self._before_presets = dict(before_presets)
 
+    def _changed_settings(self) -> dict[str, Any]:
+        settings = self.settings.items()
+        return {name: value for name, value in settings if value != self.declared[name].default}
 
-def required(source: Source | None, name: str) -> Source:
-    if source is None:
-        raise InputError(f"The input '{name}' is not set.")
-    return source
+    def __repr__(self) -> str:
+        changed = self._changed_settings().items()
+        arguments = ", ".join(f"{name}={documentation.short_text(v)}" for name, v in changed)
+        return f"{type(self).__name__}({arguments})"
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        changed = self._changed_settings()
+        return documentation.html_summary(self.title, self.question, changed, self.tables)

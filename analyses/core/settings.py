@@ -1,4 +1,4 @@
-"""The kinds of setting that param lacks, and settings to and from a project file's values."""
+"""The kinds of setting that param lacks, and the check of a value that a user gives."""
 
 import math
 import os
@@ -8,21 +8,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import param
 
 from ...data.errors import InputError, unknown_name
 from ...data.source import Source, expanded
 from ...data.tracks.sheet import Find, TrackSource
+from .frozen import frozen
 from .links import Link, is_link
+from .tables import Table
 
-SETS_OF_GENES = "sets of genes"  # what an input takes if it takes any number
+SETS_OF_GENES = "sets of genes"  # the `takes` of an input that accepts any number of sets
 
 
 class Input(param.Parameter):
-    """A path or an object in memory. It is held as a `Source`.
+    """A setting that takes a path or an object in memory, and holds it as a `Source`.
 
-    `takes` is the kind of set that it accepts. `displaces` are the settings that are unset when a
-    set or a file takes its place on a page, because they stand in for it or describe the old one.
+    Parameters
+    ----------
+    not_a_path
+        Matches the texts that are values in themselves, such as `jaspar:nematodes`.
+    takes
+        The kind of set that it accepts, if any.
+    displaces
+        The inputs that a page unsets when this one is given, because they stand in for it or
+        describe the one that it replaces.
     """
 
     __slots__ = ("displaces", "not_a_path", "takes")
@@ -36,9 +46,17 @@ class Input(param.Parameter):
         **details: Any,
     ) -> None:
         super().__init__(default=None, **details)
-        self.not_a_path, self.takes, self.displaces = not_a_path, takes, displaces
+        self.not_a_path = not_a_path
+        self.takes = takes
+        self.displaces = displaces
 
-    def held(self, value: Any, folder: Path = Path(), find: Find | None = None) -> Source | None:
+    def to_source(
+        self, value: Any, folder: Path = Path(), find: Find | None = None
+    ) -> Source | None:
+        """Wrap what a user gave as a `Source`.
+
+        A relative path starts from `folder`. With `find`, only the files that it gives are read.
+        """
         if value is None or isinstance(value, Source):
             return value
         if not is_link(value):
@@ -56,11 +74,10 @@ class Input(param.Parameter):
             return Source(value, str(value))
         return Source(find(path) if find else path)
 
-    def __set__(self, obj: Any, val: Any) -> None:
-        super().__set__(obj, self.held(val))
-
 
 class TrackInput(Input):
+    """An input of signal tracks: a sample sheet, a list of files, or a glob."""
+
     def _source(self, value: Any, folder: Path, find: Find | None) -> Source:
         if isinstance(value, str | os.PathLike):
             return TrackSource(folder / expanded(value), find=find)
@@ -68,7 +85,7 @@ class TrackInput(Input):
 
 
 class FilesInput(Input):
-    """One file, a list of them, or a glob."""
+    """An input that is one file, a list of files, or a glob."""
 
     def _source(self, value: Any, folder: Path, find: Find | None) -> Source:
         if isinstance(value, str | os.PathLike | list | tuple):
@@ -77,39 +94,54 @@ class FilesInput(Input):
         return super()._source(value, folder, find)
 
 
-class _AlsoTable(param.Dynamic):
-    """A setting that shares its name with a result: reading it gives the stage `<name>_table`.
+class AlsoTable(param.Dynamic):
+    """A setting that shares its name with a result table, so that reading it gives the table.
 
     `Dynamic` is the base because param then reads the stored value for its own purposes.
     """
 
+    __slots__ = ()
+    table: Any  # the `Table`, in a slot of each subclass, since two bases cannot both add slots
+
     def __get__(self, obj: Any, objtype: Any = None) -> Any:
-        if obj is None:
-            return super().__get__(obj, objtype)
-        return getattr(obj, f"{self.name}_table")
+        return self.table.__get__(obj, objtype)
 
 
-class InputAndTable(Input, _AlsoTable):
-    pass
+class InputAndTable(Input, AlsoTable):
+    """An input whose name, when it is read, gives a result table."""
+
+    __slots__ = ("table",)
+
+    def __init__(self, table: Table, **details: Any) -> None:
+        super().__init__(**details)
+        self.table = table
 
 
-class RulesAndTable(_AlsoTable):
-    """Set as a list of rule texts, or as a table with a `rule` column."""
+class Rules(AlsoTable):
+    """Rules that are set as texts, or as a table with a `rule` column, and read as a table."""
 
-    def __init__(self, **details: Any) -> None:
+    __slots__ = ("table",)
+
+    def __init__(self, table: Table, **details: Any) -> None:
         super().__init__(default=(), **details)
+        self.table = table
 
-    def __set__(self, obj: Any, val: Any) -> None:
-        rules = [val] if isinstance(val, str) else val["rule"] if hasattr(val, "columns") else val
-        if not np.iterable(rules) or not all(isinstance(rule, str) for rule in rules):
-            raise ValueError(f"{self.name} must be a list of rules as text.")
-        super().__set__(obj, tuple(rules))
+
+def required(source: Source | None, name: str) -> Source:
+    """Return the input, or raise an error that names it if it is not set."""
+    if source is None:
+        raise InputError(f"The input '{name}' is not set.")
+    return source
 
 
 def checked(parameter: Any, value: Any) -> Any:
-    """The value in the form that the parameter holds, or an error in a user's words."""
+    """Return the value in the form that the setting holds, or raise an error in a user's words."""
     name = parameter.name
-    if isinstance(parameter, Input | _AlsoTable) or (value is None and parameter.allow_None):
+    if isinstance(parameter, Input):
+        return parameter.to_source(value)
+    if isinstance(parameter, Rules):
+        return _rule_texts(name, value)
+    if value is None and parameter.allow_None:
         return value
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
@@ -123,35 +155,65 @@ def checked(parameter: Any, value: Any) -> Any:
     elif isinstance(parameter, param.Dict):
         _expect(isinstance(value, dict), name, "a table", value)
     elif isinstance(parameter, param.Range):
-        is_pair = isinstance(value, list | tuple) and len(value) == 2
-        _expect(is_pair, name, "a pair such as [0, 200]", value)
-        value = tuple(_number(parameter, end, whole=True) for end in value or ())
-        _expect(value[0] <= value[1], name, "a pair with the smaller number first", list(value))
+        value = _pair(parameter, value)
     elif isinstance(parameter, param.Number):
         value = _number(parameter, value, whole=isinstance(parameter, param.Integer))
     elif isinstance(parameter, param.List):
-        value = [value] if isinstance(value, str) else value
-        _expect(np.iterable(value) and not isinstance(value, dict), name, "a list", value)
-        if parameter.item_type is str:
-            return list(map(str, value))  # clusters are often named by numbers
-        value = list(value)
-        _expect(all(isinstance(v, int | float) for v in value), name, "a list of numbers", value)
-    return value
+        value = _list(parameter, value)
+    return frozen(value)
 
 
 def from_text(declared: Any, text: str) -> Any:
-    """A TOML value, where quotes and a list's brackets may be left out."""
-    if text.strip().lower() in ("", "none") and declared is not None and declared.default is None:
+    """Read a setting's value as TOML, in which quotes and a list's brackets may be left out."""
+    can_be_unset = declared is not None and declared.default is None
+    if can_be_unset and text.strip().lower() in ("", "none"):
         return None
-    is_list = isinstance(declared, param.List | param.Range)
-    for spelling in (text, f"[{text}]") if is_list else (text,):
-        try:
-            value = tomllib.loads(f"value = {spelling}")["value"]
-        except tomllib.TOMLDecodeError:
-            continue
-        if not is_list or isinstance(value, list):
+    if not isinstance(declared, param.List | param.Range):
+        return _toml_value(text)
+    for attempt in (text, f"[{text}]"):
+        value = _toml_value(attempt)
+        if isinstance(value, list):
             return value
-    return [word.strip() for word in text.strip("[]").split(",")] if is_list else text
+    return [word.strip() for word in text.strip("[]").split(",")]
+
+
+def _toml_value(text: str) -> Any:
+    """Return the value that this TOML stands for, or the text itself if it is not TOML."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _rule_texts(name: str, value: Any) -> tuple[str, ...]:
+    if isinstance(value, str):
+        return (value,)
+    if isinstance(value, pd.DataFrame):
+        value = value.get("rule")
+    rules = tuple(value) if np.iterable(value) else (value,)
+    if not all(isinstance(rule, str) for rule in rules):
+        raise InputError(f"{name} must be a list of rules as text. To add one rule, use `pin`.")
+    return rules
+
+
+def _pair(parameter: Any, value: Any) -> tuple[int, int]:
+    is_pair = isinstance(value, list | tuple) and len(value) == 2
+    _expect(is_pair, parameter.name, "a pair such as [0, 200]", value)
+    low, high = (_number(parameter, end, whole=True) for end in value)
+    _expect(low <= high, parameter.name, "a pair with the smaller number first", [low, high])
+    return low, high
+
+
+def _list(parameter: Any, value: Any) -> list[Any]:
+    if isinstance(value, str):
+        value = [value]
+    _expect(np.iterable(value) and not isinstance(value, dict), parameter.name, "a list", value)
+    if parameter.item_type is str:
+        return list(map(str, value))  # clusters are often named by numbers
+    numbers = list(value)
+    are_numbers = all(isinstance(number, int | float) for number in numbers)
+    _expect(are_numbers, parameter.name, "a list of numbers", numbers)
+    return numbers
 
 
 def _number(parameter: Any, value: Any, whole: bool) -> Any:

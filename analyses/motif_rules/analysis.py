@@ -1,60 +1,26 @@
-"""Motif rules (Wan, Barrett, Ruiz and Ryder 2013): the settings, and the stages that follow."""
+"""Motif rules (Wan, Barrett, Ruiz and Ryder 2013): the settings and the result tables."""
 
-from dataclasses import replace
-
-import numpy as np
-import pandas as pd
 import param
 
-from ...data.errors import counted
-from ...data.export.text import to_bed
-from ...data.genes.names import read_gene_names, with_names
 from ...data.motifs.reader import MOTIFS_WITHOUT_FILE
-from ...data.motifs.sites import MAX_DISTANCE, read_sites
-from ...data.sequences.fasta import Promoters
-from ...data.source import Source
-from ...data.tables.expression import read_expression
-from ...data.tables.matrices import Matrix
-from ..core.analysis import Analysis, required
-from ..core.settings import SETS_OF_GENES, Input, InputAndTable, RulesAndTable
-from ..core.stages import Query, Stage
-from ..core.work import child_generator
+from ...data.motifs.sites import MAX_DISTANCE
+from ..core.settings import SETS_OF_GENES, Input, InputAndTable, Rules
 from ..rules import settings as shared
-from . import judging, library, locating, mined, typed
-from .matching import Matcher
-from .mining import MAX_MOTIFS, mine
-from .rule import parse_rule
-from .site_index import within
-from .study import Study, build_study, filter_by_e_value, pick_consequents, with_sets
+from ..rules.hypotheses import RuleAnalysis
+from . import tables as results
+from .mining import MAX_MOTIFS
+from .stages import MotifRulesSnapshot
 
 MAST_BACKGROUND = [0.274262, 0.22521, 0.22521, 0.274262]
 
 
-def _expression(source: Source | None) -> Matrix:
-    return read_expression(required(source, "expression"))
-
-
-def _gene_names(source: Source | None, promoters: Promoters | None) -> dict[str, str]:
-    if promoters is None or promoters.loci is None:
-        return read_gene_names(source)
-    return dict(zip(promoters.genes, promoters.loci["name"], strict=True)) | read_gene_names(source)
-
-
-def _shuffled(study: Study, is_on: bool, seed: int) -> Study:
-    if not is_on:
-        return study
-    return replace(study, expressed=child_generator(seed, "shuffle").permutation(study.expressed))
-
-
-class MotifRules(Analysis):
+class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     """Which motifs in a promoter, in which order and where, go with expression in a cell type?"""
 
     key = "motif_rules"
     title = "Motif rules"
-    tables = ("rules", "hypotheses", "windows", "sites")
-    shuffled = "expression among the genes"
-    offers = {"cell_types": lambda own: own.levels.values}  # noqa: RUF012
-    presets = {  # noqa: RUF012
+    _snapshot_type = MotifRulesSnapshot
+    _presets = {  # noqa: RUF012
         "as_in_paper": {
             "scoring": "mast",
             "background": MAST_BACKGROUND,
@@ -66,6 +32,9 @@ class MotifRules(Analysis):
             "prune": "none",
         }
     }
+
+    rules = results.RULES
+    windows = results.WINDOWS
 
     promoters = Input(
         displaces=("genome", "genes", "sites"),
@@ -84,6 +53,7 @@ class MotifRules(Analysis):
         doc="A motif file, a JASPAR group such as `jaspar:nematodes`, or IUPAC consensus words.",
     )
     sites = InputAndTable(
+        results.SITES,
         displaces=("genome", "genes"),
         label="Sites",
         doc="The `sites` table or FIMO's TSV, in place of promoters and motifs.",
@@ -116,8 +86,10 @@ class MotifRules(Analysis):
         label="Hide rules",
         doc="`longer` hides a rule with a motif that adds nothing to the others; `none` shows all.",
     )
-    hypotheses = RulesAndTable(label="Hypotheses", doc="Rules to evaluate, mined or not.")
-    hypothesis_notes = param.Dict({}, label="Notes", doc="A note for each hypothesis, by its text.")
+    hypotheses = Rules(
+        results.HYPOTHESES, label="Hypotheses", doc="Rules to evaluate, mined or not."
+    )
+    hypothesis_notes = shared.hypothesis_notes()
 
     cell_types = param.List(
         [], item_type=str, label="Cell types", doc="The consequents to mine. Empty means all."
@@ -212,138 +184,3 @@ class MotifRules(Analysis):
         label="Drop motifs more alike than",
         doc="A motif more like an earlier one than this is not mined. 1 drops none.",
     )
-
-    # Once for the data
-    sequences = Stage(
-        locating.load_promoters, "promoters", "genome", "genes", "promoter_length", "anchor"
-    )
-    given_sites = Stage(read_sites, "sites", "sequences", "promoter_length")
-    levels = Stage(_expression, "expression")
-    names = Stage(_gene_names, "gene_names", "sequences")
-    motif_library = Stage(library.build_library, "motifs", "given_sites", "max_similarity")
-    scanner = Stage(
-        locating.build_scanner, "sequences", "motif_library", "background", "pseudocount", "scoring"
-    )
-    all_sites = Stage(locating.find_sites, "scanner", "given_sites", "site_p_value")
-    scan_notices = Stage(locating.scan_notices, "scanner", "given_sites", "site_p_value")
-    kept_sites = Stage(locating.resolve_overlaps, "all_sites", "overlaps")
-    reach = Stage(locating.reach, "sequences", "promoter_length", "all_sites")
-    unfiltered = Stage(
-        build_study, "levels", "sequences", "given_sites", "min_expression", "max_cell_types"
-    )
-    log_combined_p = Query(locating.log_combined_p, "scanner", "unfiltered")
-    filtered = Stage(
-        filter_by_e_value, "unfiltered", "log_combined_p", "sequence_filter", "max_e_value"
-    )
-    chosen = Stage(pick_consequents, "filtered", "cell_types")
-    extended = Stage(with_sets, "chosen", "extra_consequents", "names")
-    study = Stage(_shuffled, "extended", "shuffle", "seed")
-    index = Stage(locating.index_study, "kept_sites", "filtered", "motif_library")
-    sites_table = Stage(locating.sites_table, "index", "filtered", "motif_library")
-    site_regions = Stage(locating.site_regions, "sites_table", "sequences")
-
-    # When the support or the window moves
-    windowed = Stage(within, "index", "window")
-    patterns = Stage(mine, "windowed", "study", "min_support", "max_motifs")
-    tests = Stage(mined.run_tests, "patterns", "study", "test")
-
-    # When confidence, lift or the FDR moves
-    passed = Stage(mined.passing, "tests", "min_confidence", "min_lift")
-    shown = Stage(mined.unpruned, "tests", "passed", "prune", "fdr")
-    mined_tests = Stage(
-        judging.mined_family, "patterns", "tests", "passed", "motif_library", "study", "fdr_family"
-    )
-    family = Stage(judging.whole_family, "mined_tests", "pinned")
-    rules = Stage(
-        mined.rules_table, "patterns", "tests", "shown", "family", "study", "motif_library", "fdr"
-    )
-    rule_motifs = Stage(mined.rule_motifs, "patterns", "tests", "shown")
-
-    # For one rule, which is a `Rule` from `parse`
-    parse = Query(parse_rule, "motif_library", "study")
-    look_alikes = Query(library.look_alikes, "motif_library")
-    scan_one = Query(locating.scan_one, "scanner", "given_sites", "site_p_value")
-    sites_of = Query(locating.sites_of_motif, "index", "filtered", "motif_library", "scan_one")
-    matcher = Stage(Matcher, "sites_of", "window")
-    evaluator = Stage(typed.Evaluator, "matcher", "study", "test")
-    measures = Query(judging.q_if_pinned, "evaluator", "mined_tests", "pinned")
-    combined_effect = Query(typed.combined_effect, "evaluator")
-    rule_genes = Query(typed.rule_genes, "evaluator", "names")
-    rule_sites = Query(typed.rule_sites, "evaluator")
-    gaps = Query(typed.gaps, "evaluator")
-    search = Query(
-        typed.search, "evaluator", "reach", "window_step", "min_support", "permutations", "seed"
-    )
-    search_evidence = Query(judging.search_evidence, "evaluator", "search")
-
-    parsed = Stage(judging.parse_hypotheses, "motif_library", "study", "hypotheses")
-    pinned = Stage(judging.measure_hypotheses, "evaluator", "parsed")
-    hypotheses_table = Stage(
-        judging.hypotheses_table,
-        *("pinned", "family", "search_evidence", "hypothesis_notes", "hypotheses", "parsed"),
-        *("fdr", "as_in_paper"),
-    )
-    windows = Stage(
-        judging.windows_table,
-        *("rules", "pinned", "parse", "evaluator", "search", "mined_tests", "fdr", "as_in_paper"),
-    )
-
-    def evaluate(self, text: str) -> pd.DataFrame:
-        """The measures of a rule, with the q that it would have as a hypothesis."""
-        return self.measures(self.parse(text))
-
-    def picked(self, pick: str | None) -> pd.DataFrame:
-        texts = [pick] if pick else self.rules.loc[self.rules["significant"], "rule"]
-        rules = [rule for text in texts for rule in self.evaluator.expand(self.parse(text))]
-        fits = np.zeros(len(self.study.genes), dtype=bool)
-        for rule in rules:
-            fits |= self.matcher.genes(rule) & self.evaluator.expressed(rule)
-        return pd.DataFrame({"gene": self.study.genes[fits]})
-
-    @property
-    def universe(self) -> dict[str, str]:
-        return with_names(self.study.genes.tolist(), self.names)
-
-    @property
-    def funnel(self) -> str:
-        caution = " (exploratory, if you chose the window by looking)" if self.window else ""
-        return mined.funnel(self.study, self.patterns, self.passed, self.rules) + caution
-
-    @property
-    def advice(self) -> str:
-        if len(self.rules):
-            return ""
-        kept, genes = len(self.study.genes), len(self.unfiltered.genes)
-        if 2 * kept < genes:
-            return (
-                f"MAST's filter keeps {kept:,} of {genes:,} genes. Raise max_e_value, or switch"
-                " sequence_filter off."
-            )
-        thresholds = (self.min_confidence, self.min_lift)
-        return mined.advice(self.windowed, self.patterns, self.tests, self.passed, *thresholds)
-
-    @property
-    def notices(self) -> list[str]:
-        parts = (self.sequences, self.levels, self.motif_library, self.study)
-        return [notice for part in parts if part for notice in part.notices] + [*self.scan_notices]
-
-    def check(self) -> list[str]:
-        study, lines = self.study, [f"expression: {self.levels.size('cell type')}"]
-        if self.sequences:
-            lengths = self.sequences.lengths
-            span = f"{lengths.min():,} to {lengths.max():,} bp"
-            lines.append(f"promoters: {counted(len(lengths), 'sequence')} of {span}")
-        if self.given_sites:
-            lines.append(f"sites: {len(self.given_sites.sites.gene):,}")
-        lines.append(f"motifs: {len(self.motif_library.ids):,}")
-        if self.names:
-            lines.append(
-                f"gene names: for {study.genes.isin(self.names).sum():,} of the study's genes"
-            )
-        lines.append(f"hypotheses: {len(self.parsed):,}")
-        sizes = counted(len(study.genes), "gene"), counted(len(study.mined), "cell type")
-        return [*lines, "study: {} × {}".format(*sizes)]
-
-    def files(self) -> dict[str, str]:
-        regions = self.site_regions
-        return super().files() | ({} if regions is None else {"sites.bed": to_bed(regions)})

@@ -12,7 +12,7 @@ from ...data.motifs.sites import GivenSites, Sites
 from ...data.sequences.fasta import Promoters, read_promoters
 from ...data.sequences.genome import cut_promoters
 from ...data.source import Source
-from ..core.analysis import required
+from ..core.settings import required
 from . import mast
 from .library import Library
 from .scan import scan

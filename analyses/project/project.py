@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,12 @@ import tomli_w
 
 from ...dashboard.server.file_access import is_upload
 from ...data.errors import InputError, unknown_name
-from ...data.export.text import write_files
+from ...data.export.text import to_tsv, write_files
 from ...data.source import Source, whole_path
 from ...data.tracks.sheet import Find, TrackSource
 from ..core.analysis import Analysis
 from ..core.links import Link
-from ..core.settings import Input, from_text
+from ..core.settings import Input, checked, from_text
 from ..registry import ANALYSES
 from .sets import Definition, Sets
 
@@ -34,7 +34,7 @@ _KINDS = {int: "a whole number", str: "text in quotes", bool: "true or false", d
 PathWriter = Callable[[Path], str]
 
 
-@dataclass
+@dataclass(repr=False)
 class Project:
     """A study's analyses, which are also its attributes: `project.motif_rules`."""
 
@@ -51,6 +51,16 @@ class Project:
         if name not in ANALYSES or name not in self.analyses:
             raise AttributeError(f"This project has no '{name}'.")
         return self.analyses[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.analyses]
+
+    def __repr__(self) -> str:
+        return f"<Project {self.title!r} with {', '.join(self.analyses) or 'no analysis'}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle what the constructor takes, so that the sets are linked again on loading."""
+        return Project, tuple(getattr(self, each.name) for each in fields(self) if each.init)
 
     def __post_init__(self) -> None:
         self.sets = Sets(self.analyses, self.set_definitions)
@@ -130,12 +140,21 @@ class Project:
         files = {
             folder / key / name: text
             for key, analysis in self.only(keys).items()
-            for name, text in analysis.files().items()
+            for name, text in result_files(analysis).items()
         }
         sets = self.sets.files(self.only(keys))
         files |= {folder / "sets" / name: text for name, text in sets.items()}
         files |= {folder / name: text for name, text in more().items()}
         write_files(files | {folder / "project.toml": self.to_toml(folder, keys)}, inputs)
+
+
+def result_files(analysis: Analysis) -> dict[str, str]:
+    """Return the text of each of an analysis's result files, by the file's name."""
+    snapshot = analysis.snapshot()
+    extra_files = snapshot.extra_files()
+    tables = analysis.tables.items()
+    files = {f"{name}.tsv": to_tsv(getattr(snapshot, table.stage)) for name, table in tables}
+    return files | extra_files
 
 
 def load_project(path: str | os.PathLike[str], changes: Iterable[str] = ()) -> Project:
@@ -201,19 +220,16 @@ def _analysis(
     kind, settings = ANALYSES[key], {}
     for name, value in table.items():
         try:
-            settings[name] = _from_file(
-                kind.declared.get(name), value, Path(source.name).parent, find
-            )
-            kind(**{name: settings[name]})  # alone, so that a fault has a line
+            settings[name] = _read_setting(kind, name, value, Path(source.name).parent, find)
         except ValueError as error:
             raise source.error(str(error), _line_of(text, name, key)) from error
     return kind(**settings)
 
 
 def _change(analyses: Mapping[str, Analysis], changes: Iterable[str]) -> None:
-    # A switch sets other settings, so it goes first and leaves the last word to those named.
-    switches = tuple(f"{key}.{name}=" for key, kind in ANALYSES.items() for name in kind.presets)
-    for change in sorted(changes, key=lambda change: not change.startswith(switches)):
+    """Apply `--set`, with one `update` for each analysis, so that their order does not matter."""
+    settings: dict[str, dict[str, Any]] = {key: {} for key in analyses}
+    for change in changes:
         target, equals, text = change.partition("=")
         key, dot, name = target.strip().partition(".")
         try:
@@ -221,15 +237,25 @@ def _change(analyses: Mapping[str, Analysis], changes: Iterable[str]) -> None:
                 raise InputError("expected ANALYSIS.SETTING=VALUE.")
             if key not in analyses:
                 raise unknown_name("analysis in this project called", key, analyses)
-            analysis = analyses[key]
-            declared = analysis.declared.get(name)
-            analysis.update(**{name: _from_file(declared, from_text(declared, text), Path(), None)})
+            kind = ANALYSES[key]
+            value = from_text(kind.declared.get(name), text)
+            settings[key][name] = _read_setting(kind, name, value, Path(), None)
         except ValueError as error:
             raise InputError(f"--set {change}: {error}") from error
+    for key, analysis in analyses.items():
+        analysis.update(**settings[key])
 
 
-def _from_file(declared: Any, value: Any, folder: Path, find: Find | None) -> Any:
-    return declared.held(value, folder, find) if isinstance(declared, Input) else value
+def _read_setting(
+    kind: type[Analysis], name: str, value: Any, folder: Path, find: Find | None
+) -> Any:
+    """Check one setting by itself, so that the caller can say where a fault was written."""
+    if name not in kind.declared:
+        raise unknown_name("setting", name, kind.declared)
+    declared = kind.declared[name]
+    if isinstance(declared, Input):
+        return declared.to_source(value, folder, find)
+    return checked(declared, value)
 
 
 def to_toml_value(value: Any, write_path: PathWriter) -> Any:

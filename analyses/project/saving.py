@@ -14,6 +14,7 @@ from ...dashboard.server.file_access import FileAccess, is_upload
 from ...data.errors import InputError
 from ...data.source import Source, whole_path
 from ..core.analysis import Analysis
+from ..core.changes import changes_between
 from ..core.links import Link
 from ..core.settings import SETS_OF_GENES
 from .project import Project, parse_project, to_toml_value
@@ -82,9 +83,9 @@ def script(analysis: Analysis) -> str:
         value = value.to_dict("list") if isinstance(value, pd.DataFrame) else value
         return pformat(value, width=90, compact=True, sort_dicts=False).replace("\n", "\n        ")
 
-    settings = [f"    {n}={literal(n, v)}," for n, v in analysis.differing(kind()).items()]
+    settings = [f"    {n}={literal(n, v)}," for n, v in changes_between(kind(), analysis).items()]
     lines = [f"from regulens import {kind.__name__}", ""]
     lines += ["# Run this in the folder that holds the files that you uploaded."] * bool(names)
     lines += [f"analysis = {kind.__name__}(", *settings, ")", ""]
     lines += [f"{name} = analysis.{name}" for name in analysis.tables]
-    return "\n".join([*lines, f"print({analysis.tables[0]})", ""])
+    return "\n".join([*lines, f"print({next(iter(analysis.tables))})", ""])

@@ -100,7 +100,7 @@ class SetTests:
         ids: dict[str, str] = {}
         for key in origins:
             if key not in self._universes:
-                self._universes[key] = self._project.analyses[key].universe
+                self._universes[key] = self._project.analyses[key].snapshot().universe
             shared = {}
             for gene, name in self._universes[key].items():
                 words = (name.upper(), gene.upper())
@@ -116,7 +116,7 @@ class SetTests:
             return members
         origin: Any = analyses.get(self._definitions[name].origin or "")
         for analysis in [origin] if origin else analyses.values():
-            if (transcripts := getattr(analysis, "transcripts", None)) is not None:
+            if (transcripts := getattr(analysis.snapshot(), "transcripts", None)) is not None:
                 return nearest_to_centres(transcripts, members).dropna().tolist()
         where = origin.title if origin else "some analysis"
         raise InputError(f"'{name}' holds regions, and comparing them needs 'genes' in {where}.")

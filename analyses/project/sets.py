@@ -12,8 +12,10 @@ import pandas as pd
 from ...data.errors import InputError, counted, unknown_name
 from ...data.export.text import to_bed, to_list
 from ..core.analysis import Analysis
+from ..core.changes import replace_inputs
 from ..core.links import PREFIX, Link
 from ..core.settings import SETS_OF_GENES
+from ..core.snapshot import Snapshot
 
 KINDS = ("genes", "regions")
 _KEYS = ("from", "kind", "pick", "genes", "regions", "universe")
@@ -85,8 +87,12 @@ class Sets:
     ) -> None:
         self._analyses, self.definitions = analyses, dict(definitions)
         self.on_change: list[Callable[[], object]] = []
-        self._is_linking = False
-        self._link(*analyses)
+        # The links that this object last gave to each analysis, by the names of their settings.
+        self._given_links: dict[str, dict[str, Link]] = {}
+        for name in self.definitions:
+            self._definition(name)  # refuses a set from an analysis that the project lacks
+        for key in self._order({}):
+            self._renew_links(key)
         for key, analysis in analyses.items():
             analysis.param.watch(partial(self._changed, key), list(analysis.declared))
 
@@ -121,7 +127,7 @@ class Sets:
             ]
         new = Link(spelling)
         self._order({key: {setting: new}})
-        return analysis.give(**{setting: new})
+        return replace_inputs(analysis, **{setting: new})
 
     def files(self, keys: Iterable[str]) -> dict[str, str]:
         """The fixed sets, and the live ones of these analyses and of those that they stand on."""
@@ -136,7 +142,7 @@ class Sets:
 
     def is_shuffled(self, name: str) -> bool:
         origin = self._definition(name).live_origin
-        return origin is not None and bool(self._analyses[origin].shuffles)
+        return origin is not None and bool(self._analyses[origin].snapshot().shuffles)
 
     def file_name(self, name: str) -> str:
         suffix = "txt" if self.definitions[name].kind == "genes" else "bed"
@@ -167,8 +173,18 @@ class Sets:
         return partial(members, name, self._analyses[found.live_origin].snapshot(), found)
 
     def _changed(self, key: str, *events: Any) -> None:
-        if not self._is_linking:
-            self._link(key, has_new_link=any(isinstance(event.new, Link) for event in events))
+        """Renew the links that stand on a changed analysis. Their own change passes it on."""
+        try:
+            needs = self._order({})
+        except InputError:
+            # A link to an unknown set, or in a circle, is refused like any other bad value.
+            self._analyses[key].update(**{event.name: event.old for event in events})
+            raise
+        if self._links(key) != self._given_links[key]:
+            self._renew_links(key)  # the user has set a link, which reads nothing yet
+        for other, origins in needs.items():
+            if key in origins:
+                self._renew_links(other)
 
     def _links(self, key: str) -> dict[str, Link]:
         return {n: s for n, s in self._analyses[key].inputs.items() if isinstance(s, Link)}
@@ -189,20 +205,11 @@ class Sets:
         except CycleError as error:
             raise InputError(f"The sets go in a circle: {' → '.join(error.args[1])}.") from error
 
-    def _link(self, *changed: str, has_new_link: bool = True) -> None:
-        """Give fresh links to what stands on these analyses."""
-        for name in self.definitions:
-            self._definition(name)
-        needs = self._order({})
-        stale, self._is_linking = set(changed), True
-        try:
-            for key in needs:
-                if needs[key] & stale or (has_new_link and key in changed):
-                    stale.add(key)
-                    links = {name: self._fresh(old) for name, old in self._links(key).items()}
-                    self._analyses[key].param.update(links)
-        finally:
-            self._is_linking = False
+    def _renew_links(self, key: str) -> None:
+        """Make this analysis's links read the sets as they are now."""
+        links = {name: self._fresh(old) for name, old in self._links(key).items()}
+        self._given_links[key] = links
+        self._analyses[key].update(**links)
 
     def _fresh(self, link: Link) -> Link:
         readers = {name: self._reader(name) for name in link.names}
@@ -217,20 +224,20 @@ def _fixed_members(definition: Definition) -> Members:
     return places.astype({"start": int, "end": int}).assign(name=names)
 
 
-def members(name: str, analysis: Analysis, definition: Definition) -> Members:
+def members(name: str, snapshot: Snapshot, definition: Definition) -> Members:
     try:
-        found = analysis.picked(definition.pick)
+        found = snapshot.picked(definition.pick)
     except InputError as error:
         raise InputError(f"In the set '{name}': {error}") from error
     if definition.kind == "genes":
         if "gene" not in found:
             raise InputError(
-                f"The set '{name}' needs 'genes' in {analysis.key}, to find the nearest."
+                f"The set '{name}' needs 'genes' in {definition.origin}, to find the nearest."
             )
         return found["gene"].dropna().unique().tolist()
     if "chrom" not in found:
         raise InputError(
-            f"The set '{name}' cannot be regions: {analysis.key} has no coordinates for it."
+            f"The set '{name}' cannot be regions: {definition.origin} has no coordinates for it."
         )
     regions = (
         found[["chrom", "start", "end", "name"]].dropna().drop_duplicates("name", ignore_index=True)

@@ -44,3 +44,7 @@ def fdr(default: float = 0.05) -> param.Number:
         label="FDR",
         doc="The share of false calls that is accepted among the significant ones.",
     )
+
+
+def hypothesis_notes() -> param.Dict:
+    return param.Dict({}, label="Notes", doc="A note for each hypothesis, by its text.")

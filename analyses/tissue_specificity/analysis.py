@@ -1,252 +1,165 @@
-"""Tissue specificity (Zhang and Zhang 2011): the stages that follow from the settings."""
+"""Tissue specificity (Zhang and Zhang 2011): the settings and the result tables."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import param
 
-import numpy as np
-import pandas as pd
-
-from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.intervals.reader import read_all_intervals
-from ...data.tables.atlas import read_atlas
-from ...data.tables.matrices import read_matrix
-from ..core.stages import Query, Stage
-from ..core.track_set import TrackSet, open_tracks, optional_transcripts
-from ..core.work import child_generator
-from . import contrasts, labels, scoring, validation
-from . import features as reading
-from . import models as modelling
-from .ablation import ablation_table, drop_marks
-from .gene_tracks import gene_tracks
-from .genes import match_atlas, study_genes
-from .profiles import correlations_table, group_profiles
-from .settings import Settings
-from .transfer import transfer_performance, transfer_table
-
-_CUT_OFFS = ("min_expression", "n_specific", "n_housekeeping", "max_q", "min_entropy")
+from ..core.analysis import Analysis
+from ..core.settings import FilesInput, Input, TrackInput
+from . import tables as results
+from .features import KINDS
+from .stages import TissueSpecificitySnapshot
 
 
-def _kinds(features: list[str], tracks: TrackSet | None, measures: pd.DataFrame) -> tuple[str, ...]:
-    """Expression alone comes last, as the baseline."""
-    for kind in features:
-        if kind not in reading.KINDS:
-            raise unknown_name("kind of features", kind, reading.KINDS)
-    kinds = dict.fromkeys(features or reading.KINDS) if tracks else ["table"]
-    return (*kinds, *["expression"] * measures["expression"].notna().any().item())
+def _names(label: str, doc: str, default: tuple[str, ...] = ()) -> param.List:
+    return param.List(list(default), item_type=str, label=label, doc=doc)
 
 
-def _features(
-    read: Callable[[str], reading.Features],
-    marks: tuple[str, ...],
-    measures: pd.DataFrame,
-    kind: str,
-) -> reading.Features:
-    if kind == "expression":
-        return reading.Features(
-            measures[["expression"]].fillna(0).to_numpy(np.float32),
-            np.array([kind]),
-            np.array([""]),
-        )
-    return read(kind).of_marks(marks)
-
-
-def _shuffled(labelled: labels.Labels, is_on: bool, seed: int) -> labels.Labels:
-    if not is_on:
-        return labelled
-    label, rows = labelled.label.copy(), labelled.label != labels.UNLABELLED
-    label[rows] = child_generator(seed, "shuffle").permutation(label[rows])
-    return replace(labelled, label=label)
-
-
-def _together(*parts: object) -> tuple:
-    return parts
-
-
-class TissueSpecificity(Settings):
+class TissueSpecificity(Analysis[TissueSpecificitySnapshot]):
     """Do a gene's histone marks tell whether it is specific to the tissue?"""
 
     key = "tissue_specificity"
     title = "Tissue specificity"
-    tables = (
-        *("performance", "importance", "predictions", "mark_sets", "ablation", "entropy_contrast"),
-        *("correlations", "body_contrast", "transfer", "transfer_performance"),
-    )
-    shuffled = "the labels among the labelled genes"
-    offers = {  # noqa: RUF012
-        "tissue": lambda own: own.atlas_table.values if own.atlas_table else (),
-        "transfer_tissue": lambda own: own.atlas_table.values if own.atlas_table else (),
-        "conditions": lambda own: own.all_tracks.conditions if own.all_tracks else (),
-        "transfer_conditions": lambda own: own.other_tracks.conditions if own.other_tracks else (),
-        "marks": lambda own: own.all_marks,
-        "exclude": lambda own: own.all_marks,
-    }
+    _snapshot_type = TissueSpecificitySnapshot
 
-    # Once for the data
-    transcripts = Stage(optional_transcripts, "genes")
-    islands = Stage(read_all_intervals, "cpg_islands")
-    all_tracks = Stage(open_tracks, "tracks", "chrom_sizes")
-    track_set = Stage(
-        lambda tracks, names: tracks and tracks.without_controls(names), "all_tracks", "conditions"
-    )
-    ready = Stage(lambda source: source and read_matrix(source, "feature"), "feature_table")
-    study = Stage(study_genes, "transcripts", "islands", "track_set", "ready")
-    atlas_table = Stage(read_atlas, "atlas")
-    levels = Stage(match_atlas, "study", "atlas_table")
-    measures = Stage(labels.entropies, "study", "levels", "tissue")
-    near_start = Stage(reading.near_start, "study", "track_set")
-    mark_sets = Stage(reading.mark_sets, "near_start")
-    all_marks = Stage(reading.all_marks, "track_set", "ready")
-    all_features = Query(reading.read_features, "study", "track_set", "ready", "near_start")
-    kinds = Stage(_kinds, "features", "track_set", "measures")
-    main_kind = Stage(lambda kinds: kinds[0], "kinds")
+    performance = results.PERFORMANCE
+    importance = results.IMPORTANCE
+    predictions = results.PREDICTIONS
+    mark_sets = results.MARK_SETS
+    ablation = results.ABLATION
+    entropy_contrast = results.ENTROPY_CONTRAST
+    correlations = results.CORRELATIONS
+    body_contrast = results.BODY_CONTRAST
+    transfer = results.TRANSFER
+    transfer_performance = results.TRANSFER_PERFORMANCE
 
-    # When the labels, the marks or the training change
-    used_marks = Stage(reading.used_marks, "all_marks", "mark_sets", "marks", "mark_set", "exclude")
-    features_of = Query(_features, "all_features", "used_marks", "measures")
-    specific_names = Stage(labels.read_list, "specific_genes")
-    housekeeping_names = Stage(labels.read_list, "housekeeping_genes")
-    true_labels = Stage(
-        labels.label_genes, "study", "measures", *_CUT_OFFS, "specific_names", "housekeeping_names"
+    tracks = TrackInput(
+        displaces=("feature_table",),
+        label="Tracks",
+        doc="A sample sheet, a list of files, or a glob.",
     )
-    labelled = Stage(_shuffled, "true_labels", "shuffle", "seed")
-    cohorts = Stage(
-        validation.form_cohorts, "study", "labelled", "measures", "match_expression", "folds"
+    genes = Input(
+        label="Gene models", doc="GFF3, GTF, refGene or BED12. A gene's longest transcript is used."
     )
-    training = Stage(validation.Training, "rounds", "shrinkage", "folds", "seed")
-    wave = Query(scoring.run_wave, "features_of", "kinds", "cohorts", "training")
-    trials_of = Query(scoring.join_waves, "wave")
-    trials = Stage(
-        lambda join, count: join(tuple(validation.waves(count))), "trials_of", "replicates"
+    atlas = Input(label="Atlas", doc="A gene × tissue table of expression, not in logs.")
+    cpg_islands = FilesInput(
+        label="CpG islands", doc="BED. Without it, all promoters are one class."
     )
-    importance = Stage(scoring.importance_table, "trials")
-    ablated = Stage(drop_marks, "features_of", "main_kind", "cohorts", "training")
-    saved_models = Stage(modelling.read_models, "model")
-    models = Stage(
-        modelling.own_models, "saved_models", "features_of", "main_kind", "cohorts", "training"
+    feature_table = Input(
+        displaces=("tracks",),
+        label="Feature table",
+        doc="A ready gene × feature table, in place of tracks.",
     )
-    scores = Stage(
-        lambda models, genes, read: models.score(genes, read(models.kind)),
-        "models",
-        "study",
-        "features_of",
+    specific_genes = Input(
+        takes="genes", label="Specific genes", doc="A list, in place of those from the atlas."
     )
-    explain = Query(modelling.explain, "models", "study", "features_of")
-    profiles = Query(group_profiles, "features_of", "main_kind", "study", "labelled", "measures")
-    correlations = Stage(correlations_table, "profiles", "study")
-    extra_set = Stage(open_tracks, "extra_tracks", "chrom_sizes")
-    body_contrast = Stage(contrasts.body_contrast, "study", "labelled", "track_set", "extra_set")
-    gene_tracks = Query(gene_tracks, "study", "track_set", "extra_set", "islands")
-
-    # When the threshold moves
-    ablation = Stage(ablation_table, "ablated", "threshold")
-    tissue_levels = Stage(contrasts.tissue_levels, "levels", "final_predictions", "min_expression")
-    performance = Stage(scoring.performance_table, "trials", "threshold")
-    entropy_contrast = Stage(contrasts.entropy_contrast, "final_predictions", "min_expression")
-    final_predictions = Stage(
-        modelling.gene_table,
-        "study",
-        "measures",
-        "labelled",
-        "scores",
-        "threshold",
-        "min_expression",
+    housekeeping_genes = Input(
+        label="Housekeeping genes", doc="A list, in place of those from the atlas."
+    )
+    chrom_sizes = Input(label="Chromosome sizes", doc="Needed only if no track is a bigWig.")
+    extra_tracks = TrackInput(
+        label="Tracks to compare", doc="Such as CAGE. They are compared, and not used to predict."
+    )
+    transfer_tracks = TrackInput(
+        label="Other cell type's tracks", doc="The model is applied to these."
+    )
+    transfer_genes = Input(
+        label="Other genes", doc="The model is applied to these, such as miRNA promoters."
+    )
+    model = Input(
+        label="Saved model", doc="A `models.json` to apply, in place of one trained here."
     )
 
-    own_side = Stage(_together, "study", "track_set", "transcripts", "islands")
-    trained_side = Stage(_together, "saved_models", "features_of", "cohorts", "training")
-    cut_offs = Stage(_together, *_CUT_OFFS)
-    other_tracks = Stage(open_tracks, "transfer_tracks", "chrom_sizes")
-    other_transcripts = Stage(optional_transcripts, "transfer_genes")
-    transfer_of = Query(
-        transfer_table,
-        *("own_side", "trained_side", "other_tracks", "other_transcripts", "atlas_table"),
-        *("transfer_tissue", "threshold", "cut_offs", "transfer_conditions"),
+    tissue = param.String(
+        None, allow_None=True, label="Tissue", doc="The atlas's column for these tracks."
     )
-    transfer = Stage(lambda table_of, kind: table_of(kind), "transfer_of", "main_kind")
-    transfer_performance = Stage(transfer_performance, "transfer_of", "kinds", "saved_models")
+    min_expression = param.Number(
+        1.0,
+        bounds=(0, None),
+        softbounds=(0, 30),
+        step=0.5,
+        label="Expression in the tissue",
+        doc="The least level of a labelled gene.",
+    )
+    n_specific = param.Integer(
+        450,
+        bounds=(1, None),
+        softbounds=(20, 1500),
+        step=10,
+        label="Specific genes",
+        doc="This many of lowest Q.",
+    )
+    n_housekeeping = param.Integer(
+        630,
+        bounds=(1, None),
+        softbounds=(20, 1500),
+        step=10,
+        label="Housekeeping genes",
+        doc="This many of highest entropy.",
+    )
+    max_q = param.Number(
+        None, bounds=(0, None), label="Largest Q (bits)", doc="A cut-off in place of `n_specific`."
+    )
+    min_entropy = param.Number(
+        None,
+        bounds=(0, None),
+        label="Least entropy (bits)",
+        doc="A cut-off in place of `n_housekeeping`.",
+    )
+    match_expression = param.Boolean(
+        False,
+        label="Match on expression",
+        doc="Samples the two classes at equal levels of expression.",
+    )
+    threshold = param.Number(
+        0.5,
+        bounds=(0, 1),
+        step=0.01,
+        label="Call specific from",
+        doc="The score from which a gene is predicted.",
+    )
 
-    @property
-    def predictions(self) -> pd.DataFrame:
-        return self.predictions_from(self.trials).reset_index(drop=True)
+    features = _names(
+        "Features",
+        "Any of `promoter`, `body` and `control`. The first gives the predictions.",
+        KINDS,
+    )
+    marks = _names("Marks", "The marks to use. Empty means all.")
+    exclude = _names("Drop marks", "Marks to leave out, to see the score without them.")
+    mark_set = param.Selector(
+        objects=["all", "I", "II"],
+        label="Set of marks",
+        doc="The paper's split of the marks by PCA.",
+    )
+    conditions = _names("Conditions", "The tracks to use. Empty means all but controls.")
+    transfer_conditions = _names(
+        "Other conditions", "The transfer tracks to use. Empty means all but controls."
+    )
+    transfer_tissue = param.String(
+        None,
+        allow_None=True,
+        label="Other tissue",
+        doc="The atlas's column that labels the transfer's genes.",
+    )
 
-    def predictions_from(self, trials: tuple[scoring.Trial, ...]) -> pd.DataFrame:
-        """Its index is the genes' rows, which `explain` takes."""
-        known = (self.study, self.measures, self.labelled, self.scores, self.main_kind)
-        return modelling.predictions_table(
-            *known, () if self.model else trials, self.threshold, self.min_expression
-        )
-
-    def trials_so_far(self) -> tuple[tuple[scoring.Trial, ...], range | None]:
-        """At least the first replicate, and the next wave of them if any is missing."""
-        waves = validation.waves(self.replicates)
-        done = next(
-            (i for i in range(1, len(waves)) if not self.knows("wave", waves[i])), len(waves)
-        )
-        return self.trials_of(tuple(waves[:done])), (*waves, None)[done]
-
-    def picked(self, pick: str | None) -> pd.DataFrame:
-        """The predicted genes, or those of one promoter class."""
-        if pick not in (None, *self.study.classes):
-            raise unknown_name("promoter class", str(pick), self.study.classes)
-        predicted = self.predictions.query("predicted")
-        return predicted.loc[predicted["promoter_class"] == pick] if pick else predicted
-
-    @property
-    def universe(self) -> dict[str, str]:
-        genes = self.study.table
-        return dict(zip(genes["gene"], genes["name"], strict=True))
-
-    @property
-    def funnel(self) -> str:
-        label, trials = self.labelled.label, self.trials_so_far()[0]
-        steps = [
-            counted(len(label), "gene"),
-            f"{(label == 1).sum():,} specific + {(label == 0).sum():,} housekeeping",
-        ]
-        own = [trial for trial in trials if trial.kind == self.main_kind]
-        if own:
-            steps.append(f"{len(own[0].runs.scores):,} of {counted(self.replicates, 'replicate')}")
-            steps.append(
-                "AUC "
-                + ", ".join(f"{t.measures(0.5)[:, 3].mean():.2f} ({t.cohort.name})" for t in own)
-            )
-        return " → ".join(steps)
-
-    @property
-    def advice(self) -> str:
-        if self.cohorts.usable or self.model:
-            return ""
-        return " ".join(
-            [*self.cohorts.notices, "Raise n_specific or n_housekeeping, or lower min_expression."]
-        )
-
-    @property
-    def notices(self) -> list[str]:
-        if not (self.atlas or self.model or (self.specific_genes and self.housekeeping_genes)):
-            raise InputError(
-                "Labels need an 'atlas', or both 'specific_genes' and 'housekeeping_genes'."
-            )
-        parts = (self.study, self.levels, self.labelled, self.cohorts)
-        return [notice for part in parts if part for notice in part.notices]
-
-    def check(self) -> list[str]:
-        _ = (
-            self.notices,
-            self.kinds,
-            self.saved_models,
-            self.other_tracks,
-            self.other_transcripts,
-            self.extra_set,
-        )
-        lines = [f"genes: {len(self.study.table):,}, with {counted(len(self.all_marks), 'mark')}"]
-        lines += [f"tissues: {examples(self.atlas_table.values, 60)}"] if self.atlas_table else []
-        for cohort in self.cohorts.usable:
-            lines.append(
-                f"{cohort.name}: {cohort.labels.sum():,} specific,"
-                f" {(1 - cohort.labels).sum():,} housekeeping"
-            )
-        return lines
-
-    def files(self) -> dict[str, str]:
-        _ = self.notices
-        return super().files() | {"models.json": self.models.to_json()}
+    rounds = param.Integer(
+        100,
+        bounds=(0, 5000),
+        step=10,
+        label="Rounds",
+        doc="Stumps in a model. With 0, an inner cross-validation chooses.",
+    )
+    shrinkage = param.Number(
+        0.1,
+        bounds=(0, 1),
+        inclusive_bounds=(False, True),
+        step=0.05,
+        label="Shrinkage",
+        doc="The share of each stump's step that is taken.",
+    )
+    folds = param.Integer(5, bounds=(2, 20), label="Folds", doc="Of each cross-validation.")
+    replicates = param.Integer(
+        100,
+        bounds=(1, 10_000),
+        step=10,
+        label="Replicates",
+        doc="Cross-validations, each on a new balanced sample.",
+    )

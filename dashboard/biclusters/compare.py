@@ -11,6 +11,7 @@ from bokeh.models import DataRange1d
 
 from ...analyses.biclusters.analysis import Biclusters
 from ...analyses.biclusters.context import by_state
+from ...analyses.biclusters.stages import BiclustersSnapshot
 from ..components.buttons import button
 from ..components.chart import Chart, Line, Points
 from ..components.colours import OKABE_ITO, SKY
@@ -42,11 +43,11 @@ class Compare:
         name = self._name.value or f"Result {len(analysis.kept) + 1}"
         analysis.update(**{n: analysis.setting(n) | {name: own} for n, own in self._now.items()})
 
-    def updates(self, analysis: Biclusters, colours: list[str]) -> Updates:
-        now = by_state(analysis.described.set_index("marks")["coverage"])
-        levels, kept = analysis.state_expression, analysis.kept_expression
+    def updates(self, snapshot: BiclustersSnapshot, colours: list[str]) -> Updates:
+        now = by_state(snapshot.described.set_index("marks")["coverage"])
+        levels, kept = snapshot.state_expression, snapshot.kept_expression
         coverage = {
-            n: pd.concat([now, own], axis=1).fillna(0) for n, own in analysis.others.items()
+            n: pd.concat([now, own], axis=1).fillna(0) for n, own in snapshot.others.items()
         }
         expression = {
             name: pd.concat([levels, pd.Series(kept.get(name, {}), dtype=float)], axis=1).dropna()

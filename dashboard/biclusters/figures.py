@@ -8,9 +8,9 @@ import pandas as pd
 import panel_material_ui as mui
 from bokeh.models import DataRange1d
 
-from ...analyses.biclusters.analysis import Biclusters
 from ...analyses.biclusters.context import EXPRESSION
 from ...analyses.biclusters.prior import clustered
+from ...analyses.biclusters.stages import BiclustersSnapshot
 from ..components.bars import Bars
 from ..components.boxes import Boxes
 from ..components.chart import Chart, Line, Points
@@ -34,8 +34,8 @@ class Marks:
         )
         self.layout = columns((self._shares.pane, 220), (self._pairs.pane, 300))
 
-    def updates(self, analysis: Biclusters, colours: list[str]) -> Updates:
-        shares, ratios = analysis.frequencies
+    def updates(self, snapshot: BiclustersSnapshot, colours: list[str]) -> Updates:
+        shares, ratios = snapshot.frequencies
         marks, limit = list(shares.index), float(np.nanmax(np.abs(ratios), initial=0.1))
         top = np.sort(np.argsort(-shares["in_biclusters"].to_numpy(), kind="stable")[:10])
         names = [name for mark in top for name in (marks[mark], f"{marks[mark]} has signal")]
@@ -56,11 +56,11 @@ class Prior:
         self._note = Html()
         self.layout = stack(self._note, self._map.pane)
 
-    def updates(self, analysis: Biclusters, colours: list[str]) -> Updates:
-        own = analysis.own_prior.matrix
-        if own is None or analysis.prior_table is None:
+    def updates(self, snapshot: BiclustersSnapshot, colours: list[str]) -> Updates:
+        own = snapshot.own_prior.matrix
+        if own is None or snapshot.prior_table is None:
             return [partial(self._note.write, hint("This project has no prior."))]
-        table = clustered(analysis.prior_table, analysis.tensor.marks)
+        table = clustered(snapshot.prior_table, snapshot.tensor.marks)
         marks, note = (
             list(table),
             f"Between this study's marks, the prior is at most {own.max():.2f}.",
@@ -92,13 +92,13 @@ class Values:
             self._variable.widget, self._boxes.pane, self._medians.pane, self._table.layout
         )
 
-    def updates(self, analysis: Biclusters, variable: str) -> Updates:
-        variables, tests = list(analysis.locus_values.table), analysis.value_tests
+    def updates(self, snapshot: BiclustersSnapshot, variable: str) -> Updates:
+        variables, tests = list(snapshot.locus_values.table), snapshot.value_tests
         variable = variable if variable in variables else next(iter(variables), "")
         tests = tests.loc[tests["variable"] == variable]
         is_mark = tests["group"].str.startswith("with ").astype(bool)
         drawn = pd.concat([tests.loc[~is_mark][: _MOST_BOXES - 6], tests.loc[is_mark][:6]])
-        colours = np.where(drawn["p_corrected"] <= analysis.max_p, BLUE, GREY).tolist()
+        colours = np.where(drawn["p_corrected"] <= snapshot.max_p, BLUE, GREY).tolist()
         title = (
             "5th to 95th percentile; blue differs from the rest"
             if variable
@@ -110,14 +110,14 @@ class Values:
             partial(setattr, self._boxes.figure.xaxis[0], "axis_label", variable),
             partial(self._boxes.show, drawn["group"].tolist(), drawn, colours, title),
             partial(self._table.show, tests, note),
-            *self._against_expression(analysis, variable),
+            *self._against_expression(snapshot, variable),
         ]
 
-    def _against_expression(self, analysis: Biclusters, variable: str) -> Updates:
-        r, plot = analysis.value_correlations.set_index("variable")["r"], self._medians
+    def _against_expression(self, snapshot: BiclustersSnapshot, variable: str) -> Updates:
+        r, plot = snapshot.value_correlations.set_index("variable")["r"], self._medians
         yield partial(setattr, plot.pane, "visible", variable in r)
         if variable in r:
-            own = analysis.medians
+            own = snapshot.medians
             points = Points(own[variable], own[EXPRESSION], BLUE, names=own.index, size=9)
             title = f"Each bicluster against its nearest genes: r = {number_text(r[variable])}"
             yield partial(setattr, plot.figure.xaxis[0], "axis_label", f"Median: {variable}")
@@ -136,14 +136,14 @@ class Profiles:
             row(self._track.widget, self._mark.widget), self._chart.pane, self._note
         )
 
-    def updates(self, analysis: Biclusters, chosen: tuple[str, str]) -> Updates:
-        marks, extra = analysis.tensor.marks, analysis.extra
+    def updates(self, snapshot: BiclustersSnapshot, chosen: tuple[str, str]) -> Updates:
+        marks, extra = snapshot.tensor.marks, snapshot.extra
         tracks = list(dict.fromkeys([*(extra.marks if extra else ()), *marks]))
         track, mark = (
             name if name in own else own[0]
             for name, own in zip(chosen, (tracks, marks), strict=True)
         )
-        classes = analysis.class_profiles(track, mark).items()
+        classes = snapshot.class_profiles(track, mark).items()
         lines = [
             Line(means.index, means, colour, f"{name} ({count:,})")
             for (name, (count, means)), colour in zip(classes, (BLUE, ORANGE, GREY), strict=True)

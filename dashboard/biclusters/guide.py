@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...analyses.biclusters.analysis import Biclusters
+from ...analyses.biclusters.stages import BiclustersSnapshot
 from ..components.colours import BLUE, GREY, ORANGE
 from ..components.guide import Guide, Step
 from .page import BiclustersPage
@@ -57,8 +57,8 @@ _LESSON = (
 )
 
 
-def _score(analysis: Biclusters, planted: Sequence[str]) -> list[tuple[bool, str]]:
-    table = analysis.biclusters.query("significant")
+def _score(snapshot: BiclustersSnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
+    table = snapshot.biclusters.query("significant")
     sizes = {
         frozenset(m.split(",")): n for m, n in zip(table["marks"], table["n_loci"], strict=True)
     }
@@ -69,19 +69,21 @@ def _score(analysis: Biclusters, planted: Sequence[str]) -> list[tuple[bool, str
     ]
 
 
-def _methods(own: Biclusters) -> str:
-    loci, marks, bins = own.tensor.raw.shape
-    prior = ", adjusted by a prior of marks that are seen together" * (own.used_prior is not None)
-    merged = f" Biclusters that overlapped by {own.merge_overlap:g} were merged."
+def _methods(snapshot: BiclustersSnapshot) -> str:
+    loci, marks, bins = snapshot.tensor.raw.shape
+    prior = ", adjusted by a prior of marks that are seen together" * (
+        snapshot.used_prior is not None
+    )
+    merged = f" Biclusters that overlapped by {snapshot.merge_overlap:g} were merged."
     return (
         f"Profiles of {marks} marks in {bins} bins at {loci:,} loci"
-        f"{', after a sigmoid,' * (own.normalise == 'sigmoid')} were compared by their largest"
-        f" cross-correlation{prior} (Teng and Tan 2012). A bicluster had at least {own.min_marks}"
-        f" marks that were pairwise more alike than beta = {own.beta:g}, at a maximal set of at"
-        f" least {own.min_loci} loci that were pairwise alike at alpha = {own.alpha:g} in"
-        f" {own.coherence} of those marks.{merged * (own.merge_overlap < 1)} Sizes were tested"
-        f" against {own.permutations:,} shuffles of each mark among the loci, with correction over"
-        f" the sets of marks, at p ≤ {own.max_p:g}."
+        f"{', after a sigmoid,' * (snapshot.normalise == 'sigmoid')} were compared by their largest"
+        f" cross-correlation{prior} (Teng and Tan 2012). A bicluster had at least {snapshot.min_marks}"
+        f" marks that were pairwise more alike than beta = {snapshot.beta:g}, at a maximal set of at"
+        f" least {snapshot.min_loci} loci that were pairwise alike at alpha = {snapshot.alpha:g} in"
+        f" {snapshot.coherence} of those marks.{merged * (snapshot.merge_overlap < 1)} Sizes were tested"
+        f" against {snapshot.permutations:,} shuffles of each mark among the loci, with correction over"
+        f" the sets of marks, at p ≤ {snapshot.max_p:g}."
     )
 
 

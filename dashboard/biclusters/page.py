@@ -8,6 +8,7 @@ import param
 
 from ...analyses.biclusters.analysis import Biclusters
 from ...analyses.biclusters.merging import as_bed, has_locus, has_mark
+from ...analyses.biclusters.stages import BiclustersSnapshot
 from ...data.export.text import to_bed, to_tsv
 from ..components.colours import mark_colours
 from ..components.downloads import download
@@ -99,21 +100,21 @@ class BiclustersPage(Page[Biclusters]):
     def _plan(self) -> Job:
         return partial(self._updates, self.analysis.snapshot(), self.looking_at())
 
-    def _updates(self, analysis: Biclusters, view: Any) -> Updates:
-        is_labelled = view.figure == "Enrichment" and analysis.labelled is not None
-        wanted = (analysis.needs_shuffles, view.figure == "α × β", is_labelled)
+    def _updates(self, snapshot: BiclustersSnapshot, view: Any) -> Updates:
+        is_labelled = view.figure == "Enrichment" and snapshot.labelled is not None
+        wanted = (snapshot.needs_shuffles, view.figure == "α × β", is_labelled)
         for background, is_wanted in zip(self._slow.values(), wanted, strict=True):
-            yield from background.updates(analysis, is_wanted)
-        yield from self.summary(analysis)
-        tensor, table = analysis.tensor, analysis.biclusters_so_far()
-        yield partial(setattr, self._prior, "disabled", analysis.prior is None)
+            yield from background.updates(snapshot, is_wanted)
+        yield from self.summary(snapshot)
+        tensor, table = snapshot.tensor, snapshot.biclusters_so_far()
+        yield partial(setattr, self._prior, "disabled", snapshot.prior is None)
         for bed in self._beds:
             yield partial(setattr, bed, "visible", "chrom" in tensor.loci)
 
-        colours, marks = mark_colours(tensor.marks), has_mark(analysis.merged, tensor)
+        colours, marks = mark_colours(tensor.marks), has_mark(snapshot.merged, tensor)
         row = np.argmax(np.append(table["bicluster"] == view.bicluster, False))
         name = table["bicluster"].iloc[row] if len(table) else ""
-        yield partial(setattr, self, "_shown", (name, analysis))
+        yield partial(setattr, self, "_shown", (name, snapshot))
         yield partial(self._coverage.show, table, marks, tensor.marks, colours, name)
         yield partial(
             self._table.show,
@@ -122,15 +123,15 @@ class BiclustersPage(Page[Biclusters]):
         )
         yield partial(self._table.mark, name)
         members: Any = (
-            has_locus(analysis.merged, tensor)[row : row + 1].any(axis=0),
+            has_locus(snapshot.merged, tensor)[row : row + 1].any(axis=0),
             marks[row : row + 1].any(axis=0),
         )
-        yield from self._selected.updates(analysis, name, members[0], members[1], colours)
+        yield from self._selected.updates(snapshot, name, members[0], members[1], colours)
 
         arguments = {
             "α × β": view.measure,
-            "Enrichment": is_labelled and analysis.knows("both_sweeps"),
+            "Enrichment": is_labelled and snapshot.is_computed("both_sweeps"),
             "Values": view.variable,
             "Profiles": (view.track, view.mark),
         }
-        yield from self._figures[view.figure].updates(analysis, arguments.get(view.figure, colours))
+        yield from self._figures[view.figure].updates(snapshot, arguments.get(view.figure, colours))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ...analyses.biclusters.analysis import Biclusters
+from ...analyses.biclusters.stages import BiclustersSnapshot
 from ..components.chart import Chart, Line
 from ..components.colours import AMOUNT, GREY
 from ..components.image_plot import ImagePlot
@@ -29,13 +29,13 @@ class Selected:
 
     def updates(
         self,
-        analysis: Biclusters,
+        snapshot: BiclustersSnapshot,
         name: str,
         loci: np.ndarray,
         has_mark: np.ndarray,
         colours: Sequence[str],
     ) -> Updates:
-        tensor, values = analysis.tensor, analysis.normalised
+        tensor, values = snapshot.tensor, snapshot.normalised
         marks = np.argsort(~has_mark, kind="stable")[: max(min(has_mark.sum(), _MOST_MARKS), 5)]
         width = values.shape[2] + _GAP
         own = values[loci][:, marks]

@@ -7,6 +7,7 @@ import numpy as np
 import panel_material_ui as mui
 
 from ...analyses.biclusters.analysis import Biclusters
+from ...analyses.biclusters.stages import BiclustersSnapshot
 from ...analyses.biclusters.sweep import ALPHAS, BETAS
 from ..components.buttons import button
 from ..components.chart import Chart, Points
@@ -35,18 +36,18 @@ class Grid:
         self._measure = Field(mui.Select(label="Colour by", options=_MEASURES, **FIELD), on_measure)
         self.layout = stack(self._measure.widget, self._map.pane)
 
-    def updates(self, analysis: Biclusters, measure: str) -> Updates:
+    def updates(self, snapshot: BiclustersSnapshot, measure: str) -> Updates:
         xs, ys = ([f"{value:.2f}" for value in axis] for axis in (ALPHAS, BETAS[::-1]))
         cells, title = None, "Searching the grid…"
-        if analysis.knows("sweep"):
-            cells, title = analysis.sweep, "Click a cell to set alpha and beta"
+        if snapshot.is_computed("sweep"):
+            cells, title = snapshot.sweep, "Click a cell to set alpha and beta"
             cells = cells.assign(
                 x=cells["alpha"].map("{:.2f}".format), y=cells["beta"].map("{:.2f}".format)
             )
             cells = cells.assign(
                 value=cells[measure], id="alpha " + cells["x"] + ", beta " + cells["y"]
             )
-        here = tuple(f"{round(value * 20) / 20:.2f}" for value in (analysis.alpha, analysis.beta))
+        here = tuple(f"{round(value * 20) / 20:.2f}" for value in (snapshot.alpha, snapshot.beta))
         high = None if cells is None else float(np.nanmax(cells["value"], initial=0.01))
         return [
             partial(self._map.show, cells, xs, ys, 0, high, title),
@@ -70,22 +71,22 @@ class Enrichment:
             row(self._note, self._decoys), self._table.layout, self._verdict, self._chart.pane
         )
 
-    def updates(self, analysis: Biclusters, has_sweeps: bool) -> Updates:
-        labelled, layers, verdict = analysis.labelled, [], ""
+    def updates(self, snapshot: BiclustersSnapshot, has_sweeps: bool) -> Updates:
+        labelled, layers, verdict = snapshot.labelled, [], ""
         note = "Without labels, add decoys: loci whose positions are shuffled."
         if labelled:
             note = (
                 f"{labelled.has_label.sum():,} of {len(labelled.has_label):,} loci are"
                 f" '{labelled.label}'."
             )
-        if labelled and analysis.own_prior.matrix is not None:
+        if labelled and snapshot.own_prior.matrix is not None:
             verdict = (
                 "<p>With the prior against without, here: KS p"
-                f" <b>{p_text(analysis.prior_ks_test)}</b></p>"
+                f" <b>{p_text(snapshot.prior_ks_test)}</b></p>"
             )
         if has_sweeps:
             colours = {"SS-CoSBI (with the prior)": BLUE, "CoSBI": ORANGE}
-            for name, sweep in analysis.both_sweeps.items():
+            for name, sweep in snapshot.both_sweeps.items():
                 settings = [
                     f"alpha {a}, beta {b}"
                     for a, b in zip(sweep["alpha"], sweep["beta"], strict=True)
@@ -99,15 +100,15 @@ class Enrichment:
             else "Searching the grid…" * bool(labelled)
         )
         return [
-            partial(setattr, self, "_n_decoys", len(analysis.real.loci) // 2),
+            partial(setattr, self, "_n_decoys", len(snapshot.real.loci) // 2),
             partial(
                 setattr,
                 self._decoys,
                 "label",
-                "Remove decoys" if analysis.decoys else "Add decoy loci",
+                "Remove decoys" if snapshot.decoys else "Add decoy loci",
             ),
             partial(self._note.write, hint(note)),
             partial(self._verdict.write, verdict),
-            partial(self._table.show, analysis.enrichment, "Hypergeometric test."),
+            partial(self._table.show, snapshot.enrichment, "Hypergeometric test."),
             partial(self._chart.show, layers, title),
         ]

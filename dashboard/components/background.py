@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from ...analyses.core.analysis import Analysis
+from ...analyses.core.snapshot import Snapshot
 from .live import Job, Live, Updates
 from .status import Status
 
@@ -17,15 +17,15 @@ class Background:
         self._job: Job | None = None
         self.live = Live(lambda: self._job, status, is_slow=True)
 
-    def updates(self, analysis: Analysis, is_wanted: bool = True, *arguments: Hashable) -> Updates:
+    def updates(self, snapshot: Snapshot, is_wanted: bool = True, *arguments: Hashable) -> Updates:
         """For the page's own job to return."""
-        if not is_wanted or analysis.knows(self._stage, *arguments):
+        if not is_wanted or snapshot.is_computed(self._stage, *arguments):
             return [partial(self._aim, None, None)]
-        key = (analysis.stages[self._stage].key(analysis, {}), arguments)
-        return [partial(self._aim, key, partial(self._compute, analysis, *arguments))]
+        key = (snapshot.key_of(self._stage), arguments)
+        return [partial(self._aim, key, partial(self._compute, snapshot, *arguments))]
 
-    def _compute(self, analysis: Analysis, *arguments: Hashable) -> Updates:
-        analysis.stages[self._stage].recall(analysis, *arguments)
+    def _compute(self, snapshot: Snapshot, *arguments: Hashable) -> Updates:
+        snapshot.stages[self._stage].recall(snapshot, *arguments)
         return [self._redraw]
 
     def _aim(self, key: Hashable, job: Job | None) -> None:

@@ -136,7 +136,7 @@ class Controls:
             kind = choices if declared.item_type is str else mui.ListInput
             self._offered.setdefault(name, list(declared.default))
             widget = kind(**options)
-        elif name in self._analysis.offers:
+        elif name in self._analysis.snapshot().choice_lists:
             widget = mui.Select(**options)
             return self._tie(name, widget, lambda v: self.set(name, None if v == _UNSET else v))
         elif isinstance(declared, param.Number | param.String) and declared.allow_None:

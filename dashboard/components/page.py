@@ -12,6 +12,7 @@ from panel.viewable import Viewer
 
 from ...analyses.core.analysis import Analysis
 from ...analyses.core.settings import Input
+from ...analyses.core.snapshot import Snapshot
 from .background import Background
 from .controls import Controls
 from .live import Job, Live, Updates, inline
@@ -34,7 +35,9 @@ class Page(Viewer, Generic[Kind]):
         self._watchers = self.controls.watchers
         self.view_state_owners: list[param.Parameterized] = [self]
         choices = [n for n, each in analysis.declared.items() if isinstance(each, Input)]
-        self.follow(self.controls.plan_choices, stages=[*choices, *analysis.offers])
+        self.follow(
+            self.controls.plan_choices, stages=[*choices, *analysis.snapshot().choice_lists]
+        )
 
     @property
     def pick(self) -> str:
@@ -64,7 +67,11 @@ class Page(Viewer, Generic[Kind]):
     ) -> Live:
         """Plan a job anew when one of these params changes, or a setting behind these stages."""
         live = Live(plan, self.status, is_slow)
-        settings = self.analysis.declared if stages is None else self.analysis.behind(*stages)
+        settings = (
+            self.analysis.declared
+            if stages is None
+            else self.analysis.snapshot().settings_used_by(*stages)
+        )
         self._watchers.append(self.analysis.param.watch(live.request, list(settings)))
         if looking_at:
             self.param.watch(live.request, list(looking_at))
@@ -81,10 +88,9 @@ class Page(Viewer, Generic[Kind]):
         """A snapshot of this page's params, for a job."""
         return SimpleNamespace(**self.param.values())
 
-    def summary(self, analysis: Analysis) -> Updates:
-        return [
-            partial(self.status.summarise, analysis.headline, analysis.advice, analysis.notices)
-        ]
+    def summary(self, snapshot: Snapshot) -> Updates:
+        headline = snapshot.headline(wait=False)
+        return [partial(self.status.summarise, headline, snapshot.advice, snapshot.notices)]
 
     def start(self) -> None:
         for live in self._lives:

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.binding import BOUND, N1, N2, binding_profile
 from ...analyses.mark_rules.combinations import targets
+from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...analyses.mark_rules.transactions import Selection
 from ..components.bars import Bars
 from ..components.chart import Across, Chart, Columns, Points, Texts
@@ -26,7 +26,7 @@ class Funnel:
         self._bars = Bars("From combinations to transactions", "Combinations", HEIGHT)
         self.layout = self._bars.pane
 
-    def updates(self, analysis: MarkRules, selection: Selection, chosen: Items) -> Updates:
+    def updates(self, snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> Updates:
         steps = [
             ("Enough genes", len(selection.ec), GREY),
             ("Coherent", len(selection.coherent), SKY),
@@ -47,10 +47,10 @@ class ByCoherence:
         self._image = ImagePlot("", x, "", "Share", AMOUNT, HEIGHT, named_rows=True)
         self.layout = self._image.pane
 
-    def updates(self, analysis: MarkRules, selection: Selection, chosen: Items) -> Updates:
-        shares, ec = analysis.states_by_coherence
+    def updates(self, snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> Updates:
+        shares, ec = snapshot.states_by_coherence
         order = np.argsort(np.arange(len(shares)) % 2, kind="stable")  # the high states first
-        names = [analysis.all_states.labels[item] for item in order]
+        names = [snapshot.all_states.labels[item] for item in order]
         title = "Each state in windows of 10 transactions"
         title += f", EC {ec[0]:.2f} to {ec[-1]:.2f}" if len(ec) else ""
         drawn = shares[order, :: max(len(ec) // 1000, 1)]
@@ -62,13 +62,13 @@ class RandomSets:
         self._chart = Chart("", "Expression coherence (EC)", "Share", HEIGHT)
         self.layout = self._chart.pane
 
-    def updates(self, analysis: MarkRules, selection: Selection, chosen: Items) -> Updates:
-        random = analysis.random_ec
+    def updates(self, snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> Updates:
+        random = snapshot.random_ec
         edges = np.linspace(random[0], max(random[-1], selection.ec.max(initial=0)), 70)
         layers = [
             Columns(edges, np.histogram(ec, edges)[0] / max(len(ec), 1), colour, label)
             for ec, colour, label in (
-                (random, GREY, f"{len(random):,} random sets of {analysis.min_genes}"),
+                (random, GREY, f"{len(random):,} random sets of {snapshot.min_genes}"),
                 (selection.ec, BLUE, "Combinations"),
             )
         ]
@@ -83,11 +83,11 @@ class Combination:
         self._expression = ImagePlot("", "Condition", "Gene", "z", DIVERGING, 220)
         self.layout = stack(self._binding.pane, self._expression.pane)
 
-    def updates(self, analysis: MarkRules, selection: Selection, chosen: Items) -> Updates:
+    def updates(self, snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> Updates:
         if not chosen:
             return []
         states, binding = selection.combinations.states, selection.binding
-        z = analysis.profiles.z[targets(states, chosen)]
+        z = snapshot.profiles.z[targets(states, chosen)]
         z = z[np.argsort(-z @ z.sum(axis=0))]
         step, name = (
             max(-(-len(z) // _MOST_GENES), 1),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...analyses.mark_rules.analysis import MarkRules
+from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ..components.colours import GREY, HIGH, LOW
 from ..components.guide import Guide, Step
 from .page import MarkRulesPage
@@ -55,32 +55,32 @@ _LESSON = (
 )
 
 
-def _score(analysis: MarkRules, planted: Sequence[str]) -> list[tuple[bool, str]]:
-    states = analysis.all_states
-    found = {frozenset(states.parse(text)) for text in analysis.rules.query("significant")["rule"]}
+def _score(snapshot: MarkRulesSnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
+    states = snapshot.all_states
+    found = {frozenset(states.parse(text)) for text in snapshot.rules.query("significant")["rule"]}
     return [(frozenset(states.parse_combination(text)) in found, text) for text in planted]
 
 
-def _methods(own: MarkRules) -> str:
+def _methods(snapshot: MarkRulesSnapshot) -> str:
     text = (
-        f"A mark was called high above its percentile {own.high_percentile:g} and low below"
-        f" {own.low_percentile:g} (Wang et al. 2010). "
+        f"A mark was called high above its percentile {snapshot.high_percentile:g} and low below"
+        f" {snapshot.low_percentile:g} (Wang et al. 2010). "
     )
-    selection, genes = own.source.selection, "a one-sided Fisher test among the genes"
+    selection, genes = snapshot.source.selection, "a one-sided Fisher test among the genes"
     if selection:
         text += (
-            f"Combinations of states with at least {own.min_genes} genes were kept if the mean"
+            f"Combinations of states with at least {snapshot.min_genes} genes were kept if the mean"
             f" pairwise correlation of their expression reached {selection.min_ec:.3f}"
             + ", and no factor other than a chromatin modifier was bound to them"
-            f" (Bonferroni, {own.binding_alpha:g})" * bool(selection.binding) + ". "
+            f" (Bonferroni, {snapshot.binding_alpha:g})" * bool(selection.binding) + ". "
         )
     text += (
-        f"Rules were mined from the {own.transactions} at support {own.min_support:g}, confidence"
-        f" {own.min_confidence:g} and lift {own.min_lift:g}. A rule was significant at {own.fdr:g}"
+        f"Rules were mined from the {snapshot.transactions} at support {snapshot.min_support:g}, confidence"
+        f" {snapshot.min_confidence:g} and lift {snapshot.min_lift:g}. A rule was significant at {snapshot.fdr:g}"
         f" by {genes}, with Benjamini-Hochberg correction"
     )
-    permuted = f", and against the best rule of each of {own.permutations:,} permutations"
-    return text + f"{permuted} of the {own.null}" * bool(selection) + "."
+    permuted = f", and against the best rule of each of {snapshot.permutations:,} permutations"
+    return text + f"{permuted} of the {snapshot.null}" * bool(selection) + "."
 
 
 GUIDE = Guide(

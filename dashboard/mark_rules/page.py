@@ -7,6 +7,7 @@ import numpy as np
 import param
 
 from ...analyses.mark_rules.analysis import MarkRules
+from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...data.errors import InputError
 from ..components.controls import Field, choices
 from ..components.html import heading
@@ -106,15 +107,15 @@ class MarkRulesPage(Page[MarkRules]):
     def _plan(self) -> Job:
         return partial(self._updates, self.analysis.snapshot(), self.looking_at())
 
-    def _updates(self, analysis: MarkRules, view: Any) -> Updates:
+    def _updates(self, snapshot: MarkRulesSnapshot, view: Any) -> Updates:
         # Asked first, so that permutations which end midway are drawn by the next job.
-        yield from self._permuting.updates(analysis, analysis.needs_permutations)
-        yield from self.summary(analysis)
-        states, items = analysis.all_states, analysis.listed.items
+        yield from self._permuting.updates(snapshot, snapshot.needs_permutations)
+        yield from self.summary(snapshot)
+        states, items = snapshot.all_states, snapshot.listed.items
         kept = np.ones(len(items), dtype=bool)
         for state in {*view.only_states} & {*states.labels}:
             kept &= (items == states.labels.index(state)).any(axis=1)
-        rules, items = analysis.rules_so_far().loc[kept], items[kept]
+        rules, items = snapshot.rules_so_far().loc[kept], items[kept]
         yield partial(
             self._filter.show,
             options=sorted({*states.labels, *view.only_states}),
@@ -123,46 +124,48 @@ class MarkRulesPage(Page[MarkRules]):
         yield partial(self._scatter.show, rules)
 
         text = view.rule or (rules["rule"].iloc[0] if len(rules) else self._last_rule)
-        chosen, measures, fault = self._read(analysis, text)
+        chosen, measures, fault = self._read(snapshot, text)
         yield partial(self._panel.refuse, fault)
         yield partial(self._graph.show, items, states.labels, chosen[::-1])
         if measures is not None:
             text = measures["rule"][0]
             yield partial(setattr, self, "_last_rule", text)
-            yield from self._panel.updates(analysis, measures)
+            yield from self._panel.updates(snapshot, measures)
             yield partial(self._scatter.mark, measures)
-        yield from self._table_updates(analysis, view, rules, text)
-        yield from self._figure_updates(analysis, view, items, chosen)
+        yield from self._table_updates(snapshot, view, rules, text)
+        yield from self._figure_updates(snapshot, view, items, chosen)
 
-    def _read(self, analysis: MarkRules, text: str) -> tuple[tuple[int, ...], Any, str]:
+    def _read(self, snapshot: MarkRulesSnapshot, text: str) -> tuple[tuple[int, ...], Any, str]:
         """The rule's items and measures, or else the last good one's and what is wrong."""
         fault = ""
         for attempt in filter(None, (text, self._last_rule)):
             try:
-                return analysis.all_states.parse(attempt), analysis.evaluate(attempt, False), fault
+                return snapshot.all_states.parse(attempt), snapshot.evaluate(attempt, False), fault
             except InputError as error:
                 fault = fault or str(error)
         return (), None, fault
 
-    def _table_updates(self, analysis: MarkRules, view: Any, rules: Any, rule: str) -> Updates:
+    def _table_updates(
+        self, snapshot: MarkRulesSnapshot, view: Any, rules: Any, rule: str
+    ) -> Updates:
         table = self._tables[view.listing]
         if view.listing == "Combinations":
             note = "Click one to see its binding and expression."
-            yield partial(table.show, analysis.combinations, note)
+            yield partial(table.show, snapshot.combinations, note)
             yield partial(table.mark, view.combination)
             return
         note = "A rule is significant only if it beats the permutations and holds among the genes."
-        note = note if analysis.transactions == "combinations" else ""
-        rules = rules if view.listing == "Rules" else analysis.measures(analysis.typed, wait=False)
+        note = note if snapshot.transactions == "combinations" else ""
+        rules = rules if view.listing == "Rules" else snapshot.hypotheses_so_far()
         yield partial(table.show, rules, note)
         yield partial(table.mark, rule)
 
     def _figure_updates(
-        self, analysis: MarkRules, view: Any, items: np.ndarray, chosen: tuple[int, ...]
+        self, snapshot: MarkRulesSnapshot, view: Any, items: np.ndarray, chosen: tuple[int, ...]
     ) -> Updates:
         selection, states, figure = (
-            analysis.source.selection,
-            analysis.all_states,
+            snapshot.source.selection,
+            snapshot.all_states,
             self._figures[view.figure],
         )
         yield partial(setattr, self._steps, "visible", selection is not None)
@@ -171,7 +174,7 @@ class MarkRulesPage(Page[MarkRules]):
         if view.figure == "States":
             yield from figure.updates(items, states.labels)
         elif view.figure == "Genes" and chosen:
-            genes = analysis.genes_of(chosen).sort_values("fits", ascending=False, kind="stable")
+            genes = snapshot.genes_of(chosen).sort_values("fits", ascending=False, kind="stable")
             note = (
                 f"{len(genes):,} genes have the antecedent; {genes['fits'].sum():,} fit the rule."
             )
@@ -180,4 +183,4 @@ class MarkRulesPage(Page[MarkRules]):
             yield partial(setattr, self, "figure", "States")
         elif view.figure in _ONLY_FOR_COMBINATIONS:
             picked = states.parse_combination(view.combination) if view.combination else ()
-            yield from figure.updates(analysis, selection, picked or chosen)
+            yield from figure.updates(snapshot, selection, picked or chosen)

@@ -8,6 +8,7 @@ import pandas as pd
 import panel_material_ui as mui
 
 from ...analyses.mark_rules.analysis import MarkRules
+from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ..components.buttons import button
 from ..components.controls import FIELD, Field
 from ..components.html import Html, hint, p_text, tag
@@ -19,6 +20,7 @@ from ..components.rule_measures import measures_table
 class RulePanel:
     def __init__(self, analysis: MarkRules, on_type: Callable[[str], object]) -> None:
         self._analysis, self._rule = analysis, ""
+        self._is_pinned = False
         box = mui.TextInput(label="Rule", placeholder="H3K9ac[+] -> H3K4me2[-]", **FIELD)
         self._text = Field(box, on_type)
         self._pin = button("Pin", self._toggle, variant="contained", disable_elevation=True)
@@ -28,37 +30,39 @@ class RulePanel:
     def refuse(self, fault: str) -> None:
         self._text.show(error_state=bool(fault), helper_text=fault)
 
-    def updates(self, analysis: MarkRules, measures: pd.DataFrame) -> Updates:
+    def updates(self, snapshot: MarkRulesSnapshot, measures: pd.DataFrame) -> Updates:
         rule = measures.iloc[0].to_dict()
         genes = {f"n_{name}": rule[f"genes_{name}"] for name in ("both", "antecedent")}
         genes |= {"confidence": rule["genes_confidence"], "lift": rule["genes_lift"]}
         levels = {"Genes": genes | {"p_value": rule["p_genes"]}}
-        if analysis.transactions == "combinations":
+        if snapshot.transactions == "combinations":
             levels = {"Transactions": rule} | levels
         table = measures_table(list(levels), pd.DataFrame(levels.values()), "fit", "p_value")
-        is_pinned = rule["rule"] in analysis.typed.table["rule"].to_numpy()
-        return [partial(self._show, rule["rule"], table + _verdict(analysis, rule), is_pinned)]
+        is_pinned = rule["rule"] in snapshot.typed.table["rule"].to_numpy()
+        return [partial(self._show, rule["rule"], table + _verdict(snapshot, rule), is_pinned)]
 
     def _show(self, rule: str, evidence: str, is_pinned: bool) -> None:
-        self._rule, self._pin.label = rule, "Unpin" if is_pinned else "Pin"
+        self._rule, self._is_pinned = rule, is_pinned
+        self._pin.label = "Unpin" if is_pinned else "Pin"
         self._evidence.write(evidence)
         if not self._text.widget.error_state:
             self._text.show(value=rule)
 
     def _toggle(self) -> None:
-        if self._rule:
-            pinned = self._analysis.typed.table["rule"].tolist()
-            others = [rule for rule in pinned if rule != self._rule]
-            self._analysis.hypotheses = others if self._rule in pinned else [*pinned, self._rule]
+        if self._is_pinned:
+            self._is_pinned = False  # at once, in case of a second click before the page is drawn
+            self._analysis.unpin(self._rule)
+        elif self._rule:
+            self._analysis.pin(self._rule)
 
 
-def _verdict(analysis: MarkRules, rule: Mapping[Any, Any]) -> str:
+def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
     tests = f"q among the genes <b>{p_text(rule['q_genes'])}</b>"
-    if analysis.transactions == "genes":
+    if snapshot.transactions == "genes":
         return f"<p>{tests} {tag(rule['significant'])}</p>"
     if pd.isna(rule["p_corrected"]):
         return f"<p>{tests} · corrected p not known yet</p>"
-    is_chance, is_absent = (rule[test] > analysis.fdr for test in ("p_corrected", "q_genes"))
+    is_chance, is_absent = (rule[test] > snapshot.fdr for test in ("p_corrected", "q_genes"))
     reasons = ["Permuted genes give rules as strong."] * is_chance
     reasons += ["It does not hold among the genes themselves."] * is_absent
     tests += f" · corrected p <b>{p_text(rule['p_corrected'])}</b>"

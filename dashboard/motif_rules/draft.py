@@ -1,6 +1,6 @@
 """The rule that a visitor is refining, their hypotheses, and the way back."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from itertools import pairwise
 from time import monotonic
 from typing import Any
@@ -50,24 +50,17 @@ class Draft(param.Parameterized):
         self.edit(lambda rule: rule.with_range(bound, limits), bound)
 
     def pin(self) -> None:
-        pinned = self._analysis.setting("hypotheses")
-        if self.rule is not None and str(self.rule) not in pinned:
+        if self.rule is not None and str(self.rule) not in self._analysis.setting("hypotheses"):
             self._remember()
-            self._analysis.hypotheses = [*pinned, str(self.rule)]
+            self._analysis.pin(str(self.rule))
 
-    def unpin(self, text: str, kept: Sequence[str] = ()) -> None:
-        """`kept` are the other rules that this text stood for, if it ends in `*`."""
+    def unpin(self, text: str) -> None:
         self._remember()
-        notes, pinned = self._analysis.hypothesis_notes, self._analysis.setting("hypotheses")
-        others = {each: note for each, note in notes.items() if each != text}
-        self._analysis.update(
-            hypotheses=[rule for each in pinned for rule in (kept if each == text else [each])],
-            hypothesis_notes=others | dict.fromkeys(kept if text in notes else (), notes.get(text)),
-        )
+        self._analysis.unpin(text)
 
     def annotate(self, text: str, note: str) -> None:
         self._remember()
-        self._analysis.hypothesis_notes = self._analysis.hypothesis_notes | {text: note}
+        self._analysis.pin(text, note)
 
     def undo(self) -> None:
         if self._history:

@@ -6,8 +6,8 @@ from typing import Any
 
 import panel_material_ui as mui
 
-from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import MAX_TYPED_MOTIFS, Bound, Rule
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.buttons import button
 from ..components.colours import SHAPES
 from ..components.controls import FIELD, SWITCH, Field, RangeField
@@ -20,10 +20,10 @@ _EVERY = "All, side by side"
 _SMALL = FIELD | {"margin": (6, 3, 2, 3)}
 
 
-def motif_card(analysis: MotifRules, label: str, look: tuple[str, str]) -> str:
-    library, (colour, shape) = analysis.motif_library, look
+def motif_card(snapshot: MotifRulesSnapshot, label: str, look: tuple[str, str]) -> str:
+    library, (colour, shape) = snapshot.motif_library, look
     motif, name = library.motif(label), library.name(label)
-    alike = analysis.look_alikes(label)
+    alike = snapshot.look_alikes(label)
     listed = ", ".join(f"{m} ({s:.2f})" for m, s in zip(*alike.to_numpy().T, strict=True))
     like = f"like {escape(listed)}" if listed else "no look-alike" if motif else "no matrix"
     title = escape(label if name == label else f"{label} ({name})")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...analyses.motif_rules.analysis import MotifRules
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.colours import BLUE, GREY, ORANGE
 from ..components.guide import Guide, Step
 from .page import MotifRulesPage
@@ -68,12 +68,12 @@ _LESSON = (
 )
 
 
-def _score(analysis: MotifRules, planted: Sequence[str]) -> list[tuple[bool, str]]:
-    tables = (analysis.rules, analysis.hypotheses_table, analysis.windows)
-    found = [analysis.parse(text) for t in tables for text in t.loc[t["significant"], "rule"]]
+def _score(snapshot: MotifRulesSnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
+    tables = (snapshot.rules, snapshot.hypotheses_table, snapshot.windows)
+    found = [snapshot.parse(text) for t in tables for text in t.loc[t["significant"], "rule"]]
     marks = []
     for text in planted:
-        rule = analysis.parse(text)
+        rule = snapshot.parse(text)
         alike = [each for each in found if each.unbounded() == rule.unbounded()]
         window = rule.conditions[0].window
         windows = [each.conditions[0].window for each in alike if each.conditions[0].window]
@@ -85,29 +85,34 @@ def _score(analysis: MotifRules, planted: Sequence[str]) -> list[tuple[bool, str
     return marks
 
 
-def _methods(own: MotifRules) -> str:
+def _methods(snapshot: MotifRulesSnapshot) -> str:
     sites = (
         "Motif sites were taken from a table."
-        if own.given_sites
-        else f"Both strands of the promoters were scanned with {len(own.motif_library.ids):,}"
-        f" motifs, keeping sites with p < {own.site_p_value:g}"
-        + (" on MAST's scores" if own.scoring == "mast" else "")
-        + (f", in promoters with a MAST E-value up to {own.max_e_value:g}" * own.sequence_filter)
+        if snapshot.given_sites
+        else f"Both strands of the promoters were scanned with {len(snapshot.motif_library.ids):,}"
+        f" motifs, keeping sites with p < {snapshot.site_p_value:g}"
+        + (" on MAST's scores" if snapshot.scoring == "mast" else "")
+        + (
+            f", in promoters with a MAST E-value up to {snapshot.max_e_value:g}"
+            * snapshot.sequence_filter
+        )
         + "."
     )
     window = (
-        " Only sites {} to {} bp from the SoT counted.".format(*own.window) if own.window else ""
+        " Only sites {} to {} bp from the SoT counted.".format(*snapshot.window)
+        if snapshot.window
+        else ""
     )
-    test = "one-sided Fisher's exact" if own.test == "fisher" else "chi-square"
-    family = "every rule tested" if own.fdr_family == "tested" else "the rules that passed"
+    test = "one-sided Fisher's exact" if snapshot.test == "fisher" else "chi-square"
+    family = "every rule tested" if snapshot.fdr_family == "tested" else "the rules that passed"
     pruned = " Rules with a motif that added nothing to the others were hidden."
     return (
-        f"{sites}{window} Rules of up to {own.max_motifs} motifs, ordered and unordered, were mined"
-        f" in {len(own.study.genes):,} genes at support {own.min_support:g}, confidence"
-        f" {own.min_confidence:g} and lift {own.min_lift:g} (Wan et al. 2013). Each had a {test}"
-        f" test, with Benjamini-Hochberg correction over {family} at an FDR of {own.fdr:g}."
-        f"{pruned * (own.prune == 'longer')} A distance window was tested by repeating its search"
-        f" on {own.permutations:,} shuffles of the labels among the genes with the motif."
+        f"{sites}{window} Rules of up to {snapshot.max_motifs} motifs, ordered and unordered, were mined"
+        f" in {len(snapshot.study.genes):,} genes at support {snapshot.min_support:g}, confidence"
+        f" {snapshot.min_confidence:g} and lift {snapshot.min_lift:g} (Wan et al. 2013). Each had a {test}"
+        f" test, with Benjamini-Hochberg correction over {family} at an FDR of {snapshot.fdr:g}."
+        f"{pruned * (snapshot.prune == 'longer')} A distance window was tested by repeating its search"
+        f" on {snapshot.permutations:,} shuffles of the labels among the genes with the motif."
     )
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from ...analyses.motif_rules.analysis import MotifRules
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.live import Updates
 from ..components.result_table import ResultTable
 from .draft import Draft
@@ -27,18 +27,14 @@ class HypothesisList:
         def typed_as(event: Any) -> str:
             return self._typed_as[self.table.id_at(event.row)]
 
-        def unpin(event: Any) -> None:
-            text, clicked = typed_as(event), self.table.id_at(event.row)
-            draft.unpin(text, [r for r, t in self._typed_as.items() if t == text and r != clicked])
-
-        self.table.widget.on_click(unpin, "unpin")
+        self.table.widget.on_click(lambda event: draft.unpin(self.table.id_at(event.row)), "unpin")
         self.table.widget.on_edit(lambda event: draft.annotate(typed_as(event), event.value))
 
-    def updates(self, analysis: MotifRules) -> Updates:
-        pairs = zip(analysis.setting("hypotheses"), analysis.parsed, strict=True)
-        typed_as = {str(r): text for text, rule in pairs for r in analysis.evaluator.expand(rule)}
+    def updates(self, snapshot: MotifRulesSnapshot) -> Updates:
+        pairs = zip(snapshot.hypotheses, snapshot.parsed, strict=True)
+        typed_as = {str(r): text for text, rule in pairs for r in snapshot.evaluator.expand(rule)}
         note = "Click a note to write in it." if typed_as else "Pin a rule to keep it here."
         return [
             partial(setattr, self, "_typed_as", typed_as),
-            partial(self.table.show, analysis.hypotheses_table, note),
+            partial(self.table.show, snapshot.hypotheses_table, note),
         ]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import Rule
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.rules.text import quote
 from ...data.export.text import to_bed, to_tsv
 from ..components.downloads import download
@@ -26,19 +27,19 @@ class Overview:
     def __init__(self, analysis: MotifRules, on_pick: Callable[[str], object]) -> None:
         self.scatter = RuleScatter("genes", on_pick, _HEIGHT)
         self.map = GridMap("Best rule of each motif", "", "Cell type", "−log₁₀ q", _HEIGHT, on_pick)
-        sites = download("Sites", "sites.tsv", lambda: to_tsv(analysis.sites_table))
-        self._bed = download("BED", "sites.bed", lambda: _bed(analysis), visible=False)
+        sites = download("Sites", "sites.tsv", lambda: to_tsv(analysis.sites))
+        self._bed = download("BED", "sites.bed", lambda: _bed(analysis.snapshot()), visible=False)
         self.table = ResultTable(
             "rules", COLUMNS, on_pick, titles={"n_both": "Genes"}, extras=[sites, self._bed]
         )
 
-    def updates(self, analysis: MotifRules, rules: pd.DataFrame) -> Updates:
+    def updates(self, snapshot: MotifRulesSnapshot, rules: pd.DataFrame) -> Updates:
         """`rules` are some rows of the analysis's."""
-        cells, title = _cells(analysis, rules)
-        low = float(minus_log(analysis.fdr))
-        total = len(analysis.rules)
+        cells, title = _cells(snapshot, rules)
+        low = float(minus_log(snapshot.fdr))
+        total = len(snapshot.rules)
         note = f"The filters show {len(rules):,} of {total:,} rules." if len(rules) < total else ""
-        has_genome = analysis.sequences is not None and analysis.sequences.loci is not None
+        has_genome = snapshot.sequences is not None and snapshot.sequences.loci is not None
         return [
             partial(self.scatter.show, rules),
             partial(
@@ -48,33 +49,33 @@ class Overview:
             partial(setattr, self._bed, "visible", has_genome),
         ]
 
-    def marks(self, analysis: MotifRules, rule: Rule, origin: str) -> Updates:
+    def marks(self, snapshot: MotifRulesSnapshot, rule: Rule, origin: str) -> Updates:
         return [
-            partial(self.scatter.mark, analysis.measures(rule)),
+            partial(self.scatter.mark, snapshot.measures(rule)),
             partial(self.map.mark, [(motif, rule.consequent) for motif in rule.motifs]),
             partial(self.table.mark, origin),
         ]
 
 
 def filtered(
-    analysis: MotifRules, motifs: Sequence[str], cell_types: Sequence[str]
+    snapshot: MotifRulesSnapshot, motifs: Sequence[str], cell_types: Sequence[str]
 ) -> pd.DataFrame:
     """The rules with any of these motifs and any of these cell types; empty means no filter."""
-    rules, rows = analysis.rules, analysis.motif_library.rows
+    rules, rows = snapshot.rules, snapshot.motif_library.rows
     kept = np.ones(len(rules), dtype=bool)
     if motifs:
-        kept &= np.isin(analysis.rule_motifs, [rows[m] for m in motifs if m in rows]).any(axis=1)
+        kept &= np.isin(snapshot.rule_motifs, [rows[m] for m in motifs if m in rows]).any(axis=1)
     if cell_types:
         kept &= rules["consequent"].isin(list(map(quote, cell_types))).to_numpy()
     return rules.loc[kept]
 
 
-def _cells(analysis: MotifRules, rules: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    motifs = analysis.rule_motifs[rules.index]
+def _cells(snapshot: MotifRulesSnapshot, rules: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    motifs = snapshot.rule_motifs[rules.index]
     row, place = np.nonzero(motifs >= 0)
     cells = pd.DataFrame(
         {
-            "x": np.array(analysis.motif_library.labels, dtype=object)[motifs[row, place]],
+            "x": np.array(snapshot.motif_library.labels, dtype=object)[motifs[row, place]],
             "y": rules["consequent"].to_numpy()[row],
             "value": minus_log(rules["q_value"])[row],
             "id": rules["rule"].to_numpy()[row],
@@ -88,6 +89,6 @@ def _cells(analysis: MotifRules, rules: pd.DataFrame) -> tuple[pd.DataFrame, str
     return cells, title
 
 
-def _bed(analysis: MotifRules) -> str:
-    regions = analysis.site_regions
+def _bed(snapshot: MotifRulesSnapshot) -> str:
+    regions = snapshot.site_regions
     return "" if regions is None else to_bed(regions)

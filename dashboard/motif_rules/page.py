@@ -7,6 +7,7 @@ import param
 
 from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import Bound, Rule
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...data.errors import InputError
 from ..components.controls import Field, choices
 from ..components.html import heading
@@ -52,7 +53,7 @@ class MotifRulesPage(Page[MotifRules]):
             "Compare": questions.Compare(),
             "Genes": questions.Genes(),
         }
-        self._shown: tuple[MotifRules, Rule, Bound] | None = None
+        self._shown: tuple[MotifRulesSnapshot, Rule, Bound] | None = None
         self._lay_out()
         quick = self.follow(self._plan, ["only_motifs", "only_cell_types", "question"])
         draft.param.watch(quick.request, ["text", "origin", "focus"])
@@ -121,36 +122,36 @@ class MotifRulesPage(Page[MotifRules]):
 
         return job
 
-    def _choices(self, analysis: MotifRules) -> Updates:
-        motifs, study = sorted(analysis.motif_library.labels, key=str.casefold), analysis.study
+    def _choices(self, snapshot: MotifRulesSnapshot) -> Updates:
+        motifs, study = sorted(snapshot.motif_library.labels, key=str.casefold), snapshot.study
         return [
-            partial(setattr, self.draft, "reach", analysis.reach),
-            partial(self._window.show_range, analysis.window, analysis.reach),
+            partial(setattr, self.draft, "reach", snapshot.reach),
+            partial(self._window.show_range, snapshot.window, snapshot.reach),
             partial(self._filters[0].show, options=motifs, value=self.only_motifs),
             partial(self._filters[1].show, options=study.consequents, value=self.only_cell_types),
             partial(self._panel.editor.offer, motifs, study.cell_types),
         ]
 
     def _rule_updates(
-        self, analysis: MotifRules, typed: Rule, origin: str, focus: Bound, question: str
+        self, snapshot: MotifRulesSnapshot, typed: Rule, origin: str, focus: Bound, question: str
     ) -> Updates:
-        strongest = analysis.measures(typed)["p_value"].to_numpy().argmin()
-        rule = analysis.evaluator.expand(typed)[strongest]
-        original = _read(analysis, origin, None)[0] or rule
+        strongest = snapshot.measures(typed)["p_value"].to_numpy().argmin()
+        rule = snapshot.evaluator.expand(typed)[strongest]
+        original = _read(snapshot, origin, None)[0] or rule
         original = original if set(original.motifs) & set(rule.motifs) else rule
         original, focus = original.unbounded().against(rule.cell_type), focus_in(rule, focus)
         yield partial(setattr, self.draft, "rule", typed)
-        yield from self._panel.updates(analysis, typed, rule, original)
-        yield from self._overview.marks(analysis, rule, str(original))
+        yield from self._panel.updates(snapshot, typed, rule, original)
+        yield from self._overview.marks(snapshot, rule, str(original))
         yield partial(self._hypotheses.table.mark, str(rule))
         yield partial(self._windows.mark, str(rule))
         if question == "Best window":
             yield self._questions[question].outdate
         else:
-            yield from self._questions[question].updates(analysis, rule, focus)
+            yield from self._questions[question].updates(snapshot, rule, focus)
         if typed.cell_type is None and self.draft.rule != typed:
             yield partial(setattr, self, "question", "Cell types")
-        yield partial(setattr, self, "_shown", (analysis, rule, focus))
+        yield partial(setattr, self, "_shown", (snapshot, rule, focus))
         yield self._searching.request
 
     def _plan_search(self) -> Job | None:
@@ -180,12 +181,12 @@ class MotifRulesPage(Page[MotifRules]):
         return lambda: [partial(self._windows.show, analysis.windows, note)]
 
 
-def _read(analysis: MotifRules, text: str, last: Rule | None) -> tuple[Rule | None, str]:
+def _read(snapshot: MotifRulesSnapshot, text: str, last: Rule | None) -> tuple[Rule | None, str]:
     """The rule, or else the last good one with what is wrong with this text."""
     try:
-        rule = analysis.parse(text) if text else None
+        rule = snapshot.parse(text) if text else None
         if rule is not None:
-            analysis.measures(rule)
+            snapshot.measures(rule)
     except InputError as error:
-        return _read(analysis, str(last or ""), None)[0], str(error)
+        return _read(snapshot, str(last or ""), None)[0], str(error)
     return rule, ""

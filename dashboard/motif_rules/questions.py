@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import Bound, Rule
 from ...analyses.motif_rules.site_index import Window
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.bars import Bars
 from ..components.colours import BLUE, SKY
 from ..components.html import Html, action, hint, p_text
@@ -43,7 +43,7 @@ class CombinedEffect(_Comparison):
     def __init__(self) -> None:
         super().__init__("The rule, and the rule without each motif", 160)
 
-    def updates(self, analysis: MotifRules, rule: Rule, focus: Bound) -> Updates:
+    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
         note = (
             "p added tests the weakest motif among the genes that fit the rest, and p order tests"
             " the order among the genes with all the motifs."
@@ -51,15 +51,15 @@ class CombinedEffect(_Comparison):
             else "Add a motif to see whether the two do more together than apart."
         )
         tests = ("p_added", "p_order") if rule.links else ()
-        return self._updates(analysis.combined_effect(rule), "antecedent", rule, note, *tests)
+        return self._updates(snapshot.combined_effect(rule), "antecedent", rule, note, *tests)
 
 
 class CellTypes(_Comparison):
     def __init__(self) -> None:
         super().__init__("The same motifs against each cell type, the strongest first", 250)
 
-    def updates(self, analysis: MotifRules, rule: Rule, focus: Bound) -> Updates:
-        rules = analysis.measures(rule.against(None)).sort_values("p_value", kind="stable")
+    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+        rules = snapshot.measures(rule.against(None)).sort_values("p_value", kind="stable")
         return self._updates(rules, "consequent", rule, "", "q_value")
 
 
@@ -67,8 +67,8 @@ class Compare(_Comparison):
     def __init__(self) -> None:
         super().__init__("The rule beside the pinned hypotheses", 200)
 
-    def updates(self, analysis: MotifRules, rule: Rule, focus: Bound) -> Updates:
-        rules = pd.concat([analysis.measures(rule), analysis.pinned.table]).drop_duplicates("rule")
+    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+        rules = pd.concat([snapshot.measures(rule), snapshot.pinned.table]).drop_duplicates("rule")
         note = "Plain p-values. The Hypotheses tab has those that allow for the search."
         return self._updates(rules, "rule", rule, note)
 
@@ -78,8 +78,8 @@ class Genes:
         self._table = ResultTable("genes", ["name", "gene", "expressed"], rows=9)
         self.layout = self._table.layout
 
-    def updates(self, analysis: MotifRules, rule: Rule, focus: Bound) -> Updates:
-        genes = analysis.rule_genes(rule)
+    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+        genes = snapshot.rule_genes(rule)
         genes = genes.loc[genes["fits"], ["gene", "name", "expressed"]]
         genes = genes.sort_values("expressed", ascending=False, kind="stable")
         note = f"{len(genes):,} genes fit; {genes['expressed'].sum():,} are in {rule.cell_type}."
@@ -92,7 +92,7 @@ class Gaps:
         self._note, self._frame = Html(css_classes=["gaps"]), stack()
         self.layout = stack(self._note, self._frame)
 
-    def updates(self, analysis: MotifRules, rule: Rule, focus: Bound) -> Updates:
+    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
         if not rule.links:
             note = hint("Add a second motif to see how far apart the two lie.")
             return [
@@ -103,7 +103,7 @@ class Gaps:
 
         link = min(focus.position, len(rule.links) - 1)
         note = hint("Gap from {} to {}. Each gene weighs the same.".format(*rule.motifs[link:]))
-        gaps = (analysis.gaps(rule, link), rule.links[link].gap)
+        gaps = (snapshot.gaps(rule, link), rule.links[link].gap)
 
         def show() -> None:
             if self._plot:
@@ -130,8 +130,8 @@ class BestWindow:
     def outdate(self) -> None:
         self._note.write(hint("Searching…"))
 
-    def updates(self, analysis: MotifRules, rule: Rule, focus: Bound) -> Updates:
-        search = analysis.search(rule.with_range(focus, None), focus)
+    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+        search = snapshot.search(rule.with_range(focus, None), focus)
         name = escape(bound_name(rule, focus))
         note = f"<p>{name}: no range keeps the minimum support.</p>"
         if search.best:

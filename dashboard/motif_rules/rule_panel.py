@@ -6,10 +6,10 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.judging import is_significant
 from ...analyses.motif_rules.rule import Bound, Rule
 from ...analyses.motif_rules.site_index import Window
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.colours import Legend
 from ..components.html import Html, p_text, tag
 from ..components.live import Updates
@@ -32,38 +32,40 @@ class RulePanel:
             self.editor.top, self._measures, self._verdict, self._plot.pane, self.editor.parts
         )
 
-    def updates(self, analysis: MotifRules, typed: Rule, rule: Rule, original: Rule) -> Updates:
+    def updates(
+        self, snapshot: MotifRulesSnapshot, typed: Rule, rule: Rule, original: Rule
+    ) -> Updates:
         """`rule` is `typed` with one cell type."""
         looks = self._legend.looks(rule.motifs)
-        cards = [motif_card(analysis, *pair) for pair in zip(rule.motifs, looks, strict=True)]
-        is_pinned = typed.identity in {each.identity for each in analysis.parsed}
+        cards = [motif_card(snapshot, *pair) for pair in zip(rule.motifs, looks, strict=True)]
+        is_pinned = typed.identity in {each.identity for each in snapshot.parsed}
         compared = (
             {_original(original, rule): original, "Refined": rule}
             if original != rule
             else {"": rule}
         )
-        measures = pd.concat([analysis.measures(each) for each in compared.values()])
+        measures = pd.concat([snapshot.measures(each) for each in compared.values()])
         cell_type = str(rule.cell_type)
         tests = ("p_value", "q_value", *(["p_added"] if rule.links else []))
         tables = measures_table(list(compared), measures, "genes", *tests) + two_by_two(
             measures.iloc[-1].to_dict(), cell_type[:12], "Not"
         )
-        windows = [condition.window or analysis.window for condition in rule.conditions]
-        genes, sites = analysis.rule_genes(rule), analysis.rule_sites(rule)
-        plotted = (genes, sites, rule.motifs, windows, looks, cell_type, analysis.reach)
+        windows = [condition.window or snapshot.window for condition in rule.conditions]
+        genes, sites = snapshot.rule_genes(rule), snapshot.rule_sites(rule)
+        plotted = (genes, sites, rule.motifs, windows, looks, cell_type, snapshot.reach)
         waiting = _EXPLORATORY + '<span class="muted">Shuffling…</span>'
         return [
-            partial(self.editor.show, typed, cards, windows, analysis.reach, is_pinned),
+            partial(self.editor.show, typed, cards, windows, snapshot.reach, is_pinned),
             partial(self._measures.write, f'<div class="beside">{tables}</div>'),
             partial(self._plot.show, *plotted),
             partial(
                 self._verdict.write,
-                waiting if analysis.evaluator.bounds(rule) else _verdict(analysis, rule),
+                waiting if snapshot.evaluator.bounds(rule) else _verdict(snapshot, rule),
             ),
         ]
 
-    def evidence(self, analysis: MotifRules, rule: Rule) -> Updates:
-        return [partial(self._verdict.write, _verdict(analysis, rule))]
+    def evidence(self, snapshot: MotifRulesSnapshot, rule: Rule) -> Updates:
+        return [partial(self._verdict.write, _verdict(snapshot, rule))]
 
     def _boxed(self, window: Window) -> None:
         if self._draft.rule is not None:
@@ -82,11 +84,11 @@ _EXPLORATORY = (
 )
 
 
-def _verdict(analysis: MotifRules, rule: Rule) -> str:
-    p_search, p_held_out = analysis.search_evidence(rule)
-    q_value = analysis.measures(rule)["q_value"].to_numpy()
-    passes = is_significant(q_value, np.array(p_search), analysis.fdr, analysis.as_in_paper)[0]
-    if not analysis.evaluator.bounds(rule):
+def _verdict(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
+    p_search, p_held_out = snapshot.search_evidence(rule)
+    q_value = snapshot.measures(rule)["q_value"].to_numpy()
+    passes = is_significant(q_value, np.array(p_search), snapshot.fdr, snapshot.as_in_paper)[0]
+    if not snapshot.evaluator.bounds(rule):
         return tag(passes)
     return (
         f'{_EXPLORATORY}<span title="Does position add to the motif? The whole search is repeated'

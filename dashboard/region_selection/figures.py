@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...analyses.region_selection.analysis import RegionSelection
 from ...analyses.region_selection.null import N_CELLS
+from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.buttons import button
 from ..components.chart import Across, Chart, Columns, Line
 from ..components.colours import BLUE, DIVERGING, GREY
@@ -35,8 +36,8 @@ class Fit:
         )
         self.layout = columns((self._histogram.pane, 270), (self._objective.pane, 220))
 
-    def updates(self, analysis: RegionSelection) -> Updates:
-        null, sigma = analysis.null, analysis.used_sigma
+    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+        null, sigma = snapshot.null, snapshot.used_sigma
         counts, even = null.histogram(sigma), len(null.scores) / N_CELLS
         limit = 1.5 * max(counts[:-1].max(), even)
         title = (
@@ -74,8 +75,8 @@ class Vectors:
         loading_maps = columns((self._samples.pane, 260), (self._conditions.pane, 200))
         self.layout = stack(row(self._reason, auto), loading_maps, self._core.pane)
 
-    def updates(self, analysis: RegionSelection) -> Updates:
-        found, design, chosen = analysis.decomposed, analysis.design, analysis.component
+    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+        found, design, chosen = snapshot.decomposed, snapshot.design, snapshot.component
         yield partial(self._reason.write, hint(f"{chosen.reason} Click to choose another."))
         for plot, matrix, names, vector in (
             (self._samples, found.samples, design.samples, chosen.sample),
@@ -112,9 +113,9 @@ class Checks:
     def __init__(self) -> None:
         self.layout = Html(css_classes=["checks"])
 
-    def updates(self, analysis: RegionSelection) -> Updates:
+    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
         parts = ["<h3>Against the peaks</h3>", hint("Set `peaks` for precision and recall.")]
-        for found in analysis.agreement.to_dict("records"):
+        for found in snapshot.agreement.to_dict("records"):
             counts = [f"{found[name]:,}" for name in ("n_enriched", "n_in_peaks", "n_both")]
             shares = [number_text(found[name]) for name in ("precision", "recall")]
             parts[1] = table(
@@ -130,7 +131,7 @@ class Checks:
                     for a, b in zip(own["n_selected"], own["n_other"], strict=True)
                 ),
             ]
-            for size, own in analysis.mixture.groupby("n_gaussians")
+            for size, own in snapshot.mixture.groupby("n_gaussians")
         ]
         parts += [
             "<h3>Selected bins in each cluster of a mixture</h3>",

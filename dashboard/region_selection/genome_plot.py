@@ -8,8 +8,8 @@ import numpy as np
 from bokeh.events import RangesUpdate
 from bokeh.models import NumeralTickFormatter, Range1d
 
-from ...analyses.region_selection.analysis import RegionSelection
 from ...analyses.region_selection.layout import Envelope
+from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.colours import BLUE, GREY, ORANGE, RED
 from ..components.live import Updates
 from ..components.plot import Plot, put, source
@@ -40,17 +40,17 @@ class GenomePlot(Plot):
         self.on_tap(lambda x, y: on_tap(x))
 
     def updates(
-        self, analysis: RegionSelection, span: tuple[float, float] | None, marked: float
+        self, snapshot: RegionSelectionSnapshot, span: tuple[float, float] | None, marked: float
     ) -> Updates:
-        line, sigma = analysis.line, analysis.used_sigma
-        cut = np.abs(analysis.selected.score).min(initial=np.inf)
+        line, sigma = snapshot.line, snapshot.used_sigma
+        cut = np.abs(snapshot.selected.score).min(initial=np.inf)
         is_wide = np.diff(line.origins) > 0.025 * line.length
         chroms = (
             line.origins[:-1],
-            np.where(is_wide, analysis.bins.chroms.str.removeprefix("chr"), ""),
+            np.where(is_wide, snapshot.bins.chroms.str.removeprefix("chr"), ""),
         )
         return [
-            partial(self.show, analysis.envelope(span), sigma, cut, line.length, chroms),
+            partial(self.show, snapshot.envelope(span), sigma, cut, line.length, chroms),
             partial(self.mark, marked),
         ]
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...analyses.region_selection.analysis import RegionSelection
+from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.colours import BLUE, TEAL
 from ..components.guide import Guide, Step
 from .page import RegionSelectionPage
@@ -64,12 +65,11 @@ _LESSON = (
 )
 
 
-def _score(analysis: RegionSelection, planted: Sequence[str]) -> list[tuple[bool, str]]:
-    own = [path for path in map(Path, planted) if path.stem == f"planted_{analysis.target_mark}"]
+def _score(snapshot: RegionSelectionSnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
+    own = [path for path in map(Path, planted) if path.stem == f"planted_{snapshot.target_mark}"]
     if not own:
-        return [(not len(analysis.regions), "nothing in these tracks")]
-    scored = analysis.copy()
-    scored.peaks = own
+        return [(not len(snapshot.regions), "nothing in these tracks")]
+    scored = snapshot.with_settings(peaks=RegionSelection.declared["peaks"].to_source(own))
     found = scored.agreement.fillna(0).iloc[0]
     return [
         (found["recall"] >= 0.85, f"{found['recall']:.0%} of the planted bins are selected"),
@@ -77,21 +77,21 @@ def _score(analysis: RegionSelection, planted: Sequence[str]) -> list[tuple[bool
     ]
 
 
-def _methods(own: RegionSelection) -> str:
-    bins, is_tensor = own.bins, len(own.design.conditions) > 1
+def _methods(snapshot: RegionSelectionSnapshot) -> str:
+    bins, is_tensor = snapshot.bins, len(snapshot.design.conditions) > 1
     size = f" of {bins.size:,} bp" * bins.is_placed
-    sigma = "fitted to flatten the histogram of 1 − P" if own.sigma is None else "set by hand"
+    sigma = "fitted to flatten the histogram of 1 − P" if snapshot.sigma is None else "set by hand"
     terms = (
-        f" Gene sets were tested against {own.shifts:,} or more circular shifts of the selection"
-        f" along each chromosome, at an FDR of {own.enrichment_fdr:g}."
+        f" Gene sets were tested against {snapshot.shifts:,} or more circular shifts of the selection"
+        f" along each chromosome, at an FDR of {snapshot.enrichment_fdr:g}."
     )
     return (
         f"{len(bins.columns)} tracks in {len(bins.start):,} bins{size} were"
-        f"{' divided by their controls,' * own.divide_by_control} standardised and decomposed by"
-        f" {'HOSVD' if is_tensor else 'PCA'} (Algorithms 16:401, 2023). {own.component.reason}"
-        f" Scores were tested against a Gaussian background with σ = {own.used_sigma:.3g}, {sigma},"
-        f" with Benjamini-Hochberg correction at an FDR of {own.fdr:g}. Adjacent selected bins"
-        f" were merged into domains.{terms * (own.terms is not None)}"
+        f"{' divided by their controls,' * snapshot.divide_by_control} standardised and decomposed by"
+        f" {'HOSVD' if is_tensor else 'PCA'} (Algorithms 16:401, 2023). {snapshot.component.reason}"
+        f" Scores were tested against a Gaussian background with σ = {snapshot.used_sigma:.3g}, {sigma},"
+        f" with Benjamini-Hochberg correction at an FDR of {snapshot.fdr:g}. Adjacent selected bins"
+        f" were merged into domains.{terms * (snapshot.terms is not None)}"
     )
 
 

@@ -9,6 +9,7 @@ import param
 
 from ...analyses.region_selection.analysis import RegionSelection
 from ...analyses.region_selection.layout import find_place, locus_at
+from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ...data.errors import InputError
 from ..components.colours import BLUE, ORANGE
 from ..components.controls import FIELD, Field
@@ -33,7 +34,7 @@ class RegionSelectionPage(Page[RegionSelection]):
 
     def __init__(self, analysis: RegionSelection) -> None:
         super().__init__(analysis)
-        go_to, self._shown = partial(setattr, self, "place"), analysis
+        go_to, self._shown = partial(setattr, self, "place"), analysis.snapshot()
         self._genome = GenomePlot(
             partial(setattr, self, "span"), lambda x: go_to(self._shown.line.place_at(x)), 190
         )
@@ -117,24 +118,24 @@ class RegionSelectionPage(Page[RegionSelection]):
     def _plan(self) -> Job:
         return partial(self._updates, self.analysis.snapshot(), self.looking_at())
 
-    def _updates(self, analysis: RegionSelection, view: Any) -> Updates:
+    def _updates(self, snapshot: RegionSelectionSnapshot, view: Any) -> Updates:
         for tab, background in self._shifting.items():
-            yield from background.updates(analysis, view.listing == tab)
-        yield from self.summary(analysis)
-        yield partial(setattr, self, "_shown", analysis)
-        yield partial(self.controls.show_unset, "sigma", analysis.used_sigma)
+            yield from background.updates(snapshot, view.listing == tab)
+        yield from self.summary(snapshot)
+        yield partial(setattr, self, "_shown", snapshot)
+        yield partial(self.controls.show_unset, "sigma", snapshot.used_sigma)
 
-        domains, bins, fault = analysis.ranked_domains, analysis.bins, ""
-        strongest = domains["domain"].iloc[0] if len(domains) else analysis.line.place_at(0)
+        domains, bins, fault = snapshot.ranked_domains, snapshot.bins, ""
+        strongest = domains["domain"].iloc[0] if len(domains) else snapshot.line.place_at(0)
         try:
-            place = find_place(bins, analysis.placed_genes, view.place or strongest)
+            place = find_place(bins, snapshot.placed_genes, view.place or strongest)
         except InputError as error:
-            place, fault = find_place(bins, analysis.placed_genes, strongest), str(error)
+            place, fault = find_place(bins, snapshot.placed_genes, strongest), str(error)
         locus, regions = (
-            locus_at(bins, analysis.design, analysis.placed_genes, *place),
-            analysis.regions,
+            locus_at(bins, snapshot.design, snapshot.placed_genes, *place),
+            snapshot.regions,
         )
-        first, last = analysis.selected.rows.searchsorted([locus.rows.start, locus.rows.stop])
+        first, last = snapshot.selected.rows.searchsorted([locus.rows.start, locus.rows.stop])
         yield partial(
             self._search.show, value=view.place, error_state=bool(fault), helper_text=fault
         )
@@ -143,17 +144,17 @@ class RegionSelectionPage(Page[RegionSelection]):
         title = f"{locus.place}; selected bins are shaded"
         yield partial(self._locus.show, locus, locus.is_control, shaded, title)
         yield from self._genome.updates(
-            analysis, view.span, analysis.line.origins[place[0]] + np.mean(place[1:]) / 1e6
+            snapshot, view.span, snapshot.line.origins[place[0]] + np.mean(place[1:]) / 1e6
         )
-        yield from self._figures[view.figure].updates(analysis)
+        yield from self._figures[view.figure].updates(snapshot)
 
         table = self._tables[view.listing]
         if view.listing not in _TERMS:
             rows = {"Domains": domains, "Regions": regions}.get(view.listing)
-            yield partial(table.show, analysis.genes_table if rows is None else rows)
+            yield partial(table.show, snapshot.genes_table if rows is None else rows)
             yield partial(table.mark, view.place or strongest)
-        elif analysis.knows(stage := _TERMS[view.listing]):
-            yield partial(table.show, getattr(analysis, stage), _enrichment_note(analysis, stage))
+        elif snapshot.is_computed(stage := _TERMS[view.listing]):
+            yield partial(table.show, getattr(snapshot, stage), _enrichment_note(snapshot, stage))
         else:
             yield table.outdate
 
@@ -163,13 +164,13 @@ def _within(domains: Any, locus: Any) -> Any:
     return domains.loc[is_here & (domains["chrom"] == locus.chrom)]
 
 
-def _enrichment_note(analysis: RegionSelection, stage: str) -> str:
-    if analysis.terms is None:
+def _enrichment_note(snapshot: RegionSelectionSnapshot, stage: str) -> str:
+    if snapshot.terms is None:
         return "Set `genes` and `gene_sets` to test the selected genes."
-    if stage == "peak_enrichment" and analysis.peaks is None:
+    if stage == "peak_enrichment" and snapshot.peaks is None:
         return "Set `peaks` to test another caller's genes in the same way."
-    enriched = getattr(analysis, stage).query("significant")
+    enriched = getattr(snapshot, stage).query("significant")
     return (
         f"{len(enriched):,} terms beat circular shifts; {enriched['names_mark'].sum():,} name"
-        f" {analysis.target_mark or 'the mark'}."
+        f" {snapshot.target_mark or 'the mark'}."
     )

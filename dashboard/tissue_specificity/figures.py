@@ -13,6 +13,7 @@ from ...analyses.tissue_specificity.ablation import REPLICATES
 from ...analyses.tissue_specificity.analysis import TissueSpecificity
 from ...analyses.tissue_specificity.features import CENTRES, NUCLEOSOMES
 from ...analyses.tissue_specificity.scoring import importance_table
+from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.bars import Bars
 from ..components.boxes import Boxes
 from ..components.chart import Chart, Line
@@ -49,7 +50,7 @@ class Importance:
         )
         self.layout = stack(self._bars.pane, self._map.pane)
 
-    def updates(self, analysis: TissueSpecificity, view: Any) -> Updates:
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
         trial = [each for each in view.trials if each.kind == view.kind]
         found = importance_table(trial)
         tops = found.groupby("mark")["n_top"].sum().nlargest(5)
@@ -81,8 +82,8 @@ class Profiles:
         )
         self.layout = stack(self._mark.widget, self._chart.pane, self._table.layout)
 
-    def updates(self, analysis: TissueSpecificity, view: Any) -> Updates:
-        profiles, lines = analysis.profiles(view.promoter_class), []
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
+        profiles, lines = snapshot.profiles(view.promoter_class), []
         mark = view.mark if view.mark in profiles.marks else profiles.marks[0]
         is_promoter = profiles.positions == NUCLEOSOMES
         x = CENTRES if is_promoter else np.arange(len(profiles.positions))
@@ -94,7 +95,7 @@ class Profiles:
                 Line(np.repeat(at, 3), bars.ravel(), f"{colour}55"),
                 Line(x, mean, colour, group),
             ]
-        pairs = _own(analysis.correlations, view)
+        pairs = _own(snapshot.correlations, view)
         pairs = pairs.loc[(pairs[["mark", "other_mark"]] == mark).any(axis=1)]
         return [
             partial(self._mark.show, options=profiles.marks, value=mark),
@@ -112,8 +113,8 @@ class Level:
         self._tissues.figure.xaxis.major_label_orientation = np.pi / 2
         self.layout = stack(self._boxes.pane, self._note, self._tissues.pane)
 
-    def updates(self, analysis: TissueSpecificity, view: Any) -> Updates:
-        found = analysis.entropy_contrast
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
+        found = snapshot.entropy_contrast
         p = p_text(found["p_value"].iloc[0]) if len(found) else "–"
         note = hint(
             "The 'expression' row above is a model of the level alone. 'Match on"
@@ -129,7 +130,7 @@ class Level:
                 "Among the genes with no label",
             ),
             partial(self._note.write, f"<p>Rank-sum p <b>{p}</b></p>{note}"),
-            *self._tissue_updates(analysis.tissue_levels),
+            *self._tissue_updates(snapshot.tissue_levels),
         ]
 
     def _tissue_updates(self, groups: dict[str, pd.DataFrame]) -> Updates:
@@ -166,9 +167,11 @@ class Ablation:
         self._bars = Bars(f"AUC without these marks, in {REPLICATES} replicates", "AUC", 380)
         self.layout = self._bars.pane
 
-    def updates(self, analysis: TissueSpecificity, view: Any) -> Updates:
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
         rows = (
-            _own(analysis.ablation, view).to_dict("records") if analysis.knows(self.stage) else []
+            _own(snapshot.ablation, view).to_dict("records")
+            if snapshot.is_computed(self.stage)
+            else []
         )
         alone = [row for row in rows if row["n_dropped"] == 1]  # the strongest come first
         rows = [row for row in rows if row not in alone[_MOST_ALONE:]]
@@ -191,8 +194,8 @@ class Along:
         self._boxes = Boxes("", "Mean signal, 5th to 95th percentile", 440)
         self.layout = stack(self._track.widget, self._boxes.pane)
 
-    def updates(self, analysis: TissueSpecificity, view: Any) -> Updates:
-        if not analysis.knows(self.stage):
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
+        if not snapshot.is_computed(self.stage):
             return [
                 partial(
                     self._boxes.show,
@@ -202,9 +205,9 @@ class Along:
                     "Reading…",
                 )
             ]
-        tracks = analysis.body_contrast["track"].unique().tolist()
+        tracks = snapshot.body_contrast["track"].unique().tolist()
         track = view.mark if view.mark in tracks else next(iter(tracks), None)
-        rows = analysis.body_contrast.loc[analysis.body_contrast["track"] == track]
+        rows = snapshot.body_contrast.loc[snapshot.body_contrast["track"] == track]
         names = [
             f"{row['part']}, {row['length']}"
             + (f" (q {row['q_value']:.1g})" if row["group"] == "specific" else " (h)")
@@ -228,27 +231,27 @@ class Transfer:
 
     def __init__(self, analysis: TissueSpecificity) -> None:
         self._scores = Html(css_classes=["transfer"])
-        save = download("Model", "models.json", lambda: analysis.models.to_json())
+        save = download("Model", "models.json", lambda: analysis.snapshot().models.to_json())
         self._table = ResultTable(
             "transfer", ["name", "label", "score", "predicted"], extras=[save]
         )
         self.layout = stack(self._scores, self._table.layout)
 
-    def updates(self, analysis: TissueSpecificity, view: Any) -> Updates:
-        if not analysis.knows(self.stage):
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
+        if not snapshot.is_computed(self.stage):
             return [partial(self._scores.write, hint("Applying the model…")), self._table.outdate]
         rows = [
             [
                 f"{row['promoter_class']}, {row['features']}",
                 *(number_text(row[name]) for name in ("sensitivity", "ppv", "f_score", "auc")),
             ]
-            for row in analysis.transfer_performance.to_dict("records")
+            for row in snapshot.transfer_performance.to_dict("records")
         ]
         scores = table(
-            [escape(f"In {analysis.transfer_tissue}"), "Sensitivity", "PPV", "F", "AUC"], rows
+            [escape(f"In {snapshot.transfer_tissue}"), "Sensitivity", "PPV", "F", "AUC"], rows
         )
-        note = "" if len(analysis.transfer) else "Set transfer_tracks or transfer_genes."
+        note = "" if len(snapshot.transfer) else "Set transfer_tracks or transfer_genes."
         return [
             partial(self._scores.write, scores if rows else ""),
-            partial(self._table.show, analysis.transfer, note),
+            partial(self._table.show, snapshot.transfer, note),
         ]

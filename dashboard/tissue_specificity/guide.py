@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...analyses.tissue_specificity.analysis import TissueSpecificity
+from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.colours import BLUE, GREY, ORANGE
 from ..components.guide import Guide, Step
 from .page import TissueSpecificityPage
@@ -53,8 +53,8 @@ _LESSON = (
 )
 
 
-def _score(analysis: TissueSpecificity, planted: Sequence[str]) -> list[tuple[bool, str]]:
-    own = analysis.importance.loc[analysis.importance["features"] == analysis.main_kind]
+def _score(snapshot: TissueSpecificitySnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
+    own = snapshot.importance.loc[snapshot.importance["features"] == snapshot.main_kind]
     ranks = own.groupby("mark")["gain"].sum().rank(ascending=False, method="first")
     return [
         (ranks[mark] <= len(planted), f"{mark} ranks {ranks[mark]:.0f} of {len(ranks)}")
@@ -64,21 +64,30 @@ def _score(analysis: TissueSpecificity, planted: Sequence[str]) -> list[tuple[bo
     ]
 
 
-def _methods(own: TissueSpecificity) -> str:
-    label, is_listed = own.labelled.label, own.specific_genes and own.housekeeping_genes
-    origin = (
-        "given as lists" if is_listed else f"chosen by the entropy of an atlas, for {own.tissue}"
+def _methods(snapshot: TissueSpecificitySnapshot) -> str:
+    label, is_listed = (
+        snapshot.labelled.label,
+        snapshot.specific_genes and snapshot.housekeeping_genes,
     )
-    rounds = f"{own.rounds} rounds" if own.rounds else "rounds chosen by inner cross-validation"
-    saved = " Predictions came from a saved model." * bool(own.model)
+    origin = (
+        "given as lists"
+        if is_listed
+        else f"chosen by the entropy of an atlas, for {snapshot.tissue}"
+    )
+    rounds = (
+        f"{snapshot.rounds} rounds"
+        if snapshot.rounds
+        else "rounds chosen by inner cross-validation"
+    )
+    saved = " Predictions came from a saved model." * bool(snapshot.model)
     return (
         f"{(label == 1).sum():,} specific and {(label == 0).sum():,} housekeeping genes were"
         f" {origin} (Zhang and Zhang 2011). For each class of promoter, LogitBoost with stumps"
-        f" ({rounds}, shrinkage {own.shrinkage:g}) was trained on {len(own.used_marks)} marks."
-        f" Scores are from {own.replicates} replicates of {own.folds}-fold cross-validation on"
-        f" balanced samples{', matched on expression' * own.match_expression}, with genes that"
+        f" ({rounds}, shrinkage {snapshot.shrinkage:g}) was trained on {len(snapshot.used_marks)} marks."
+        f" Scores are from {snapshot.replicates} replicates of {snapshot.folds}-fold cross-validation on"
+        f" balanced samples{', matched on expression' * snapshot.match_expression}, with genes that"
         f" share a promoter kept in one fold. A gene was called specific from a score of"
-        f" {own.threshold:g}.{saved}"
+        f" {snapshot.threshold:g}.{saved}"
     )
 
 

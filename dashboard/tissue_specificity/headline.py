@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...analyses.tissue_specificity.analysis import TissueSpecificity
 from ...analyses.tissue_specificity.labels import HOUSEKEEPING, SPECIFIC, UNLABELLED
 from ...analyses.tissue_specificity.scoring import Trial, rates
+from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.chart import Across, Chart, Line, Points
 from ..components.colours import BLUE, GREEN, GREY, ORANGE, PINK, RED
 from ..components.html import Html, number_text, table
@@ -40,13 +40,13 @@ class Headline:
 
     def updates(
         self,
-        analysis: TissueSpecificity,
+        snapshot: TissueSpecificitySnapshot,
         trials: Sequence[Trial],
         kind: str,
         performance: pd.DataFrame,
     ) -> Updates:
         """`trials` and `performance` are those of one promoter class."""
-        yield partial(self._labels.show, _label_layers(analysis))
+        yield partial(self._labels.show, _label_layers(snapshot))
         roc, precision = [Line([0, 1], [0, 1], "#8884")], []
         counts = np.zeros(4)
         for trial in trials:
@@ -54,7 +54,7 @@ class Headline:
             roc.append(Line(curve["false_rate"], curve["sensitivity"], colour, trial.kind))
             precision.append(Line(curve["sensitivity"], curve["ppv"], colour))
             counts = (
-                trial.confusion(analysis.threshold).mean(axis=0) if trial.kind == kind else counts
+                trial.confusion(snapshot.threshold).mean(axis=0) if trial.kind == kind else counts
             )
         sensitivity, ppv, _ = rates(*counts[:3])
         false_rate = counts[2] / max(counts[2:].sum(), 1)
@@ -69,11 +69,11 @@ class Headline:
         yield partial(self._scores.write, _scores(performance))
 
 
-def _label_layers(analysis: TissueSpecificity) -> list:
+def _label_layers(snapshot: TissueSpecificitySnapshot) -> list:
     measures, label, names = (
-        analysis.measures,
-        analysis.labelled.label,
-        analysis.study.table["name"].to_numpy(),
+        snapshot.measures,
+        snapshot.labelled.label,
+        snapshot.study.table["name"].to_numpy(),
     )
     x, y, layers = measures["entropy"].to_numpy(), measures["q"].to_numpy(), []
     others = np.flatnonzero(np.isfinite(y))

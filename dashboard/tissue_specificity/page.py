@@ -8,6 +8,7 @@ import param
 
 from ...analyses.tissue_specificity.analysis import TissueSpecificity
 from ...analyses.tissue_specificity.scoring import importance_table, performance_table
+from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ...data.export.text import to_tsv
 from ..components.controls import FIELD, Field
 from ..components.downloads import download
@@ -106,37 +107,37 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
     def _plan(self) -> Job:
         return partial(self._updates, self.analysis.snapshot(), self.looking_at())
 
-    def _updates(self, analysis: TissueSpecificity, view: Any) -> Updates:
+    def _updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
         for name, background in self._slow.items():
-            yield from background.updates(analysis, view.figure == name)
-        _ = analysis.notices  # a fault in the labels is told before the tracks are read
-        trials, next_wave = analysis.trials_so_far()
-        yield from self._replicating.updates(analysis, next_wave is not None, next_wave)
-        yield from self.summary(analysis)
-        classes = [cohort.name for cohort in analysis.cohorts.usable] or analysis.study.classes
+            yield from background.updates(snapshot, view.figure == name)
+        _ = snapshot.notices  # a fault in the labels is told before the tracks are read
+        trials, next_wave = snapshot.trials_so_far()
+        yield from self._replicating.updates(snapshot, next_wave is not None, next_wave)
+        yield from self.summary(snapshot)
+        classes = [cohort.name for cohort in snapshot.cohorts.usable] or snapshot.study.classes
         for name, options in (
             ("promoter_class", classes),
-            ("kind", [k for k in analysis.kinds if k != "expression"]),
+            ("kind", [k for k in snapshot.kinds if k != "expression"]),
         ):
             setattr(
                 view, name, getattr(view, name) if getattr(view, name) in options else options[0]
             )
             yield partial(self._choices[name].show, options=options, value=getattr(view, name))
         view.trials = [trial for trial in trials if trial.cohort.name == view.promoter_class]
-        view.predictions = analysis.predictions_from(trials)
+        view.predictions = snapshot.predictions_from(trials)
         row = gene_row(view)
-        yield from self._reading.updates(analysis, view.figure == "Why" and row is not None, row)
-        sets = analysis.mark_sets.sort_values("variance", ascending=False).groupby("set")["mark"]
+        yield from self._reading.updates(snapshot, view.figure == "Why" and row is not None, row)
+        sets = snapshot.mark_sets.sort_values("variance", ascending=False).groupby("set")["mark"]
         listed = " ".join(f"Set {name}: {', '.join(marks)}." for name, marks in sets)
         yield partial(self._sets.write, hint(listed))
         tables = {
-            "performance": partial(performance_table, trials, analysis.threshold),
+            "performance": partial(performance_table, trials, snapshot.threshold),
             "importance": partial(importance_table, trials),
         }
         yield partial(setattr, self, "_so_far", tables)
         yield from self._headline.updates(
-            analysis, view.trials, view.kind, performance_table(view.trials, analysis.threshold)
+            snapshot, view.trials, view.kind, performance_table(view.trials, snapshot.threshold)
         )
         yield partial(self._table.show, view.predictions, "Click a gene to see why.")
         yield partial(self._table.mark, view.gene)
-        yield from self._figures[view.figure].updates(analysis, view)
+        yield from self._figures[view.figure].updates(snapshot, view)

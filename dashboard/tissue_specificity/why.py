@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...analyses.tissue_specificity.analysis import TissueSpecificity
 from ...analyses.tissue_specificity.features import NUCLEOSOMES
 from ...analyses.tissue_specificity.gene_tracks import ISLANDS
+from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.colours import ORANGE
 from ..components.html import Html, hint, number_text, table
 from ..components.live import Updates
@@ -30,12 +30,12 @@ class Why:
         self._stumps, self._tracks = Html(css_classes=["why"]), LocusPlot(330)
         self.layout = stack(self._stumps, self._tracks.pane)
 
-    def updates(self, analysis: TissueSpecificity, view: Any) -> Updates:
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
         row = gene_row(view)
         if row is None:
             note = hint("Click a gene to see which stumps decide it, and its tracks.")
             return [partial(self._stumps.write, note), partial(self._set_visible, False)]
-        found, gene = analysis.explain(row), view.predictions.loc[row]
+        found, gene = snapshot.explain(row), view.predictions.loc[row]
         lines = [
             [
                 escape(
@@ -63,16 +63,16 @@ class Why:
         name, stumps = f"<h3>{escape(gene['name'])}</h3>", table(["Stumps on", "Log-odds"], lines)
         return [
             partial(self._stumps.write, name + stumps + hint(note)),
-            *self._track_updates(analysis, row, found),
+            *self._track_updates(snapshot, row, found),
         ]
 
     def _track_updates(
-        self, analysis: TissueSpecificity, row: int, stumps: pd.DataFrame
+        self, snapshot: TissueSpecificitySnapshot, row: int, stumps: pd.DataFrame
     ) -> Updates:
-        own = analysis.gene_tracks(row) if analysis.knows("gene_tracks", row) else None
+        own = snapshot.gene_tracks(row) if snapshot.is_computed("gene_tracks", row) else None
         yield partial(self._set_visible, own is not None)
         if own is not None:
-            by_weight = list(dict.fromkeys([*stumps["mark"], *analysis.all_marks]))
+            by_weight = list(dict.fromkeys([*stumps["mark"], *snapshot.all_marks]))
             own = replace(own, means=own.means.drop(columns=by_weight[_MOST_MARKS:]))
             is_grey = [name == ISLANDS for name in own.labels]
             title = f"On {own.chrom}, each track to its own maximum; exons are shaded"

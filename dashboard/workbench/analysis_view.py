@@ -5,7 +5,7 @@ from functools import partial
 from html import escape
 from typing import Any
 
-from ...analyses.core.analysis import Analysis
+from ...analyses.core.snapshot import Snapshot
 from ...analyses.project.saving import script
 from ..components.downloads import download
 from ..components.guide import Guide
@@ -146,7 +146,7 @@ class AnalysisView:
     def _script(self, *_events: object) -> None:
         if self._tool != "Python":
             return
-        analysis = self._analysis.snapshot()
+        analysis = self._analysis.copy()
 
         def job() -> Updates:
             text = script(analysis)
@@ -161,7 +161,7 @@ class AnalysisView:
         self._jobs.run(job)
 
 
-def _compute_ahead(analysis: Analysis) -> Updates:
+def _compute_ahead(snapshot: Snapshot) -> Updates:
     """While the browser builds the page."""
-    _ = analysis.headline
+    snapshot.headline(wait=False)
     return []

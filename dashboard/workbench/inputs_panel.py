@@ -10,6 +10,7 @@ from typing import Any
 import panel_material_ui as mui
 
 from ...analyses.core.analysis import Analysis
+from ...analyses.core.changes import adopt_settings, replace_inputs
 from ...analyses.core.links import Link
 from ...analyses.core.settings import FilesInput, Input, TrackInput
 from ...data.errors import InputError, counted
@@ -81,7 +82,7 @@ class InputsPanel:
         self._select(self._name)
         self._offering.run(self._controls.plan_choices())
         if trial.inputs:
-            self._loading.run(partial(self._checked, self._analysis.snapshot(), "In use"))
+            self._loading.run(partial(self._checked, self._analysis.copy(), "In use"))
 
     def _select(self, name: str) -> None:
         self._name, declared = name, self._trial.declared[name]
@@ -126,8 +127,8 @@ class InputsPanel:
     def _set(self, value: Any) -> None:
         declared, fault = self._trial.declared[self._name], ""
         try:
-            source = declared.held(value, find=self._workspace.file_access.find)
-            self._trial.give(**{self._name: source})
+            source = declared.to_source(value, find=self._workspace.file_access.find)
+            replace_inputs(self._trial, **{self._name: source})
         except InputError as error:
             fault = explain(error)
         self._status.finish(self, fault)
@@ -173,7 +174,7 @@ class InputsPanel:
             self._on_action(name)
 
     def _checked(self, analysis: Analysis, title: str) -> Updates:
-        lines = "".join(f"<li>{escape(without_upload_folders(x))}</li>" for x in analysis.report())
+        lines = "".join(f"<li>{escape(without_upload_folders(x))}</li>" for x in analysis.check())
         report = f'<div class="done"><b>{title}</b><ul class="report">{lines}</ul></div>'
         return [partial(self._report.write, report)]
 
@@ -193,8 +194,7 @@ class InputsPanel:
             project.simulated -= {key}
         elif self._workspace.config.project.simulated:
             project.simulated |= {key}
-        self._analysis.latest.update(trial.latest)
-        self._analysis.update(**trial.settings)
+        adopt_settings(self._analysis, trial)
         self._trial.update(**self._analysis.inputs)  # its sets are linked anew
         self._draw()
         self._on_action("loaded")

@@ -98,9 +98,10 @@ def _section(
 ) -> str:
     guide = GUIDES[analysis.key]
     tag = ' <span class="tag simulated">Simulated data</span>' * is_simulated
+    headline = analysis.snapshot().headline(wait=True)
     parts = [
-        f"<h2>{analysis.title}{tag}</h2><p>{type(analysis).__doc__}</p>",
-        f'<p class="funnel">{escape(analysis.headline)}</p><p>{escape(analysis.advice)}</p>',
+        f"<h2>{analysis.title}{tag}</h2><p>{analysis.question}</p>",
+        f'<p class="funnel">{escape(headline)}</p><p>{escape(analysis.advice)}</p>',
         f'<div class="plots">{plots}</div>',
     ]
     for name, rows in tables.items():
@@ -111,8 +112,10 @@ def _section(
             cells = [list(map(_cell, row, rows)) for row in rows[:_TOP_ROWS].to_numpy(object)]
             header = [escape(str(column)) for column in rows]
             parts.append(f'<h3>{name}: {shown}</h3><div class="wide">{table(header, cells)}</div>')
-    shuffled = "".join(f" The data were shuffled first ({each})." for each in analysis.shuffles)
-    methods = f"{guide.methods(analysis)}{shuffled} The seed was {analysis.seed}."
+    shuffled = "".join(
+        f" The data were shuffled first ({each})." for each in analysis.snapshot().shuffles
+    )
+    methods = f"{guide.methods(analysis.snapshot())}{shuffled} The seed was {analysis.seed}."
     parts.append(f"<h3>Methods</h3><p>{escape(methods)}</p>{hint(guide.citation)}")
     notices = "".join(
         f"<li>{escape(without_upload_folders(notice))}</li>" for notice in analysis.notices

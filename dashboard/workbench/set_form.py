@@ -29,7 +29,9 @@ class SetForm:
         self._jobs, self._done = OnDemandJobs(status), Html(go)
         self._name = mui.TextInput(label="Name of the set", **FIELD)
         self._which = mui.Select(label="From", options=[_SELECTED, guide.whole_set], **FIELD)
-        self._kind = mui.Select(label="As", options=list(page.analysis.set_kinds), **FIELD)
+        self._kind = mui.Select(
+            label="As", options=list(page.analysis.snapshot().set_kinds), **FIELD
+        )
         self._is_live = mui.Switch(
             label="Follow the settings", value=True, align="center", width=170, **SWITCH
         )
@@ -41,7 +43,7 @@ class SetForm:
         analysis = self._page.analysis.snapshot()
         name, is_live = (self._name.value_input or self._name.value).strip(), self._is_live.value
         pick = self._page.pick if self._which.value == _SELECTED else None
-        definition = Definition(analysis.key, self._kind.value, pick or None)
+        definition = Definition(self._page.analysis.key, self._kind.value, pick or None)
         self._done.write("")
 
         def job() -> Updates:

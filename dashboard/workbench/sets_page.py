@@ -8,6 +8,7 @@ from typing import Any
 
 import panel_material_ui as mui
 
+from ...analyses.core.changes import replace_inputs
 from ...analyses.project.project import Project
 from ...analyses.project.set_tests import SetTests
 from ...analyses.project.sets import Definition
@@ -191,7 +192,7 @@ class SetsPage(PlainPage):
         given = {name: project.analyses[key].setting(name) for name in ("tracks", "genes")}
         rules = project.mark_rules
         rules_own = {name: rules.setting(name) for name in ("use_marks", "exclude", "hypotheses")}
-        displaced = rules.give(**given)
+        displaced = replace_inputs(rules, **given)
         displaced += [f"{name} ({'; '.join(own)})" for name, own in rules_own.items() if own]
         rules.update(**{name: [] for name in rules_own})  # they name the old marks
         if "expression" not in rules.inputs:

@@ -17,7 +17,7 @@ class StartPage(PlainPage):
             buttons += action("Use my data", f"{key}/Inputs")
             cards.append(
                 f'<div class="card"><h2>{analysis.title}</h2><svg viewBox="0 0 260 110" role="img"'
-                f' aria-label="A sketch">{GUIDES[key].picture}</svg><p>{type(analysis).__doc__}</p>'
+                f' aria-label="A sketch">{GUIDES[key].picture}</svg><p>{analysis.question}</p>'
                 f'<div class="buttons">{buttons}</div></div>'
             )
         intro = "<h1>Read the regulatory code of a genome</h1>" + hint(

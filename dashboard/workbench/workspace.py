@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import tomli_w
 
+from ...analyses.core.changes import changes_between
 from ...analyses.core.settings import Input, from_text
 from ...analyses.project.project import Project, parse_project, to_toml_value
 from ...analyses.registry import ANALYSES
@@ -78,7 +79,7 @@ class Workspace:
                     del content[key][name]
                     continue
                 try:
-                    declared.held(value, find=self.file_access.find)
+                    declared.to_source(value, find=self.file_access.find)
                 except InputError:
                     lost.append(f"{name} of {kind.title}")
                     del content[key][name]
@@ -99,7 +100,7 @@ class Workspace:
         pairs = {"page": page}
         if page in ANALYSES:
             served = self.config.project.analyses.get(page) or ANALYSES[page]()
-            for name, value in self.project.analyses[page].differing(served).items():
+            for name, value in changes_between(served, self.project.analyses[page]).items():
                 if _is_linkable(page, name):
                     text = "none" if value is None else json.dumps(value, ensure_ascii=False)
                     is_plain = isinstance(value, str) and value.isidentifier()

@@ -83,16 +83,16 @@ def test_one_input_serves_all_samples_even_under_the_name_of_one():
 def test_one_of_two_conditions_of_the_transfer_tracks_can_be_picked(demo):
     analysis = demo.tissue_specificity
     analysis.update(replicates=2, features="promoter")
-    other, expected = analysis.other_tracks, analysis.transfer
+    other, expected = analysis.snapshot().other_tracks, analysis.transfer
 
     def sheet(first, second):
         tracks = [(t, first) for t in other.tracks] + [
-            (t, second) for t in analysis.track_set.tracks
+            (t, second) for t in analysis.snapshot().track_set.tracks
         ]
         rows = [(str(track.source.path), track.mark, condition) for track, condition in tracks]
         return pd.DataFrame(rows, columns=["file", "mark", "condition"])
 
-    analysis.transfer_tracks = sheet(analysis.track_set.conditions[0], "treated")
+    analysis.transfer_tracks = sheet(analysis.snapshot().track_set.conditions[0], "treated")
     pd.testing.assert_frame_equal(analysis.transfer, expected)
     analysis.transfer_tracks = sheet("fed", "starved")
     with pytest.raises(InputError, match=r"fed, starved\. Pick one with `transfer_conditions`"):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from regulens.analyses.core import cluster
-from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.core.work import Work, parallel_map
 from regulens.cli.main import main
 from regulens.data.errors import InputError

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from regulens.analyses.core.stages import MEMORY
+from regulens.analyses.core.memory import MEMORY
 from regulens.cli.main import main
 
 

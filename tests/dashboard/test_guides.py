@@ -23,7 +23,9 @@ def lesson(demo):
 @pytest.fixture
 def found(demo):
     def score(analysis):
-        marks = GUIDES[analysis.key].score(analysis, ServerConfig(demo).planted(analysis))
+        marks = GUIDES[analysis.key].score(
+            analysis.snapshot(), ServerConfig(demo).planted(analysis)
+        )
         return [bool(is_found) for is_found, _ in marks]
 
     return score
@@ -46,17 +48,23 @@ def test_motif_lesson(lesson, found):
     assert measured("cedar > birch -> muscle")["p_value"] > 0.05
     gain = measured("elm[100:250] -> gut")["confidence"] / measured("elm -> gut")["confidence"]
     assert gain == pytest.approx(2, abs=0.15)
-    assert first.search_evidence(first.parse("elm[100:250] -> gut"))[0] == 1 / 1001
+    assert (
+        first.snapshot().search_evidence(first.snapshot().parse("elm[100:250] -> gut"))[0]
+        == 1 / 1001
+    )
     assert round(measured("maple -> neuron")["p_value"], 2) == 0.07
     assert round(measured("maple[280:370] -> neuron")["p_value"], 3) == 0.001
-    assert first.search_evidence(first.parse("maple[280:370] -> neuron"))[0] > 0.1
+    assert (
+        first.snapshot().search_evidence(first.snapshot().parse("maple[280:370] -> neuron"))[0]
+        > 0.1
+    )
     assert shuffled.rules["p_value"].min() < 0.05
     assert not shuffled.rules["significant"].any()
 
 
 def test_mark_lesson(lesson, found):
     first, strict, lenient, _, shuffled = lesson("mark_rules")
-    assert 0 < len(strict.selection.coherent) < len(first.selection.coherent)
+    assert 0 < len(strict.snapshot().selection.coherent) < len(first.snapshot().selection.coherent)
     assert len(lenient.rules) > len(first.rules)
     assert found(lenient) == [True, True]
     rule = first.evaluate(GUIDES["mark_rules"].lesson[3].view_state["rule"]).iloc[0]
@@ -69,7 +77,8 @@ def test_bicluster_lesson(lesson, found):
     assert (found(first), found(strict)) == ([True] * 3, [True, True, False])
     assert len(lenient.biclusters.query("n_loci > 100 and not significant")) == 1
     faint = [
-        a.described.set_index("bicluster")["n_loci"]["H3K4me1+H3K4me2"] for a in (first, plain)
+        a.snapshot().described.set_index("bicluster")["n_loci"]["H3K4me1+H3K4me2"]
+        for a in (first, plain)
     ]
     assert faint[0] > 2 * faint[1]
     assert len(shuffled.biclusters) > 0
@@ -81,7 +90,7 @@ def test_region_lesson(lesson, found):
     assert [found(each) for each in (first, broad, shuffled)] == [[True] * 2] * 2 + [[False] * 2]
     assert 0.5 < wide.agreement["recall"][0] < 0.6
     assert narrow.agreement["precision"][0] < 0.5
-    assert broad.bins.size == 10_000
+    assert broad.snapshot().bins.size == 10_000
     assert (len(shuffled.regions), len(shuffled.genes) > 200) == (len(first.regions), True)
     assert not shuffled.enrichment["significant"].any()
 

@@ -33,7 +33,7 @@ def test_a_reload_brings_back_settings_sets_and_uploads(config):
     second = Workspace(config, first.work())
     assert second.faults == []
     assert second.project.content() == first.project.content()
-    assert second.project.motif_rules.names == {"SIM00001": "mine"}
+    assert second.project.motif_rules.snapshot().names == {"SIM00001": "mine"}
     assert second.project.motif_rules.promoters is config.project.motif_rules.promoters
     assert config.project.motif_rules.min_lift == 1
 

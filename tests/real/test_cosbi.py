@@ -12,10 +12,10 @@ def test_similarities_equal_the_authors_program(shared):
         [[x.split(","), y.split(",")] for x, y in zip(rows["x"], rows["y"], strict=True)], float
     )
     has_signal, expected = pairs.any(axis=(1, 2)), rows["max_cross_correlation"].to_numpy()
-    between_marks = Biclusters(signal=pairs, normalise="none").between_marks[0, 1]
+    between_marks = Biclusters(signal=pairs, normalise="none").snapshot().between_marks[0, 1]
     np.testing.assert_allclose(between_marks, expected[has_signal], atol=1e-5)
     as_loci = np.stack([pairs.reshape(400, -1), np.ones((400, pairs.shape[2]))], axis=1)
-    between = Biclusters(signal=as_loci, normalise="none").between_loci
+    between = Biclusters(signal=as_loci, normalise="none").snapshot().between_loci
     levels = between.levels[0][between.first[1::2] + np.arange(0, 400, 2)]
     np.testing.assert_allclose(levels / 200 + 0.0025, expected, atol=0.00251)
 
@@ -48,13 +48,14 @@ def test_the_studies_run(shared, tmp_path, capsys, name, loci):
 
 def test_the_k562_enhancers_are_covered_and_no_decoy_is_taken_in(shared):
     analysis = load_project(shared / "studies/enhancers.toml").biclusters
-    assert 0 < analysis.own_prior.matrix.max() <= 0.065
+    assert 0 < analysis.snapshot().own_prior.matrix.max() <= 0.065
     analysis.merge_overlap = 1
     for analysis.use_prior, expected in ((True, (25, 222)), (False, (23, 227))):
-        assert (len(analysis.described), analysis.members["locus"].nunique()) == expected
-    assert analysis.chance.n_covered == pytest.approx(144, abs=3)
+        assert (len(analysis.snapshot().described), analysis.members["locus"].nunique()) == expected
+    assert analysis.snapshot().chance.n_covered == pytest.approx(144, abs=3)
     holding, coherent = (
-        pd.Series(own.sizes, own.marks) for own in (analysis.holding, analysis.coherent)
+        pd.Series(own.sizes, own.marks)
+        for own in (analysis.snapshot().holding, analysis.snapshot().coherent)
     )
     assert (coherent < holding[coherent.index]).sum() == len(holding) == 26  # none coheres whole
     analysis.decoys = 500
@@ -64,7 +65,7 @@ def test_the_k562_enhancers_are_covered_and_no_decoy_is_taken_in(shared):
 
 def test_at_most_three_of_twenty_shuffles_of_the_k562_marks_are_significant(shared):
     raw, random = (
-        load_project(shared / "studies/enhancers.toml").biclusters.tensor.raw,
+        load_project(shared / "studies/enhancers.toml").biclusters.snapshot().tensor.raw,
         np.random.default_rng(0),
     )
     shuffles = (

@@ -35,9 +35,11 @@ def test_no_more_than_two_hundredths_below_lightgbm_on_the_same_folds(shared, pe
         "num_threads": 1,
     }
     compared = {("cpg", "promoter"), ("non_cpg", "promoter"), ("cpg", "control")}
-    for trial in (each for each in analysis.trials if (each.cohort.name, each.kind) in compared):
+    for trial in (
+        each for each in analysis.snapshot().trials if (each.cohort.name, each.kind) in compared
+    ):
         values, labels, areas = (
-            analysis.features_of(trial.kind).values[trial.cohort.rows],
+            analysis.snapshot().features_of(trial.kind).values[trial.cohort.rows],
             trial.cohort.labels,
             [],
         )

@@ -50,7 +50,7 @@ def mast(shared):
 def test_masts_combined_p_values(mast):
     analysis, output = mast
     expected = [float(score.get("combined_pvalue")) for score in output.iter("score")]
-    assert [float(f"{p:.2e}") for p in np.exp(analysis.log_combined_p())] == expected
+    assert [float(f"{p:.2e}") for p in np.exp(analysis.snapshot().log_combined_p())] == expected
     assert len(expected) == 7
 
 
@@ -67,7 +67,7 @@ def test_masts_sites(mast):
         for s in output.iter("sequence")
         for h in s.iter("hit")
     }
-    rows = analysis.motif_library.rows
+    rows = analysis.snapshot().motif_library.rows
     found = {
         (s.gene, rows[s.motif], s.end, "ny"[s.strand == "-"], float(f"{s.p_value:.1e}"))
         for s in analysis.sites.itertuples()
@@ -78,6 +78,6 @@ def test_masts_sites(mast):
 
 def test_masts_motif_correlation(mast):
     analysis, output = mast
-    first, second = analysis.motif_library.matrices.values()
+    first, second = analysis.snapshot().motif_library.matrices.values()
     expected = float(next(output.iter("correlation")).get("value"))
     assert similarities(second, [first])[0] == pytest.approx(expected, abs=0.005)

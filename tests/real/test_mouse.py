@@ -39,7 +39,7 @@ def test_the_selection_agrees_with_macs2_and_enriches_fewer_terms(mouse, shared)
 
 def test_the_tensor_with_the_inputs_is_conservative(mouse, shared):
     mouse.update(control="Input", peaks=f"{shared}/data/mouse/*ChromTime*")
-    assert mouse.decomposed.core.shape == (10, 5, 2)
+    assert mouse.snapshot().decomposed.core.shape == (10, 5, 2)
     assert (mouse.regions["direction"] == "enriched").sum() == pytest.approx(317, abs=3)
     assert mouse.agreement[["precision", "recall"]].iloc[0].tolist() == pytest.approx(
         [1, 0.08], abs=0.005
@@ -52,10 +52,14 @@ def test_the_inputs_alone_select_little(mouse):
 
 
 def test_at_most_three_of_twenty_shifted_selections_enrich_a_term(mouse):
-    random, total, tables = np.random.default_rng(0), len(mouse.scores), []
+    random, total, tables = np.random.default_rng(0), len(mouse.snapshot().scores), []
     for seed in range(20):
-        shifted = (mouse.selected.rows + random.integers(1000, total - 1000)) % total
-        tables.append(enrichment_table(mouse.terms, mouse.bins, shifted, "", 5000, 0.05, seed))
+        shifted = (mouse.snapshot().selected.rows + random.integers(1000, total - 1000)) % total
+        tables.append(
+            enrichment_table(
+                mouse.snapshot().terms, mouse.snapshot().bins, shifted, "", 5000, 0.05, seed
+            )
+        )
     assert sum(table["significant"].any() for table in tables) <= 3
     assert sum((benjamini_hochberg(table["p_fisher"]) <= 0.05).any() for table in tables) > 0
 
@@ -67,4 +71,4 @@ def test_reads_as_bed_give_the_depth_of_their_bigwig(mouse, shared):
         folder / "reads/FLDN2a_H3K4me2.merged.chr19.bed.gz",
     ]
     mouse.update(tracks=paths, conditions=[])
-    assert np.corrcoef(mouse.finest.values.T)[0, 1] > 0.98
+    assert np.corrcoef(mouse.snapshot().finest.values.T)[0, 1] > 0.98

@@ -33,7 +33,10 @@ def test_the_study_runs_and_finds_the_selector_of_adl(shared, tmp_path):
 
 
 def test_at_most_two_of_twenty_shuffles_give_a_significant_rule(worm):
-    levels, random = worm.levels.values.loc[worm.study.genes], np.random.default_rng(0)
+    levels, random = (
+        worm.snapshot().levels.values.loc[worm.snapshot().study.genes],
+        np.random.default_rng(0),
+    )
     worm.update(prune="none", hypotheses=[])
     called = 0
     for _ in range(20):
@@ -50,7 +53,7 @@ def test_longer_rules_work_where_support_allows(worm, size, support):
 
 def test_sites_agree_with_moods(worm, shared, peer):
     tools, scan = peer("MOODS.tools"), peer("MOODS.scan")
-    background, library = worm.scanner.background.tolist(), worm.motif_library
+    background, library = worm.snapshot().scanner.background.tolist(), worm.snapshot().motif_library
     matrices = [
         tools.log_odds(m.counts.T.tolist(), background, 0.1) for m in library.matrices.values()
     ]
@@ -60,7 +63,7 @@ def test_sites_agree_with_moods(worm, shared, peer):
     scanner = scan.Scanner(4)  # with a wider window, it misses short sites between unknown bases
     scanner.set_motifs(matrices, background, [threshold - rounding for threshold in thresholds])
     promoters, certain, possible = fasta(shared / "data/worm/promoters_500.fa.gz"), set(), set()
-    for gene in worm.study.genes:
+    for gene in worm.snapshot().study.genes:
         for row, hits in enumerate(scanner.scan(promoters[gene])):
             strand, motif = divmod(row, len(library.labels))
             for hit in hits:
@@ -68,7 +71,7 @@ def test_sites_agree_with_moods(worm, shared, peer):
                 (certain if hit.score > thresholds[row] + rounding else possible).add(site)
     found = set(worm.sites[["gene", "motif", "end", "strand"]].itertuples(index=False, name=None))
     # Where even a motif's best word is commoner than the threshold, MOODS still reports it.
-    short = {m for m in library.labels if worm.scanner.matrix(m).p_values(0)[0] >= 1e-4}
+    short = {m for m in library.labels if worm.snapshot().scanner.matrix(m).p_values(0)[0] >= 1e-4}
     certain = {site for site in certain if site[1] not in short}
     assert len(short) == 17
     assert len(certain) > 0.95 * len(found) > 30_000
@@ -76,20 +79,24 @@ def test_sites_agree_with_moods(worm, shared, peer):
 
 
 def test_meme_and_jaspar_files_give_the_same_motifs(worm, shared):
-    from_meme = worm.motif_library.matrices
+    from_meme = worm.snapshot().motif_library.matrices
     worm.motifs = shared / "data/worm/motifs.jaspar"
-    assert list(worm.motif_library.matrices) == list(from_meme)
-    for id_, motif in worm.motif_library.matrices.items():
+    assert list(worm.snapshot().motif_library.matrices) == list(from_meme)
+    for id_, motif in worm.snapshot().motif_library.matrices.items():
         np.testing.assert_allclose(motif.probabilities, from_meme[id_].probabilities, atol=1e-5)
 
 
 def test_promoters_cut_from_the_genome_equal_the_ready_ones(shared):
     folder = shared / "data/worm"
-    cut = MotifRules(
-        genome=folder / "genome_slice.fa.gz",
-        genes=folder / "genome_slice.gff3.gz",
-        promoter_length=500,
-    ).sequences
+    cut = (
+        MotifRules(
+            genome=folder / "genome_slice.fa.gz",
+            genes=folder / "genome_slice.gff3.gz",
+            promoter_length=500,
+        )
+        .snapshot()
+        .sequences
+    )
     ready = fasta(folder / "promoters_500.fa.gz")
     letters = np.array(list("ACGTN"))
     same = [

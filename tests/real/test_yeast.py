@@ -28,7 +28,10 @@ def test_the_study_runs(shared, tmp_path, capsys):
 
 def test_two_of_the_papers_twenty_one_rules_come_out(yeast, shared):
     yeast.update(prune="none", permutations=0)
-    marks, ours = list(yeast.levels.values), set(yeast.rules["rule"])  # in the paper's order
+    marks, ours = (
+        list(yeast.snapshot().levels.values),
+        set(yeast.rules["rule"]),
+    )  # in the paper's order
     rows = pd.read_csv(shared / "reference/mark_rule_tables.tsv", sep="\t").query("table == 2")
     found = []
     for name, _, codes in rows["rule"].str.partition(":").to_numpy():
@@ -58,16 +61,22 @@ def test_twenty_six_marks_need_a_limit_on_items(yeast, shared, transactions):
 def test_shuffled_binding_removes_next_to_nothing(yeast, shared, name):
     kind = "calls" if "calls" in name else "p_values"
     yeast.update(binding=shared / f"data/yeast/{name}.tsv.gz", binding_values=kind)
-    assert 50 < yeast.selection.count("bound") < 0.9 * len(yeast.selection.coherent)
-    values = yeast.binding_table.values
+    assert (
+        50
+        < yeast.snapshot().selection.count("bound")
+        < 0.9 * len(yeast.snapshot().selection.coherent)
+    )
+    values = yeast.snapshot().binding_table.values
     yeast.binding = values.set_axis(np.random.default_rng(0).permutation(values.index))
-    assert yeast.selection.count("bound") < 0.005 * len(yeast.selection.coherent)
+    assert yeast.snapshot().selection.count("bound") < 0.005 * len(
+        yeast.snapshot().selection.coherent
+    )
 
 
 @pytest.mark.parametrize("scrambled", ["expression", "all marks but one"])
 def test_at_most_three_of_twenty_scrambled_runs_have_a_significant_rule(yeast, scrambled):
-    yeast.update(min_ec=yeast.ec_threshold, random_sets=100, permutations=19)
-    marks, random, called = yeast.levels.values, np.random.default_rng(0), 0
+    yeast.update(min_ec=yeast.snapshot().ec_threshold, random_sets=100, permutations=19)
+    marks, random, called = yeast.snapshot().levels.values, np.random.default_rng(0), 0
     for _ in range(20):
         if scrambled == "expression":  # the same as moving the expression and binding
             yeast.marks = marks.set_axis(random.permutation(marks.index))

@@ -7,6 +7,7 @@ from scipy import stats
 
 from regulens import Biclusters, InputError
 from regulens.analyses.biclusters.context import EXPRESSION
+from regulens.analyses.project.project import result_files
 
 
 @pytest.fixture
@@ -21,8 +22,8 @@ def loci_with(analysis, *marks):
 
 
 def test_frequencies_are_shares_of_the_loci(analysis):
-    (shares, ratios), total = analysis.frequencies, len(analysis.tensor.loci)
-    marks = analysis.tensor.marks
+    (shares, ratios), total = analysis.snapshot().frequencies, len(analysis.snapshot().tensor.loci)
+    marks = analysis.snapshot().tensor.marks
     alone = [len(loci_with(analysis, mark)) / total for mark in marks]
     assert shares["in_biclusters"].tolist() == pytest.approx(alone)
     expected = np.full(ratios.shape, np.nan)
@@ -35,28 +36,30 @@ def test_frequencies_are_shares_of_the_loci(analysis):
 
 def test_the_priors_ks_test_compares_the_hypergeometric_p_values(analysis, demo_file):
     labels = pd.read_csv(demo_file.with_name("enhancer_labels.tsv"), sep="\t", index_col=0)["label"]
-    has_label, samples = labels[analysis.tensor.loci["locus"]] == labels.iloc[0], []
+    has_label, samples = labels[analysis.snapshot().tensor.loci["locus"]] == labels.iloc[0], []
     for analysis.use_prior in (False, True):
         own = has_label[analysis.members["locus"]].groupby(analysis.members["bicluster"].to_numpy())
         samples.append(
             stats.hypergeom.sf(own.sum() - 1, len(has_label), has_label.sum(), own.size())
         )
-    assert analysis.prior_ks_test == pytest.approx(stats.ks_2samp(*samples).pvalue)
+    assert analysis.snapshot().prior_ks_test == pytest.approx(stats.ks_2samp(*samples).pvalue)
 
 
 def test_an_earlier_result_is_matched_by_its_marks_in_any_order(analysis, saved):
-    earlier = analysis.described.set_index("marks")["coverage"]
+    earlier = analysis.snapshot().described.set_index("marks")["coverage"]
     analysis.permutations = 0
-    analysis.compare_with = saved(analysis.files()["biclusters.tsv"], "earlier.tsv").path
+    analysis.compare_with = saved(result_files(analysis)["biclusters.tsv"], "earlier.tsv").path
     analysis.kept = {"kept": {"b,a": 0.1, "a,b": 0.3}}
-    assert analysis.others["kept"].to_dict() == {"a,b": 0.3}
-    found = analysis.others["earlier.tsv"]
+    assert analysis.snapshot().others["kept"].to_dict() == {"a,b": 0.3}
+    found = analysis.snapshot().others["earlier.tsv"]
     assert len(found) == len(earlier)
     assert found["H3K27ac,H3K4me1"] == pytest.approx(earlier["H3K4me1,H3K27ac"], rel=1e-5)
 
 
 def test_a_variable_is_correlated_with_expression_over_the_biclusters_medians(analysis):
-    values = analysis.locus_values.table.set_axis(analysis.tensor.loci["locus"])
+    values = analysis.snapshot().locus_values.table.set_axis(
+        analysis.snapshot().tensor.loci["locus"]
+    )
     members = analysis.members
     medians = values.loc[members["locus"]].groupby(members["bicluster"].to_numpy()).median()
     r = stats.pearsonr(medians["DNA methylation"], medians[EXPRESSION]).statistic
@@ -66,12 +69,12 @@ def test_a_variable_is_correlated_with_expression_over_the_biclusters_medians(an
 
 
 def test_an_extra_track_is_profiled_by_class_and_changes_no_bicluster(analysis, saved):
-    before, loci = analysis.members, analysis.tensor.loci
+    before, loci = analysis.members, analysis.snapshot().tensor.loci
     marked = loci_with(analysis, "H3K4me1")
     rows = loci.loc[loci["locus"].isin(marked), ["chrom", "summit"]].to_numpy()
     track = "".join(f"{chrom}\t{at + 100}\t{at + 300}\t5\n" for chrom, at in rows)
     analysis.update(extra_tracks=[saved(track, "mCG.bedGraph").path], decoys=10)
-    classes, covered = analysis.class_profiles("mCG", "H3K4me1"), set(before["locus"])
+    classes, covered = analysis.snapshot().class_profiles("mCG", "H3K4me1"), set(before["locus"])
     assert analysis.members["locus"].tolist() == before["locus"].tolist()
     assert {name: (n, means[means > 0].to_dict()) for name, (n, means) in classes.items()} == {
         "with H3K4me1": (len(marked), {200: 5}),
@@ -83,7 +86,7 @@ def test_an_extra_track_is_profiled_by_class_and_changes_no_bicluster(analysis, 
 
 
 def test_a_bed_labels_the_loci_that_it_overlaps(analysis, saved):
-    a, b, c = analysis.tensor.loci[:3].itertuples()
+    a, b, c = analysis.snapshot().tensor.loci[:3].itertuples()
     rows = [
         (a.chrom, a.end - 1, a.end + 9, "strong"),
         (b.chrom, b.end, b.end + 9, "strong"),  # touches it, and shares no base
@@ -94,8 +97,8 @@ def test_a_bed_labels_the_loci_that_it_overlaps(analysis, saved):
         labels=saved("".join("\t".join(map(str, r)) + "\n" for r in rows)).path, decoys=5
     )
     for analysis.label, expected in ((None, [0, 2]), ("strong", [0]), ("far", [])):
-        assert np.flatnonzero(analysis.labelled.has_label).tolist() == expected
-        assert len(analysis.labelled.has_label) == len(analysis.tensor.loci)
+        assert np.flatnonzero(analysis.snapshot().labelled.has_label).tolist() == expected
+        assert len(analysis.snapshot().labelled.has_label) == len(analysis.snapshot().tensor.loci)
     analysis.label = None
     analysis.labels = analysis.members.query("bicluster == 'H3K4me1+H3K27ac'")[
         ["chrom", "start", "end"]
@@ -105,9 +108,16 @@ def test_a_bed_labels_the_loci_that_it_overlaps(analysis, saved):
 
 
 def test_a_table_of_labels_may_have_coordinates_and_a_faulty_bed_is_told(analysis, saved):
-    table = analysis.tensor.loci[["locus", "chrom", "start", "end"]][:3].assign(label=[*"aab"])
+    table = (
+        analysis.snapshot()
+        .tensor.loci[["locus", "chrom", "start", "end"]][:3]
+        .assign(label=[*"aab"])
+    )
     analysis.labels = saved(table.to_csv(index=False)).path
-    assert (analysis.labelled.label, analysis.labelled.has_label.sum()) == ("a", 2)
+    assert (analysis.snapshot().labelled.label, analysis.snapshot().labelled.has_label.sum()) == (
+        "a",
+        2,
+    )
     analysis.labels = saved("chr1\t5\t9\nchr1\t9\t5\n", "labels.bed").path
     with pytest.raises(InputError, match=r"line 2.*before the start"):
         analysis.check()
@@ -123,12 +133,14 @@ def test_places_need_loci_with_coordinates(saved, name):
 
 def test_expression_by_state_is_the_median_near_its_loci(demo):
     analysis = demo.biclusters
-    top = analysis.described.iloc[0]
-    is_member = analysis.tensor.loci["locus"].isin(
-        analysis.members.query("bicluster == @top.bicluster")["locus"]
+    top = analysis.snapshot().described.iloc[0]
+    is_member = (
+        analysis.snapshot()
+        .tensor.loci["locus"]
+        .isin(analysis.members.query("bicluster == @top.bicluster")["locus"])
     )
-    levels = analysis.locus_values.table[EXPRESSION].to_numpy()[is_member]
+    levels = analysis.snapshot().locus_values.table[EXPRESSION].to_numpy()[is_member]
     state = ",".join(sorted(top["marks"].split(",")))
-    assert analysis.state_expression[state] == pytest.approx(np.nanmedian(levels))
+    assert analysis.snapshot().state_expression[state] == pytest.approx(np.nanmedian(levels))
     analysis.expression = None
-    assert analysis.state_expression.empty
+    assert analysis.snapshot().state_expression.empty

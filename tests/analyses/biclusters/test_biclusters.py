@@ -14,6 +14,7 @@ from regulens.analyses.biclusters.merging import merge
 from regulens.analyses.biclusters.search import Blocks
 from regulens.analyses.core.work import child_generator
 from regulens.analyses.numerics.bitsets import pack
+from regulens.analyses.project.project import result_files
 
 
 def similarity(x, y):
@@ -98,17 +99,17 @@ def test_the_prior_equals_scipys_shortest_paths_and_never_revives_a_silent_mark(
     prior = [line.translate(str.maketrans("0123", "abcd")) for line in prior]
     analysis = plain(signal, marks=list("abcd"), prior=prior)
     weights = np.array([[0, 2, 0, 0], [2, 0, 1, 0], [0, 1, 0, 1], [0, 0, 1, 0]]) / 4
-    np.testing.assert_array_equal(analysis.own_prior.matrix, weights)
+    np.testing.assert_array_equal(analysis.snapshot().own_prior.matrix, weights)
     for locus in np.flatnonzero((np.count_nonzero(signal, axis=2) > 5).all(axis=1)):
         distance = (1 - weights) * [
             [1 - similarity(a, b) for a in signal[locus]] for b in signal[locus]
         ]
         expected = 1 - floyd_warshall(csgraph_from_dense(distance.clip(0), null_value=np.inf))
         np.testing.assert_allclose(
-            np.triu(analysis.similar[:, :, locus], 1), np.triu(expected, 1), atol=1e-5
+            np.triu(analysis.snapshot().similar[:, :, locus], 1), np.triu(expected, 1), atol=1e-5
         )
     analysis.prior = pd.DataFrame(1.0, list("abcd"), list("abcd"))
-    assert analysis.similar[3, :3, 0].tolist() == [0, 0, 0]
+    assert analysis.snapshot().similar[3, :3, 0].tolist() == [0, 0, 0]
 
 
 def test_merging_is_by_complete_linkage_on_the_overlap_ratio():
@@ -131,13 +132,13 @@ def test_a_shuffle_is_the_search_on_shuffled_marks():
             np.tile(np.arange(150), (3, 1)), axis=1
         )
         other = plain(signal[origin.T, np.arange(3)], alpha=0.7, beta=0.7, min_loci=2)
-        sizes.append(pd.Series(other.coherent.sizes, other.coherent.marks))
-    expected = pd.concat(sizes, axis=1).mean(axis=1)[analysis.merged.blocks.marks]
+        sizes.append(pd.Series(other.snapshot().coherent.sizes, other.snapshot().coherent.marks))
+    expected = pd.concat(sizes, axis=1).mean(axis=1)[analysis.snapshot().merged.blocks.marks]
     assert analysis.biclusters["expected_loci"].tolist() == expected.tolist() != []
 
 
 def test_at_most_three_of_twenty_mark_shuffled_runs_have_a_significant_bicluster(demo):
-    raw, random, tables = demo.biclusters.tensor.raw, np.random.default_rng(0), []
+    raw, random, tables = demo.biclusters.snapshot().tensor.raw, np.random.default_rng(0), []
     for _ in range(20):
         shuffled = np.stack([random.permutation(raw[:, mark]) for mark in range(5)], axis=1)
         tables.append(
@@ -161,7 +162,7 @@ def test_the_planted_modules_are_found_and_the_prior_raises_enrichment(demo):
     without = analysis.enrichment.set_index("bicluster")["p_value"]
     assert (with_prior["p_value"][without.index] < without).all()
     assert with_prior["p_value"]["H3K4me1+H3K4me2"] < without.get("H3K4me1+H3K4me2", 1) * 1e-4
-    row = analysis.sweep.set_index(["alpha", "beta"]).loc[(0.6, 0.75)]
+    row = analysis.snapshot().sweep.set_index(["alpha", "beta"]).loc[(0.6, 0.75)]
     assert (row["count"], row["enrichment"]) == pytest.approx(
         (len(without), -np.log2(without.mean()))
     )
@@ -169,7 +170,11 @@ def test_the_planted_modules_are_found_and_the_prior_raises_enrichment(demo):
 
 def test_values_are_tested_against_the_other_loci(demo):
     analysis = demo.biclusters
-    values = analysis.locus_values.table["DNA methylation"].set_axis(analysis.tensor.loci["locus"])
+    values = (
+        analysis.snapshot()
+        .locus_values.table["DNA methylation"]
+        .set_axis(analysis.snapshot().tensor.loci["locus"])
+    )
     own = analysis.members.query("bicluster == 'H3K4me2+H3K4me3+H3K9ac'")["locus"]
     tests = analysis.value_tests.set_index(["variable", "group"]).sort_index()
     row = tests.loc[("DNA methylation", "H3K4me2+H3K4me3+H3K9ac")]
@@ -183,7 +188,9 @@ def test_values_are_tested_against_the_other_loci(demo):
 
 
 def test_the_bed_has_each_biclusters_loci_under_its_name(demo):
-    names = [line.split("\t")[3] for line in demo.biclusters.files()["members.bed"].splitlines()]
+    names = [
+        line.split("\t")[3] for line in result_files(demo.biclusters)["members.bed"].splitlines()
+    ]
     table = demo.biclusters.biclusters
     assert pd.Series(names).value_counts().to_dict() == dict(
         zip(table["bicluster"], table["n_loci"], strict=True)
@@ -193,8 +200,10 @@ def test_the_bed_has_each_biclusters_loci_under_its_name(demo):
 def test_the_sigmoid_takes_its_scale_from_the_whole_track(demo, demo_file):
     with pybigtools.open(str(demo_file.parent / "tracks/enhancers_H3K4me1.bw")) as track:
         bins = np.array([value for chrom in track.chroms() for *_, value in track.records(chrom)])
-    expected = 1 / (1 + np.exp(-(demo.biclusters.tensor.raw[:, 0] - np.median(bins)) / bins.std()))
-    np.testing.assert_allclose(demo.biclusters.normalised[:, 0], expected, atol=1e-5)
+    expected = 1 / (
+        1 + np.exp(-(demo.biclusters.snapshot().tensor.raw[:, 0] - np.median(bins)) / bins.std())
+    )
+    np.testing.assert_allclose(demo.biclusters.snapshot().normalised[:, 0], expected, atol=1e-5)
 
 
 def test_promoters_need_no_file_of_loci(demo):
@@ -202,9 +211,11 @@ def test_promoters_need_no_file_of_loci(demo):
     analysis.update(
         loci=None, labels=None, values=None, anchor="tss", upstream=4500, downstream=500
     )
-    assert (analysis.tensor.loci["distance"] == 0).all()
-    profile = np.nanmean(analysis.tensor.raw[:, analysis.tensor.marks.index("H3K9ac")], axis=0)
-    assert analysis.tensor.positions[profile.argmax()] == pytest.approx(-3000, abs=200)
+    assert (analysis.snapshot().tensor.loci["distance"] == 0).all()
+    profile = np.nanmean(
+        analysis.snapshot().tensor.raw[:, analysis.snapshot().tensor.marks.index("H3K9ac")], axis=0
+    )
+    assert analysis.snapshot().tensor.positions[profile.argmax()] == pytest.approx(-3000, abs=200)
 
 
 def test_loci_without_signal_are_left_out_and_counted():
@@ -223,5 +234,5 @@ def test_settings_that_would_explode_end_with_advice():
 )
 def test_an_empty_result_names_its_cause(demo, name, value):
     setattr(demo.biclusters, name, value)
-    assert demo.biclusters.files()["biclusters.tsv"].count("\n") == 1
+    assert result_files(demo.biclusters)["biclusters.tsv"].count("\n") == 1
     assert name in demo.biclusters.advice or "beta" in demo.biclusters.advice

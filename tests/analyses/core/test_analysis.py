@@ -8,8 +8,11 @@ import pytest
 
 from regulens import InputError, MotifRules
 from regulens.analyses.core.analysis import Analysis
+from regulens.analyses.core.memory import Memory
 from regulens.analyses.core.settings import Input
-from regulens.analyses.core.stages import Memory, Stage
+from regulens.analyses.core.snapshot import Snapshot
+from regulens.analyses.core.stages import Stage
+from regulens.analyses.core.tables import Table
 from regulens.analyses.core.work import Cancelled, Work, parallel_map
 
 
@@ -25,11 +28,15 @@ def toy():
         calls.append("cut")
         return table[table["x"] >= least]
 
-    class Toy(Analysis):
-        values = Input()
-        least = param.Number(0)
+    class ToySnapshot(Snapshot):
         table = Stage(read, "values")
         kept = Stage(cut, "table", "least")
+
+    class Toy(Analysis):
+        _snapshot_type = ToySnapshot
+        values = Input()
+        least = param.Number(0)
+        kept = Table("kept", "The values that are large enough.", {"x": "A value."})
 
     return Toy, calls
 
@@ -43,7 +50,7 @@ def test_only_the_stages_behind_a_change_run_again(toy):
         assert len(analysis.kept) == rows
     assert len(kind(values=[1, 2, 3], least=2).kept) == 2
     assert calls == ["read", "cut", "cut"]
-    assert kind.behind("table") == {"values"}
+    assert analysis.snapshot().settings_used_by("table") == {"values"}
 
 
 def test_editing_an_input_or_a_result_changes_nothing_remembered(toy):

@@ -28,8 +28,8 @@ def as_sets(rules):
 
 
 def transactions(analysis):
-    labels = np.array(analysis.all_states.labels)
-    return [frozenset(labels[row].tolist()) for row in analysis.source.has_item]
+    labels = np.array(analysis.snapshot().all_states.labels)
+    return [frozenset(labels[row].tolist()) for row in analysis.snapshot().source.has_item]
 
 
 @given(
@@ -53,7 +53,8 @@ def test_rules_and_pruning_equal_brute_force(signs, support, confidence, lift, m
     passed, p_genes = {}, {}
     for size in range(1, most or 4):
         for left, right in product(
-            combinations(analysis.all_states.labels, size), analysis.all_states.labels
+            combinations(analysis.snapshot().all_states.labels, size),
+            analysis.snapshot().all_states.labels,
         ):
             if len({item[:2] for item in (*left, right)}) <= size or count(*left) < support:
                 continue
@@ -64,7 +65,7 @@ def test_rules_and_pruning_equal_brute_force(signs, support, confidence, lift, m
                 (frozenset(left), right),
             )
             table = [[both, a - both], [c - both, len(rows) - a - c + both]]
-            p_genes[key] = fisher_exact(table, "greater").pvalue if both >= support else 1
+            p_genes[key] = fisher_exact(table, "greater").pvalue if both >= support else 1.0
             share = Fraction(both, a)
             if (
                 both >= support
@@ -114,7 +115,7 @@ def test_forty_high_marks_stop_at_the_limit_and_work_with_a_limit_on_items():
 
 def test_states_are_strict_and_a_missing_value_has_none():
     marks = pd.DataFrame({"a": [1, 2, 3, 4, 5, 6, None], "b": 1.0}, index=list("abcdefg"))
-    states = MarkRules(marks=marks, transactions="genes").all_states
+    states = MarkRules(marks=marks, transactions="genes").snapshot().all_states
     assert states.has_item[:, :2].T.tolist() == [[0, 0, 0, 0, 1, 1, 0], [1, 1, 0, 0, 0, 0, 0]]
     assert "b[+], b[-]" in states.notices[-1]
 

@@ -9,6 +9,7 @@ from regulens import InputError, MarkRules
 from regulens.analyses.core.work import child_generator
 from regulens.analyses.mark_rules.listing import list_mined
 from regulens.analyses.mark_rules.mining import mine
+from regulens.analyses.project.project import result_files
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def analysis(demo):
 
 
 def targets(analysis, combination):
-    levels = analysis.levels.values
+    levels = analysis.snapshot().levels.values
     fits = [
         levels[state[:-3]] > levels[state[:-3]].quantile(0.6)
         if state[-2] == "+"
@@ -30,7 +31,7 @@ def targets(analysis, combination):
 
 def test_combinations_and_their_coherence_equal_the_definition(analysis):
     marks = ["H3K9ac", "H3K4me2", "H3K4me3", "H4ac", "H3K14ac"]
-    profiles = analysis.expression_table.values.fillna(0)
+    profiles = analysis.snapshot().expression_table.values.fillna(0)
     analysis.update(use_marks=marks, expression=profiles)
     expected = {}
     for signs in product(" +-", repeat=len(marks)):
@@ -47,23 +48,23 @@ def test_combinations_and_their_coherence_equal_the_definition(analysis):
 
 def test_the_threshold_is_the_95th_percentile_of_random_sets(analysis):
     analysis.min_ec = None
-    random, profiles = np.random.default_rng(0), analysis.profiles.z
+    random, profiles = np.random.default_rng(0), analysis.snapshot().profiles.z
     draws = (profiles[random.choice(len(profiles), 20, replace=False)] for _ in range(3000))
     ec = np.array([np.corrcoef(draw)[np.triu_indices(20, 1)].mean() for draw in draws])
-    assert 0.035 < np.mean(ec >= analysis.ec_threshold) < 0.065
+    assert 0.035 < np.mean(ec >= analysis.snapshot().ec_threshold) < 0.065
 
 
 def test_genes_with_most_values_missing_are_left_out_and_counted(analysis):
-    profiles = analysis.expression_table.values.fillna(0)
+    profiles = analysis.snapshot().expression_table.values.fillna(0)
     profiles.iloc[0, :31] = profiles.iloc[1, :30] = np.nan
     analysis.expression = profiles
-    assert analysis.profiles.genes.equals(profiles.index[1:])
+    assert analysis.snapshot().profiles.genes.equals(profiles.index[1:])
     assert any("1 gene with over half" in notice for notice in analysis.notices)
 
 
 @pytest.mark.parametrize("kind", ["ratios", "calls", "p_values"])
 def test_binding_equals_scipys_tests(analysis, kind):
-    ratios = analysis.binding_table.values
+    ratios = analysis.snapshot().binding_table.values
     given = {
         "ratios": ratios,
         "calls": (ratios > 0.6) * 1,
@@ -104,16 +105,23 @@ def test_a_permutation_is_the_pipeline_on_permuted_tables(analysis):
     for number in range(analysis.permutations):
         shuffle, permuted = child_generator(0, "genes", number).permutation(2000), analysis.copy()
         for name, matrix in (
-            ("expression", analysis.expression_table),
-            ("binding", analysis.binding_table),
+            ("expression", analysis.snapshot().expression_table),
+            ("binding", analysis.snapshot().binding_table),
         ):
             setattr(permuted, name, matrix.values.iloc[shuffle].set_axis(matrix.values.index))
-        assert permuted.selection.functional.tolist() == analysis.draws[number].tolist()
-        mined = mine(permuted.source.has_item, 7, None)
-        best.append(
-            list_mined(mined, mined.passing(0.6, 1.1), permuted.states).log_p.min(initial=0)
+        assert (
+            permuted.snapshot().selection.functional.tolist()
+            == analysis.snapshot().draws[number].tolist()
         )
-    expected = [(1 + np.sum(np.array(best) <= p + 1e-9)) / 40 for p in analysis.listed.log_p]
+        mined = mine(permuted.snapshot().source.has_item, 7, None)
+        best.append(
+            list_mined(mined, mined.passing(0.6, 1.1), permuted.snapshot().states).log_p.min(
+                initial=0
+            )
+        )
+    expected = [
+        (1 + np.sum(np.array(best) <= p + 1e-9)) / 40 for p in analysis.snapshot().listed.log_p
+    ]
     assert analysis.rules["p_corrected"].tolist() == expected
     assert len(set(expected)) > 5
 
@@ -122,8 +130,8 @@ def test_a_permutation_is_the_pipeline_on_permuted_tables(analysis):
 def test_at_most_three_of_twenty_scrambled_runs_have_a_significant_rule(analysis, scrambled):
     analysis.update(min_ec=None, prune="none")
     levels, profiles, random = (
-        analysis.levels.values,
-        analysis.expression_table.values,
+        analysis.snapshot().levels.values,
+        analysis.snapshot().expression_table.values,
         np.random.default_rng(0),
     )
     called = with_rules = 0
@@ -143,10 +151,10 @@ def test_a_p_from_earlier_settings_is_not_given_as_current(analysis):
     analysis.seed = 4242
     assert analysis.rules["p_corrected"].notna().all()
     analysis.update(min_confidence=0.7, min_support=6)
-    assert analysis.rules_so_far()["p_corrected"].notna().all()
+    assert analysis.snapshot().rules_so_far()["p_corrected"].notna().all()
     analysis.min_ec = 0.0812
-    assert analysis.rules_so_far()["p_corrected"].isna().all()
-    assert analysis.funnel.endswith("not yet tested")
+    assert analysis.snapshot().rules_so_far()["p_corrected"].isna().all()
+    assert analysis.snapshot().funnel(wait=False).endswith("not yet tested")
 
 
 def test_the_papers_null_is_refused_when_binding_removed_nothing(analysis):
@@ -173,7 +181,7 @@ def test_a_mined_rule_pasted_as_a_hypothesis_has_the_same_figures(analysis):
 
 
 def test_binding_that_could_be_p_values_is_not_guessed(analysis):
-    analysis.binding = analysis.binding_table.values.rank(pct=True)
+    analysis.binding = analysis.snapshot().binding_table.values.rank(pct=True)
     with pytest.raises(InputError, match="could be p-values"):
         analysis.check()
 
@@ -189,7 +197,7 @@ def test_binding_that_could_be_p_values_is_not_guessed(analysis):
 )
 def test_an_empty_result_names_its_cause(analysis, settings, named):
     analysis.update(**settings)
-    assert analysis.files()["rules.tsv"].count("\n") == 1
+    assert result_files(analysis)["rules.tsv"].count("\n") == 1
     assert named in analysis.advice
 
 
@@ -199,20 +207,24 @@ def test_tracks_are_read_at_the_start_or_over_the_gene_as_in_the_paper(saved):
     genes = saved("chr1\t10000\t20000\ta\t0\t+\nchr1\t30000\t35000\tb\t0\t-\n", "genes.bed")
     analysis = MarkRules(tracks=tracks, genes=genes.path, transactions="genes")
     at_start, over_gene = [4, 6], [(4 + 7) / 10, 6 * 1001 / 5000]
-    np.testing.assert_allclose(analysis.levels.values.T, [over_gene, at_start], rtol=1e-6)
+    np.testing.assert_allclose(
+        analysis.snapshot().levels.values.T, [over_gene, at_start], rtol=1e-6
+    )
     assert "Read over the gene (body_marks): H3K36me3." in analysis.notices
     analysis.body_marks = ["h3k4me3"]
-    np.testing.assert_allclose(analysis.levels.values.T, [at_start, over_gene], rtol=1e-6)
+    np.testing.assert_allclose(
+        analysis.snapshot().levels.values.T, [at_start, over_gene], rtol=1e-6
+    )
     analysis.body_marks = ["H3K36me"]
     with pytest.raises(InputError, match="Did you mean 'H3K36me3'"):
-        _ = analysis.levels
+        _ = analysis.snapshot().levels
 
 
 def test_states_by_coherence_are_rolling_means_over_the_transactions(analysis):
     table = analysis.combinations.query("kind in ('N1', 'N2')").sort_values("ec")
     has_state = table["combination"].str.get_dummies(" & ")
-    has_state = has_state.reindex(columns=analysis.all_states.labels, fill_value=0)
-    shares, ec = analysis.states_by_coherence
+    has_state = has_state.reindex(columns=analysis.snapshot().all_states.labels, fill_value=0)
+    shares, ec = analysis.snapshot().states_by_coherence
     np.testing.assert_allclose(ec, table["ec"][9:])
     # Combinations of the same genes tie, and a window's edge may fall between them.
     is_tied = (table["ec"].diff() == 0).to_numpy()

@@ -26,7 +26,7 @@ def test_the_combined_p_does_not_underflow():
     expression = pd.DataFrame({"x": 1}, index=list(promoters))
     motifs = {w: np.array([[9 * (b == letter) + 1 for b in "ACGT"] for letter in w]) for w in words}
     analysis = MotifRules(promoters=promoters, motifs=motifs, expression=expression, scoring="mast")
-    strong, weak = analysis.log_combined_p()
+    strong, weak = analysis.snapshot().log_combined_p()
     assert -np.inf < strong < -1000 < -10 < weak <= 0
     analysis.update(sequence_filter=True, max_e_value=1e-6)
-    assert analysis.study.genes.tolist() == ["all"]
+    assert analysis.snapshot().study.genes.tolist() == ["all"]

@@ -84,7 +84,7 @@ def test_mining_equals_brute_force(from_sites, sites, x, y, support, most, windo
 )
 def test_any_typed_rule_equals_brute_force(from_sites, sites, conditions, links):
     sites += [(0, motif, 30, 31) for motif in "abc"]
-    matcher = from_sites(sites, {"x": [1] * GENES}).matcher
+    matcher = from_sites(sites, {"x": [1] * GENES}).snapshot().matcher
     rule = Rule(tuple(conditions), tuple(links[: len(conditions) - 1]), "x")
     assert matcher.genes(rule).tolist() == fitting(sites, rule).tolist()
     for bound in (Bound(len(conditions) - 1), *[Bound(0, True)][: len(rule.links)]):
@@ -121,6 +121,6 @@ def test_the_limit_on_tests_is_the_number_that_would_be_made(from_sites, monkeyp
     n_patterns = 330 + 330 * 329  # each pair fits in one order, and in any
     monkeypatch.setattr("regulens.analyses.motif_rules.mining.MAX_TESTS", 4 * n_patterns - 1)
     with pytest.raises(InputError, match="Raise min_support"):
-        _ = from_sites(sites, {"cell": [1, 0]}).patterns
+        _ = from_sites(sites, {"cell": [1, 0]}).snapshot().patterns
     monkeypatch.setattr("regulens.analyses.motif_rules.mining.MAX_TESTS", 4 * n_patterns)
-    assert len(from_sites(sites, {"cell": [1, 0]}).patterns.motifs) == n_patterns
+    assert len(from_sites(sites, {"cell": [1, 0]}).snapshot().patterns.motifs) == n_patterns

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from regulens import InputError, MotifRules, load_project
+from regulens.analyses.project.project import result_files
 from regulens.data.demo.study import write_demo
 from regulens.data.export.text import to_tsv
 from regulens.data.sequences.fasta import reverse_complement
@@ -36,7 +37,7 @@ def test_the_planted_rules_order_and_window_are_found(tmp_path, seed):
 
 
 def test_shuffled_labels_give_nothing_by_default_and_much_the_papers_way(analysis):
-    levels, random = analysis.levels.values, np.random.default_rng(0)
+    levels, random = analysis.snapshot().levels.values, np.random.default_rng(0)
     by_default = papers_way = 0
     for _ in range(20):
         analysis.expression = levels.set_axis(random.permutation(levels.index))
@@ -84,9 +85,9 @@ def test_a_mined_rule_pasted_as_a_hypothesis_has_the_same_figures(analysis, fami
 
 
 def test_new_hypotheses_join_the_family_once(analysis):
-    size = len(analysis.family.p_values)
+    size = len(analysis.snapshot().family.p_values)
     analysis.hypotheses = ["elm[0:50] & oak -> gut", "oak & elm[0:50] -> gut", "TGACTCA -> *"]
-    assert len(analysis.family.p_values) == size + 1 + 6
+    assert len(analysis.snapshot().family.p_values) == size + 1 + 6
     assert len(analysis.hypotheses) == 8
 
 
@@ -112,7 +113,9 @@ def test_an_unbounded_hypothesis_gets_its_best_window(analysis):
 
 
 def test_the_combined_effect_lists_the_rule_without_each_motif(analysis):
-    effect = analysis.combined_effect(analysis.parse("birch[0:500] > cedar -> muscle"))
+    effect = analysis.snapshot().combined_effect(
+        analysis.snapshot().parse("birch[0:500] > cedar -> muscle")
+    )
     assert effect["antecedent"].tolist() == ["birch[0:500] > cedar", "cedar", "birch[0:500]"]
     assert effect["p_value"].idxmin() == 0
 
@@ -138,7 +141,7 @@ def test_promoters_from_the_genome_give_the_same_rules_and_a_bed_of_the_sites(an
         record.split("\n", 1) for record in (folder / "genome.fa").read_text().split(">")[1:]
     )
     genome = {header.split()[0]: bases.replace("\n", "") for header, bases in records}
-    bed = pd.read_csv(StringIO(analysis.files()["sites.bed"]), sep="\t", header=None)
+    bed = pd.read_csv(StringIO(result_files(analysis)["sites.bed"]), sep="\t", header=None)
     assert len(bed) == len(analysis.sites) > 50
     for chrom, start, end, _, _, strand in bed.itertuples(index=False):
         bases = genome[chrom][start:end]
@@ -146,7 +149,7 @@ def test_promoters_from_the_genome_give_the_same_rules_and_a_bed_of_the_sites(an
 
 
 def test_look_alikes_are_listed_and_dropped_only_on_request(analysis):
-    assert analysis.look_alikes("alder")["motif"].tolist() == ["aspen"]
+    assert analysis.snapshot().look_alikes("alder")["motif"].tolist() == ["aspen"]
     counts = analysis.evaluate("aspen -> neuron")["n_antecedent"]
     analysis.max_similarity = 0.6
     assert "aspen" not in set(analysis.sites["motif"])
@@ -167,14 +170,16 @@ def test_an_empty_result_names_a_value_that_brings_rules_back(analysis, name):
 
 def test_a_support_that_no_pattern_reaches_gives_empty_tables(analysis):
     analysis.min_support = 1900
-    assert [len(text.splitlines()) for text in list(analysis.files().values())[:3]] == [1, 1, 1]
+    files = result_files(analysis)
+    for name in ("rules", "hypotheses", "windows"):
+        assert len(files[f"{name}.tsv"].splitlines()) == 1
     assert "support" in analysis.advice
 
 
 def test_max_cell_types_counts_all_of_the_tables_types(from_sites):
     expressed = {"x": [1, 1, 0, 0], "y": [0, 1, 1, 0]}
     analysis = from_sites([(0, "a", 0, 5)], expressed, max_cell_types=1, cell_types=["x"])
-    assert analysis.study.genes.tolist() == ["g0", "g2"]
+    assert analysis.snapshot().study.genes.tolist() == ["g0", "g2"]
     assert any("Left out 2 genes" in notice for notice in analysis.notices)
 
 
@@ -186,5 +191,5 @@ def test_tables_with_no_gene_in_common_show_ids_from_each(analysis):
 
 def test_a_jaspar_group_needs_no_file(analysis):
     analysis.motifs = "jaspar:nematodes"
-    assert "pha-4" in analysis.motif_library.names
+    assert "pha-4" in analysis.snapshot().motif_library.names
     assert len(analysis.sites) > 1000

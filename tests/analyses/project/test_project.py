@@ -82,4 +82,4 @@ def test_a_linked_track_keeps_its_mark_when_it_is_saved(saved, tmp_path):
 def test_odd_values_get_a_message(saved, setting, message):
     path = saved(f"format = 1\n[motif_rules]\n{setting}", "study.toml").path
     with pytest.raises(InputError, match=message):
-        _ = load_project(path).motif_rules.levels
+        _ = load_project(path).motif_rules.snapshot().levels

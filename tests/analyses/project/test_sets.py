@@ -43,7 +43,7 @@ def with_sets(demo_file, tmp_path):
 
 def test_regions_lead_to_biclusters_and_on_to_the_planted_motif(with_sets):
     project = with_sets()
-    assert len(project.biclusters.tensor.loci) == len(project.region_selection.domains)
+    assert len(project.biclusters.snapshot().tensor.loci) == len(project.region_selection.domains)
     rules = project.motif_rules.rules.query("consequent == 'near_enhancers'")
     assert (rules["rule"].iloc[0], rules["significant"].iloc[0]) == (
         "hazel -> near_enhancers",
@@ -54,15 +54,15 @@ def test_regions_lead_to_biclusters_and_on_to_the_planted_motif(with_sets):
 
 def test_a_link_is_live_and_a_copy_has_its_own(with_sets):
     project = with_sets()
-    other, before = project.copy(), project.motif_rules.study.n_expressing[-1]
+    other, before = project.copy(), project.motif_rules.snapshot().study.n_expressing[-1]
     project.region_selection.fdr = 1e-12
-    assert project.motif_rules.study.n_expressing[-1] < before
-    assert other.motif_rules.study.n_expressing[-1] == before
+    assert project.motif_rules.snapshot().study.n_expressing[-1] < before
+    assert other.motif_rules.snapshot().study.n_expressing[-1] == before
 
 
 def test_a_fixed_list_matches_ids_and_names_and_counts_the_rest(with_sets):
     analysis = with_sets(changes=['motif_rules.extra_consequents=["set:candidates"]']).motif_rules
-    assert analysis.study.expressed[:, -1].nonzero()[0].tolist() == [0, 1]
+    assert analysis.snapshot().study.expressed[:, -1].nonzero()[0].tolist() == [0, 1]
     assert any("1 gene of 'candidates'" in notice for notice in analysis.notices)
 
 
@@ -97,7 +97,7 @@ def test_the_genes_of_rules_and_of_predictions(with_sets):
     )
     assert (
         len(project.sets["mark_rules"])
-        == project.mark_rules.evaluate(picks["mark_rules"], False)["genes_both"][0]
+        == project.mark_rules.snapshot().evaluate(picks["mark_rules"], False)["genes_both"][0]
     )
     assert (
         len(project.sets["predicted"]) == project.tissue_specificity.predictions["predicted"].sum()
@@ -113,7 +113,7 @@ def test_tracks_and_gene_models_stand_in_for_a_table_of_marks(demo, demo_file):
         transactions="genes",
     )
     analysis.update(min_confidence=0.5, max_items=2)
-    assert analysis.levels.values.shape == (2000, 5)
+    assert analysis.snapshot().levels.values.shape == (2000, 5)
     assert "H3K27ac" in analysis.rules["rule"][0]
     assert not analysis.rules.query("significant")["rule"].str.contains("H3K9me3").any()
 
@@ -143,7 +143,7 @@ def test_a_faulty_set_is_explained(with_sets, sets, changes, message):
 
 def test_sets_are_compared_among_the_genes_that_both_could_hold(with_sets):
     project = with_sets(changes=[])
-    near, universe = set(project.sets["near_enhancers"]), project.biclusters.universe
+    near, universe = set(project.sets["near_enhancers"]), project.biclusters.snapshot().universe
     listed = [*sorted(near)[:20], *sorted(universe.keys() - near)[:10]]
     names = [universe[gene].upper() for gene in listed]
     project.sets.define("typed", Definition(fixed=(*names, "sim-1", "nobody")))
@@ -190,9 +190,9 @@ def test_the_script_reproduces_the_tables(with_sets, key):
 def test_a_shuffle_is_declared_by_all_that_stands_on_it(with_sets):
     project = with_sets()
     project.region_selection.shuffle = True
-    assert project.motif_rules.shuffles == ["the data behind set:near_enhancers"]
+    assert project.motif_rules.snapshot().shuffles == ["the data behind set:near_enhancers"]
     project.region_selection.shuffle = False
-    assert project.motif_rules.shuffles == []
+    assert project.motif_rules.snapshot().shuffles == []
 
 
 def test_a_set_that_cannot_be_compared_gets_no_p_and_spares_the_others(with_sets):
@@ -217,7 +217,7 @@ def test_letter_case_is_ignored_only_without_an_exact_match():
 
 def test_a_set_is_tested_on_numbers_for_each_gene(demo):
     demo.sets.define("gut", Definition("motif_rules", pick="elm -> gut"))
-    genes, random = demo.motif_rules.study.genes, np.random.default_rng(0)
+    genes, random = demo.motif_rules.snapshot().study.genes, np.random.default_rng(0)
     is_own = genes.isin(demo.sets["gut"])
     noise = random.normal(size=len(genes))
     values = pd.DataFrame({"noise": noise, "planted": noise + is_own}, genes)

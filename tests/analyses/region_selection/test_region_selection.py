@@ -5,6 +5,7 @@ from scipy import stats
 from tensorly.decomposition import tucker
 
 from regulens import InputError, RegionSelection
+from regulens.analyses.project.project import result_files
 
 
 def tiled(values, names=None):
@@ -37,7 +38,7 @@ def test_the_decomposition_equals_tensorly_on_the_whole_tensor(shape):
     analysis = RegionSelection(signal=signal)
     whole = stats.zscore(signal).reshape(400, shape[0], -1)
     core, factors = tucker(whole, rank=[size, *whole.shape[1:]], init="svd", n_iter_max=0)
-    found = analysis.decomposed
+    found = analysis.snapshot().decomposed
     regions = whole.reshape(400, -1) @ found.weights
     for own, theirs in zip((regions, found.samples, found.conditions), factors, strict=True):
         np.testing.assert_allclose(np.abs(own), np.abs(theirs), atol=1e-6)
@@ -45,7 +46,9 @@ def test_the_decomposition_equals_tensorly_on_the_whole_tensor(shape):
     rebuilt = np.einsum("abc,ia,jb,kc->ijk", found.core, regions, found.samples, found.conditions)
     np.testing.assert_allclose(rebuilt, whole, atol=1e-6)
     np.testing.assert_allclose(
-        np.abs(analysis.scores), 20 * np.abs(regions[:, analysis.component.region]), atol=1e-6
+        np.abs(analysis.snapshot().scores),
+        20 * np.abs(regions[:, analysis.snapshot().component.region]),
+        atol=1e-6,
     )
 
 
@@ -55,7 +58,14 @@ def test_p_and_q_equal_scipys(sigma, fdr):
     analysis = RegionSelection(
         signal=random.normal(size=(5000, 3)) + random.standard_t(3, (5000, 1)), sigma=sigma, fdr=fdr
     )
-    p = stats.chi2.sf(((analysis.scores - analysis.null.centre) / analysis.used_sigma) ** 2, 1)
+    p = stats.chi2.sf(
+        (
+            (analysis.snapshot().scores - analysis.snapshot().null.centre)
+            / analysis.snapshot().used_sigma
+        )
+        ** 2,
+        1,
+    )
     q, regions = stats.false_discovery_control(p), analysis.regions
     assert regions["start"].tolist() == np.flatnonzero(q <= fdr).tolist()
     np.testing.assert_allclose(
@@ -70,7 +80,9 @@ def test_gaussian_noise_selects_nothing_at_any_scale(scale):
             signal=tiled(np.random.default_rng(seed).normal(0, scale, (100_000, 4)))
         )
         assert analysis.regions.empty
-        assert (analysis.bins.size, analysis.used_sigma) == pytest.approx((1000, 1), rel=0.02)
+        assert (analysis.snapshot().bins.size, analysis.snapshot().used_sigma) == pytest.approx(
+            (1000, 1), rel=0.02
+        )
     assert "No bin stands out" in analysis.advice
 
 
@@ -84,7 +96,7 @@ def test_planted_domains_are_found_by_default(share, fold, shortest, longest):
     )
     is_called = called(analysis, 100_000)
     assert is_called[truth].mean() > 0.85
-    assert (analysis.bins.size > 2000) == (fold < 2)
+    assert (analysis.snapshot().bins.size > 2000) == (fold < 2)
     is_false = [
         not truth[start:end].any()
         for start, end in analysis.regions[["start", "end"]].to_numpy() // 1000
@@ -96,7 +108,7 @@ def test_sparse_counts_widen_the_bins_or_are_refused_with_a_size_that_works():
     analysis = RegionSelection(signal=tiled(np.random.default_rng(0).poisson(0.2, (200_000, 3))))
     assert len(analysis.regions) <= 1
     assert "too few reads" in analysis.notices[0]
-    size, analysis.bin_size = analysis.bins.size, 1000
+    size, analysis.bin_size = analysis.snapshot().bins.size, 1000
     with pytest.raises(InputError, match=f"too sparse.*Set bin_size to {size},"):
         _ = analysis.regions
     analysis.bin_size = size
@@ -115,7 +127,7 @@ def test_a_contrast_finds_what_the_control_lacks(names, shared):
     analysis = RegionSelection(signal=tiled(signal, names), bin_size=1000)
     enriched = analysis.regions.query("direction == 'enriched'")["start"] // 1000
     assert 95 <= (enriched < 100).sum() >= len(enriched) - 5
-    assert "best separates 'Input'" in analysis.component.reason
+    assert "best separates 'Input'" in analysis.snapshot().component.reason
     analysis.control = "ChIP"
     assert (analysis.regions["direction"][:90] == "depleted").all()
 
@@ -150,14 +162,14 @@ def test_domains_genes_blacklist_and_peaks(saved):
         "Left out 1 bin in the blacklist.",
         "Left out 1 bin with no signal in any track.",
     ]
-    assert analysis.files()["domains.bed"].startswith("chr1\t10000\t12000\tenriched\t")
+    assert result_files(analysis)["domains.bed"].startswith("chr1\t10000\t12000\tenriched\t")
 
 
 def test_the_demos_narrow_and_broad_marks_and_their_gene_sets(demo, demo_file):
     analysis = demo.region_selection
     for mark, is_widened in (("H3K27ac", False), ("H3K27me3", True)):
         analysis.update(mark=mark, peaks=demo_file.parent / f"planted_{mark}.bed")
-        assert (analysis.bins.size > 1000) == is_widened
+        assert (analysis.snapshot().bins.size > 1000) == is_widened
         assert (analysis.agreement[["precision", "recall"]] > 0.85).all(axis=None)
         terms = analysis.enrichment.query("significant")
         assert terms[["term", "names_mark"]].to_numpy().tolist() == [
@@ -187,9 +199,9 @@ def test_a_faulty_design_gets_a_clear_message(names, message):
 
 def test_a_lone_true_term_is_found_in_a_large_library(demo):
     analysis, random = demo.region_selection, np.random.default_rng(0)
-    genes = analysis.placed_genes["name"].to_numpy()
+    genes = analysis.snapshot().placed_genes["name"].to_numpy()
     decoys = {f"decoy {number}": random.choice(genes, 40) for number in range(1500)}
-    analysis.gene_sets = analysis.library | decoys
+    analysis.gene_sets = analysis.snapshot().library | decoys
     assert analysis.enrichment.query("significant")["term"].tolist() == [
         "H3K27ac targets (planted)"
     ]

@@ -33,7 +33,7 @@ def test_correlations_are_medians_over_the_genes_on_shared_positions():
 
 def test_a_profile_has_the_mean_and_sd_of_its_group():
     table, analysis = from_table(["a:1", "b:1", "a:2", "b:2"])
-    found = analysis.profiles("all").summary("housekeeping", "b")
+    found = analysis.snapshot().profiles("all").summary("housekeeping", "b")
     np.testing.assert_allclose(found.T, table[25:][["b:1", "b:2"]].agg(["mean", "std"]), atol=1e-5)
 
 
@@ -49,14 +49,14 @@ def test_each_mark_is_dropped_and_f_follows_the_threshold():
 
 
 def test_mark_sets_follow_the_first_four_principal_components(analysis):
-    near = analysis.near_start.to_numpy(float)
+    near = analysis.snapshot().near_start.to_numpy(float)
     scaled = near / near.mean(axis=0) - 1
     u, s, v = np.linalg.svd(scaled, full_matrices=False)
     shares = np.square(u[:, :4] * s[:4] @ v[:4]).sum(axis=0) / np.square(scaled).sum()
     sets = analysis.mark_sets
     np.testing.assert_allclose(sets["variance"], shares, atol=1e-5)
     analysis.mark_set = "II"
-    assert analysis.used_marks == (analysis.all_marks[shares.argmin()],)
+    assert analysis.snapshot().used_marks == (analysis.snapshot().all_marks[shares.argmin()],)
 
 
 def test_the_entropy_contrast_is_among_expressed_genes_without_a_label(analysis):
@@ -70,7 +70,7 @@ def test_the_entropy_contrast_is_among_expressed_genes_without_a_label(analysis)
 
 
 def test_specific_genes_peak_in_their_tissue_and_housekeeping_genes_are_even(analysis):
-    groups = analysis.tissue_levels
+    groups = analysis.snapshot().tissue_levels
     assert [len(own) for own in groups.values()] == [
         250,
         400,
@@ -89,7 +89,7 @@ def test_a_genes_tracks_exons_and_islands_lie_where_the_files_put_them(saved):
         genes=saved(genes, "genes.bed").path,
         cpg_islands=saved("chr1\t12500\t12560\n", "islands.bed").path,
     )
-    found = analysis.gene_tracks(0)
+    found = analysis.snapshot().gene_tracks(0)
     assert found.span == (6800, 15800)
     means = found.means.set_axis(found.start)
     assert {name: own[own > 0].to_dict() for name, own in means.items()} == {

@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from regulens import InputError, TissueSpecificity
+from regulens.analyses.project.project import result_files
 from regulens.analyses.tissue_specificity.boosting import bin_features, fit
 from regulens.analyses.tissue_specificity.scoring import auc
 from regulens.analyses.tissue_specificity.validation import (
@@ -73,17 +74,19 @@ def test_genes_that_share_a_promoter_cannot_leak_their_label(rounds):
 
 def test_samples_are_balanced_and_can_be_matched_on_expression(analysis):
     analysis.update(match_expression=True, min_expression=0)
-    cohort = analysis.cohorts.usable[0]
+    cohort = analysis.snapshot().cohorts.usable[0]
     is_sampled, fold = draw_split(cohort, 5, np.random.default_rng(0))
     sizes = pd.crosstab(fold[is_sampled], cohort.labels[is_sampled])
     assert sizes.sum().nunique() == 1
     assert np.ptp(sizes.to_numpy()) <= 1
-    level = analysis.measures["expression"].to_numpy()[cohort.rows]
+    level = analysis.snapshot().measures["expression"].to_numpy()[cohort.rows]
     assert auc(cohort.labels[is_sampled], level[is_sampled]) == pytest.approx(0.5, abs=0.01)
 
 
 def test_labels_follow_the_entropies(analysis):
-    levels = analysis.atlas_table.values.set_axis(analysis.atlas_table.keys[0])
+    levels = analysis.snapshot().atlas_table.values.set_axis(
+        analysis.snapshot().atlas_table.keys[0]
+    )
     entropy = pd.Series(stats.entropy(levels, base=2, axis=1), levels.index)
     expressed = levels["blood"] >= 1
     q = (entropy - np.log2(levels["blood"][expressed] / levels.sum(axis=1)))[expressed]
@@ -91,7 +94,9 @@ def test_labels_follow_the_entropies(analysis):
     assert labels["specific"] == set(q.nsmallest(250).index)
     assert labels["housekeeping"] == set(entropy[expressed].nlargest(400).index)
     analysis.update(max_q=1.5, housekeeping_genes=[f"sim-{n}" for n in range(1, 200)] + ["nobody"])
-    assert (analysis.labelled.label == 1).sum() == (q[q.index >= "SIM00200"] <= 1.5).sum()
+    assert (analysis.snapshot().labelled.label == 1).sum() == (
+        q[q.index >= "SIM00200"] <= 1.5
+    ).sum()
     assert any("1 listed name (nobody)" in notice for notice in analysis.notices)
 
 
@@ -113,7 +118,7 @@ def test_features_lie_where_the_paper_puts_them(saved, strand):
     analysis = TissueSpecificity(tracks=[track.path], genes=genes.path, cpg_islands=island.path)
 
     def found(kind):
-        own = analysis.features_of(kind)
+        own = analysis.snapshot().features_of(kind)
         return {p: v * 0.09 for p, v in zip(own.positions, own.values[0], strict=True) if v}
 
     assert found("promoter") == pytest.approx({"+1": 2, "+20": 5})
@@ -123,9 +128,9 @@ def test_features_lie_where_the_paper_puts_them(saved, strand):
         body[name] for name in ("first exon mean", "first intron sum", "gene sum")
     ] == pytest.approx([2, 0.2, 1.02])
     assert body["20 nucleosomes after the first exon"] == pytest.approx(0.75)
-    assert analysis.study.classes == ["cpg"]
+    assert analysis.snapshot().study.classes == ["cpg"]
     analysis.cpg_islands = saved("chr1\t{}\t{}\n".format(*span(500, 600)), "j.bed").path
-    assert analysis.study.classes == ["non_cpg"]
+    assert analysis.snapshot().study.classes == ["non_cpg"]
 
 
 def test_the_planted_marks_rank_first_and_the_control_knows_nothing(analysis):
@@ -156,7 +161,7 @@ def test_the_planted_marks_rank_first_and_the_control_knows_nothing(analysis):
 def test_shuffled_labels_give_an_auc_near_a_half(analysis):
     random, areas = np.random.default_rng(0), []
     for _ in range(6):
-        genes = random.permutation(analysis.study.table["gene"]).tolist()
+        genes = random.permutation(analysis.snapshot().study.table["gene"]).tolist()
         analysis.update(
             specific_genes=genes[:300], housekeeping_genes=genes[300:600], features="promoter"
         )
@@ -169,13 +174,13 @@ def test_transfer_works_across_depths_and_a_saved_model_scores_the_same(analysis
     assert scores.index.tolist() == ["promoter", "body", "control"] * 2
     assert (scores.loc["promoter", ["auc", "f_score"]] > 0.7).all(axis=None)
     assert scores.loc["control", "auc"].tolist() == pytest.approx([0.5, 0.5], abs=0.1)
-    model = saved(analysis.models.to_json(), "models.json").path
+    model = saved(analysis.snapshot().models.to_json(), "models.json").path
     inputs = {name: analysis.inputs[name] for name in ("tracks", "genes", "cpg_islands")}
     again = TissueSpecificity(model=model, **inputs)
-    np.testing.assert_array_equal(again.scores, analysis.scores)
-    assert again.files()["predictions.tsv"].count("\n") == 2001
-    total = analysis.explain(7)["log_odds"].sum()
-    assert 1 / (1 + np.exp(-total)) == pytest.approx(analysis.scores[7])
+    np.testing.assert_array_equal(again.snapshot().scores, analysis.snapshot().scores)
+    assert result_files(again)["predictions.tsv"].count("\n") == 2001
+    total = analysis.snapshot().explain(7)["log_odds"].sum()
+    assert 1 / (1 + np.exp(-total)) == pytest.approx(analysis.snapshot().scores[7])
 
 
 def test_a_ready_feature_table():
@@ -194,15 +199,17 @@ def test_a_ready_feature_table():
         ["all", "table"]
     ]
     assert analysis.importance.iloc[0][["mark", "position", "n_top"]].tolist() == ["a", "2", 10]
-    assert len(analysis.files()) == 11
+    assert len(result_files(analysis)) == 11
 
 
 def test_replicates_stream_in_and_end_on_the_same_result(analysis):
     analysis.update(seed=991, replicates=20, features="promoter")
-    trials, wave = analysis.trials_so_far()
+    trials, wave = analysis.snapshot().trials_so_far()
     assert (len(trials[0].runs.scores), wave) == (1, range(1, 17))
-    np.testing.assert_array_equal(analysis.trials[0].runs.scores[:1], trials[0].runs.scores)
-    assert analysis.trials_so_far()[1] is None
+    np.testing.assert_array_equal(
+        analysis.snapshot().trials[0].runs.scores[:1], trials[0].runs.scores
+    )
+    assert analysis.snapshot().trials_so_far()[1] is None
 
 
 def test_an_unknown_tissue_suggests_the_nearest(analysis):
@@ -216,7 +223,7 @@ def test_a_class_too_small_is_named_and_skipped(analysis):
     assert set(analysis.performance["promoter_class"]) == {"cpg"}
     assert any("'non_cpg' is skipped" in notice for notice in analysis.notices)
     analysis.n_housekeeping = 5
-    assert analysis.files()["performance.tsv"].count("\n") == 1
+    assert result_files(analysis)["performance.tsv"].count("\n") == 1
     assert "Raise n_specific or n_housekeeping" in analysis.advice
 
 

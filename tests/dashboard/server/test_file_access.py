@@ -133,7 +133,9 @@ def test_uploads_are_private_where_the_data_folder_holds_the_temporary_one():
 def test_the_same_tracks_work_after_another_visitors_have_gone():
     def tracks_of(file_access):
         paths = upload(file_access, H3K4me3_bed=BED)
-        return Biclusters(tracks={"file": [str(paths[0])], "mark": ["H3K4me3"]}).all_tracks, paths
+        return Biclusters(
+            tracks={"file": [str(paths[0])], "mark": ["H3K4me3"]}
+        ).snapshot().all_tracks, paths
 
     tracks_of(FileAccess())
     tracks, paths = tracks_of(file_access := FileAccess())
