@@ -1,1 +1,1 @@
-"""Statistics, bitsets and the building blocks of compiled kernels."""
+"""The analyses share these statistics, bitsets and building blocks of compiled kernels."""

@@ -1,4 +1,4 @@
-"""Sets of rows as 64-bit words."""
+"""A set of rows is kept as 64-bit words, with one bit for each row."""
 
 from typing import Any
 
@@ -9,13 +9,14 @@ from .kernels import intrinsic, kernel
 
 
 def pack(members: np.ndarray) -> np.ndarray:
-    """Set × row booleans, as set × word."""
+    """Pack set × row booleans into set × word."""
     padded = np.zeros((len(members), -(-members.shape[1] // 64) * 64), dtype=bool)
     padded[:, : members.shape[1]] = members
     return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
 
 
 def unpack(words: np.ndarray, rows: int) -> np.ndarray:
+    """Unpack set × word into set × row booleans."""
     bytes_ = np.ascontiguousarray(words).view(np.uint8)
     return np.unpackbits(bytes_, axis=-1, count=rows, bitorder="little").view(bool)
 
@@ -28,11 +29,13 @@ def popcount(_context: Any, _word: Any) -> Any:
 
 @kernel(inline="always")
 def lowest_bit(word: Any) -> int:
+    """Return the position of the lowest bit that is set, or 64 if none is."""
     return popcount((word - np.uint64(1)) & ~word)
 
 
 @kernel(inline="always")
 def count_shared(one: np.ndarray, other: np.ndarray) -> int:
+    """Count the rows that are in both sets."""
     count = 0
     for i in range(len(one)):
         count += popcount(one[i] & other[i])

@@ -17,7 +17,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ class KernelCache(NullCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Return the compiled kernel for a signature, or None if it must be compiled."""
-        target_context.refresh()
+        _initialise(target_context)
         name, expected = self._name_and_fingerprint(sig, target_context.codegen())
         if expected is None:
             return None
@@ -113,6 +113,12 @@ class KernelCache(NullCache):
         yield Path(chosen, subfolder) if chosen else source_folder / "__pycache__"
         with suppress(OSError):  # there may not even be a folder for temporary files
             yield cache_folder() / "kernels" / subfolder
+
+
+@cache
+def _initialise(target_context: Any) -> None:
+    """Start numba's runtime, which loaded code links to. Once in a process is enough."""
+    target_context.refresh()
 
 
 def _checksum(kernel_fingerprint: bytes, code: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Tests on 2×2 tables, and correction for many tests.
+"""These functions test 2×2 tables and pairs of samples, and correct for many tests.
 
 A table is given as four counts: all `n` rows, the `n_a` with the antecedent, the `n_c` with the
 consequent, and the `n_both` with both.
@@ -17,12 +17,13 @@ from .kernels import kernel
 
 FISHER, CHI_SQUARE, FISHER_TWO_SIDED = range(3)
 TESTS = {"fisher": FISHER, "chi_square": CHI_SQUARE, "fisher_two_sided": FISHER_TWO_SIDED}
-_SLOTS, _TABLES_PER_JOB = 1 << 14, 1 << 19
+_SLOTS = 1 << 14  # in the hash table of the 2×2 tables that were tested last
+_TABLES_PER_JOB = 1 << 19
 SMALLEST_P = 1e-300  # a p of 0 would claim certainty, and has no logarithm to plot
 
 
 def log_factorials(n: int) -> np.ndarray:
-    """ln k! for k from 0 to at least `n`."""
+    """Return ln k! for k from 0 to at least `n`."""
     return _log_factorials(1 << int(n).bit_length())
 
 
@@ -33,6 +34,7 @@ def _log_factorials(size: int) -> np.ndarray:
 
 @kernel
 def log_hypergeometric(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: int) -> float:
+    """Return ln P(X = n_both), given the margins. `factorials` comes from `log_factorials`."""
     f = factorials
     margins = f[n_a] + f[n - n_a] + f[n_c] + f[n - n_c] - f[n]
     return margins - f[n_both] - f[n_a - n_both] - f[n_c - n_both] - f[n - n_a - n_c + n_both]
@@ -40,7 +42,7 @@ def log_hypergeometric(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_bot
 
 @kernel
 def _log_far_tail(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: int) -> float:
-    """ln P(X ≥ n_both), for a count past the mean, where the terms only shrink."""
+    """Return ln P(X ≥ n_both), for a count past the mean, where the terms only shrink."""
     term = total = 1.0
     for k in range(n_both, min(n_a, n_c)):
         term *= (n_a - k) * (n_c - k) / ((k + 1) * (n - n_a - n_c + k + 1))
@@ -52,6 +54,7 @@ def _log_far_tail(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: in
 
 @kernel
 def _log_fisher(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: int) -> float:
+    """Return ln P(X ≥ n_both), which is the one-sided p of Fisher's exact test."""
     if n_both <= max(0, n_a + n_c - n):
         return 0.0
     if n_both > min(n_a, n_c):
@@ -63,7 +66,7 @@ def _log_fisher(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: int)
 
 @kernel
 def _log_fisher_two_sided(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: int) -> float:
-    """The sum over all tables that are no more likely than this one."""
+    """Return ln of the summed probability of all tables that are no more likely than this one."""
     mode = (n_a + 1) * (n_c + 1) // (n + 2)
     if n_both < mode:
         n_c, n_both = n - n_c, n_a - n_both
@@ -84,7 +87,7 @@ def _log_fisher_two_sided(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_
 
 @kernel
 def _log_chi_square(n: int, n_a: int, n_c: int, n_both: int) -> float:
-    """Pearson's test without continuity correction."""
+    """Return ln p of Pearson's test, without continuity correction."""
     margins = float(n_a) * (n - n_a) * n_c * (n - n_c)
     if margins == 0:
         return 0.0
@@ -95,28 +98,32 @@ def _log_chi_square(n: int, n_a: int, n_c: int, n_both: int) -> float:
 
 
 @kernel
-def log_p_value(test: int, factorials: np.ndarray, n: int, n_a: int, n_c: int, both: int) -> float:
+def log_p_value(
+    test: int, factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: int
+) -> float:
+    """Return ln p of one table, by the test that has this number in `TESTS`."""
     if test == FISHER:
-        return _log_fisher(factorials, n, n_a, n_c, both)
+        return _log_fisher(factorials, n, n_a, n_c, n_both)
     if test == CHI_SQUARE:
-        return _log_chi_square(n, n_a, n_c, both)
-    return _log_fisher_two_sided(factorials, n, n_a, n_c, both)
+        return _log_chi_square(n, n_a, n_c, n_both)
+    return _log_fisher_two_sided(factorials, n, n_a, n_c, n_both)
 
 
 @kernel
 def _log_p_values(test: int, factorials: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Many rules have the same table, so the latest in each of some slots is remembered."""
-    result, latest = np.empty(counts.shape[1]), np.zeros(_SLOTS, np.int32)
+    """Return ln p for each column of `counts`, whose rows are n, n_a, n_c and n_both.
+
+    Many rules have the same table, so the latest table in each slot of a hash table is remembered.
+    """
+    result = np.empty(counts.shape[1])
+    latest = np.zeros(_SLOTS, np.int32)
     for i in range(len(result)):
         n, n_a, n_c, n_both = counts[0, i], counts[1, i], counts[2, i], counts[3, i]
         slot = (n_a * 40_503 + n_c * 9973 + n_both) & (_SLOTS - 1)
-        j, latest[slot] = latest[slot], i
-        if j < i and (counts[0, j], counts[1, j], counts[2, j], counts[3, j]) == (
-            n,
-            n_a,
-            n_c,
-            n_both,
-        ):
+        j = latest[slot]
+        latest[slot] = i
+        remembered = (counts[0, j], counts[1, j], counts[2, j], counts[3, j])
+        if j < i and remembered == (n, n_a, n_c, n_both):
             result[i] = result[j]
         else:
             result[i] = log_p_value(test, factorials, n, n_a, n_c, n_both)
@@ -126,24 +133,25 @@ def _log_p_values(test: int, factorials: np.ndarray, counts: np.ndarray) -> np.n
 def log_p_values(
     n: ArrayLike, n_a: ArrayLike, n_c: ArrayLike, n_both: ArrayLike, test: str = "fisher"
 ) -> np.ndarray:
-    """ln p of each table. "fisher" is one-sided: is `n_both` larger than chance gives?"""
+    """Return ln p of each table. "fisher" is one-sided: is `n_both` larger than chance gives?"""
     columns = np.broadcast_arrays(*map(np.atleast_1d, (n, n_a, n_c, n_both)))
     rows = max(_TABLES_PER_JOB // max(math.prod(columns[0].shape[1:]), 1), 1)
     jobs = [[column[part] for column in columns] for part in blocks(len(columns[0]) or 1, rows)]
-    job = partial(_tested, TESTS[test], log_factorials(np.max(n, initial=0)))
+    job = partial(_test_block, TESTS[test], log_factorials(np.max(n, initial=0)))
     return np.concatenate(parallel_map(job, jobs)).reshape(np.broadcast(n, n_a, n_c, n_both).shape)
 
 
-def _tested(test: int, factorials: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:
+def _test_block(test: int, factorials: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:
     return _log_p_values(test, factorials, np.array(columns, np.int64, order="C").reshape(4, -1))
 
 
 def from_log(log_p: ArrayLike) -> np.ndarray:
+    """Return p from ln p, but no less than `SMALLEST_P`."""
     return np.maximum(np.exp(log_p), SMALLEST_P)
 
 
 def ascending(log_p: np.ndarray) -> np.ndarray:
-    """An order by p in which ties keep their places. A rough sort first makes it quick."""
+    """Return the order by p, in which ties keep their places. A rough sort first makes it quick."""
     strength = np.abs(log_p).astype(np.float32).view(np.int32).astype(np.int64)
     rough = np.sort(-strength << 32 | np.arange(len(log_p))) & 0xFFFFFFFF
     return rough[np.argsort(log_p[rough], kind="stable")]
@@ -152,11 +160,15 @@ def ascending(log_p: np.ndarray) -> np.ndarray:
 def p_values(
     n: ArrayLike, n_a: ArrayLike, n_c: ArrayLike, n_both: ArrayLike, test: str = "fisher"
 ) -> np.ndarray:
+    """Return the p of each table, by the tests of `log_p_values`."""
     return from_log(log_p_values(n, n_a, n_c, n_both, test))
 
 
 def stratified_fisher(strata: np.ndarray, has: np.ndarray, labels: np.ndarray) -> float:
-    """Exact one-sided p of `has` with `labels`, if labels are exchangeable within each stratum."""
+    """Return the exact one-sided p of `has` with `labels`.
+
+    The null hypothesis is that labels are exchangeable within each stratum.
+    """
     factorials = log_factorials(len(strata))
     distribution = np.ones(1)
     for stratum in np.unique(strata):
@@ -170,17 +182,17 @@ def stratified_fisher(strata: np.ndarray, has: np.ndarray, labels: np.ndarray) -
 
 
 def ks_test(one: ArrayLike, other: ArrayLike) -> float:
-    """The two-sided Kolmogorov-Smirnov p, or NaN if a sample is empty."""
+    """Return the two-sided Kolmogorov-Smirnov p, or NaN if a sample is empty."""
     from scipy.stats import ks_2samp  # a second to import
 
     if not (np.size(one) and np.size(other)):
         return np.nan
-    found: Any = ks_2samp(one, other, method="asymp" if np.size(one) > 100 else "auto")
-    return max(float(found.pvalue), SMALLEST_P)
+    result: Any = ks_2samp(one, other, method="asymp" if np.size(one) > 100 else "auto")
+    return max(float(result.pvalue), SMALLEST_P)
 
 
 def rank_sum_test(one: ArrayLike, other: ArrayLike) -> float:
-    """The two-sided Mann-Whitney p, or NaN if a sample is empty."""
+    """Return the two-sided Mann-Whitney p, or NaN if a sample is empty."""
     from scipy.stats import mannwhitneyu
 
     if not (np.size(one) and np.size(other)):
@@ -191,7 +203,10 @@ def rank_sum_test(one: ArrayLike, other: ArrayLike) -> float:
 
 
 def permutation_p(observed: ArrayLike, null: np.ndarray) -> np.ndarray:
-    """The share of `null` that is at least as small. The data count as one, so it is never 0."""
+    """Return the share of `null` that is at least as small as each observed value.
+
+    The data count as one permutation, so the share is never 0.
+    """
     observed = np.asarray(observed)
     tied = observed + 1e-9 * np.abs(observed)  # equal tables can differ by rounding
     return (np.searchsorted(np.sort(null), tied, side="right") + 1) / (len(null) + 1)
@@ -199,10 +214,10 @@ def permutation_p(observed: ArrayLike, null: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Family:
-    """Tests that are corrected together, by Benjamini-Hochberg."""
+    """A Family holds tests that are corrected together, by Benjamini-Hochberg."""
 
     p_values: np.ndarray  # ascending
-    q_values: np.ndarray  # with one more, of 1
+    q_values: np.ndarray  # one for each p, and then a 1
     untested: int  # members whose p is taken as 1
 
     @classmethod
@@ -215,6 +230,7 @@ class Family:
         return cls(p, np.minimum.accumulate(scaled[::-1])[::-1], untested)
 
     def joined_by(self, p_values: ArrayLike) -> "Family":
+        """Return this family with more tests in it."""
         more = np.sort(np.ravel(p_values))
         if not len(more):
             return self
@@ -222,8 +238,9 @@ class Family:
         return self._of_sorted(joined, self.untested)
 
     def q(self, p_values: ArrayLike) -> np.ndarray:
-        """The q of members. Any other p is ranked among them, as if it were an untested one."""
-        flat, rank = np.ravel(p_values), np.empty(np.shape(p_values), np.intp)
+        """Return the q of members. Any other p is ranked among them, as if it were untested."""
+        flat = np.ravel(p_values)
+        rank = np.empty(np.shape(p_values), np.intp)
         order = np.argsort(flat)  # a search in order stays in the processor's cache
         rank.reshape(-1)[order] = self.p_values.searchsorted(flat[order])
         size = np.maximum(len(self.p_values) + self.untested, rank + 1)
@@ -231,4 +248,5 @@ class Family:
 
 
 def benjamini_hochberg(p_values: ArrayLike) -> np.ndarray:
+    """Return the q of each p, with all of them corrected together."""
     return Family.of(p_values).q(p_values)

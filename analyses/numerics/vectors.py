@@ -1,4 +1,4 @@
-"""Short vectors for numba kernels, which stay in the processor's registers.
+"""These short vectors let a numba kernel keep its sums in the processor's registers.
 
 numba vectorises a simple loop by itself, but writes every partial sum back to memory. These are
 LLVM's portable vectors: where the processor's own are narrower, LLVM uses several. They have the
@@ -28,40 +28,47 @@ FLOAT_LANES = (
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """A vector that straddles two cache lines takes twice as long to load."""
+    """Return zeros that start on a cache line. A vector that straddles two loads half as fast."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 class _Vector(types.Type):
+    """A _Vector is the numba type of a fixed number of lanes, all of one dtype."""
+
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
         super().__init__(f"Vector({dtype}, {lanes})")
 
 
 @register_model(_Vector)
-class _Model(models.PrimitiveModel):
+class _VectorModel(models.PrimitiveModel):
+    """This model tells numba to hold a `_Vector` as an LLVM vector."""
+
     def __init__(self, manager: Any, vector: _Vector) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
+    """Emit a pointer to the vector at (array, at), the first two arguments of an intrinsic."""
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     at = context.cast(builder, values[1], signature.args[1], types.intp)
     return builder.bitcast(builder.gep(data, [at]), context.get_value_type(vector).as_pointer())
 
 
-def _call(builder: Any, name: str, *values: Any, result: Any = None) -> Any:
-    kind = values[0].type
-    signature = ir.FunctionType(result or kind, [kind] * len(values))
-    name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+def _call_llvm(builder: Any, name: str, *values: Any, result: Any = None) -> Any:
+    """Emit a call to `llvm.<name>`. It returns the type of its vectors, or `result` if given."""
+    vector = values[0].type
+    signature = ir.FunctionType(result or vector, [vector] * len(values))
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
 @intrinsic
 def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """Return the vector that starts at element `at`. `lanes` must be a constant."""
     if array.layout != "C" or not isinstance(lanes, types.IntegerLiteral):
         return None
     vector = _Vector(array.dtype, lanes.literal_value)
@@ -75,7 +82,8 @@ def load(_: Any, array: Any, at: Any, lanes: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
-    if array.layout != "C" or array.dtype != vector.dtype:
+    """Write a vector into a writable array of its dtype, from element `at` on."""
+    if array.layout != "C" or array.dtype != vector.dtype or not array.mutable:
         return None
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -86,12 +94,14 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
 
 @intrinsic
 def repeated(_: Any, value: Any, lanes: Any) -> Any:
+    """Return a vector with `value` in every lane. `lanes` must be a constant."""
     if not isinstance(lanes, types.IntegerLiteral):
         return None
     vector = _Vector(types.unliteral(value), lanes.literal_value)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        empty, index = context.get_value_type(vector)(None), ir.IntType(32)
+        empty = context.get_value_type(vector)(None)
+        index = ir.IntType(32)
         first = builder.insert_element(empty, values[0], index(0))
         return builder.shuffle_vector(first, empty, ir.VectorType(index, vector.lanes)(None))
 
@@ -100,12 +110,17 @@ def repeated(_: Any, value: Any, lanes: Any) -> Any:
 
 @intrinsic
 def multiply_add(_: Any, one: Any, other: Any, total: Any) -> Any:
-    return one(one, one, one), lambda _, builder, __, values: _call(builder, "fmuladd", *values)
+    """Return `one * other + total`, in one instruction where the processor has it."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return _call_llvm(builder, "fmuladd", *values)
+
+    return one(one, one, one), emit
 
 
 @intrinsic
 def where_above(_: Any, value: Any, bound: Any, chosen: Any, otherwise: Any) -> Any:
-    """`np.where(value > bound, chosen, otherwise)`, for floats."""
+    """Return `np.where(value > bound, chosen, otherwise)`, for floats."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *values[:2]), *values[2:])
@@ -115,7 +130,7 @@ def where_above(_: Any, value: Any, bound: Any, chosen: Any, otherwise: Any) -> 
 
 @intrinsic
 def widened(_: Any, bytes_: Any) -> Any:
-    """From uint8 to int32."""
+    """Convert a vector of uint8 to one of int32."""
     wide = _Vector(types.int32, bytes_.lanes)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -126,13 +141,13 @@ def widened(_: Any, bytes_: Any) -> Any:
 
 @intrinsic
 def saturating_add(_: Any, one: Any, other: Any) -> Any:
-    """For unsigned integers."""
-    return one(one, one), lambda _, builder, __, values: _call(builder, "uadd.sat", *values)
+    """Add unsigned integers, stopping at the largest value instead of wrapping around."""
+    return one(one, one), lambda _, builder, __, values: _call_llvm(builder, "uadd.sat", *values)
 
 
 @intrinsic
 def unsaturated(_: Any, vector: Any) -> Any:
-    """A bit for each of 64 unsigned lanes: whether it is below its largest value."""
+    """Return a bit for each of 64 unsigned lanes, set if the lane is below its largest value."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
         is_below = builder.icmp_unsigned("!=", values[0], values[0].type(-1))
@@ -143,28 +158,30 @@ def unsaturated(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def count_bits(_: Any, words: Any) -> Any:
-    """Over all lanes, which are 64-bit words."""
+    """Count the bits that are set in all lanes, which are 64-bit words."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        counts = _call(builder, "ctpop", *values)
-        return _call(builder, "vector.reduce.add", counts, result=ir.IntType(64))
+        counts = _call_llvm(builder, "ctpop", *values)
+        return _call_llvm(builder, "vector.reduce.add", counts, result=ir.IntType(64))
 
     return types.int64(words), emit
 
 
-def _define(sign: Any, for_floats: str = "", for_integers: str = "") -> None:
-    @type_callable(sign)
+def _define_operator(operation: Any, for_floats: str = "", for_integers: str = "") -> None:
+    """Give two vectors of one type a Python operator, by the names of its LLVM instructions."""
+
+    @type_callable(operation)
     def _typer(_: Any) -> Any:
         return lambda one, other: one if isinstance(one, _Vector) and one == other else None
 
-    @lower_builtin(sign, _Vector, _Vector)
+    @lower_builtin(operation, _Vector, _Vector)
     def _emit(_: Any, builder: Any, signature: Any, values: Any) -> Any:
         is_float = isinstance(signature.return_type.dtype, types.Float)
         return getattr(builder, for_floats if is_float else for_integers)(*values)
 
 
-_define(operator.add, "fadd", "add")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
-_define(operator.and_, for_integers="and_")
+_define_operator(operator.add, "fadd", "add")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
+_define_operator(operator.and_, for_integers="and_")

@@ -1,1 +1,1 @@
-"""What the rule analyses share: measures, thresholds and rule text."""
+"""The rule analyses share these measures, thresholds and the syntax of rule text."""

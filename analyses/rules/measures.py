@@ -1,4 +1,4 @@
-"""Support, confidence and lift, and the thresholds on them.
+"""Rules are measured by support, confidence and lift, and filtered by thresholds on them.
 
 Each measure is one division of exact integers, so it is the float nearest its true value, as a
 typed threshold is. That makes `>=` exact: 14 of 50 passes 0.28.
@@ -15,7 +15,7 @@ from .text import concatenated
 
 
 def min_count(min_support: float, n: int) -> int:
-    """The fewest rows that reach `min_support`, which is a count, or a share if below 1."""
+    """Return the fewest rows that reach `min_support`, which is a count, or a share if below 1."""
     if min_support >= 1:
         return math.ceil(min_support)
     count = max(math.floor(min_support * n) - 1, 1)
@@ -26,7 +26,7 @@ def min_count(min_support: float, n: int) -> int:
 
 @dataclass(frozen=True)
 class Counts:
-    """The 2×2 table of each of some rules."""
+    """A Counts holds the 2×2 tables of some rules, with one array element for each rule."""
 
     n: int
     n_antecedent: np.ndarray
@@ -38,6 +38,7 @@ class Counts:
 
     @property
     def table(self) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+        """Return the four counts in the order that the tests in `stats` take them."""
         return self.n, self.n_antecedent, self.n_consequent, self.n_both
 
     @cached_property
@@ -50,10 +51,11 @@ class Counts:
         return share(self.n_both * float(self.n), expected)
 
     def passing(self, min_confidence: float, min_lift: float) -> np.ndarray:
+        """Return the indices of the rules that reach both thresholds."""
         return np.flatnonzero((self.confidence >= min_confidence) & (self.lift >= min_lift))
 
     def columns(self, antecedents: Any, consequents: Any) -> dict[str, Any]:
-        """The columns that every table of rules opens with."""
+        """Return the columns that every table of rules opens with."""
         return {
             "rule": concatenated(antecedents, " -> ", consequents),
             "antecedent": antecedents,
@@ -69,25 +71,26 @@ class Counts:
 
 
 def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """NaN where the whole is 0."""
+    """Return `part / whole`, which is NaN where the whole is 0."""
     with np.errstate(invalid="ignore"):
         return part / whole
 
 
 def threshold_advice(supported: Counts, min_confidence: float, min_lift: float) -> str:
-    """Why none of the rules with enough support passes, and the value that would let one."""
-    with_lift = supported.confidence[supported.lift >= min_lift]
-    with_confidence = supported.lift[supported.confidence >= min_confidence]
-    if len(with_lift):
-        return f"No rule reaches the confidence. Lower it to {_floor(with_lift.max())}."
-    if len(with_confidence):
-        return f"No rule reaches the lift. Lower it to {_floor(with_confidence.max())}."
+    """Say why none of the rules with enough support passes, and which value would let one."""
+    confidences = supported.confidence[supported.lift >= min_lift]
+    lifts = supported.lift[supported.confidence >= min_confidence]
+    if len(confidences):
+        return f"No rule reaches the confidence. Lower it to {_round_down(confidences.max())}."
+    if len(lifts):
+        return f"No rule reaches the lift. Lower it to {_round_down(lifts.max())}."
     best = supported.lift.argmax()
     return (
         "No rule reaches the confidence or the lift. Lower them to"
-        f" {_floor(supported.confidence[best])} and {_floor(supported.lift[best])}."
+        f" {_round_down(supported.confidence[best])} and {_round_down(supported.lift[best])}."
     )
 
 
-def _floor(value: float) -> str:
+def _round_down(value: float) -> str:
+    """Write a value with two decimals at most, rounded down so that it passes as a threshold."""
     return f"{math.floor(round(value * 100, 9)) / 100:g}"
