@@ -15,7 +15,6 @@ from panel.io.state import set_curdoc
 
 from ...analyses.core.work import CORES, Cancelled, Work
 from ...data.errors import InputError
-from ..server.file_access import without_upload_folders
 from .status import Status
 
 Updates = Iterable[Callable[[], object]]
@@ -180,6 +179,6 @@ class OnDemandJobs(Live):
 
 def explain(error: Exception) -> str:
     if isinstance(error, InputError):
-        return without_upload_folders(str(error))
+        return str(error)
     _LOG.error("A job failed", exc_info=error)
     return f"regulens failed here, through no fault of your input: {error!r}"

@@ -6,7 +6,6 @@ from html import escape
 import panel as pn
 
 from ...data.errors import counted
-from ..server.file_access import without_upload_folders
 from .html import Html, action
 
 
@@ -29,7 +28,7 @@ class Status:
 
     def summarise(self, funnel: str, advice: str, notices: Sequence[str]) -> None:
         self._funnel, self._advice = funnel, advice
-        items = "".join(f"<li>{escape(without_upload_folders(notice))}</li>" for notice in notices)
+        items = "".join(f"<li>{escape(notice)}</li>" for notice in notices)
         summary = f"<summary>{counted(len(notices), 'note')} on the inputs</summary>"
         self._notes.html = f"<details>{summary}<ul>{items}</ul></details>" if notices else ""
 
