@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, Protocol, cast
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -41,17 +41,35 @@ def whole_path(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
+class FileFinder(Protocol):
+    """A FileFinder decides which files a project or a sheet may name, and what they are called."""
+
+    def find(self, path: Path) -> Path:
+        """Return the file that a path stands for, or raise an error if it may not be read."""
+        ...
+
+    def display_name(self, path: Path) -> str:
+        """Return what messages call this path or glob."""
+        ...
+
+
 class _NamedError(InputError):
     """Its message names the input already."""
 
 
 class Source:
-    """A path or a private copy of an object, with a checksum that is taken once."""
+    """A Source holds a path or a private copy of an object, with a checksum that is taken once.
 
-    def __init__(self, value: Any, name: str = "the input") -> None:
+    `name` is its display name, which messages and notices use. A file goes by its path unless it
+    is given another name.
+    """
+
+    def __init__(self, value: Any, name: str | None = None) -> None:
         self.path = expanded(value).absolute() if isinstance(value, Path) else None
         self.value: Any = self.path or deepcopy(value)
-        self.name = os.path.normpath(value) if self.path else name
+        if name is None:
+            name = os.path.normpath(value) if self.path else "the input"
+        self.name = name
         self._stamp: tuple[int, int] | None = None
 
     @property

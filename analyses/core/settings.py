@@ -12,8 +12,8 @@ import pandas as pd
 import param
 
 from ...data.errors import InputError, unknown_name
-from ...data.source import Source, expanded
-from ...data.tracks.sheet import Find, TrackSource
+from ...data.source import FileFinder, Source, expanded
+from ...data.tracks.sheet import TrackSource
 from .frozen import frozen
 from .links import Link, is_link
 from .tables import Table
@@ -51,47 +51,51 @@ class Input(param.Parameter):
         self.displaces = displaces
 
     def to_source(
-        self, value: Any, folder: Path = Path(), find: Find | None = None
+        self, value: Any, folder: Path = Path(), finder: FileFinder | None = None
     ) -> Source | None:
         """Wrap what a user gave as a `Source`.
 
-        A relative path starts from `folder`. With `find`, only the files that it gives are read.
+        A relative path starts from `folder`. With a `finder`, only the files that it allows are
+        read, and they go by the names that it gives them.
         """
         if value is None or isinstance(value, Source):
             return value
         if not is_link(value):
-            return self._source(value, folder, find)
+            return self._source(value, folder, finder)
         if not self.takes:
             raise InputError(f"{self.name} cannot be a set.")
         return Link(value)
 
-    def _source(self, value: Any, folder: Path, find: Find | None) -> Source:
+    def _source(self, value: Any, folder: Path, finder: FileFinder | None) -> Source:
         if not isinstance(value, str | os.PathLike):
             return Source(value, f"the given {self.name}")
         path = folder / expanded(value)
         is_word = isinstance(value, str) and self.not_a_path and self.not_a_path.fullmatch(value)
-        if is_word and (find or not path.exists()):
+        if is_word and (finder or not path.exists()):
             return Source(value, str(value))
-        return Source(find(path) if find else path)
+        if finder is None:
+            return Source(path)
+        path = finder.find(path)
+        return Source(path, finder.display_name(path))
 
 
 class TrackInput(Input):
     """An input of signal tracks: a sample sheet, a list of files, or a glob."""
 
-    def _source(self, value: Any, folder: Path, find: Find | None) -> Source:
+    def _source(self, value: Any, folder: Path, finder: FileFinder | None) -> Source:
         if isinstance(value, str | os.PathLike):
-            return TrackSource(folder / expanded(value), find=find)
-        return TrackSource(value, folder=folder, find=find)
+            return TrackSource(folder / expanded(value), finder=finder)
+        return TrackSource(value, folder=folder, finder=finder)
 
 
 class FilesInput(Input):
     """An input that is one file, a list of files, or a glob."""
 
-    def _source(self, value: Any, folder: Path, find: Find | None) -> Source:
+    def _source(self, value: Any, folder: Path, finder: FileFinder | None) -> Source:
         if isinstance(value, str | os.PathLike | list | tuple):
             paths = value if isinstance(value, list | tuple) else [value]
-            return TrackSource(paths, f"the {self.name}", folder, find)
-        return super()._source(value, folder, find)
+            return TrackSource(paths, f"the {self.name}", folder, finder)
+        return super()._source(value, folder, finder)
 
 
 class AlsoTable(param.Dynamic):

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -10,11 +10,10 @@ from typing import Any
 
 import tomli_w
 
-from ...dashboard.server.file_access import is_upload
 from ...data.errors import InputError, unknown_name
 from ...data.export.text import to_tsv, write_files
-from ...data.source import Source, whole_path
-from ...data.tracks.sheet import Find, TrackSource
+from ...data.source import FileFinder, Source, whole_path
+from ...data.tracks.sheet import TrackSource
 from ..core.analysis import Analysis
 from ..core.links import Link
 from ..core.settings import Input, checked, from_text
@@ -94,7 +93,9 @@ class Project:
             if name in self.recorded_checksums and self.recorded_checksums[name] != source.checksum
         ]
 
-    def content(self, write_path: PathWriter = str) -> dict[str, Any]:
+    def content(
+        self, write_path: PathWriter = str, inline_sheets: Container[Path] = ()
+    ) -> dict[str, Any]:
         """Every setting, as in the project file. `write_path` writes a path."""
         content: dict[str, Any] = {"format": FORMAT, "title": self.title, "seed": self.seed}
         if simulated := [key for key in self.analyses if key in self.simulated]:
@@ -104,14 +105,19 @@ class Project:
             if settings["seed"] == self.seed:
                 del settings["seed"]
             content[key] = {
-                n: to_toml_value(v, write_path) for n, v in settings.items() if v is not None
+                n: to_toml_value(v, write_path, inline_sheets)
+                for n, v in settings.items()
+                if v is not None
             }
         if self.set_definitions:
             content["sets"] = {name: each.to_table() for name, each in self.set_definitions.items()}
         return content
 
     def to_toml(
-        self, folder: Path | PathWriter | None = None, keys: Iterable[str] | None = None
+        self,
+        folder: Path | PathWriter | None = None,
+        keys: Iterable[str] | None = None,
+        inline_sheets: Container[Path] = (),
     ) -> str:
         """With paths from `folder`, or whole paths, and the checksums of the inputs of `keys`."""
 
@@ -123,7 +129,7 @@ class Project:
 
         checksums = {name: s.checksum for name, s in self.inputs(keys).items() if s.files}
         record = {"version": version("regulens"), "sha256": checksums}
-        return tomli_w.dumps(self.content(write_path) | {"record": record})
+        return tomli_w.dumps(self.content(write_path, inline_sheets) | {"record": record})
 
     def write_results(
         self,
@@ -164,9 +170,9 @@ def load_project(path: str | os.PathLike[str], changes: Iterable[str] = ()) -> P
 
 
 def parse_project(
-    source: Source, text: str, changes: Iterable[str] = (), find: Find | None = None
+    source: Source, text: str, changes: Iterable[str] = (), finder: FileFinder | None = None
 ) -> Project:
-    """With `find`, the project can name only the files that it gives."""
+    """With a `finder`, the project can name only the files that it allows."""
     try:
         content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -174,7 +180,7 @@ def parse_project(
     _check_header(source, text, content)
     seed, simulated = content.get("seed", 0), content.get("simulated", False)
     analyses = {
-        key: _analysis(source, text, key, {"seed": seed} | content[key], find)
+        key: _analysis(source, text, key, {"seed": seed} | content[key], finder)
         for key in ANALYSES
         if key in content
     }
@@ -215,12 +221,14 @@ def _check_header(source: Source, text: str, content: Mapping[str, Any]) -> None
 
 
 def _analysis(
-    source: Source, text: str, key: str, table: Mapping[str, Any], find: Find | None
+    source: Source, text: str, key: str, table: Mapping[str, Any], finder: FileFinder | None
 ) -> Analysis:
     kind, settings = ANALYSES[key], {}
+    # Without a finder, inputs go by paths that start as the user wrote the project's own.
+    folder = source.path.parent if finder and source.path else Path(source.name).parent
     for name, value in table.items():
         try:
-            settings[name] = _read_setting(kind, name, value, Path(source.name).parent, find)
+            settings[name] = _read_setting(kind, name, value, folder, finder)
         except ValueError as error:
             raise source.error(str(error), _line_of(text, name, key)) from error
     return kind(**settings)
@@ -247,18 +255,18 @@ def _change(analyses: Mapping[str, Analysis], changes: Iterable[str]) -> None:
 
 
 def _read_setting(
-    kind: type[Analysis], name: str, value: Any, folder: Path, find: Find | None
+    kind: type[Analysis], name: str, value: Any, folder: Path, finder: FileFinder | None
 ) -> Any:
     """Check one setting by itself, so that the caller can say where a fault was written."""
     if name not in kind.declared:
         raise unknown_name("setting", name, kind.declared)
     declared = kind.declared[name]
     if isinstance(declared, Input):
-        return declared.to_source(value, folder, find)
+        return declared.to_source(value, folder, finder)
     return checked(declared, value)
 
 
-def to_toml_value(value: Any, write_path: PathWriter) -> Any:
+def to_toml_value(value: Any, write_path: PathWriter, inline_sheets: Container[Path] = ()) -> Any:
     """A setting as a project file has it."""
     if isinstance(value, Path):
         return write_path(value)
@@ -270,8 +278,7 @@ def to_toml_value(value: Any, write_path: PathWriter) -> Any:
         return value.spelling
     if isinstance(value, TrackSource) and value.is_guessed:
         return to_toml_value(value.value, write_path)
-    if isinstance(value, TrackSource) and (value.path is None or is_upload(value.path)):
-        # An uploaded sheet's paths need not be where its files were found.
+    if isinstance(value, TrackSource) and (value.path is None or value.path in inline_sheets):
         return {name: to_toml_value(column, write_path) for name, column in value.sheet.items()}
     if value.path:
         return write_path(value.path)

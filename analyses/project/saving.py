@@ -1,91 +1,101 @@
-"""Work to take away from a page: a project file, a zip with the uploads, and a Python script."""
+"""This module writes work that is taken elsewhere: a project file, a zip, or a Python script.
+
+Each function is told which files are `portable`: those that travel with the work, so that their
+present paths mean nothing to its reader. They go by their names, and other files by whole paths.
+A portable sample sheet is written inline, since its own paths need not be where its files are.
+"""
 
 import io
 import zipfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from pprint import pformat
 from typing import Any
 
 import pandas as pd
 
-from ...dashboard.server.file_access import FileAccess, is_upload
 from ...data.errors import InputError
 from ...data.source import Source, whole_path
 from ..core.analysis import Analysis
 from ..core.changes import changes_between
 from ..core.links import Link
 from ..core.settings import SETS_OF_GENES
-from .project import Project, parse_project, to_toml_value
-
-
-def _upload_names(sources: Iterable[Source]) -> dict[Path, str]:
-    """An upload goes by its name, in a numbered folder if another has that too."""
-    names, seen = {}, Counter()
-    for path in dict.fromkeys(p for source in sources for p in source.files if is_upload(p)):
-        seen[path.name.casefold()] += 1
-        count = seen[path.name.casefold()]
-        names[path] = f"{count}/" * (count > 1) + path.name
-    return names
+from .project import Project, to_toml_value
 
 
 def loaded(project: Project) -> Project:
-    """Without the analyses that have no inputs."""
+    """Return a copy of the project without the analyses that have no inputs."""
     keys = [key for key, analysis in project.analyses.items() if analysis.inputs]
     if not keys:
         raise InputError("There is nothing to save yet: no analysis has inputs.")
     return project.copy(keys)
 
 
-def project_file(project: Project, folder: str = "") -> str:
-    """Uploads are named as if they lay in `folder` beside it. Other files have whole paths."""
-    names = _upload_names(project.inputs().values())
-    return project.to_toml(lambda p: folder + names[p] if p in names else whole_path(p).as_posix())
+def project_file(project: Project, portable: Container[Path], folder: str = "") -> str:
+    """Return a project file that names the portable files as if they lay in `folder` beside it."""
+    names = _portable_names(project.inputs().values(), portable)
+
+    def write_path(path: Path) -> str:
+        return folder + names[path] if path in names else whole_path(path).as_posix()
+
+    return project.to_toml(write_path, inline_sheets=portable)
 
 
-def bundle(project: Project) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("project.toml", project_file(project, "inputs/"))
-        for path, name in _upload_names(project.inputs().values()).items():
+def bundle(project: Project, portable: Container[Path]) -> bytes:
+    """Return a zip with the project file and the portable files that it uses."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("project.toml", project_file(project, portable, "inputs/"))
+        for path, name in _portable_names(project.inputs().values(), portable).items():
             archive.write(path, f"inputs/{name}")
-    return packed.getvalue()
+    return buffer.getvalue()
 
 
-def open_saved(uploads: Iterable[Path], file_access: FileAccess) -> Project:
-    """The project among these files, or in a zip among them."""
-    paths = [
-        p for path in uploads for p in (file_access.unpack(path) if _is(path, ".zip") else [path])
-    ]
-    projects = [path for path in paths if _is(path, ".toml")]
-    if len(projects) != 1:
-        raise InputError(f"Expected one project file (.toml), but found {len(projects)}.")
-    source = Source(projects[0])
-    return parse_project(source, source.text(), find=file_access.find)
+def script(analysis: Analysis, portable: Container[Path] = ()) -> str:
+    """Return Python that gives this analysis's tables. Sets are written out, so it stands alone."""
+    analysis_type = type(analysis)
+    names = _portable_names(analysis.inputs.values(), portable)
 
+    def write_path(path: Path) -> str:
+        return names.get(path) or str(whole_path(path))
 
-def _is(path: Path, suffix: str) -> bool:
-    return path.suffix.lower() == suffix
-
-
-def script(analysis: Analysis) -> str:
-    """Python that gives this analysis's tables. Sets are written out, so that it stands alone."""
-    kind, names = type(analysis), _upload_names(analysis.inputs.values())
-
-    def literal(name: str, value: Any) -> str:
-        if not isinstance(value, Link):
-            value = to_toml_value(value, lambda path: names.get(path) or str(whole_path(path)))
-        elif kind.declared[name].takes == SETS_OF_GENES and isinstance(value.spelling, str):
-            value = {value.names[0]: value.value}
+    lines = [f"from regulens import {analysis_type.__name__}", ""]
+    if names:
+        lines.append("# Run this in the folder that holds the files that are named without a path.")
+    lines.append(f"analysis = {analysis_type.__name__}(")
+    for name, value in changes_between(analysis_type(), analysis).items():
+        if isinstance(value, Link):
+            plain_value = _linked_members(value, analysis.declared[name].takes)
         else:
-            value = value.value
-        value = value.to_dict("list") if isinstance(value, pd.DataFrame) else value
-        return pformat(value, width=90, compact=True, sort_dicts=False).replace("\n", "\n        ")
-
-    settings = [f"    {n}={literal(n, v)}," for n, v in changes_between(kind(), analysis).items()]
-    lines = [f"from regulens import {kind.__name__}", ""]
-    lines += ["# Run this in the folder that holds the files that you uploaded."] * bool(names)
-    lines += [f"analysis = {kind.__name__}(", *settings, ")", ""]
+            plain_value = to_toml_value(value, write_path, portable)
+        lines.append(f"    {name}={_python_literal(plain_value)},")
+    lines += [")", ""]
     lines += [f"{name} = analysis.{name}" for name in analysis.tables]
-    return "\n".join([*lines, f"print({next(iter(analysis.tables))})", ""])
+    lines += [f"print({next(iter(analysis.tables))})", ""]
+    return "\n".join(lines)
+
+
+def _linked_members(link: Link, takes: str) -> Any:
+    """Return a link's members. An input that takes many sets needs the name of even one."""
+    if takes == SETS_OF_GENES and isinstance(link.spelling, str):
+        return {link.names[0]: link.value}
+    return link.value
+
+
+def _python_literal(value: Any) -> str:
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("list")
+    return pformat(value, width=90, compact=True, sort_dicts=False).replace("\n", "\n        ")
+
+
+def _portable_names(sources: Iterable[Source], portable: Container[Path]) -> dict[Path, str]:
+    """Name each portable file of these inputs. If its name is taken, it gets a numbered folder."""
+    paths = dict.fromkeys(path for source in sources for path in source.files if path in portable)
+    names = {}
+    uses: Counter[str] = Counter()
+    for path in paths:
+        uses[path.name.casefold()] += 1
+        count = uses[path.name.casefold()]
+        names[path] = path.name if count == 1 else f"{count}/{path.name}"
+    return names

@@ -1,7 +1,8 @@
-"""The files that one visitor may read: those on offer to all, and their own uploads."""
+"""This module decides which files one visitor may read: those served to all, and their uploads."""
 
 import os
 import re
+import secrets
 import shutil
 import tempfile
 import weakref
@@ -12,33 +13,32 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from ...data.errors import InputError
+from ...data.source import Source
 
-MAX_FILE_BYTES, MAX_TOTAL_BYTES, MAX_FILES = 500 * 10**6, 2 * 10**9, 2000
+MAX_FILE_BYTES = 500 * 10**6
+MAX_TOTAL_BYTES = 2 * 10**9
+MAX_FILES = 2000
 MOST_LISTED = 5000
-_PREFIX = ".regulens-upload-"  # hidden, since the temporary folder may lie under --data-dir
-_FOLDER = re.compile(rf"{re.escape(tempfile.gettempdir())}\S*?{re.escape(_PREFIX)}\w+[/\\]")
-
-
-def without_upload_folders(message: str) -> str:
-    """Visitors know their files by name."""
-    return _FOLDER.sub("", message)
-
-
-def is_upload(path: Path) -> bool:
-    return bool(_FOLDER.match(str(path)))
+UPLOAD_PREFIX = ".regulens-upload-"  # hidden, since the temporary folder may lie under --data-dir
 
 
 class UploadBatch:
-    """Files that were uploaded together. They are removed once no visitor holds them."""
+    """An UploadBatch holds files that came together, and removes them once no visitor holds it."""
 
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+        self.folder = Path(tempfile.mkdtemp(prefix=UPLOAD_PREFIX))
+        self.id = secrets.token_hex(8)  # what a browser knows it by, in place of the folder
         self.sizes: dict[Path, int] = {}
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
 
 class FileAccess:
-    """An upload never replaces another, so work on the earlier one stays whole."""
+    """A FileAccess is the guard on one visitor's files, and the `FileFinder` for their inputs.
+
+    It permits the `served` files, the `unlisted` ones, those under `data_dir` that are not hidden,
+    and the visitor's uploads. An upload never replaces another, so work on the earlier one stays
+    whole.
+    """
 
     def __init__(
         self,
@@ -53,10 +53,11 @@ class FileAccess:
 
     @property
     def uploads(self) -> list[Path]:
-        """The newest first."""
+        """List the uploaded files, with the newest batch first."""
         return [path for batch in reversed(self.batches) for path in batch.sizes]
 
     def permits(self, path: Path) -> bool:
+        """Tell whether the visitor may read the file that this path leads to, through any links."""
         real = Path(os.path.realpath(path))
         if real in {*self._served, *self._unlisted, *map(Path.resolve, self.uploads)}:
             return True
@@ -65,34 +66,40 @@ class FileAccess:
         return not any(part.startswith(".") for part in real.relative_to(self._data_dir).parts)
 
     def listing(self) -> dict[str, Path]:
-        """By labels that tell the files apart."""
+        """Return the files that the visitor can pick, by labels that tell them apart."""
         labelled = [(f"{path.name} (uploaded)", path) for path in self.uploads]
         labelled += [(path.name, path) for path in self._served.values()]
-        listed = islice(self._in_data_dir(), MOST_LISTED)
-        labelled += [(f"data/{p.relative_to(self._data_dir or '').as_posix()}", p) for p in listed]
+        if self._data_dir:
+            for path in islice(self._permitted_under(self._data_dir), MOST_LISTED):
+                labelled.append((f"data/{path.relative_to(self._data_dir).as_posix()}", path))
         files: dict[str, Path] = {}
         for label, path in labelled:
+            unique_label = label
             count = 1
-            while (own := label + f" [{count}]" * (count > 1)) in files:
+            while unique_label in files:
                 count += 1
-            files[own] = path
+                unique_label = f"{label} [{count}]"
+            files[unique_label] = path
         return files
 
-    def _in_data_dir(self) -> Iterator[Path]:
-        for folder, inner, names in os.walk(self._data_dir) if self._data_dir else ():
-            inner[:] = sorted(name for name in inner if not name.startswith("."))
+    def _permitted_under(self, top: Path) -> Iterator[Path]:
+        for folder, subfolders, names in os.walk(top):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
             paths = (Path(folder, name) for name in sorted(names))
             yield from (path for path in paths if path.is_file() and self.permits(path))
 
     def find(self, path: Path) -> Path:
-        """The file that a project or a sheet means: the path itself, or else an upload of its name.
+        """Return the file that a project or a sheet means by this path.
 
-        The refusal is the same whether or not the path exists.
+        That is the path itself, or else an upload of its name. A relative path in an uploaded
+        file is also tried under the data folder. The refusal is the same whether or not the path
+        exists.
         """
         candidates = [path]
-        if self._data_dir and is_upload(path):  # a relative path in an uploaded file
-            candidates.append(self._data_dir / without_upload_folders(str(path)))
-        candidates += [each for each in self.uploads if each.name == path.name]
+        within_batch = self._within_batch(path)
+        if self._data_dir and within_batch:
+            candidates.append(self._data_dir / within_batch)
+        candidates += [upload for upload in self.uploads if upload.name == path.name]
         for candidate in map(Path, map(os.path.normpath, candidates)):
             if "\0" not in str(candidate) and self.permits(candidate) and os.path.isfile(candidate):  # noqa: PTH113
                 return candidate
@@ -101,12 +108,38 @@ class FileAccess:
             " its folder with --data-dir."
         )
 
+    def display_name(self, path: Path) -> str:
+        """Return what messages call a path. An upload goes by the name that it came with."""
+        return os.path.normpath(self._within_batch(path) or path)
+
+    def source(self, path: Path) -> Source:
+        """Return an uploaded or listed file as an input that goes by its display name."""
+        return Source(path, self.display_name(path))
+
+    def _within_batch(self, path: Path) -> Path | None:
+        """Return the rest of a path that starts in the folder of one of this visitor's batches."""
+        for batch in self.batches:
+            if path.is_relative_to(batch.folder):
+                return path.relative_to(batch.folder)
+        return None
+
+    def upload_ids(self) -> dict[Path, str]:
+        """Return a text for each upload that identifies it without telling where it is stored."""
+        return {
+            path: f"upload:{batch.id}/{path.relative_to(batch.folder).as_posix()}"
+            for batch in self.batches
+            for path in batch.sizes
+        }
+
     def make_room(self, batch: UploadBatch, name: str, size: int) -> Path:
-        """Where a file of this many bytes goes. `name` may have folders, as in a zip."""
+        """Check a new file against the limits, add it to the batch, and return where it goes.
+
+        `size` is in bytes. `name` may have folders, as in a zip.
+        """
         parts = PurePosixPath(name.replace("\\", "/")).parts
         if not parts or parts[0].startswith("/") or ".." in parts or re.search("[\0:]", parts[0]):
             raise InputError(f"'{name}' cannot be the name of an uploaded file.")
-        sizes = [each for own in {*self.batches, batch} for each in own.sizes.values()]
+        sizes = [stored for held in {*self.batches, batch} for stored in held.sizes.values()]
         if size > MAX_FILE_BYTES and not name.lower().endswith(".zip"):
             raise InputError(
                 f"{name} has {size / 1e6:,.0f} MB, and the limit is {MAX_FILE_BYTES / 1e6:,.0f} MB."
@@ -122,10 +155,14 @@ class FileAccess:
         return path
 
     def unpack(self, archive: Path) -> list[Path]:
-        """zipfile gives no more bytes than an entry states, so the limits hold."""
+        """Unpack a zip into a new batch, and return its files. An uploaded zip is then removed.
+
+        zipfile gives no more bytes than an entry states, so the limits hold.
+        """
+        was_uploaded = archive in self.uploads
+        for earlier in self.batches:
+            earlier.sizes.pop(archive, None)  # it counts as unpacked
         batch = UploadBatch()
-        for own in self.batches:
-            own.sizes.pop(archive, None)  # it counts as unpacked
         try:
             with zipfile.ZipFile(archive) as opened:
                 entries = {
@@ -138,14 +175,15 @@ class FileAccess:
                     with opened.open(entry) as packed, path.open("wb") as file:
                         shutil.copyfileobj(packed, file)
         except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
-            raise InputError(f"{archive.name} cannot be unpacked: {error}") from error
+            cause = getattr(error, "strerror", None) or error  # an OSError's text has the path
+            raise InputError(f"{archive.name} cannot be unpacked: {cause}") from error
         finally:
-            if is_upload(archive):
+            if was_uploaded:
                 archive.unlink(missing_ok=True)
         self.batches.append(batch)
         return list(entries)
 
     def keep_only(self, paths: Iterable[Path]) -> None:
-        """Lets go of the batches that have none of these."""
+        """Let go of the batches that have none of these files."""
         kept = set(paths)
         self.batches[:] = [batch for batch in self.batches if not kept.isdisjoint(batch.sizes)]

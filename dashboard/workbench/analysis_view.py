@@ -147,9 +147,10 @@ class AnalysisView:
         if self._tool != "Python":
             return
         analysis = self._analysis.copy()
+        uploads = self._workspace.file_access.uploads
 
         def job() -> Updates:
-            text = script(analysis)
+            text = script(analysis, uploads)
             cut = hint("The download has the rest.") * (len(text) > _MOST_SHOWN)
             return [partial(show, f"<pre>{escape(text[:_MOST_SHOWN])}</pre>{cut}", text)]
 

@@ -25,7 +25,6 @@ from ..components.html import Html, action, hint, prose
 from ..components.live import OnDemandJobs, Updates, explain
 from ..components.page import columns, stack
 from ..components.status import Status
-from ..server.file_access import without_upload_folders
 from ..server.upload import LIMIT, Upload
 from .formats import format_of
 from .sheet_editor import SheetEditor
@@ -127,7 +126,7 @@ class InputsPanel:
     def _set(self, value: Any) -> None:
         declared, fault = self._trial.declared[self._name], ""
         try:
-            source = declared.to_source(value, find=self._workspace.file_access.find)
+            source = declared.to_source(value, finder=self._workspace.file_access)
             replace_inputs(self._trial, **{self._name: source})
         except InputError as error:
             fault = explain(error)
@@ -174,7 +173,7 @@ class InputsPanel:
             self._on_action(name)
 
     def _checked(self, analysis: Analysis, title: str) -> Updates:
-        lines = "".join(f"<li>{escape(without_upload_folders(x))}</li>" for x in analysis.check())
+        lines = "".join(f"<li>{escape(x)}</li>" for x in analysis.check())
         report = f'<div class="done"><b>{title}</b><ul class="report">{lines}</ul></div>'
         return [partial(self._report.write, report)]
 

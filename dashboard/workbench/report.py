@@ -20,7 +20,6 @@ from ...data.errors import InputError, counted
 from ..components.html import STYLE, fault, hint, is_p, p_text, table
 from ..components.live import explain, inline
 from ..registry import GUIDES
-from ..server.file_access import without_upload_folders
 
 _TOP_ROWS = 10
 _ADVICE = re.compile("; (drag|click).*")  # on what to do with the mouse
@@ -117,9 +116,7 @@ def _section(
     )
     methods = f"{guide.methods(analysis.snapshot())}{shuffled} The seed was {analysis.seed}."
     parts.append(f"<h3>Methods</h3><p>{escape(methods)}</p>{hint(guide.citation)}")
-    notices = "".join(
-        f"<li>{escape(without_upload_folders(notice))}</li>" for notice in analysis.notices
-    )
+    notices = "".join(f"<li>{escape(notice)}</li>" for notice in analysis.notices)
     parts.append(f"<h3>Notes on the inputs</h3><ul>{notices}</ul>" * bool(notices))
     inputs = [
         (name, escape(own.short_name), f"<code>{own.checksum}</code>")

@@ -8,13 +8,14 @@ from pathlib import Path
 import panel_material_ui as mui
 
 from ...analyses.project.project import Project
-from ...analyses.project.saving import bundle, loaded, open_saved, project_file
+from ...analyses.project.saving import bundle, loaded, project_file
 from ...data.errors import InputError
 from ..components.controls import FIELD, Field
 from ..components.downloads import download
 from ..components.html import Html, action, hint
 from ..components.live import Updates
 from ..components.page import row
+from ..server.saved_work import open_saved
 from ..server.upload import LIMIT, Upload
 from .plain_page import PlainPage
 from .report import report
@@ -35,7 +36,11 @@ class SavePage(PlainPage):
             " It runs with `regulens run`. Uploads go by name, so keep it beside your originals.",
             ("Project and uploads", "project.zip", bundle): "The same, with the files that you"
             " uploaded. It opens here, or unpacked on the command line.",
-            ("Report", "report.html", report): "One file that opens offline: plots, top rows,"
+            (
+                "Report",
+                "report.html",
+                lambda project, _: report(project),
+            ): "One file that opens offline: plots, top rows,"
             " settings, checksums and methods. Slow tests are finished first.",
         }
         rows = [
@@ -71,8 +76,8 @@ class SavePage(PlainPage):
         self.workspace.changed()
         self.list_inputs()
 
-    def _made(self, make: Callable[[Project], str | bytes]) -> str | bytes:
-        return make(loaded(self.workspace.project))
+    def _made(self, make: Callable[[Project, list[Path]], str | bytes]) -> str | bytes:
+        return make(loaded(self.workspace.project), self.workspace.file_access.uploads)
 
     def _open(self, paths: list[Path]) -> None:
         def job() -> Updates:

@@ -14,7 +14,6 @@ from ...analyses.project.set_tests import SetTests
 from ...analyses.project.sets import Definition
 from ...data.errors import InputError, examples
 from ...data.genes.names import read_gene_sets
-from ...data.source import Source
 from ...data.tables.matrices import read_matrix
 from ..components.buttons import button
 from ..components.controls import FIELD, Field
@@ -23,7 +22,6 @@ from ..components.html import Html, action, fault, hint
 from ..components.live import OnDemandJobs, Updates, explain
 from ..components.page import columns, row, stack
 from ..components.result_table import ResultTable
-from ..server.file_access import without_upload_folders
 from ..server.upload import Upload
 from .plain_page import PlainPage
 from .workspace import Workspace
@@ -151,13 +149,15 @@ class SetsPage(PlainPage):
         note = " ".join([*notes, *overlaps["universe"][~is_tested]]) or "There is no other set."
         yield partial(self._overlaps.show, overlaps, note)
         if library:
-            terms = tests.enrichment(name, read_gene_sets(Source(library)) or {})
+            terms = tests.enrichment(
+                name, read_gene_sets(self.workspace.file_access.source(library)) or {}
+            )
             yield partial(self._terms.show, terms, _among(terms) + caution)
 
         if numbers:
-            matrix = read_matrix(Source(numbers), "trait")
+            matrix = read_matrix(self.workspace.file_access.source(numbers), "trait")
             method = "Kolmogorov-Smirnov, against the other genes that the set could have held."
-            note = without_upload_folders(" ".join([method, *matrix.notices]))
+            note = " ".join([method, *matrix.notices])
             yield partial(self._traits.show, tests.traits(name, matrix.values), note)
 
     def _take_numbers(self, paths: list[Path]) -> None:

@@ -4,7 +4,7 @@ import glob
 import hashlib
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..source import Source, expanded
+from ..source import FileFinder, Source, expanded
 from ..tables.table import parse_number, read_table
 
 _MARK = re.compile(
@@ -28,9 +28,6 @@ _REPLICATE = re.compile(r"[-_. ]((rep(licate)?|r)[-_]?)?\d+$", re.IGNORECASE)
 _TRACK_SUFFIX = re.compile(
     r"\.(bw|bigwig|bedgraph|bg|bdg|wig|bed|narrowpeak|broadpeak|bam)(\.gz)?$", re.IGNORECASE
 )
-
-
-Find = Callable[[Path], Path]  # the file that a path stands for, or an error if it may not be read
 
 
 def is_track(path: Path) -> bool:
@@ -62,7 +59,7 @@ class Track:
         return is_control(self.condition)
 
 
-def guess_track(path: Path) -> Track:
+def guess_track(path: Path, display_name: str | None = None) -> Track:
     """The mark and the condition from the file's name. The rest of the name is the sample."""
     stem = _TRACK_SUFFIX.sub("", path.name)
     found, control = _MARK.search(stem), _CONTROL.search(stem)
@@ -77,13 +74,30 @@ def guess_track(path: Path) -> Track:
         mark = f"{found[1].upper()}{found[2].upper()}{found[3]}{found[4].lower()}{found[5]}"
     else:
         mark = f"H2A.Z{found[5]}"
-    return Track(Source(path), mark, sample or stem, "Input" if control else "ChIP")
+    return Track(Source(path, display_name), mark, sample or stem, "Input" if control else "ChIP")
+
+
+class _AnyFile:
+    """This FileFinder allows every file that exists, and calls it by its path."""
+
+    def find(self, path: Path) -> Path:
+        if not os.path.isfile(path):  # noqa: PTH113 - pathlib raises for a name that is too long
+            raise InputError(f"there is no file {self.display_name(path)}.")
+        return path
+
+    def display_name(self, path: Path) -> str:
+        return os.path.normpath(path)
+
+
+_ANY_FILE = _AnyFile()
 
 
 class TrackSource(Source):
-    """Its checksum covers the tracks as well as the sheet. Paths in memory are from `folder`.
+    """A TrackSource names several tracks: by a sample sheet, a list of paths, or a glob.
 
-    With `find`, every path goes through it, and a glob matches only what it gives.
+    Its checksum covers the tracks as well as what the sheet says of them. Relative paths in a
+    sheet's file start from that file, and those in memory from `folder`. With a `finder`, every
+    path goes through it, and a glob matches only what it allows.
     """
 
     def __init__(
@@ -91,90 +105,123 @@ class TrackSource(Source):
         value: Any,
         name: str = "the given tracks",
         folder: Path = Path(),
-        find: Find | None = None,
+        finder: FileFinder | None = None,
     ) -> None:
-        is_glob = isinstance(value, Path) and glob.has_magic(str(value)) and not value.exists()
-        if is_glob or (isinstance(value, Path) and is_track(value)):
-            value, name = [value], str(value)
+        if isinstance(value, Path):
+            is_glob = glob.has_magic(str(value)) and not value.exists()
+            is_sheet = not is_glob and not is_track(value)
+            if is_sheet and finder:
+                value = finder.find(value)
+            name = (finder or _ANY_FILE).display_name(value)
+            if not is_sheet:
+                value = [value]
         if isinstance(value, list | tuple) and all(isinstance(v, str | os.PathLike) for v in value):
-            value = [(folder / expanded(each)).absolute() for each in value]
-        super().__init__(find(value) if find and isinstance(value, Path) else value, name)
+            value = [(folder / expanded(path)).absolute() for path in value]
+        super().__init__(value, name)
         self.folder = self.path.parent if self.path else folder.absolute()
-        if find:  # at once, so that nothing holds on to it
+        if finder:  # it is used at once, so that nothing holds on to it
             if self.is_guessed:
-                self.value = self._matching(self.value, find)
-            self.tracks = self._found(find)
+                self.value = self._expand_globs(self.value, finder)
+            self.tracks = self._find_tracks(finder)
 
     @property
     def is_guessed(self) -> bool:
-        return isinstance(self.value, list) and all(isinstance(each, Path) for each in self.value)
+        """Tell whether there is no sheet, so that marks are guessed from the files' names."""
+        return isinstance(self.value, list) and all(isinstance(item, Path) for item in self.value)
 
     @cached_property
     def tracks(self) -> tuple[Track, ...]:
         if self.is_guessed:
-            return tuple(map(guess_track, self._matching(self.value, _existing)))
-        return self._found(_existing)
+            paths = self._expand_globs(self.value, _ANY_FILE)
+            return tuple(map(guess_track, paths))
+        return self._find_tracks(_ANY_FILE)
 
-    def _found(self, find: Find) -> tuple[Track, ...]:
-        tracks, meant = [], {}
-        for line, name, *labels in self._rows():
-            path = self.folder / expanded(name.replace("\\", "/"))
+    def _find_tracks(self, finder: FileFinder) -> tuple[Track, ...]:
+        """Find the file of each row. Two different paths may not lead to the same file."""
+        tracks = []
+        written_paths: dict[Path, Path] = {}  # by the file that each was found to stand for
+        for line, file_name, *labels in self._rows():
+            written = self.folder / expanded(file_name.replace("\\", "/"))
             try:
-                found = find(path)
+                path = finder.find(written)
             except InputError as error:
                 raise self.error(str(error), line) from error
-            if meant.setdefault(found, path) != path:
-                raise self.error(f"two files are called {path.name}. Upload them in a zip.", line)
-            tracks.append(Track(Source(found), *labels) if labels else guess_track(found))
+            if written_paths.setdefault(path, written) != written:
+                raise self._same_name_error(written, line)
+            name = finder.display_name(path)
+            tracks.append(Track(Source(path, name), *labels) if labels else guess_track(path, name))
         return tuple(tracks)
 
+    def _same_name_error(self, path: Path, line: int | None = None) -> InputError:
+        return self.error(f"two files are called {path.name}. Give them in a zip.", line)
+
     def _rows(self) -> list[tuple[Any, ...]]:
-        """Each track's line, its file, and where they are given, its mark, sample and condition."""
+        """List each track's line and file, and where known, its mark, sample and condition."""
         if self.is_guessed:
             return [(None, str(path)) for path in self.value]
         if isinstance(self.value, Mapping) and "file" not in self.value:
-            return [
-                (None, str(path), mark)
-                for mark, paths in self.value.items()
-                for path in (paths if isinstance(paths, list | tuple) else [paths])
-            ]
+            rows = []
+            for mark, one_or_more in self.value.items():
+                paths = one_or_more if isinstance(one_or_more, list | tuple) else [one_or_more]
+                rows += [(None, str(path), mark) for path in paths]
+            return rows
+        return self._sheet_rows()
+
+    def _sheet_rows(self) -> list[tuple[Any, ...]]:
         table = read_table(self)
         files = table.text(table.require("file", "path", "filename"))
         marks = table.text(table.require("mark", "target", "antibody"))
-        optional = [table.find(*names) for names in (("sample", "replicate"), ("condition",))]
-        rest = [[""] * len(files) if at is None else table.text(at, True) for at in optional]
-        spellings: dict[str, str] = {}
+
+        def optional_column(*names: str) -> Sequence[str]:
+            column = table.find(*names)
+            return [""] * len(files) if column is None else table.text(column, True)
+
+        samples = optional_column("sample", "replicate")
+        conditions = optional_column("condition")
+        first_spellings: dict[str, str] = {}
         for mark, line in zip(marks, table.lines, strict=True):
-            if (other := spellings.setdefault(mark.casefold(), mark)) != mark:
-                raise self.error(f"'{mark}' is spelled '{other}' above. Use one spelling.", line)
-        return list(zip(table.lines, files, marks, *rest, strict=True))
+            first = first_spellings.setdefault(mark.casefold(), mark)
+            if first != mark:
+                raise self.error(f"'{mark}' is spelled '{first}' above. Use one spelling.", line)
+        return list(zip(table.lines, files, marks, samples, conditions, strict=True))
 
     @property
     def sheet(self) -> dict[str, list[Any]]:
-        """As columns, in the form that is also accepted as an input."""
-        labels = {n: [getattr(t, n) for t in self.tracks] for n in ("mark", "sample", "condition")}
-        return {"file": [track.source.path for track in self.tracks]} | labels
+        """Return the tracks as columns, in the form that is also accepted as an input."""
+        return {
+            "file": [track.source.path for track in self.tracks],
+            "mark": [track.mark for track in self.tracks],
+            "sample": [track.sample for track in self.tracks],
+            "condition": [track.condition for track in self.tracks],
+        }
 
-    def _matching(self, patterns: Sequence[Path], find: Find) -> list[Path]:
-        found = []
+    def _expand_globs(self, patterns: Sequence[Path], finder: FileFinder) -> list[Path]:
+        """Return the files that these paths and globs stand for."""
+        files: list[Path] = []
         for pattern in patterns:
-            paths = []
-            try:
-                paths.append(find(pattern))
-            except InputError as error:
-                for match in sorted(glob.glob(str(pattern))):  # noqa: PTH207
-                    with suppress(InputError):
-                        paths.append(find(Path(match)))
-                if not paths:
-                    is_glob = glob.has_magic(str(pattern)) or find is _existing
-                    cause = f"no file matches {os.path.normpath(pattern)}." if is_glob else error
-                    raise self.error(str(cause)) from error
-            if paths[0] in found and paths[0] != pattern and not glob.has_magic(str(pattern)):
-                raise self.error(f"two files are called {pattern.name}. Upload them in a zip.")
-            found += paths
-        if not found:
+            matches = self._matches(pattern, finder)
+            is_stand_in = matches[0] != pattern and not glob.has_magic(str(pattern))
+            if is_stand_in and matches[0] in files:
+                raise self._same_name_error(pattern)
+            files += matches
+        if not files:
             raise self.error("names no file.")
-        return found
+        return files
+
+    def _matches(self, pattern: Path, finder: FileFinder) -> list[Path]:
+        """Return the file of exactly this name, or else those that match it as a glob."""
+        try:
+            return [finder.find(pattern)]
+        except InputError as refusal:
+            matches = []
+            for match in sorted(glob.glob(str(pattern))):  # noqa: PTH207
+                with suppress(InputError):
+                    matches.append(finder.find(Path(match)))
+            if matches:
+                return matches
+            if glob.has_magic(str(pattern)) or finder is _ANY_FILE:
+                raise self.error(f"no file matches {finder.display_name(pattern)}.") from refusal
+            raise self.error(str(refusal)) from refusal
 
     @property
     def files(self) -> list[Path]:
@@ -182,14 +229,11 @@ class TrackSource(Source):
 
     @cached_property
     def checksum(self) -> str:
-        parts = [f"{t.source.checksum} {t.mark} {t.sample} {t.condition}" for t in self.tracks]
-        return hashlib.sha256("\n".join(parts).encode()).hexdigest()
-
-
-def _existing(path: Path) -> Path:
-    if not os.path.isfile(path):  # noqa: PTH113 - pathlib raises for a name that is too long
-        raise InputError(f"there is no file {os.path.normpath(path)}.")
-    return path
+        lines = [
+            f"{track.source.checksum} {track.mark} {track.sample} {track.condition}"
+            for track in self.tracks
+        ]
+        return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
 
 def read_sizes(source: Source | None) -> dict[str, int]:

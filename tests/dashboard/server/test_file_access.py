@@ -4,9 +4,9 @@ import zipfile
 import pytest
 
 from regulens import Biclusters, InputError
-from regulens.analyses.project.saving import open_saved
-from regulens.dashboard.server import file_access as shelving
+from regulens.dashboard.server import file_access as file_access_module
 from regulens.dashboard.server.file_access import FileAccess, UploadBatch
+from regulens.dashboard.server.saved_work import open_saved
 
 BED = "chr1\t0\t100\n"
 
@@ -108,7 +108,7 @@ def test_a_zip_cannot_write_outside_its_folder(file_access, tmp_path, name):
 
 
 def test_limits_hold_for_what_a_zip_unpacks_to(file_access, tmp_path, monkeypatch):
-    monkeypatch.setattr(shelving, "MAX_TOTAL_BYTES", 150_000)
+    monkeypatch.setattr(file_access_module, "MAX_TOTAL_BYTES", 150_000)
     with pytest.raises(InputError, match="With b, your uploads would pass the limit"):
         open_saved(zipped(tmp_path, dict.fromkeys("ab", "x" * 100_000)), file_access)
     (tmp_path / "work.zip").write_bytes(b"PK")
@@ -116,7 +116,7 @@ def test_limits_hold_for_what_a_zip_unpacks_to(file_access, tmp_path, monkeypatc
         open_saved([tmp_path / "work.zip"], file_access)
 
 
-def test_uploads_go_when_no_shelf_holds_them():
+def test_uploads_go_when_no_visitor_holds_them():
     (path,) = upload(file_access := FileAccess(), mine_bed=BED)
     assert path.exists()
     del file_access
