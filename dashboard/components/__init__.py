@@ -1,1 +1,1 @@
-"""Parts that every page can use."""
+"""Every page is built from the parts in this package."""

@@ -1,4 +1,4 @@
-"""Horizontal bars with names."""
+"""`Bars` plots one horizontal bar for each name."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,8 @@ from .plot import Plot, put, source
 
 
 class Bars(Plot):
+    """A plot of named horizontal bars that start at zero."""
+
     def __init__(self, title: str, x: str, height: int) -> None:
         ranges = {"x_range": Range1d(start=0, end=1), "y_range": FactorRange()}
         super().__init__(title, x, "", height, tools="", **ranges)
@@ -21,9 +23,17 @@ class Bars(Plot):
         self.hover(self.renderer, [("", "@name"), (x, "@value{0,0[.][00]}")])
 
     def show(self, names: Sequence[str], values: Any, colours: Sequence[str]) -> None:
-        first = np.sort(np.unique(np.array(names, dtype=object), return_index=True)[1])
-        self.figure.y_range.factors = [names[i] for i in first[::-1]]
-        self.figure.x_range.end = 1.04 * float(np.nanmax(values, initial=0)) or 1
-        height = np.full(len(first), min(0.7, 0.2 * len(first)))  # a lone bar stays a bar
-        columns = {"name": names, "value": values, "colour": colours}
-        put(self._bars, {k: np.asarray(v)[first] for k, v in columns.items()} | {"height": height})
+        """Draw the bars from top to bottom. A name that repeats keeps only its first bar."""
+        _, first_rows = np.unique(np.array(names, dtype=object), return_index=True)
+        rows = np.sort(first_rows)
+        self.figure.y_range.factors = [names[row] for row in rows[::-1]]
+        longest = float(np.nanmax(values, initial=0))
+        self.figure.x_range.end = 1.04 * longest if longest else 1
+        thickness = min(0.7, 0.2 * len(rows))  # so that a lone bar still looks like a bar
+        bars = {
+            "name": np.asarray(names)[rows],
+            "value": np.asarray(values)[rows],
+            "colour": np.asarray(colours)[rows],
+            "height": np.full(len(rows), thickness),
+        }
+        put(self._bars, bars)

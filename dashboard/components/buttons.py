@@ -1,12 +1,12 @@
-"""Buttons, in one style."""
+"""All buttons are made here, so that they share one style."""
 
 from collections.abc import Callable
 from typing import Any
 
 import panel_material_ui as mui
 
-_LOOK: dict[str, Any] = {"size": "small", "variant": "text", "margin": (0, 2), "align": "center"}
+_STYLE: dict[str, Any] = {"size": "small", "variant": "text", "margin": (0, 2), "align": "center"}
 
 
 def button(label: str, action: Callable[[], object], **options: Any) -> mui.Button:
-    return mui.Button(label=label, on_click=lambda _: action(), **_LOOK | options)
+    return mui.Button(label=label, on_click=lambda _: action(), **_STYLE | options)

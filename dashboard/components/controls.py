@@ -1,7 +1,6 @@
-"""Widgets made from an analysis's settings, and tied to them both ways."""
+"""Widgets are made from an analysis's settings, and tied to them both ways."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,8 @@ from .live import Job
 from .status import Status
 
 _UNSET = "not set"
+# In panel-material-ui 0.16.7, a slider's keyboard steps add up to the likes of 0.3000000000000001.
+_SLIDER_DIGITS = 12
 FIELD: dict[str, Any] = {"size": "small", "sizing_mode": "stretch_width", "margin": (7, 4)}
 SLIDER: dict[str, Any] = {
     "size": "small",
@@ -24,8 +25,6 @@ SLIDER: dict[str, Any] = {
     "margin": (0, 10, 0, 6),
     "sx": {"& .MuiFormLabel-root": {"fontSize": 13}},
 }
-
-
 SWITCH: dict[str, Any] = {
     "size": "small",
     "stylesheets": [".MuiTypography-root {font-size: 13px !important}"],
@@ -33,77 +32,90 @@ SWITCH: dict[str, Any] = {
 
 
 def choices(**options: Any) -> mui.MultiChoice:
-    label = ".MuiInputLabel-root:not(.MuiInputLabel-shrink) {top: -8px; font-size: 14px}"
-    chips = {
+    """Return a compact, searchable widget for choosing several options."""
+    # In panel-material-ui 0.16.7, `size` here means a number of rows, so CSS makes it small.
+    label_style = ".MuiInputLabel-root:not(.MuiInputLabel-shrink) {top: -8px; font-size: 14px}"
+    chip_style = {
         "& .MuiChip-root": {"height": 20, "fontSize": 12},
         "& .MuiChip-label": {"px": 0.8},
         "& .MuiChip-root .MuiChip-deleteIcon": {"fontSize": 14, "mr": 0.4},
         "& .MuiSelect-select": {"py": 1},
     }
-    options = (
-        {"searchable": True, "solid": False, "sx": chips, "stylesheets": [label]} | FIELD | options
-    )
-    del options["size"]  # here it would mean a number of rows
+    defaults = {"searchable": True, "solid": False, "sx": chip_style, "stylesheets": [label_style]}
+    options = defaults | FIELD | options
+    del options["size"]
     return mui.MultiChoice(**options)
 
 
 class Field:
-    """A widget that tells what the user did to it from what the page did."""
+    """Wraps a widget, and calls `on_change` for what the user does to it but not the page."""
 
     def __init__(
         self, widget: Any, on_change: Callable[[Any], object], watch: str = "value"
     ) -> None:
         self.widget = widget
+        self._on_change = on_change
         self._is_showing = False
-        widget.param.watch(lambda event: self._is_showing or on_change(event.new), watch)
+        widget.param.watch(self._widget_changed, watch)
 
     def show(self, **values: Any) -> None:
-        changed = {name: v for name, v in values.items() if getattr(self.widget, name) != v}
-        with self._showing():
-            self.widget.param.update(changed)
-
-    @contextmanager
-    def _showing(self) -> Iterator[None]:
+        """Set these params of the widget without calling `on_change`."""
+        changed = {
+            name: value for name, value in values.items() if getattr(self.widget, name) != value
+        }
         self._is_showing = True
         try:
-            yield
+            self.widget.param.update(changed)
         finally:
             self._is_showing = False
 
+    def _widget_changed(self, event: Any) -> None:
+        if not self._is_showing:
+            self._on_change(event.new)
+
 
 class RangeField(Field):
-    """A slider over 0 to some reach. Its whole length stands for None: no limit."""
+    """A range slider that runs from 0 to some reach. Its whole length stands for None: no limit."""
 
     def __init__(
         self, on_change: Callable[[tuple[int, int] | None], object], **options: Any
     ) -> None:
         slider = mui.IntRangeSlider(start=0, end=1000, value=(0, 1000), **SLIDER | options)
-        super().__init__(slider, lambda v: on_change(None if v == (0, slider.end) else tuple(v)))
+
+        def moved(limits: tuple[int, int]) -> None:
+            is_whole_length = limits == (0, slider.end)
+            on_change(None if is_whole_length else (limits[0], limits[1]))
+
+        super().__init__(slider, moved)
 
     def show_range(self, limits: tuple[float, float] | None, reach: int, **more: Any) -> None:
+        """Make the slider end at `reach`, and show as much of `limits` as fits on it."""
         low, high = limits or (0, reach)
         self.show(end=reach, value=(min(low, reach), min(high, reach)), **more)
 
 
 class Controls:
+    """Makes the widgets for an analysis's settings, and keeps each equal to its setting."""
+
     def __init__(self, analysis: Analysis, status: Status) -> None:
-        self._analysis, self._status = analysis, status
+        self._analysis = analysis
+        self._status = status
         self.fields: dict[str, Any] = {}
-        self._offered: dict[str, list[Any]] = {}
+        self._choices: dict[str, list[Any]] = {}  # by the setting's name
         self.watchers: list[Any] = []
 
     def slider(self, name: str, **options: Any) -> Any:
+        """Return a slider for a number, over its soft bounds if it has them."""
         declared = self._analysis.declared[name]
         start, end = declared.softbounds or declared.bounds
-        kind = mui.IntSlider if isinstance(declared, param.Integer) else mui.FloatSlider
+        slider_type = mui.IntSlider if isinstance(declared, param.Integer) else mui.FloatSlider
         options = {"start": start, "end": end, "step": declared.step or 1} | options
         options.setdefault("format", "0,0[.][000]")
-        widget = kind(value=options["start"], **self._named(name) | SLIDER | options)
-        # Steps by keyboard add up to the likes of 0.3000000000000001.
-        return self._tie(name, widget, lambda value: self.set(name, round(value, 12)))
+        widget = slider_type(value=options["start"], **self._labels(name) | SLIDER | options)
+        return self._bind(name, widget, lambda value: self.set(name, round(value, _SLIDER_DIGITS)))
 
     def support_slider(self) -> Any:
-        """Of counts, or of shares if the project gave one."""
+        """Return the slider for `min_support`: of counts, or of shares if the project gave one."""
         if self._analysis.setting("min_support") < 1:
             return self.slider(
                 "min_support", start=0.001, end=0.2, step=0.001, label="Support (share)"
@@ -111,34 +123,41 @@ class Controls:
         return self.slider("min_support", start=1, end=100)
 
     def optional_slider(self, name: str, **options: Any) -> pn.Row:
-        """For a setting that the analysis chooses while it is unset. See `show_unset`."""
+        """Return a slider and a button that unsets it, so that the analysis chooses the value.
+
+        The page shows that choice through `show_unset`.
+        """
         is_unset = self._analysis.param[name].rx.is_(None)
         reset = button("Auto", lambda: self.set(name, None), disabled=is_unset, width=46)
         reset.sx = {"minWidth": 0}
         return pn.Row(self.slider(name, **options), reset, sizing_mode="stretch_width")
 
     def show_unset(self, name: str, value: float) -> None:
+        """Move an optional slider to the value that the analysis chose, if it is still unset."""
         if self._analysis.setting(name) is None:
-            self._show_number(self.fields[name], value)
+            _show_on_slider(self.fields[name], value)
 
     def range(self, name: str) -> RangeField:
-        """The page shows its value, since only the page learns how far it reaches."""
-        return RangeField(lambda limits: self.set(name, limits), **self._named(name))
+        """Return a range slider that changes a setting.
+
+        The page shows the setting's value on it, since only the page learns how far it reaches.
+        """
+        return RangeField(lambda limits: self.set(name, limits), **self._labels(name))
 
     def field(self, name: str, **options: Any) -> Any:
+        """Return the switch, menu or input box that suits the type of a setting."""
         declared = self._analysis.declared[name]
-        options = self._named(name) | FIELD | options
+        options = self._labels(name) | FIELD | options
         if isinstance(declared, param.Boolean):
             widget = mui.Switch(**options | SWITCH | {"margin": (2, 8)})
         elif isinstance(declared, param.Selector):
             widget = mui.Select(options=list(declared.objects), **options)
         elif isinstance(declared, param.List):
-            kind = choices if declared.item_type is str else mui.ListInput
-            self._offered.setdefault(name, list(declared.default))
-            widget = kind(**options)
+            make_widget = choices if declared.item_type is str else mui.ListInput
+            self._choices.setdefault(name, list(declared.default))
+            widget = make_widget(**options)
         elif name in self._analysis.snapshot().choice_lists:
-            widget = mui.Select(**options)
-            return self._tie(name, widget, lambda v: self.set(name, None if v == _UNSET else v))
+            return self._optional_menu(name, options)
         elif isinstance(declared, param.Number | param.String) and declared.allow_None:
             return self._optional_text(name, options)
         elif isinstance(declared, param.Integer):
@@ -147,10 +166,11 @@ class Controls:
             widget = mui.FloatInput(step=declared.step or 0.1, **options)
         else:
             widget = mui.Select(**options)
-        return self._tie(name, widget)
+        return self._bind(name, widget)
 
     def folded(self, groups: Mapping[str, Sequence[str]]) -> mui.Accordion:
-        """Rare settings. A group's widgets are made when it is first opened."""
+        """Return an accordion of rare settings. A group's widgets are made when it first opens."""
+        names_by_group = list(groups.values())
         columns = [pn.Column(sizing_mode="stretch_width") for _ in groups]
         accordion = mui.Accordion(
             *zip(groups, columns, strict=True),
@@ -162,75 +182,96 @@ class Controls:
             sx={"& .MuiAccordionSummary-root": {"minHeight": 34, "px": 1}},
         )
 
-        def fill(event: Any) -> None:
-            for opened in event.new:
-                if not columns[opened].objects:
-                    columns[opened].objects = list(map(self.field, list(groups.values())[opened]))
+        def fill_open_groups(event: Any) -> None:
+            for group in event.new:
+                if not columns[group].objects:
+                    columns[group].objects = [self.field(name) for name in names_by_group[group]]
 
-        accordion.param.watch(fill, "active")
+        accordion.param.watch(fill_open_groups, "active")
         return accordion
 
     def plan_choices(self) -> Job:
-        """A job of its own, so that the way out of a fault is on offer when the others fail."""
-        analysis = self._analysis.snapshot()
-        return lambda: [partial(self._offer, analysis.choices())]
+        """Return the job that fills the menus whose choices depend on the data.
 
-    def _offer(self, choices: Mapping[str, list[str]]) -> None:
-        self._offered |= choices
-        for name in choices.keys() & self.fields.keys():
-            self._follow(name)
+        It is a job of its own, so that the way out of a fault is on offer when the others fail.
+        """
+        snapshot = self._analysis.snapshot()
+        return lambda: [partial(self._show_choices, snapshot.choices())]
 
     def set(self, name: str, value: Any) -> None:
+        """Change a setting. If the value is refused, say why and put the widget back."""
         try:
             setattr(self._analysis, name, value)
         except InputError as error:
             self._status.finish(self, str(error))
-            self._follow(name)
+            self._show_setting(name)
         else:
             self._status.finish(self)
 
+    def _show_choices(self, choices_by_setting: Mapping[str, list[str]]) -> None:
+        self._choices |= choices_by_setting
+        for name in choices_by_setting.keys() & self.fields.keys():
+            self._show_setting(name)
+
+    def _optional_menu(self, name: str, options: dict[str, Any]) -> Any:
+        """Return a menu of choices that come from the data, where `_UNSET` stands for None."""
+
+        def chosen(choice: str) -> None:
+            self.set(name, None if choice == _UNSET else choice)
+
+        return self._bind(name, mui.Select(**options), chosen)
+
     def _optional_text(self, name: str, options: dict[str, Any]) -> Any:
-        """Text, because a number field cannot be left blank."""
+        """Return a text box that unsets the setting when it is left blank.
+
+        It serves for numbers too, since panel-material-ui 0.16.7 has no blank number box.
+        """
 
         def typed(text: str) -> None:
-            number = (
-                None
-                if isinstance(self._analysis.declared[name], param.String)
-                else parse_number(text)
-            )
-            self.set(name, None if not text.strip() else text if number is None else number)
+            if not text.strip():
+                self.set(name, None)
+            elif isinstance(self._analysis.declared[name], param.String):
+                self.set(name, text)
+            else:
+                number = parse_number(text)
+                self.set(name, text if number is None else number)  # the setting refuses a text
 
-        return self._tie(name, mui.TextInput(placeholder="not set", **options), typed)
+        return self._bind(name, mui.TextInput(placeholder=_UNSET, **options), typed)
 
-    def _named(self, name: str) -> dict[str, Any]:
+    def _labels(self, name: str) -> dict[str, Any]:
+        """Return the options that give a widget its setting's label and tooltip."""
         declared = self._analysis.declared[name]
         return {"label": declared.label, "description": f"{declared.doc} (`{name}`)"}
 
-    def _tie(self, name: str, widget: Any, on_change: Callable[[Any], None] | None = None) -> Any:
-        self.fields[name] = Field(widget, on_change or (lambda value: self.set(name, value)))
-        self.watchers.append(self._analysis.param.watch(lambda _: self._follow(name), name))
-        self._follow(name)
+    def _bind(self, name: str, widget: Any, on_change: Callable[[Any], None] | None = None) -> Any:
+        """Tie a widget to a setting both ways, and return the widget."""
+        self.fields[name] = Field(widget, on_change or partial(self.set, name))
+        self.watchers.append(self._analysis.param.watch(lambda _: self._show_setting(name), name))
+        self._show_setting(name)
         return widget
 
-    def _follow(self, name: str) -> None:
-        field, value = self.fields[name], self._analysis.setting(name)
+    def _show_setting(self, name: str) -> None:
+        """Make a widget show its setting's value. A menu that lacks the value gains it."""
+        field = self.fields[name]
+        value = self._analysis.setting(name)
         if isinstance(field.widget, mui.FloatSlider | mui.IntSlider):
             if value is not None:
-                self._show_number(field, value)
+                _show_on_slider(field, value)
         elif isinstance(field.widget, mui.Select) and self._analysis.declared[name].default is None:
-            words = [_UNSET, *self._offered.get(name, []), value]
-            field.show(options=list(filter(None, dict.fromkeys(words))), value=value or _UNSET)
+            offered = dict.fromkeys([_UNSET, *self._choices.get(name, []), value])
+            field.show(options=[choice for choice in offered if choice], value=value or _UNSET)
         elif isinstance(field.widget, mui.MultiChoice | mui.Select):
-            options = self._offered.get(name, field.widget.options)
+            offered = self._choices.get(name, field.widget.options) or []
             chosen = value if isinstance(value, list) else [value]
-            field.show(options=list(dict.fromkeys([*(options or ()), *chosen])), value=value)
+            field.show(options=list(dict.fromkeys([*offered, *chosen])), value=value)
         elif type(field.widget) is mui.TextInput:
             field.show(value="" if value is None else str(value))
         else:
             field.show(value=value)
 
-    @staticmethod
-    def _show_number(field: Field, value: float) -> None:
-        field.show(start=min(field.widget.start, value), end=max(field.widget.end, value))
-        if round(field.widget.value, 12) != value:
-            field.show(value=value)
+
+def _show_on_slider(field: Field, value: float) -> None:
+    """Move a slider to this value, and lengthen it if the value lies beyond an end."""
+    field.show(start=min(field.widget.start, value), end=max(field.widget.end, value))
+    if round(field.widget.value, _SLIDER_DIGITS) != value:
+        field.show(value=value)

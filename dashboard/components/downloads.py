@@ -1,4 +1,4 @@
-"""Buttons that make a file when they are clicked."""
+"""These buttons make a file when they are clicked."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -14,30 +14,40 @@ File = tuple[str, Callable[[], str | bytes]]  # a name, and how to make the cont
 
 
 class Downloads(Html):
-    """Panel's FileDownload would make the file in the server's one thread, and hide its faults."""
+    """A row of buttons, each of which makes its file in a job and sends it to the browser.
+
+    The `FileDownload` of Panel 1.9.6 would make the file in the server's one thread, and hide its
+    faults.
+    """
 
     disabled = param.Boolean(False)
 
     def __init__(self, files: Mapping[str, File], kind: str = "", **options: Any) -> None:
-        super().__init__(self._make, **{"sizing_mode": None, "align": "center"} | options)
-        self.files, self._kind = files, kind
+        super().__init__(self._download, **{"sizing_mode": None, "align": "center"} | options)
+        self.files = files
+        self._kind = kind
         self._jobs: dict[str, OnDemandJobs] = {}
         self.param.watch(lambda _: self._draw(), "disabled")
         self._draw()
 
     def _draw(self, message: str = "") -> None:
         buttons = "".join(action(label, "", self._kind, self.disabled) for label in self.files)
-        self.html = f'<div class="downloads">{buttons}</div>' + fault(message) * bool(message)
+        html = f'<div class="downloads">{buttons}</div>'
+        if message:
+            html += fault(message)
+        self.html = html
 
-    def _make(self, label: str) -> None:
+    def _download(self, label: str) -> None:
         name, make = self.files[label]
 
         def job() -> Updates:
             try:
                 content = make()
             except Exception as error:
+                # An empty message tells the button that it is no longer busy.
                 return [partial(self._draw, explain(error)), partial(self._send_msg, {})]
-            content = content.encode() if isinstance(content, str) else content
+            if isinstance(content, str):
+                content = content.encode()
             return [self._draw, partial(self._send_msg, {"name": name, "content": content})]
 
         self._jobs.setdefault(label, OnDemandJobs(Status())).run(job)

@@ -1,4 +1,4 @@
-"""A map of a value over two lists of names."""
+"""`GridMap` colours a value over two lists of names."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -9,6 +9,8 @@ from bokeh.models import BasicTicker, ColorBar, FactorRange, LinearColorMapper
 
 from .colours import RED, STRENGTH
 from .plot import Plot, put, source
+
+_CELL_COLUMNS = ("x", "y", "value", "id")
 
 
 def colour_bar(mapper: Any, title: str) -> ColorBar:
@@ -27,12 +29,16 @@ def colour_bar(mapper: Any, title: str) -> ColorBar:
 
 
 def matrix_cells(matrix: pd.DataFrame) -> pd.DataFrame:
+    """Return a matrix as the table of cells that `GridMap.show` takes."""
     cells = matrix.rename_axis(index="y", columns="x").stack().reset_index(name="value")
     return cells.assign(id=cells["y"] + " and " + cells["x"])
 
 
 class GridMap(Plot):
-    """Cells have the columns `x`, `y`, `value` and `id`. A click gives the id."""
+    """A heat map of cells, which have the columns `x`, `y`, `value` and `id`.
+
+    A click on a cell calls `on_pick` with its id.
+    """
 
     def __init__(
         self,
@@ -46,7 +52,8 @@ class GridMap(Plot):
     ) -> None:
         ranges = {"x_range": FactorRange(), "y_range": FactorRange()}
         super().__init__(title, x, y, height, tools="", **ranges)
-        self._cells, self._marked = source("x", "y", "value", "id"), source("x", "y")
+        self._cells = source(*_CELL_COLUMNS)
+        self._marked = source("x", "y")
         self._mapper = LinearColorMapper(
             palette=palette, low=0, high=1, nan_color="#8882", low_color="#8884"
         )
@@ -72,15 +79,23 @@ class GridMap(Plot):
         high: float | None = None,
         title: str | None = None,
     ) -> None:
-        """Values below `low` are grey."""
-        shown: Any = pd.DataFrame(columns=["x", "y", "value", "id"]) if cells is None else cells
-        self.figure.title.text = self.figure.title.text if title is None else title
-        self.figure.x_range.factors, self.figure.y_range.factors = list(xs), list(ys)[::-1]
-        highest = np.nanmax(shown["value"].to_numpy(float), initial=0)
-        self._mapper.update(low=low, high=max(float(highest), low + 1) if high is None else high)
-        put(self._cells, {name: shown[name] for name in ("x", "y", "value", "id")})
+        """Draw the cells, with `xs` from left to right and `ys` from top to bottom.
+
+        Values below `low` are grey. Without `high`, the colours reach to the largest value.
+        """
+        shown: Any = pd.DataFrame(columns=list(_CELL_COLUMNS)) if cells is None else cells
+        if title is not None:
+            self.figure.title.text = title
+        self.figure.x_range.factors = list(xs)
+        self.figure.y_range.factors = list(ys)[::-1]
+        if high is None:
+            largest = np.nanmax(shown["value"].to_numpy(float), initial=0)
+            high = max(float(largest), low + 1)
+        self._mapper.update(low=low, high=high)
+        put(self._cells, {name: shown[name] for name in _CELL_COLUMNS})
 
     def mark(self, cells: Collection[tuple[str, ...]]) -> None:
+        """Outline those of these (x, y) cells that are on the map."""
         xs, ys = self.figure.x_range.factors, self.figure.y_range.factors
-        cells = [(x, y) for x, y in cells if x in xs and y in ys]
-        put(self._marked, {"x": [x for x, _ in cells], "y": [y for _, y in cells]})
+        on_map = [(x, y) for x, y in cells if x in xs and y in ys]
+        put(self._marked, {"x": [x for x, _ in on_map], "y": [y for _, y in on_map]})

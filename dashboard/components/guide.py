@@ -1,4 +1,4 @@
-"""What an analysis tells the workbench about itself."""
+"""A guide is what an analysis tells the workbench about itself."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from .page import Page
 
 @dataclass(frozen=True)
 class Step:
-    """Of a lesson on the demo. Settings that it does not name are the demo's."""
+    """A step is one part of a lesson on the demo. Settings that it does not name are the demo's."""
 
     title: str
     text: str
@@ -19,13 +19,15 @@ class Step:
 
 @dataclass(frozen=True)
 class Guide:
+    """A guide holds an analysis's page, its card, its lesson and its part of a report."""
+
     page: Callable[[Any], Page[Any]]
     picture: str  # the inside of an SVG of 260 × 110
-    needs: str
+    needs: str  # the inputs that it needs, in a sentence or two
     with_inputs: Sequence[str]  # the settings that decide whether the inputs can be read
     whole_set: str  # what a set holds without a `pick`
     lesson: Sequence[Step]
     score: Callable[[Any, Sequence[str]], list[tuple[bool, str]]]  # was each planted thing found?
-    methods: Callable[[Any], str]
+    methods: Callable[[Any], str]  # writes a report's methods from a snapshot
     citation: str
     reported: Sequence[Mapping[str, str]]  # the view states whose plots are in a report

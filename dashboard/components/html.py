@@ -1,4 +1,4 @@
-"""Small pieces of markup. Whatever came from a user is escaped on its way in."""
+"""These functions write small pieces of markup, and escape whatever came from a user."""
 
 import math
 import re
@@ -16,9 +16,10 @@ STYLE = (Path(__file__).parent / "style.css").read_text(encoding="utf-8")
 
 
 class Html(JSComponent):
-    """Unlike Panel's HTML pane, a change does not make Bokeh lay the whole page out again.
+    """Shows markup, and calls `on_action` with the name of any `action` in it that is clicked.
 
-    A click on an `action` in it calls `on_action` with that action's name.
+    It stands in for the `HTML` pane of Panel 1.9.6, each change to which makes Bokeh lay the whole
+    page out again.
     """
 
     html = param.String("")
@@ -27,8 +28,10 @@ class Html(JSComponent):
     _esm = (Path(__file__).parent / "html.js").read_text(encoding="utf-8")
 
     def __init__(self, on_action: Callable[[str], object] | None = None, **options: Any) -> None:
-        stretch = {} if {"width", "sizing_mode"} & {*options} else {"sizing_mode": "stretch_width"}
-        super().__init__(**{"margin": 0} | stretch | options)
+        options.setdefault("margin", 0)
+        if "width" not in options:
+            options.setdefault("sizing_mode", "stretch_width")
+        super().__init__(**options)
         self._on_action = on_action
 
     def _handle_msg(self, data: Any) -> None:
@@ -44,18 +47,20 @@ def heading(text: str) -> Html:
 
 
 def study_title(title: str, is_simulated: bool) -> str:
-    tag = '<span class="tag simulated">Simulated data</span>' * is_simulated
+    tag = '<span class="tag simulated">Simulated data</span>' if is_simulated else ""
     return f'<div class="study">{escape(title)} {tag}</div>'
 
 
 def action(label: str, name: str = "", kind: str = "", disabled: bool = False) -> str:
-    """A button in an `Html`. Its name is its label unless it is given."""
-    attributes = f'data-action="{escape(name or label)}" class="{kind}"' + " disabled" * disabled
+    """Return a button for an `Html`. Its name is its label unless one is given."""
+    attributes = f'data-action="{escape(name or label)}" class="{kind}"'
+    if disabled:
+        attributes += " disabled"
     return f"<button {attributes}>{escape(label)}</button>"
 
 
 def prose(text: str) -> str:
-    """With `code` between backticks."""
+    """Escape a text, and set what stands between backticks as `code`."""
     return re.sub("`(.+?)`", r"<code>\1</code>", escape(text))
 
 
@@ -68,16 +73,17 @@ def fault(text: str) -> str:
 
 
 def is_p(column: object) -> bool:
-    """Whether a column of this name holds p-values or q-values."""
-    return str(column)[:2] in ("p_", "q_")
+    """Tell whether a column of this name holds p-values or q-values."""
+    return str(column).startswith(("p_", "q_"))
 
 
 def p_text(p: float) -> str:
+    """Return a p-value as markup with two digits, and as a power of ten if it is below 0.001."""
     if math.isnan(p):
         return "–"
     if p <= SMALLEST_P:
         return "&lt; 10<sup>−300</sup>"
-    if p >= 0.00095:
+    if p >= 0.00095:  # it rounds to 0.001
         return f"{p:.2g}"
     digits, exponent = f"{p:.1e}".split("e")
     return f"{digits}×10<sup>−{-int(exponent)}</sup>"
@@ -88,15 +94,16 @@ def number_text(value: float, digits: int = 2) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], kind: str = "") -> str:
-    """The cells are markup. The first of each row is its name."""
+    """Return a table whose cells are given as markup. The first of each row is its name."""
     head = "".join(f"<th>{cell}</th>" for cell in header)
-    body = "".join(
-        f"<tr><th>{row[0]}</th>{''.join(f'<td>{cell}</td>' for cell in row[1:])}</tr>"
-        for row in rows
-    )
+    body = ""
+    for name, *values in rows:
+        cells = "".join(f"<td>{value}</td>" for value in values)
+        body += f"<tr><th>{name}</th>{cells}</tr>"
     return f'<table class="{kind}"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
 
 
 def tag(is_significant: bool) -> str:
-    kind, words = (" good", "significant") if is_significant else ("", "not significant")
-    return f'<span class="tag{kind}">{words}</span>'
+    if is_significant:
+        return '<span class="tag good">significant</span>'
+    return '<span class="tag">not significant</span>'

@@ -1,7 +1,6 @@
-"""A matrix as an image."""
+"""`ImagePlot` draws a matrix as an image."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from bokeh.models import FactorRange, LinearColorMapper, Range1d
@@ -11,7 +10,7 @@ from .plot import Plot, put, source
 
 
 class ImagePlot(Plot):
-    """With `named_rows`, the rows have names. Row 0 is at the top."""
+    """A heat map of a matrix, whose row 0 is at the top. With `named_rows`, rows have names."""
 
     def __init__(
         self,
@@ -43,10 +42,13 @@ class ImagePlot(Plot):
         span: tuple[float, float] | None = None,
         title: str | None = None,
     ) -> None:
-        values = values if values.size else np.full((max(len(values), 1), 1), np.nan)
+        """Draw the matrix. The colours run between `limits`, and the x axis over `span`."""
+        if not values.size:
+            values = np.full((max(len(values), 1), 1), np.nan)
         left, right = span or (0, values.shape[1])
-        plot: Any = self.figure
-        plot.title.text = plot.title.text if title is None else title
+        plot = self.figure
+        if title is not None:
+            plot.title.text = title
         plot.x_range.update(start=left, end=right, reset_start=left, reset_end=right)
         if names is None:
             plot.y_range.update(end=len(values), reset_end=len(values))

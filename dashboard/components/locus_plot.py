@@ -1,4 +1,4 @@
-"""One place: its tracks, shaded spans and genes."""
+"""`LocusPlot` draws one place in the genome, with its tracks, shaded spans and genes."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol
@@ -8,12 +8,14 @@ import pandas as pd
 from bokeh.models import NumeralTickFormatter, Range1d
 
 from .colours import GREY, TEAL
-from .plot import Plot, put, source
+from .plot import TEXT_COLOUR, Plot, put, source
 
 _GENE_ROWS = 3
 
 
 class Place(Protocol):
+    """A place holds the binned tracks and the genes of one span of a chromosome."""
+
     @property
     def span(self) -> tuple[int, int]: ...
     @property
@@ -29,16 +31,17 @@ class Place(Protocol):
 
 
 class LocusPlot(Plot):
-    """Track i lies between y = i and i + 1, and the genes below 0."""
+    """A plot of tracks above genes. Each track is one unit high, and the genes lie below 0."""
 
     def __init__(self, height: int) -> None:
         ranges = {"x_range": Range1d(start=0, end=1), "y_range": Range1d(start=-1, end=1)}
         super().__init__("", "Position (kb)", "", height, tools="", **ranges)
         plot = self.figure
-        plot.grid.visible, plot.xaxis.formatter = False, NumeralTickFormatter(format="0,0[.][0]")
-        self._selected = source("left", "right", "colour")
+        plot.grid.visible = False
+        plot.xaxis.formatter = NumeralTickFormatter(format="0,0[.][0]")
+        self._shaded = source("left", "right", "colour")
         plot.vstrip(
-            "left", "right", color="colour", fill_alpha=0.17, line_width=0, source=self._selected
+            "left", "right", color="colour", fill_alpha=0.17, line_width=0, source=self._shaded
         )
         self._tracks = source("left", "right", "top", "bottom", "colour")
         plot.quad(
@@ -48,45 +51,52 @@ class LocusPlot(Plot):
         genes = plot.segment(
             "left", "y", "right", "y", color=GREY, line_width=3, source=self._genes
         )
-        look = {
+        text_style = {
             "text_font_size": "10px",
-            "text_color": "#808a90",
+            "text_color": TEXT_COLOUR,
             "text_baseline": "top",
             "text_align": "center",
         }
-        plot.text("middle", "y", "name", y_offset=2, source=self._genes, **look)
+        plot.text("middle", "y", "name", y_offset=2, source=self._genes, **text_style)
         self.hover(genes, [("", "@name")])
 
     def show(self, locus: Place, is_grey: Any, shaded: pd.DataFrame, title: str) -> None:
-        """`is_grey` is by track, and `shaded` has the columns start, end and colour."""
-        plot, (n_bins, n_tracks) = self.figure, locus.heights.shape
+        """Draw a place. `is_grey` is by track; `shaded` has the columns start, end and colour."""
+        plot = self.figure
+        n_tracks = locus.heights.shape[1]
+        gene_row_height = 0.075 * (n_tracks + 1)
         plot.title.text = title
-        left, right = locus.start / 1000, locus.end / 1000
-        gene_row = 0.075 * (n_tracks + 1)
         plot.x_range.update(start=locus.span[0] / 1000, end=locus.span[1] / 1000)
-        plot.y_range.update(start=-gene_row * (_GENE_ROWS + 0.4), end=n_tracks)
-        floor = np.repeat(np.arange(n_tracks)[::-1], n_bins)
-        bars = {"left": np.tile(left, n_tracks), "right": np.tile(right, n_tracks), "bottom": floor}
-        colour = np.repeat(np.where(is_grey, GREY, TEAL), n_bins)
-        put(self._tracks, bars | {"top": floor + 0.92 * locus.heights.T.ravel(), "colour": colour})
-        put(
-            self._selected,
-            {
-                "left": shaded["start"] / 1000,
-                "right": shaded["end"] / 1000,
-                "colour": shaded["colour"],
-            },
-        )
-        genes = locus.genes
-        first, last = (
-            genes[end].clip(*locus.span).to_numpy(float) / 1000 for end in ("start", "end")
-        )
-        arrows = zip(genes["name"], genes["strand"], strict=True)
-        names = [f"{name} →" if strand == "+" else f"← {name}" for name, strand in arrows]
-        y = -gene_row * (np.arange(len(genes)) % _GENE_ROWS + 0.3)
-        put(
-            self._genes,
-            {"left": first, "right": last, "y": y, "name": names, "middle": (first + last) / 2},
-        )
+        plot.y_range.update(start=-gene_row_height * (_GENE_ROWS + 0.4), end=n_tracks)
+        self._show_tracks(locus, is_grey)
+        spans = {"left": shaded["start"] / 1000, "right": shaded["end"] / 1000}
+        put(self._shaded, spans | {"colour": shaded["colour"]})
+        self._show_genes(locus, gene_row_height)
         labels = {n_tracks - i - 0.5: label[:16] for i, label in enumerate(locus.labels)}
         self.label_ticks(plot.yaxis[0], labels)
+
+    def _show_tracks(self, locus: Place, is_grey: Any) -> None:
+        """Draw a bar for each bin of each track, with the first track at the top."""
+        n_bins, n_tracks = locus.heights.shape
+        bottom = np.repeat(np.arange(n_tracks)[::-1], n_bins)
+        bars = {
+            "left": np.tile(locus.start / 1000, n_tracks),
+            "right": np.tile(locus.end / 1000, n_tracks),
+            "bottom": bottom,
+            "top": bottom + 0.92 * locus.heights.T.ravel(),
+            "colour": np.repeat(np.where(is_grey, GREY, TEAL), n_bins),
+        }
+        put(self._tracks, bars)
+
+    def _show_genes(self, locus: Place, row_height: float) -> None:
+        """Draw the genes, which take turns among the rows so that neighbours do not overlap."""
+        genes = locus.genes
+        left = genes["start"].clip(*locus.span).to_numpy(float) / 1000
+        right = genes["end"].clip(*locus.span).to_numpy(float) / 1000
+        names = [
+            f"{name} →" if strand == "+" else f"← {name}"
+            for name, strand in zip(genes["name"], genes["strand"], strict=True)
+        ]
+        y = -row_height * (np.arange(len(genes)) % _GENE_ROWS + 0.3)
+        middle = (left + right) / 2
+        put(self._genes, {"left": left, "right": right, "y": y, "name": names, "middle": middle})

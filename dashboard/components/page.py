@@ -1,4 +1,4 @@
-"""What every analysis's page has: a sidebar, a main area, and jobs that follow the settings."""
+"""Every analysis's page has a sidebar, a main area, and jobs that follow the settings."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -16,13 +16,17 @@ from ...analyses.core.snapshot import Snapshot
 from .background import Background
 from .controls import Controls
 from .live import Job, Live, Updates, inline
+from .runners import PageRunner
 from .status import Status
 
 Kind = TypeVar("Kind", bound=Analysis)
 
 
 class Page(Viewer, Generic[Kind]):
-    """A subclass's params are what the visitor is looking at, as opposed to settings."""
+    """The base of an analysis's page, which is drawn again when the settings change.
+
+    A subclass's params are what the visitor is looking at, as opposed to settings.
+    """
 
     def __init__(self, analysis: Kind) -> None:
         super().__init__()
@@ -34,29 +38,29 @@ class Page(Viewer, Generic[Kind]):
         self._lives: list[Live] = []
         self._watchers = self.controls.watchers
         self.view_state_owners: list[param.Parameterized] = [self]
-        choices = [n for n, each in analysis.declared.items() if isinstance(each, Input)]
-        self.follow(
-            self.controls.plan_choices, stages=[*choices, *analysis.snapshot().choice_lists]
-        )
+        inputs = [name for name, setting in analysis.declared.items() if isinstance(setting, Input)]
+        self.follow(self.controls.plan_choices, stages=[*inputs, *analysis.snapshot().choice_lists])
 
     @property
     def pick(self) -> str:
-        """What is selected, as a set's `pick`."""
+        """The selected result, written as a set's `pick`."""
         raise NotImplementedError
 
     @property
     def view_state(self) -> dict[str, Any]:
-        """What the visitor is looking at, as far as it is plain values."""
-        values = (pair for owner in self.view_state_owners for pair in owner.param.values().items())
-        return {
-            n: v
-            for n, v in values
-            if n not in ("name", "can_undo") and isinstance(v, str | list | bool)
-        }
+        """The params that say what the visitor is looking at, as far as they are plain values."""
+        view_state = {}
+        for owner in self.view_state_owners:
+            for name, value in owner.param.values().items():
+                if name not in ("name", "can_undo") and isinstance(value, str | list | bool):
+                    view_state[name] = value
+        return view_state
 
     def set_view_state(self, view_state: Mapping[str, Any]) -> None:
+        """Restore what `view_state` gave. Names that the page does not have are ignored."""
         for owner in self.view_state_owners:
-            owner.param.update({n: v for n, v in view_state.items() if n in owner.param})
+            known = {name: value for name, value in view_state.items() if name in owner.param}
+            owner.param.update(known)
 
     def follow(
         self,
@@ -65,13 +69,16 @@ class Page(Viewer, Generic[Kind]):
         stages: Sequence[str] | None = None,
         is_slow: bool = False,
     ) -> Live:
-        """Plan a job anew when one of these params changes, or a setting behind these stages."""
-        live = Live(plan, self.status, is_slow)
-        settings = (
-            self.analysis.declared
-            if stages is None
-            else self.analysis.snapshot().settings_used_by(*stages)
-        )
+        """Plan a job anew whenever something that it depends on changes, from `start` onwards.
+
+        It depends on this page's params in `looking_at`, and on the settings that `stages` use.
+        Without `stages`, it depends on every setting.
+        """
+        live = Live(plan, self.status, PageRunner(is_slow))
+        if stages is None:
+            settings = self.analysis.declared
+        else:
+            settings = self.analysis.snapshot().settings_used_by(*stages)
         self._watchers.append(self.analysis.param.watch(live.request, list(settings)))
         if looking_at:
             self.param.watch(live.request, list(looking_at))
@@ -80,24 +87,27 @@ class Page(Viewer, Generic[Kind]):
         return live
 
     def background(self, stage: str, redrawn: Live) -> Background:
+        """Return a `Background` that computes a slow stage, and then has `redrawn` draw again."""
         background = Background(stage, self.status, redrawn.request)
         self._lives.append(background.live)
         return background
 
     def looking_at(self) -> Any:
-        """A snapshot of this page's params, for a job."""
+        """Return a copy of this page's params, which a job can read while they change."""
         return SimpleNamespace(**self.param.values())
 
     def summary(self, snapshot: Snapshot) -> Updates:
+        """Return the update that shows the funnel, the advice and the notes on the inputs."""
         headline = snapshot.headline(wait=False)
         return [partial(self.status.summarise, headline, snapshot.advice, snapshot.notices)]
 
     def start(self) -> None:
+        """Draw the page, and follow the settings from now on."""
         for live in self._lives:
             live.resume()
 
     def draw_once(self) -> None:
-        """In this thread, and without the slow extras."""
+        """Draw the page once, in the calling thread. The slow extras are skipped."""
         self.stop()
         with inline():
             for live in self._lives:
@@ -106,19 +116,21 @@ class Page(Viewer, Generic[Kind]):
         self.stop()
 
     def stop(self) -> None:
-        """While a page is out of sight, it computes nothing."""
+        """Stop following the settings, so that a page that is out of sight computes nothing."""
         for live in self._lives:
             live.pause()
 
     def close(self) -> None:
+        """Stop for good, and remove the watchers through which the analysis holds this page."""
         self.stop()
         while self._watchers:
             self.analysis.param.unwatch(self._watchers.pop())
 
     def tabs(self, name: str, contents: dict[str, Any]) -> pn.Column:
-        """Tabs whose open one is held, by its title, in this page's param `name`.
+        """Return tabs whose open one is held, by its title, in this page's param `name`.
 
-        A plot inside `mui.Tabs` can miss its first layout, and the page then never loads.
+        They are a menu above a column, because a Bokeh plot inside the `Tabs` of panel-material-ui
+        0.16.7 can miss its first layout, and the page then never loads.
         """
         titles = list(contents)
         menu = mui.TabMenu(
@@ -134,7 +146,8 @@ class Page(Viewer, Generic[Kind]):
         body = stack(contents[titles[0]])
 
         def open_tab(event: Any) -> None:
-            menu.active, body.objects = titles.index(event.new), [contents[event.new]]
+            menu.active = titles.index(event.new)
+            body.objects = [contents[event.new]]
 
         setattr(self, name, titles[0])
         menu.param.watch(lambda event: setattr(self, name, titles[event.new]), "active")
@@ -146,7 +159,7 @@ class Page(Viewer, Generic[Kind]):
 
 
 def columns(*parts: tuple[Any, int], reverse: bool = False) -> pn.Row:
-    """Side by side in proportion to these widths, and one below another where they do not fit.
+    """Lay parts side by side in proportion to their widths, or stacked where they do not fit.
 
     With `reverse`, the first is on the right, and still on top.
     """

@@ -1,4 +1,4 @@
-"""The base of all plots, which are made once and then updated in place."""
+"""Every plot is made once, and then updated in place."""
 
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
@@ -20,16 +20,22 @@ from bokeh.models import (
 )
 from bokeh.plotting import figure
 
-# Over the end of the title, where it covers no data. Without a width, it folds its last buttons.
-_TOOLBAR = """
+TEXT_COLOUR = "#808a90"  # of text inside a plot, in both themes
+
+# The toolbar lies over the end of the title, where it covers no data. Without a width, Bokeh 3.9.2
+# folds its last buttons away.
+_TOOLBAR_STYLE = """
 :host { position: absolute !important; right: 0; min-width: 250px; }
 :host > div { background: #f2f2f2; }
 """
-_EXPORT = (Path(__file__).parent / "export.js").read_text(encoding="utf-8")
+_EXPORT_SCRIPT = (Path(__file__).parent / "export.js").read_text(encoding="utf-8")
 
 
 class Plot:
-    """Writes straight to Bokeh's data sources, which is quick enough to follow a slider."""
+    """The base of all plots, which holds a Bokeh `figure` and the `pane` that shows it.
+
+    A plot writes straight to Bokeh's data sources, which is quick enough to follow a slider.
+    """
 
     def __init__(self, title: str, x: str, y: str, height: int, **options: Any) -> None:
         options.setdefault("tools", "box_zoom,reset")
@@ -37,10 +43,11 @@ class Plot:
             title=title, height=height, x_axis_label=x, y_axis_label=y, **options
         )
         style(self.figure)
-        # Behind a Pane, a plot is laid out alone. Otherwise any change lays out every plot.
+        # Bokeh 3.9.2 lays out every plot on the page when one of them changes. Inside a `Pane`, a
+        # plot is laid out alone.
         self.figure.styles = {"width": "100%"}
-        alone = Pane(elements=[self.figure], styles={"width": "100%"})
-        frame = Column(children=[alone], height=height, sizing_mode="stretch_width", margin=0)
+        isolated = Pane(elements=[self.figure], styles={"width": "100%"})
+        frame = Column(children=[isolated], height=height, sizing_mode="stretch_width", margin=0)
         self.pane = pn.pane.Bokeh(frame)
 
     def hover(self, renderer: Any, tooltips: Sequence[tuple[str, str]]) -> None:
@@ -48,14 +55,18 @@ class Plot:
         self.figure.add_tools(tool)
 
     def on_pick(self, renderer: Any, column: str, action: Callable[[Any], object]) -> None:
-        """The browser sends the clicked glyph's id, since rows may have moved by the time."""
+        """Call `action` with the id, from `column`, of the glyph that is clicked.
+
+        The browser sends the id and not the row, since rows may move before the click arrives.
+        """
         picked = ColumnDataSource({"id": []})
-        send = """
+        # The time is sent too, so that a second click on the same glyph is also a change.
+        send_id = """
             const [row] = cb_data.source.inspected.indices
             if (row === undefined) return
             picked.data = {id: [cb_data.source.data[column][row]], at: [Date.now()]}
         """
-        callback = CustomJS(args={"picked": picked, "column": column}, code=send)
+        callback = CustomJS(args={"picked": picked, "column": column}, code=send_id)
         tool = TapTool(renderers=[renderer], behavior="inspect", callback=callback, visible=False)
         self.figure.add_tools(tool)
 
@@ -65,20 +76,24 @@ class Plot:
         picked.on_change("data", received)
 
     def label_ticks(self, axis: Any, labels: dict[float, str]) -> None:
-        """As `PlainText`, or Bokeh would read $$…$$ in a user's name as TeX."""
-        if {at: text.text for at, text in axis.major_label_overrides.items()} != labels:
-            plain = {at: PlainText(text=text) for at, text in labels.items()}
-            axis.update(ticker=list(labels), major_label_overrides=plain)
+        """Put a tick at each of these positions, with its label."""
+        current = {position: label.text for position, label in axis.major_label_overrides.items()}
+        if current != labels:
+            # Given a string, Bokeh 3.9.2 would read $$…$$ in a user's name as TeX.
+            overrides = {position: PlainText(text=text) for position, text in labels.items()}
+            axis.update(ticker=list(labels), major_label_overrides=overrides)
 
     def on_tap(self, action: Callable[[float, float], object]) -> None:
+        """Call `action` with the data coordinates of any click on the plot."""
         self.figure.on_event(Tap, lambda event: action(event.x, event.y))
 
 
 def style(plot: Any) -> None:
+    """Give a Bokeh figure the look of all plots, and the buttons that save it."""
     if not plot.select(CustomAction):
-        plot.add_tools(*map(_export_tool, ("PNG", "SVG")))
+        plot.add_tools(_export_tool("PNG"), _export_tool("SVG"))
     plot.update(sizing_mode="stretch_width", outline_line_color=None, min_border_right=8)
-    plot.toolbar.update(logo=None, autohide=True, stylesheets=[_TOOLBAR])
+    plot.toolbar.update(logo=None, autohide=True, stylesheets=[_TOOLBAR_STYLE])
     plot.update(toolbar_location="above")
     plot.title.update(text_font_size="12.5px", text_font_style="bold", standoff=5)
     for axis in plot.axis:
@@ -93,7 +108,8 @@ def style(plot: Any) -> None:
             axis_line_alpha=0.4,
             major_tick_line_alpha=0.4,
         )
-    plot.grid.grid_line_color, plot.grid.grid_line_alpha = "#888", 0.13
+    plot.grid.grid_line_color = "#888"
+    plot.grid.grid_line_alpha = 0.13
 
 
 def _export_tool(kind: str) -> CustomAction:
@@ -104,40 +120,53 @@ def _export_tool(kind: str) -> CustomAction:
     return CustomAction(
         description=f"Save as {kind}",
         icon=f"data:image/svg+xml;base64,{b64encode(icon.encode()).decode()}",
-        callback=CustomJS(args={"kind": kind.lower()}, code=_EXPORT),
+        callback=CustomJS(args={"kind": kind.lower()}, code=_EXPORT_SCRIPT),
     )
 
 
 def source(*columns: str) -> ColumnDataSource:
+    """Return an empty data source with these columns."""
     return ColumnDataSource({column: [] for column in columns})
 
 
 def put(target: ColumnDataSource, columns: Mapping[str, Any]) -> None:
-    """Send the columns, unless the browser has them already."""
+    """Replace the columns of a data source, unless the browser has the same ones already."""
     data = {name: _for_browser(values) for name, values in columns.items()}
     old: Any = target.data
     if data.keys() != old.keys() or not all(_is_same(data[name], old[name]) for name in data):
         target.data = data
 
 
+def _is_list_of_arrays(values: Any) -> bool:
+    """Tell whether a column holds images or lines."""
+    return isinstance(values, list) and len(values) > 0 and isinstance(values[0], np.ndarray)
+
+
 def _for_browser(values: Any) -> Any:
-    if isinstance(values, list) and values and isinstance(values[0], np.ndarray):
-        return values  # images or lines
+    """Return a column as Bokeh sends it best: numbers as an array, and text as a list."""
+    if _is_list_of_arrays(values):
+        return values
     array = np.asarray(values)
-    if array.dtype.kind in "OUT" or not array.size:  # empty floats are no valid colours
+    if not array.size:
+        return array.tolist()  # Bokeh 3.9.2 refuses an array of floats as colours, even if empty
+    if array.dtype.kind in "OUT":  # objects and strings
         return array.tolist()
-    return array.astype(np.int32) if array.dtype.kind in "iub" else array
+    if array.dtype.kind in "iub":  # integers and booleans
+        return array.astype(np.int32)
+    return array
 
 
 def _is_same(new: Any, old: Any) -> bool:
+    """Tell whether two columns are equal, with NaN equal to itself."""
     if len(new) != len(old):
         return False
-    if not isinstance(new, list):
-        return np.array_equal(new, old, equal_nan=len(new) > 0)
-    return (
-        all(map(_is_same, new, old)) if new and isinstance(new[0], np.ndarray) else new == list(old)
-    )
+    if _is_list_of_arrays(new):
+        return all(map(_is_same, new, old))
+    if isinstance(new, list):
+        return new == list(old)
+    return np.array_equal(new, old, equal_nan=len(new) > 0)
 
 
 def minus_log(p_values: Any) -> np.ndarray:
+    """Return −log₁₀ p, which is 0 and not −0 where p is 1."""
     return np.abs(np.log10(np.asarray(p_values, dtype=float)))

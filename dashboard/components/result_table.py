@@ -1,5 +1,6 @@
-"""A sortable table that downloads, and whose rows are known by an id."""
+"""`ResultTable` is a table that sorts and downloads, and whose rows are known by an id."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from pathlib import Path
@@ -27,13 +28,16 @@ _STYLE = (Path(__file__).parent / "table.css").read_text(encoding="utf-8")
 
 
 class TableNote(Html):
-    """The line below a table, which also brings the table's script."""
+    """Shows the line below a table, and brings the table's script to the browser."""
 
     _esm = f"{_SCRIPT}{Html._esm}"
 
 
 class ResultTable:
-    """Shows `columns`, the first of which is the id. The download has all of the table's."""
+    """Shows some `columns` of a table, the first of which is the id. A download has them all.
+
+    A click on a row calls `on_pick` with its id. `extras` are put beside the download buttons.
+    """
 
     def __init__(
         self,
@@ -47,14 +51,16 @@ class ResultTable:
         extras: Sequence[Any] = (),
         **options: Any,
     ) -> None:
-        self._columns, self._on_pick = list(columns), on_pick
+        self._columns = list(columns)
+        self._on_pick = on_pick
         self._widths = dict(widths or {})
         self._table: pd.DataFrame | None = None
-        self._marked: Any = None
+        self._marked_id: Any = None
         titles = {column: _title(column) for column in columns} | dict(titles or {})
         options.setdefault("disabled", True)
         self.widget: Any = pn.widgets.Tabulator(
             pd.DataFrame(),
+            # Panel 1.9.6 and Tabulator 6.4.0 escape markup in cells, but not in titles.
             titles={column: escape(title) for column, title in titles.items()},
             show_index=False,
             pagination="remote",
@@ -76,8 +82,8 @@ class ResultTable:
         self._note = TableNote(align="center")
         self._download = Downloads(
             {
-                "TSV": (f"{name}.tsv", lambda: to_tsv(self._shown())),
-                "xlsx": (f"{name}.xlsx", lambda: to_xlsx(self._shown())),
+                "TSV": (f"{name}.tsv", lambda: to_tsv(self._whole_table())),
+                "xlsx": (f"{name}.xlsx", lambda: to_xlsx(self._whole_table())),
             },
             disabled=True,
         )
@@ -85,32 +91,36 @@ class ResultTable:
         self.layout = pn.Column(self.widget, footer, sizing_mode="stretch_width")
 
     def show(self, table: pd.DataFrame, note: str = "") -> None:
-        self._note.html, self._download.disabled = hint(note), False
+        """Show a table and a note below it, and keep the open page and the marked row."""
+        self._note.html = hint(note)
+        self._download.disabled = False
         if self._table is not None and table.equals(self._table):
             return
-        is_first = self._table is None or not self._table.dtypes.equals(table.dtypes)
+        has_new_types = self._table is None or not self._table.dtypes.equals(table.dtypes)
         self._table = table
         shown = table.loc[:, self._columns].reset_index(drop=True)
-        look = _look(shown, self.widget.titles) if is_first else {}
-        if is_first:
-            look["widths"] |= self._widths
-        last_page = max(-(-len(shown) // self.widget.page_size), 1)
+        formats = {}
+        if has_new_types:
+            formats = _column_formats(shown, self.widget.titles)
+            formats["widths"] |= self._widths
+        last_page = max(math.ceil(len(shown) / self.widget.page_size), 1)
         page = min(self.widget.page, last_page)
-        self.widget.param.update(value=shown, page=page, selection=[], **look)
-        self.mark(self._marked)
+        self.widget.param.update(value=shown, page=page, selection=[], **formats)
+        self.mark(self._marked_id)
 
     def outdate(self) -> None:
         """Empty the table until it is shown again, so that old figures do not pass as current."""
         if self._table is not None:
             self.show(self._table.iloc[:0])
-        self._note.html, self._download.disabled = hint("Not computed yet."), True
+        self._note.html = hint("Not computed yet.")
+        self._download.disabled = True
 
     def mark(self, id_: Any) -> None:
-        self._marked = id_
+        """Select the row with this id, both now and in the tables that are shown later."""
+        self._marked_id = id_
         if self._table is not None:
-            self.widget.selection = np.flatnonzero(self._table[self._columns[0]] == id_)[
-                :1
-            ].tolist()
+            rows = np.flatnonzero(self._table[self._columns[0]] == id_)
+            self.widget.selection = [int(rows[0])] if len(rows) else []
 
     def id_at(self, row: int) -> Any:
         return self.widget.value[self._columns[0]].iloc[row]
@@ -120,17 +130,21 @@ class ResultTable:
         if self._on_pick and event.column in self._columns and not is_editable:
             self._on_pick(self.id_at(event.row))
 
-    def _shown(self) -> pd.DataFrame:
+    def _whole_table(self) -> pd.DataFrame:
         return pd.DataFrame() if self._table is None else self._table
 
 
 def _title(column: str) -> str:
-    plain = column.replace("_", " ")
-    return _TITLES.get(column, plain if is_p(column) else plain.capitalize())
+    if column in _TITLES:
+        return _TITLES[column]
+    words = column.replace("_", " ")
+    return words if is_p(column) else words.capitalize()
 
 
-def _look(table: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, Any]:
-    formatters, widths = {}, {}
+def _column_formats(table: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, Any]:
+    """Return Tabulator's `formatters` and `widths` for all columns but those of text."""
+    formatters = {}
+    widths = {}
     for name, column in table.items():
         if pd.api.types.is_bool_dtype(column):
             formatters[name] = {"type": "tickCross", "crossElement": False}
@@ -143,6 +157,6 @@ def _look(table: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, Any]:
             formatters[name] = NumberFormatter(format=pattern, nan_format="", text_align="right")
         else:
             continue
-        least = 62 if is_p(name) else 44
-        widths[name] = max(least, 6 * len(titles[str(name)]) + 24)
+        min_width = 62 if is_p(name) else 44
+        widths[name] = max(min_width, 6 * len(titles[str(name)]) + 24)  # pixels
     return {"formatters": formatters, "widths": widths}

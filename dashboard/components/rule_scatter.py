@@ -1,4 +1,4 @@
-"""Rules by support and confidence."""
+"""`RuleScatter` plots rules by their support and their confidence."""
 
 from collections.abc import Callable
 
@@ -13,10 +13,13 @@ MAX_POINTS = 5000
 
 
 class RuleScatter(Plot):
+    """A plot with a point for each rule. `rows` is the word for what the support counts."""
+
     def __init__(self, rows: str, on_pick: Callable[[str], object], height: int) -> None:
         super().__init__("Rules", f"Support ({rows})", "Confidence", height, x_axis_type="log")
         self.figure.y_range.update(range_padding=0.2, default_span=0.2)
-        ticks = sorted({int(s * 10**power) for power in range(7) for s in (1, 1.5, 2, 3, 5, 7)})
+        mantissas = (1, 1.5, 2, 3, 5, 7)
+        ticks = sorted({int(mantissa * 10**power) for power in range(7) for mantissa in mantissas})
         self.figure.xaxis[0].update(ticker=ticks, formatter=NumeralTickFormatter(format="0,0"))
         self.figure.xaxis.major_label_policy = NoOverlap(min_distance=8)
         self.figure.xgrid.ticker = ticks
@@ -33,9 +36,9 @@ class RuleScatter(Plot):
         self.on_pick(points, "rule", on_pick)
 
     def show(self, rules: pd.DataFrame) -> None:
-        """`rules` come with the smallest p first."""
-        which = f"The {MAX_POINTS:,} rules of smallest p" if len(rules) > MAX_POINTS else "Rules"
-        self.figure.title.text = f"{which}: blue is significant, size is lift"
+        """Draw the first `MAX_POINTS` of the rules, which come with the smallest p first."""
+        subject = f"The {MAX_POINTS:,} rules of smallest p" if len(rules) > MAX_POINTS else "Rules"
+        self.figure.title.text = f"{subject}: blue is significant, size is lift"
         rules = rules.iloc[:MAX_POINTS].iloc[::-1]  # so that the best are drawn on top
         columns = {
             name: rules[name] for name in ("rule", "n_both", "confidence", "lift", "p_value")
@@ -45,5 +48,6 @@ class RuleScatter(Plot):
         put(self._points, columns | {"colour": colour, "size": size})
 
     def mark(self, rules: pd.DataFrame) -> None:
+        """Put a ring around each of these rules, unless its support of 0 is off the log axis."""
         rules = rules.loc[rules["n_both"] > 0]
         put(self._marked, {name: rules[name] for name in ("n_both", "confidence")})

@@ -1,4 +1,4 @@
-"""The line at the top of a page: the funnel, progress, faults, and notes on the inputs."""
+"""The line at the top of a page shows the funnel, progress, faults, and notes on the inputs."""
 
 from collections.abc import Callable, Sequence
 from html import escape
@@ -10,12 +10,18 @@ from .html import Html, action
 
 
 class Status:
+    """Shows a page's funnel, and the progress and the fault of each owner, such as a `Live`.
+
+    `waiting` is shown for as long as there is nothing else to say.
+    """
+
     def __init__(self, waiting: str = "Reading the inputs…") -> None:
-        self._funnel = self._advice = ""
+        self._funnel = ""
+        self._advice = ""
         self._tasks: dict[object, tuple[str, Callable[[], None] | None]] = {}
         self._faults: dict[object, str] = {}
-        self._waiting = f'<div class="funnel muted">{waiting}</div>' * bool(waiting)
-        self._line = Html(html=self._waiting)
+        self._placeholder = f'<div class="funnel muted">{waiting}</div>' if waiting else ""
+        self._line = Html(html=self._placeholder)
         self._notes = Html(width=140)
         self._running = Html(self._cancel_tasks, width=0)
         self.layout = pn.Row(
@@ -27,7 +33,9 @@ class Status:
         )
 
     def summarise(self, funnel: str, advice: str, notices: Sequence[str]) -> None:
-        self._funnel, self._advice = funnel, advice
+        """Take a new result's summary. Its funnel and advice appear when the job finishes."""
+        self._funnel = funnel
+        self._advice = advice
         items = "".join(f"<li>{escape(notice)}</li>" for notice in notices)
         summary = f"<summary>{counted(len(notices), 'note')} on the inputs</summary>"
         self._notes.html = f"<details>{summary}<ul>{items}</ul></details>" if notices else ""
@@ -35,17 +43,19 @@ class Status:
     def progress(
         self, owner: object, task: str, done: int, total: int, cancel: Callable[[], None] | None
     ) -> None:
+        """Show the owner's task, with a bar if it has a `total` and a button if it has `cancel`."""
         bar = f' <progress value="{done}" max="{total}"></progress>' if total else ""
         self._tasks[owner] = (f"{escape(task)}…{bar}", cancel)
         self._draw()
 
     def finish(self, owner: object, fault: str = "") -> None:
+        """Remove the owner's task, and replace its last fault with this one."""
         self._tasks.pop(owner, None)
         self._faults[owner] = fault
         self._draw()
 
     def push(self) -> None:
-        """A notebook sends changes to plots only when it is told to."""
+        """Send the page's changes to a notebook, which gets those of plots only when asked."""
         pn.io.push_notebook(self.layout)
 
     def _cancel_tasks(self, _action: str) -> None:
@@ -54,15 +64,27 @@ class Status:
                 cancel()
 
     def _draw(self) -> None:
+        self._line.html = self._line_html() or self._placeholder
+        self._running.html = self._tasks_html()
+
+    def _line_html(self) -> str:
+        html = ""
+        reassurance = ""
+        if self._funnel:
+            html += f'<div class="line"><span class="funnel">{escape(self._funnel)}</span></div>'
+            reassurance = " The last good result stays on the page."
+        for fault in dict.fromkeys(self._faults.values()):  # several jobs can meet the same one
+            if fault:
+                html += f'<div class="fault" role="alert">{escape(fault)}{reassurance}</div>'
+        if self._advice:
+            html += f'<div class="advice">{escape(self._advice)}</div>'
+        return html
+
+    def _tasks_html(self) -> str:
+        """Return the box of running tasks. It floats, so nothing moves when it comes and goes."""
+        if not self._tasks:
+            return ""
         tasks = "".join(f'<div class="task">{text}</div>' for text, _ in self._tasks.values())
-        kept = " The last good result stays on the page." if self._funnel else ""
-        faults = dict.fromkeys(fault for fault in self._faults.values() if fault)
-        self._line.html = (
-            f'<div class="line"><span class="funnel">{escape(self._funnel)}</span></div>'
-            * bool(self._funnel)
-            + "".join(f'<div class="fault" role="alert">{escape(f)}{kept}</div>' for f in faults)
-            + (f'<div class="advice">{escape(self._advice)}</div>' if self._advice else "")
-        ) or self._waiting
-        cancel = action("Cancel") * any(cancel for _, cancel in self._tasks.values())
-        # It floats, so that nothing on the page moves when it comes and goes.
-        self._running.html = f'<div class="toast"><div>{tasks}</div>{cancel}</div>' * bool(tasks)
+        can_cancel = any(cancel for _, cancel in self._tasks.values())
+        button = action("Cancel") if can_cancel else ""
+        return f'<div class="toast"><div>{tasks}</div>{button}</div>'

@@ -1,4 +1,6 @@
-// Panel drops the rows that reach a table while it is being built, and new columns break it.
+// While Tabulator 6.4.0 is building a table, Panel 1.9.6 drops the rows that reach it, and passes
+// on new columns, which break it. This patch of Panel's private view holds the columns back, and
+// replays both changes once the table is built.
 const table_view = Bokeh.Panel.DataTabulator.prototype.default_view.prototype
 if (!table_view.catches_up) {
   const {init_callbacks} = table_view

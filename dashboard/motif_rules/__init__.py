@@ -1,1 +1,1 @@
-"""The motif rules page."""
+"""This package holds the page of motif rules."""

@@ -1,9 +1,9 @@
-"""The rule that a visitor is refining, their hypotheses, and the way back."""
+"""A draft holds the rule that a visitor is refining, and the history that undoes their edits."""
 
 from collections.abc import Callable, Hashable
 from itertools import pairwise
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import param
 
@@ -14,7 +14,18 @@ from ...analyses.motif_rules.site_index import Window
 _SAME_GESTURE = 1.0  # seconds; the steps of one drag are undone together
 
 
+class _Checkpoint(NamedTuple):
+    """A checkpoint holds all that one undo restores."""
+
+    text: str
+    origin: str
+    rule: Rule | None
+    settings: dict[str, Any]  # the hypotheses and their notes
+
+
 class Draft(param.Parameterized):
+    """Holds the rule that is being refined. Each change to it or the hypotheses can be undone."""
+
     text = param.String("", doc="The rule as chosen, typed or edited. Empty follows the top rule.")
     origin = param.String("", doc="The rule that was chosen, before any edit.")
     focus: Any = param.Parameter(Bound(0), doc="The range that a box or a search applies to.")
@@ -24,72 +35,95 @@ class Draft(param.Parameterized):
         super().__init__()
         self._analysis = analysis
         self.rule: Rule | None = None  # the last text that could be read
-        self.reach = 0
-        self._history: list[tuple[dict[str, Any], Rule | None, dict[str, Any]]] = []
-        self._gesture: tuple[Hashable, float] = (None, 0)
+        self.reach = 0  # how far from the SoT a site can lie, in bp
+        self._history: list[_Checkpoint] = []
+        self._last_gesture: Hashable = None
+        self._last_change_time = 0.0
 
     def choose(self, text: str) -> None:
-        self._remember()
+        """Start afresh from this rule, which becomes the origin."""
+        self._save_checkpoint()
         self.param.update(text=text, origin=text, focus=Bound(0))
 
     def type(self, text: str) -> None:
-        """A typed rule is its own origin."""
+        """Take a rule that was typed. Like a chosen one, it is its own origin."""
         self.choose(text.strip())
 
     def edit(self, change: Callable[[Rule], Rule], gesture: Bound | None = None) -> None:
+        """Apply a change to the rule. `gesture` is the range that is being dragged, if any."""
         if self.rule is None:
             return
         rule = change(self.rule)
-        self._remember(gesture)
-        origin, self.rule = self.origin or str(self.rule), rule
+        self._save_checkpoint(gesture)
+        origin = self.origin or str(self.rule)
+        self.rule = rule
         self.param.update(text=str(rule), origin=origin, focus=gesture or self.focus)
 
     def set_range(self, bound: Bound, limits: Window | None) -> None:
+        """Set one window or gap of the rule. None removes the limit."""
         if limits is None and self._analysis.window and not bound.is_gap:
-            limits = (0, self.reach)  # with none of its own, it would fall back on that window
+            limits = (0, self.reach)  # or the motif would fall back on the analysis's window
         self.edit(lambda rule: rule.with_range(bound, limits), bound)
 
     def pin(self) -> None:
         if self.rule is not None and str(self.rule) not in self._analysis.setting("hypotheses"):
-            self._remember()
+            self._save_checkpoint()
             self._analysis.pin(str(self.rule))
 
     def unpin(self, text: str) -> None:
-        self._remember()
+        self._save_checkpoint()
         self._analysis.unpin(text)
 
     def annotate(self, text: str, note: str) -> None:
-        self._remember()
+        self._save_checkpoint()
         self._analysis.pin(text, note)
 
     def undo(self) -> None:
-        if self._history:
-            looking_at, self.rule, settings = self._history.pop()
-            self._gesture = (None, 0)
-            self._analysis.update(**settings)
-            self.param.update(**looking_at, can_undo=bool(self._history))
+        if not self._history:
+            return
+        checkpoint = self._history.pop()
+        self.rule = checkpoint.rule
+        self._last_gesture = None
+        self._analysis.update(**checkpoint.settings)
+        self.param.update(
+            text=checkpoint.text, origin=checkpoint.origin, can_undo=bool(self._history)
+        )
 
-    def _remember(self, gesture: Hashable = None) -> None:
-        (last, when), self._gesture = self._gesture, (gesture, monotonic())
-        if gesture is None or gesture != last or monotonic() - when > _SAME_GESTURE:
-            settings = {n: self._analysis.setting(n) for n in ("hypotheses", "hypothesis_notes")}
-            self._history.append(({"text": self.text, "origin": self.origin}, self.rule, settings))
-            self.can_undo = True
+    def _save_checkpoint(self, gesture: Hashable = None) -> None:
+        """Add the present state to the history, unless this change continues a drag."""
+        now = monotonic()
+        continues_drag = (
+            gesture is not None
+            and gesture == self._last_gesture
+            and now - self._last_change_time <= _SAME_GESTURE
+        )
+        self._last_gesture = gesture
+        self._last_change_time = now
+        if continues_drag:
+            return
+        names = ("hypotheses", "hypothesis_notes")
+        settings = {name: self._analysis.setting(name) for name in names}
+        self._history.append(_Checkpoint(self.text, self.origin, self.rule, settings))
+        self.can_undo = True
 
 
 def focus_in(rule: Rule, focus: Bound) -> Bound:
-    """The focus, or the first window if the rule no longer has that range."""
+    """Return the focus, or the first window if the rule no longer has that range."""
     count = len(rule.links if focus.is_gap else rule.conditions)
     return focus if focus.position < count else Bound(0)
 
 
 def bound_names(rule: Rule) -> dict[str, Bound]:
-    motifs = rule.motifs
-    names = [f"{m} ({i + 1})" if motifs.count(m) > 1 else m for i, m in enumerate(motifs)]
-    windows = {f"Window of {name}": Bound(i) for i, name in enumerate(names)}
-    pairs = enumerate(pairwise(names))
-    return windows | {f"Gap from {a} to {b}": Bound(i, True) for i, (a, b) in pairs}
+    """Return each window and gap of a rule by its name. A motif that repeats is numbered."""
+    motifs = [
+        f"{motif} ({position + 1})" if rule.motifs.count(motif) > 1 else motif
+        for position, motif in enumerate(rule.motifs)
+    ]
+    bounds = {f"Window of {motif}": Bound(position) for position, motif in enumerate(motifs)}
+    for position, (first, second) in enumerate(pairwise(motifs)):
+        bounds[f"Gap from {first} to {second}"] = Bound(position, is_gap=True)
+    return bounds
 
 
 def bound_name(rule: Rule, bound: Bound) -> str:
-    return next(name for name, each in bound_names(rule).items() if each == bound)
+    return next(name for name, candidate in bound_names(rule).items() if candidate == bound)

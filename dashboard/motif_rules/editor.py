@@ -1,4 +1,4 @@
-"""The rule editor: its text, and a picker or slider for each of its parts."""
+"""The rule editor has the rule's text, and a picker or a slider for each of its parts."""
 
 from collections.abc import Sequence
 from html import escape
@@ -16,25 +16,37 @@ from ..components.page import row, stack
 from .draft import Draft, bound_name, bound_names, focus_in
 from .logo import logo
 
-_EVERY = "All, side by side"
-_SMALL = FIELD | {"margin": (6, 3, 2, 3)}
+_ALL_CELL_TYPES = "All, side by side"
+_COMPACT_FIELD = FIELD | {"margin": (6, 3, 2, 3)}
 
 
 def motif_card(snapshot: MotifRulesSnapshot, label: str, look: tuple[str, str]) -> str:
-    library, (colour, shape) = snapshot.motif_library, look
-    motif, name = library.motif(label), library.name(label)
-    alike = snapshot.look_alikes(label)
-    listed = ", ".join(f"{m} ({s:.2f})" for m, s in zip(*alike.to_numpy().T, strict=True))
-    like = f"like {escape(listed)}" if listed else "no look-alike" if motif else "no matrix"
+    """Return the markup of a motif's logo, its name and the motifs that resemble it."""
+    library = snapshot.motif_library
+    colour, shape = look
+    motif = library.motif(label)
+    name = library.name(label)
+    look_alikes = ", ".join(
+        f"{other} ({similarity:.2f})"
+        for other, similarity in snapshot.look_alikes(label).to_numpy()
+    )
+    if look_alikes:
+        remark = f"like {escape(look_alikes)}"
+    elif motif:
+        remark = "no look-alike"
+    else:
+        remark = "no matrix"
     title = escape(label if name == label else f"{label} ({name})")
     return (
         f'<div class="motif">{logo(motif) if motif else ""}<div>'
         f'<b title="{title}"><span style="color:{colour}">{SHAPES[shape]}</span> {title}</b>'
-        f'<span class="muted" title="{like}">{like}</span></div></div>'
+        f'<span class="muted" title="{remark}">{remark}</span></div></div>'
     )
 
 
 class _ConditionRow:
+    """Shows one motif of the rule, with a slider for its window and a button that drops it."""
+
     def __init__(self, draft: Draft, position: int) -> None:
         self.card = Html(width=290, align="center")
         self.window = RangeField(lambda limits: draft.set_range(Bound(position), limits))
@@ -43,6 +55,8 @@ class _ConditionRow:
 
 
 class _LinkRow:
+    """Shows the order of two neighbouring motifs, and a slider for the gap between them."""
+
     def __init__(self, draft: Draft, position: int) -> None:
         switch = mui.Switch(
             label="Upper one farther",
@@ -51,7 +65,11 @@ class _LinkRow:
             align="center",
             **SWITCH,
         )
-        self.ordered = Field(switch, lambda on: draft.edit(lambda r: r.with_order(position, on)))
+
+        def set_order(is_ordered: bool) -> None:
+            draft.edit(lambda rule: rule.with_order(position, is_ordered))
+
+        self.ordered = Field(switch, set_order)
         swap = button("Swap", lambda: draft.edit(lambda rule: rule.swapped(position)), width=69)
         bound = Bound(position, is_gap=True)
         self.gap = RangeField(lambda limits: draft.set_range(bound, limits), margin=(0, 78, 0, 6))
@@ -59,6 +77,8 @@ class _LinkRow:
 
 
 class Editor:
+    """Edits a draft. `top` holds the rule's text, and `parts` the widgets for its parts."""
+
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         box = mui.TextInput(label="Rule", placeholder="pha-4[0:200] > cnd-1 -> ASE", **FIELD)
@@ -70,11 +90,13 @@ class Editor:
             min_characters=0,
             case_sensitive=False,
             search_strategy="includes",
-            **_SMALL,
+            **_COMPACT_FIELD,
         )
-        self._adder = Field(adder, self._add)
-        self._cell_type = Field(mui.Select(label="Cell type", **_SMALL), self._aim)
-        focus = mui.Select(label="Boxes and searches set", **_SMALL)
+        self._adder = Field(adder, self._add_motif)
+        self._cell_type = Field(
+            mui.Select(label="Cell type", **_COMPACT_FIELD), self._set_cell_type
+        )
+        focus = mui.Select(label="Boxes and searches set", **_COMPACT_FIELD)
         self._focus = Field(focus, lambda name: setattr(draft, "focus", self._bounds[name]))
         self._bounds: dict[str, Bound] = {}
         self._conditions: list[_ConditionRow] = []
@@ -84,15 +106,18 @@ class Editor:
         self.parts = stack(self._rows, row(adder, self._cell_type.widget, focus))
 
     def offer(self, motifs: Sequence[str], cell_types: Sequence[str]) -> None:
+        """Fill the menus of motifs and of cell types."""
         self._adder.show(options=list(motifs))
-        self._cell_type.show(options={_EVERY: None} | {name: name for name in cell_types})
+        self._cell_type.show(options={_ALL_CELL_TYPES: None} | {name: name for name in cell_types})
 
     def refuse(self, fault: str) -> None:
+        """Show below the text what is wrong with it. An empty fault clears the message."""
         self._text.show(error_state=bool(fault), helper_text=fault)
 
     def show(
         self, rule: Rule, cards: Sequence[str], windows: Sequence[Any], reach: int, is_pinned: bool
     ) -> None:
+        """Show a rule, with a card and a window for each motif. A refused text stays as typed."""
         if not self._text.widget.error_state:
             self._text.show(value=str(rule))
         self._pin.param.update(
@@ -104,27 +129,36 @@ class Editor:
         self._bounds = bound_names(rule)
         focus = bound_name(rule, focus_in(rule, self._draft.focus))
         self._focus.show(options=list(self._bounds), value=focus)
+        self._show_rows(rule, cards, windows, reach)
+
+    def _show_rows(
+        self, rule: Rule, cards: Sequence[str], windows: Sequence[Any], reach: int
+    ) -> None:
+        """Show a row for each motif and for each link between two. Rows are made once, and kept."""
         for position in range(len(self._conditions), len(rule.conditions)):
             self._conditions.append(_ConditionRow(self._draft, position))
         for position in range(len(self._links), len(rule.links)):
             self._links.append(_LinkRow(self._draft, position))
         layouts = []
-        for i, (window, card) in enumerate(zip(windows, cards, strict=True)):
-            if i:
-                self._links[i - 1].ordered.show(value=rule.links[i - 1].ordered)
-                self._links[i - 1].gap.show_range(rule.links[i - 1].gap, reach, label="Gap (bp)")
-                layouts.append(self._links[i - 1].layout)
-            self._conditions[i].card.write(card)
-            self._conditions[i].window.show_range(window, reach, label="Window (bp)")
-            self._conditions[i].drop.disabled = not rule.links
-            layouts.append(self._conditions[i].layout)
+        for position, (window, card) in enumerate(zip(windows, cards, strict=True)):
+            if position > 0:
+                link = rule.links[position - 1]
+                link_row = self._links[position - 1]
+                link_row.ordered.show(value=link.ordered)
+                link_row.gap.show_range(link.gap, reach, label="Gap (bp)")
+                layouts.append(link_row.layout)
+            condition_row = self._conditions[position]
+            condition_row.card.write(card)
+            condition_row.window.show_range(window, reach, label="Window (bp)")
+            condition_row.drop.disabled = not rule.links
+            layouts.append(condition_row.layout)
         if layouts != self._rows.objects:
             self._rows.objects = layouts
 
-    def _add(self, motif: str | None) -> None:
+    def _add_motif(self, motif: str | None) -> None:
         if motif:
             self._draft.edit(lambda rule: rule.with_motif(motif))
             self._adder.show(value=None, value_input="")
 
-    def _aim(self, cell_type: str | None) -> None:
+    def _set_cell_type(self, cell_type: str | None) -> None:
         self._draft.edit(lambda rule: rule.against(cell_type))

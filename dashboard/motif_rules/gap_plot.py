@@ -1,4 +1,7 @@
-"""How far apart two motifs lie. It is drawn with HoloViews, since it follows no dragged slider."""
+"""`GapPlot` shows how far apart two motifs lie.
+
+It is drawn with HoloViews, since it follows no dragged slider.
+"""
 
 from typing import Any
 
@@ -13,11 +16,14 @@ from ..components.colours import BLUE, GREY, ORANGE
 from ..components.plot import style
 
 _HEIGHT = 250
+_BINS = 40  # roughly the most that a histogram has
 
 hv.Store.set_current_backend("bokeh")
 
 
 class GapPlot:
+    """A plot of the gaps in expressing genes and in the others, with the chosen range shaded."""
+
     def __init__(self, gaps: pd.DataFrame, chosen: Window | None) -> None:
         self._pipe = hv.streams.Pipe(data=(gaps, chosen))
         plot = hv.DynamicMap(lambda data: _histogram(*data), streams=[self._pipe])
@@ -29,17 +35,23 @@ class GapPlot:
         self._pipe.send((gaps, chosen))
 
 
+def _bin_edges(gaps: pd.DataFrame) -> np.ndarray:
+    """Return the edges of bins that cover all gaps, with a round width where one fits."""
+    span = int(gaps["gap"].to_numpy().max(initial=0)) + 1
+    round_widths = [width for width in (1, 2, 5, 10, 20, 50) if span <= _BINS * width]
+    width = round_widths[0] if round_widths else span // _BINS
+    return np.arange(0, span + width, width)
+
+
 def _histogram(gaps: pd.DataFrame, chosen: Window | None) -> Any:
-    widest = int(gaps["gap"].to_numpy().max(initial=0)) + 1
-    width = next((w for w in (1, 2, 5, 10, 20, 50) if widest <= 40 * w), widest // 40)
-    edges = np.arange(0, widest + width, width)
+    """Return the two histograms, in which a gene weighs the same however many gaps it has."""
+    edges = _bin_edges(gaps)
     layers = []
     for label, expressed, colour in (("Other genes", False, GREY), ("Expressing", True, BLUE)):
-        these = gaps.loc[gaps["expressed"] == expressed]
-        weights = (
-            1 / these.groupby("gene")["gap"].transform("size") / max(these["gene"].nunique(), 1)
-        )
-        shares = np.histogram(these["gap"], edges, weights=weights)[0]
+        group = gaps.loc[gaps["expressed"] == expressed]
+        gaps_in_gene = group.groupby("gene")["gap"].transform("size")
+        weights = 1 / gaps_in_gene / max(group["gene"].nunique(), 1)
+        shares, _ = np.histogram(group["gap"], edges, weights=weights)
         histogram = hv.Histogram(
             (edges, shares), kdims="Gap (bp)", vdims="Share of genes", label=label
         )

@@ -1,4 +1,4 @@
-"""Motif rules in the workbench: the sketch, the lesson, and the methods for a report."""
+"""The workbench takes the sketch, the lesson and the methods of motif rules from here."""
 
 from collections.abc import Sequence
 
@@ -9,21 +9,24 @@ from .page import MotifRulesPage
 
 
 def _picture() -> str:
+    """Return a sketch of five promoters. The three with both sites in a window are expressed."""
     parts = [f'<rect x="92" y="2" width="66" height="92" fill="{ORANGE}" opacity=".14"/>']
     sites = ((100, 136), (106, 146), (98, 128), (170, 30), (24, 182))
     for row, (first, second) in enumerate(sites):
-        y, is_on = 12 + 18 * row, row < 3
+        y = 12 + 18 * row
+        is_expressed = row < 3
         parts.append(
             f'<path d="M10 {y}h195" stroke="{GREY}"/>'
             f'<circle cx="{first}" cy="{y}" r="5" fill="{BLUE}"/>'
             f'<path d="M{second} {y - 6}l6 11h-12z" fill="{ORANGE}"/>'
-            f'<text x="212" y="{y + 3}" opacity="{1 if is_on else 0.6}">'
-            f"{'muscle' if is_on else 'silent'}</text>"
+            f'<text x="212" y="{y + 3}" opacity="{1 if is_expressed else 0.6}">'
+            f"{'muscle' if is_expressed else 'silent'}</text>"
         )
     return "".join(parts) + '<text x="10" y="107">promoters, with the sites of two motifs</text>'
 
 
-def _rule(text: str, origin: str = "", **view_state: str) -> dict[str, str]:
+def _view_of_rule(text: str, origin: str = "", **view_state: str) -> dict[str, str]:
+    """Return the view state in which this rule is being refined."""
     return {"text": text, "origin": origin or text} | view_state
 
 
@@ -44,20 +47,22 @@ _LESSON = (
         "Order matters.",
         "This is the top rule with its two motifs swapped. Its p is no longer small, so it is the"
         " order that goes with muscle, and not just having both.",
-        view_state=_rule("cedar > birch -> muscle", "birch > cedar -> muscle"),
+        view_state=_view_of_rule("cedar > birch -> muscle", "birch > cedar -> muscle"),
     ),
     Step(
         "A real window.",
         "Sites of elm in gut genes crowd between 100 and 250 bp. With that window the confidence"
         " doubles, and `p search` is as small as the shuffles can show.",
-        view_state=_rule("elm[100:250] -> gut", "elm -> gut", question="Best window"),
+        view_state=_view_of_rule("elm[100:250] -> gut", "elm -> gut", question="Best window"),
     ),
     Step(
         "A window by eye manufactures significance.",
         "Nothing was planted for maple. Yet its best window takes p from 0.07 to 0.001, because"
         " over a thousand windows were tried. `p search` repeats that search on shuffled labels,"
         " and is not fooled.",
-        view_state=_rule("maple[280:370] -> neuron", "maple -> neuron", question="Best window"),
+        view_state=_view_of_rule(
+            "maple[280:370] -> neuron", "maple -> neuron", question="Best window"
+        ),
     ),
     Step(
         "What chance gives.",
@@ -69,51 +74,71 @@ _LESSON = (
 
 
 def _score(snapshot: MotifRulesSnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
-    tables = (snapshot.rules, snapshot.hypotheses_table, snapshot.windows)
-    found = [snapshot.parse(text) for t in tables for text in t.loc[t["significant"], "rule"]]
-    marks = []
+    """Tell for each planted rule whether it was found, with the text to show for it.
+
+    A rule that was planted with a window counts only if the window that was found overlaps it.
+    """
+    significant = [
+        snapshot.parse(text)
+        for table in (snapshot.rules, snapshot.hypotheses_table, snapshot.windows)
+        for text in table.loc[table["significant"], "rule"]
+    ]
+    scores = []
     for text in planted:
-        rule = snapshot.parse(text)
-        alike = [each for each in found if each.unbounded() == rule.unbounded()]
-        window = rule.conditions[0].window
-        windows = [each.conditions[0].window for each in alike if each.conditions[0].window]
-        if window and windows:
-            low, high = windows[0] or window
-            marks.append((low < window[1] and high > window[0], f"{text}, as {low}–{high}"))
+        planted_rule = snapshot.parse(text)
+        planted_window = planted_rule.conditions[0].window
+        matches = [rule for rule in significant if rule.unbounded() == planted_rule.unbounded()]
+        windows = [rule.conditions[0].window for rule in matches if rule.conditions[0].window]
+        if not planted_window:
+            scores.append((bool(matches), text))
+        elif not windows:
+            scores.append((False, text))
         else:
-            marks.append((bool(alike) and not window, text))
-    return marks
+            low, high = windows[0]
+            overlaps = low < planted_window[1] and high > planted_window[0]
+            scores.append((overlaps, f"{text}, as {low}–{high}"))
+    return scores
+
+
+def _site_methods(snapshot: MotifRulesSnapshot) -> str:
+    """Return the sentence that says where the sites came from."""
+    if snapshot.given_sites:
+        return "Motif sites were taken from a table."
+    sentence = (
+        f"Both strands of the promoters were scanned with {len(snapshot.motif_library.ids):,}"
+        f" motifs, keeping sites with p < {snapshot.site_p_value:g}"
+    )
+    if snapshot.scoring == "mast":
+        sentence += " on MAST's scores"
+    if snapshot.sequence_filter:
+        sentence += f", in promoters with a MAST E-value up to {snapshot.max_e_value:g}"
+    return f"{sentence}."
 
 
 def _methods(snapshot: MotifRulesSnapshot) -> str:
-    sites = (
-        "Motif sites were taken from a table."
-        if snapshot.given_sites
-        else f"Both strands of the promoters were scanned with {len(snapshot.motif_library.ids):,}"
-        f" motifs, keeping sites with p < {snapshot.site_p_value:g}"
-        + (" on MAST's scores" if snapshot.scoring == "mast" else "")
-        + (
-            f", in promoters with a MAST E-value up to {snapshot.max_e_value:g}"
-            * snapshot.sequence_filter
-        )
-        + "."
-    )
-    window = (
-        " Only sites {} to {} bp from the SoT counted.".format(*snapshot.window)
-        if snapshot.window
-        else ""
+    """Return the paragraph of methods for a report."""
+    sentences = [_site_methods(snapshot)]
+    if snapshot.window:
+        near, far = snapshot.window
+        sentences.append(f"Only sites {near} to {far} bp from the SoT counted.")
+    sentences.append(
+        f"Rules of up to {snapshot.max_motifs} motifs, ordered and unordered, were mined in"
+        f" {len(snapshot.study.genes):,} genes at support {snapshot.min_support:g}, confidence"
+        f" {snapshot.min_confidence:g} and lift {snapshot.min_lift:g} (Wan et al. 2013)."
     )
     test = "one-sided Fisher's exact" if snapshot.test == "fisher" else "chi-square"
     family = "every rule tested" if snapshot.fdr_family == "tested" else "the rules that passed"
-    pruned = " Rules with a motif that added nothing to the others were hidden."
-    return (
-        f"{sites}{window} Rules of up to {snapshot.max_motifs} motifs, ordered and unordered, were mined"
-        f" in {len(snapshot.study.genes):,} genes at support {snapshot.min_support:g}, confidence"
-        f" {snapshot.min_confidence:g} and lift {snapshot.min_lift:g} (Wan et al. 2013). Each had a {test}"
-        f" test, with Benjamini-Hochberg correction over {family} at an FDR of {snapshot.fdr:g}."
-        f"{pruned * (snapshot.prune == 'longer')} A distance window was tested by repeating its search"
-        f" on {snapshot.permutations:,} shuffles of the labels among the genes with the motif."
+    sentences.append(
+        f"Each had a {test} test, with Benjamini-Hochberg correction over {family} at an FDR of"
+        f" {snapshot.fdr:g}."
     )
+    if snapshot.prune == "longer":
+        sentences.append("Rules with a motif that added nothing to the others were hidden.")
+    sentences.append(
+        f"A distance window was tested by repeating its search on {snapshot.permutations:,}"
+        " shuffles of the labels among the genes with the motif."
+    )
+    return " ".join(sentences)
 
 
 GUIDE = Guide(

@@ -1,4 +1,4 @@
-"""The pinned rules."""
+"""`HypothesisList` shows the pinned rules."""
 
 from functools import partial
 from typing import Any
@@ -12,7 +12,10 @@ _COLUMNS = ("rule", "n_both", "q_value", "p_search", "significant", "note")
 
 
 class HypothesisList:
+    """A table of the pinned rules, in which each can be chosen, annotated or unpinned."""
+
     def __init__(self, draft: Draft) -> None:
+        # The text that each row was pinned as. A rule with `*` has a row for each cell type.
         self._typed_as: dict[str, str] = {}
         self.table = ResultTable(
             "hypotheses",
@@ -31,8 +34,10 @@ class HypothesisList:
         self.table.widget.on_edit(lambda event: draft.annotate(typed_as(event), event.value))
 
     def updates(self, snapshot: MotifRulesSnapshot) -> Updates:
-        pairs = zip(snapshot.hypotheses, snapshot.parsed, strict=True)
-        typed_as = {str(r): text for text, rule in pairs for r in snapshot.evaluator.expand(rule)}
+        typed_as = {}
+        for text, typed in zip(snapshot.hypotheses, snapshot.parsed, strict=True):
+            for rule in snapshot.evaluator.expand(typed):
+                typed_as[str(rule)] = text
         note = "Click a note to write in it." if typed_as else "Pin a rule to keep it here."
         return [
             partial(setattr, self, "_typed_as", typed_as),

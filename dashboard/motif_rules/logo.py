@@ -1,4 +1,4 @@
-"""A motif's sequence logo, as SVG."""
+"""A motif's sequence logo is drawn as SVG."""
 
 from functools import lru_cache
 
@@ -7,7 +7,7 @@ import numpy as np
 from ...data.motifs.motif import Motif
 from ..components.colours import BLUE, GREEN, ORANGE, RED
 
-# Outlines in a 10 × 10 box, since a font's letters would not fill their heights.
+# A, C, G and T as outlines in a 10 × 10 box, since a font's letters would not fill their heights.
 _LETTERS = (
     (GREEN, "M0 10L4 0h2l4 10H8L7 7.4H3L2 10zM3.7 5.7h2.6L5 2.2z"),
     (BLUE, "M9.8 2.4A5.2 5 0 1 0 9.8 7.6L8 6.7A3.2 3.2 0 1 1 8 3.3z"),
@@ -19,7 +19,10 @@ WIDTH, HEIGHT = 132, 40
 
 @lru_cache(maxsize=256)
 def logo(motif: Motif) -> str:
-    """Each letter's height is its share of the position's information, out of 2 bits."""
+    """Return a motif's logo, which is 2 bits high.
+
+    Each letter's height is its share of the information at its position.
+    """
     shares = motif.probabilities
     bits = 2 + (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1, keepdims=True)
     paths = []
@@ -29,8 +32,8 @@ def logo(motif: Motif) -> str:
             top -= heights[base]
             if heights[base] > 0.02:
                 colour, outline = _LETTERS[base]
-                place = f"matrix(.094 0 0 {heights[base] / 10:.4f} {position} {top:.3f})"
-                paths.append(f'<path fill="{colour}" transform="{place}" d="{outline}"/>')
+                transform = f"matrix(.094 0 0 {heights[base] / 10:.4f} {position} {top:.3f})"
+                paths.append(f'<path fill="{colour}" transform="{transform}" d="{outline}"/>')
     return (
         f'<svg class="logo" width="{WIDTH}" height="{HEIGHT}" viewBox="0 0 {max(motif.width, 8)} 2"'
         f' preserveAspectRatio="none" fill-rule="evenodd" role="img" aria-label="Sequence logo">'

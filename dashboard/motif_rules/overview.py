@@ -1,4 +1,4 @@
-"""All mined rules at a glance: the scatter, the motif × cell type map and the table."""
+"""The overview shows all mined rules in a scatter, a motif × cell type map and a table."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,12 +18,15 @@ from ..components.plot import minus_log
 from ..components.result_table import ResultTable
 from ..components.rule_scatter import RuleScatter
 
-_MOST_MOTIFS, _MOST_CELL_TYPES = 20, 12
+_MAX_MOTIFS = 20
+_MAX_CELL_TYPES = 12
 _HEIGHT = 232
 COLUMNS = ("rule", "n_both", "confidence", "lift", "p_value", "q_value", "significant")
 
 
 class Overview:
+    """Holds the three views of the mined rules. A click in one calls `on_pick` with the rule."""
+
     def __init__(self, analysis: MotifRules, on_pick: Callable[[str], object]) -> None:
         self.scatter = RuleScatter("genes", on_pick, _HEIGHT)
         self.map = GridMap("Best rule of each motif", "", "Cell type", "−log₁₀ q", _HEIGHT, on_pick)
@@ -34,22 +37,24 @@ class Overview:
         )
 
     def updates(self, snapshot: MotifRulesSnapshot, rules: pd.DataFrame) -> Updates:
-        """`rules` are some rows of the analysis's."""
-        cells, title = _cells(snapshot, rules)
-        low = float(minus_log(snapshot.fdr))
-        total = len(snapshot.rules)
-        note = f"The filters show {len(rules):,} of {total:,} rules." if len(rules) < total else ""
+        """Return the updates that show `rules`, which are some rows of the snapshot's."""
+        cells, title = _map_cells(snapshot, rules)
+        motifs = cells["x"].unique()
+        cell_types = cells["y"].unique()
+        threshold = float(minus_log(snapshot.fdr))
+        note = "Click a rule to refine it."
+        if len(rules) < len(snapshot.rules):
+            note = f"The filters show {len(rules):,} of {len(snapshot.rules):,} rules."
         has_genome = snapshot.sequences is not None and snapshot.sequences.loci is not None
         return [
             partial(self.scatter.show, rules),
-            partial(
-                self.map.show, cells, cells["x"].unique(), cells["y"].unique(), low, None, title
-            ),
-            partial(self.table.show, rules, note or "Click a rule to refine it."),
+            partial(self.map.show, cells, motifs, cell_types, threshold, None, title),
+            partial(self.table.show, rules, note),
             partial(setattr, self._bed, "visible", has_genome),
         ]
 
     def marks(self, snapshot: MotifRulesSnapshot, rule: Rule, origin: str) -> Updates:
+        """Return the updates that mark a rule in the plots, and its origin in the table."""
         return [
             partial(self.scatter.mark, snapshot.measures(rule)),
             partial(self.map.mark, [(motif, rule.consequent) for motif in rule.motifs]),
@@ -60,32 +65,39 @@ class Overview:
 def filtered(
     snapshot: MotifRulesSnapshot, motifs: Sequence[str], cell_types: Sequence[str]
 ) -> pd.DataFrame:
-    """The rules with any of these motifs and any of these cell types; empty means no filter."""
-    rules, rows = snapshot.rules, snapshot.motif_library.rows
+    """Return the rules with any of these motifs and any of these cell types.
+
+    An empty list filters nothing out.
+    """
+    rules = snapshot.rules
     kept = np.ones(len(rules), dtype=bool)
     if motifs:
-        kept &= np.isin(snapshot.rule_motifs, [rows[m] for m in motifs if m in rows]).any(axis=1)
+        library_rows = snapshot.motif_library.rows
+        wanted = [library_rows[motif] for motif in motifs if motif in library_rows]
+        kept &= np.isin(snapshot.rule_motifs, wanted).any(axis=1)
     if cell_types:
         kept &= rules["consequent"].isin(list(map(quote, cell_types))).to_numpy()
     return rules.loc[kept]
 
 
-def _cells(snapshot: MotifRulesSnapshot, rules: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    motifs = snapshot.rule_motifs[rules.index]
-    row, place = np.nonzero(motifs >= 0)
+def _map_cells(snapshot: MotifRulesSnapshot, rules: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Return the map's cells and its title. A cell holds the best rule of a motif and cell type."""
+    motifs = snapshot.rule_motifs[rules.index]  # rule × position, padded with negative numbers
+    row, position = np.nonzero(motifs >= 0)
     cells = pd.DataFrame(
         {
-            "x": np.array(snapshot.motif_library.labels, dtype=object)[motifs[row, place]],
+            "x": np.array(snapshot.motif_library.labels, dtype=object)[motifs[row, position]],
             "y": rules["consequent"].to_numpy()[row],
             "value": minus_log(rules["q_value"])[row],
             "id": rules["rule"].to_numpy()[row],
         }
     ).drop_duplicates(["x", "y"])
     title = "Best rules (grey: not significant)"
-    for axis, most, kind in (("x", _MOST_MOTIFS, "motifs"), ("y", _MOST_CELL_TYPES, "types")):
-        if len(names := cells[axis].unique()) > most:
-            title += f", top {most} {kind}"
-            cells = cells.loc[cells[axis].isin(names[:most])]
+    for axis, limit, noun in (("x", _MAX_MOTIFS, "motifs"), ("y", _MAX_CELL_TYPES, "types")):
+        names = cells[axis].unique()
+        if len(names) > limit:
+            title += f", top {limit} {noun}"
+            cells = cells.loc[cells[axis].isin(names[:limit])]
     return cells, title
 
 

@@ -1,4 +1,4 @@
-"""The motif rules page."""
+"""The page of motif rules lays out its parts, and plans the jobs that draw them."""
 
 from functools import partial
 from typing import Any
@@ -25,21 +25,28 @@ _FOLDED = {
     "Scanning": ("site_p_value", "pseudocount", "background"),
     "Statistics": ("test", "fdr_family", "window_step", "permutations", "seed"),
     "The paper's preprocessing": (
-        *("scoring", "sequence_filter", "max_e_value", "overlaps", "max_similarity"),
+        "scoring",
+        "sequence_filter",
+        "max_e_value",
+        "overlaps",
+        "max_similarity",
     ),
 }
 _WINDOW_COLUMNS = ("rule", "p_original", "p_value", "p_search", "p_held_out", "significant")
 
 
 class MotifRulesPage(Page[MotifRules]):
+    """Shows all mined rules, and beside them the one rule that the visitor is refining."""
+
     only_motifs = param.List([])
     only_cell_types = param.List([])
-    listing = param.String()
-    question = param.String()
+    listing = param.String()  # the open tab among the tables of rules
+    question = param.String()  # the open tab among the questions
 
     def __init__(self, analysis: MotifRules) -> None:
         super().__init__(analysis)
-        self.draft = draft = Draft(analysis)
+        draft = Draft(analysis)
+        self.draft = draft
         self.view_state_owners.append(draft)
         self._overview = Overview(analysis, draft.choose)
         self._panel = RulePanel(draft)
@@ -53,10 +60,11 @@ class MotifRulesPage(Page[MotifRules]):
             "Compare": questions.Compare(),
             "Genes": questions.Genes(),
         }
+        # The rule on show and its focus, for the slow search to go on from.
         self._shown: tuple[MotifRulesSnapshot, Rule, Bound] | None = None
         self._lay_out()
-        quick = self.follow(self._plan, ["only_motifs", "only_cell_types", "question"])
-        draft.param.watch(quick.request, ["text", "origin", "focus"])
+        main_job = self.follow(self._plan, ["only_motifs", "only_cell_types", "question"])
+        draft.param.watch(main_job.request, ["text", "origin", "focus"])
         self._searching = self.follow(self._plan_search, stages=(), is_slow=True)
         self.follow(self._plan_hypotheses, ["listing"], ["hypotheses_table"], is_slow=True)
         self.follow(self._plan_windows, ["listing"], ["windows"], is_slow=True)
@@ -68,22 +76,25 @@ class MotifRulesPage(Page[MotifRules]):
     def _lay_out(self) -> None:
         controls = self.controls
         self._window = controls.range("window")
-        self._filters = [
-            Field(choices(label=label), partial(setattr, self, name))
-            for name, label in (("only_motifs", "Motifs"), ("only_cell_types", "Cell types"))
-        ]
+        self._motif_filter = Field(choices(label="Motifs"), partial(setattr, self, "only_motifs"))
+        self._cell_type_filter = Field(
+            choices(label="Cell types"), partial(setattr, self, "only_cell_types")
+        )
         self.sidebar.extend(
             [
                 heading("Mine"),
                 controls.support_slider(),
-                *map(controls.slider, ("min_confidence", "min_lift", "fdr")),
+                controls.slider("min_confidence"),
+                controls.slider("min_lift"),
+                controls.slider("fdr"),
                 self._window.widget,
                 controls.slider("max_motifs"),
                 controls.field("prune"),
                 controls.field("cell_types", label="Consequents"),
                 controls.field("as_in_paper"),
                 heading("Show only"),
-                *(field.widget for field in self._filters),
+                self._motif_filter.widget,
+                self._cell_type_filter.widget,
                 controls.folded(_FOLDED),
             ]
         )
@@ -92,8 +103,8 @@ class MotifRulesPage(Page[MotifRules]):
             "Hypotheses": self._hypotheses.table.layout,
             "Best windows": self._windows.layout,
         }
-        asked = {title: each.layout for title, each in self._questions.items()}
-        left = stack(self.tabs("listing", listings), self.tabs("question", asked))
+        answers = {title: question.layout for title, question in self._questions.items()}
+        left = stack(self.tabs("listing", listings), self.tabs("question", answers))
         self.main.extend(
             [
                 columns((self._overview.scatter.pane, 300), (self._overview.map.pane, 400)),
@@ -102,44 +113,54 @@ class MotifRulesPage(Page[MotifRules]):
         )
 
     def _plan(self) -> Job:
+        """Return the job that draws all that needs no shuffles."""
         self._searching.cancel()
-        analysis, draft = self.analysis.snapshot(), self.draft
-        filters, question = (self.only_motifs, self.only_cell_types), self.question
-        text, origin, last, focus = draft.text, draft.origin, draft.rule, draft.focus
+        # The job runs in another thread, so what it needs of the page is read now.
+        snapshot = self.analysis.snapshot()
+        view = self.looking_at()
+        text = self.draft.text
+        origin = self.draft.origin
+        focus = self.draft.focus
+        last_rule = self.draft.rule
 
         def job() -> Updates:
-            rules = filtered(analysis, *filters)
-            yield from self.summary(analysis)
-            yield from self._choices(analysis)
-            yield from self._overview.updates(analysis, rules)
-            top = rules["rule"].iloc[0] if len(rules) else str(last or "")
-            typed, fault = _read(analysis, text or top, last)
+            rules = filtered(snapshot, view.only_motifs, view.only_cell_types)
+            yield from self.summary(snapshot)
+            yield from self._choice_updates(snapshot)
+            yield from self._overview.updates(snapshot, rules)
+            top_rule = rules["rule"].iloc[0] if len(rules) else str(last_rule or "")
+            typed, fault = _read_rule(snapshot, text or top_rule, last_rule)
             yield partial(self._panel.editor.refuse, fault)
             if typed is not None:
                 yield from self._rule_updates(
-                    analysis, typed, origin or str(typed), focus, question
+                    snapshot, typed, origin or str(typed), focus, view.question
                 )
 
         return job
 
-    def _choices(self, snapshot: MotifRulesSnapshot) -> Updates:
-        motifs, study = sorted(snapshot.motif_library.labels, key=str.casefold), snapshot.study
+    def _choice_updates(self, snapshot: MotifRulesSnapshot) -> Updates:
+        """Return the updates that fit the menus and the window's slider to the data."""
+        motifs = sorted(snapshot.motif_library.labels, key=str.casefold)
+        consequents = snapshot.study.consequents
         return [
             partial(setattr, self.draft, "reach", snapshot.reach),
             partial(self._window.show_range, snapshot.window, snapshot.reach),
-            partial(self._filters[0].show, options=motifs, value=self.only_motifs),
-            partial(self._filters[1].show, options=study.consequents, value=self.only_cell_types),
-            partial(self._panel.editor.offer, motifs, study.cell_types),
+            partial(self._motif_filter.show, options=motifs, value=self.only_motifs),
+            partial(self._cell_type_filter.show, options=consequents, value=self.only_cell_types),
+            partial(self._panel.editor.offer, motifs, snapshot.study.cell_types),
         ]
 
     def _rule_updates(
         self, snapshot: MotifRulesSnapshot, typed: Rule, origin: str, focus: Bound, question: str
     ) -> Updates:
+        """Yield the updates that show the rule being refined, and then start the slow search.
+
+        A rule that was typed against every cell type is shown against its strongest.
+        """
         strongest = snapshot.measures(typed)["p_value"].to_numpy().argmin()
         rule = snapshot.evaluator.expand(typed)[strongest]
-        original = _read(snapshot, origin, None)[0] or rule
-        original = original if set(original.motifs) & set(rule.motifs) else rule
-        original, focus = original.unbounded().against(rule.cell_type), focus_in(rule, focus)
+        original = _original_rule(snapshot, origin, rule)
+        focus = focus_in(rule, focus)
         yield partial(setattr, self.draft, "rule", typed)
         yield from self._panel.updates(snapshot, typed, rule, original)
         yield from self._overview.marks(snapshot, rule, str(original))
@@ -155,16 +176,20 @@ class MotifRulesPage(Page[MotifRules]):
         yield self._searching.request
 
     def _plan_search(self) -> Job | None:
+        """Return the job that shuffles, if the rule has a range or its best one is asked for."""
         if self._shown is None:
             return None
-        (analysis, rule, focus), is_asked = self._shown, self.question == "Best window"
+        snapshot, rule, focus = self._shown
+        wants_best_window = self.question == "Best window"
+        if not wants_best_window and not snapshot.evaluator.bounds(rule):
+            return None
 
         def job() -> Updates:
-            yield from self._panel.evidence(analysis, rule)
-            if is_asked:
-                yield from self._questions["Best window"].updates(analysis, rule, focus)
+            yield from self._panel.evidence(snapshot, rule)
+            if wants_best_window:
+                yield from self._questions["Best window"].updates(snapshot, rule, focus)
 
-        return job if is_asked or analysis.evaluator.bounds(rule) else None
+        return job
 
     def _plan_hypotheses(self) -> Job | None:
         if self.listing != "Hypotheses":
@@ -176,17 +201,32 @@ class MotifRulesPage(Page[MotifRules]):
         if self.listing != "Best windows":
             return None
         self._windows.outdate()
-        analysis = self.analysis.snapshot()
+        snapshot = self.analysis.snapshot()
         note = "The best window of each significant single motif, tested against the search."
-        return lambda: [partial(self._windows.show, analysis.windows, note)]
+        return lambda: [partial(self._windows.show, snapshot.windows, note)]
 
 
-def _read(snapshot: MotifRulesSnapshot, text: str, last: Rule | None) -> tuple[Rule | None, str]:
-    """The rule, or else the last good one with what is wrong with this text."""
+def _read_rule(
+    snapshot: MotifRulesSnapshot, text: str, last_rule: Rule | None
+) -> tuple[Rule | None, str]:
+    """Return the rule and no fault, or else the last good rule and what is wrong with the text."""
+    if not text:
+        return None, ""
     try:
-        rule = snapshot.parse(text) if text else None
-        if rule is not None:
-            snapshot.measures(rule)
+        rule = snapshot.parse(text)
+        snapshot.measures(rule)  # a rule that parses can still be refused here
     except InputError as error:
-        return _read(snapshot, str(last or ""), None)[0], str(error)
+        fallback, _ = _read_rule(snapshot, str(last_rule or ""), None)
+        return fallback, str(error)
     return rule, ""
+
+
+def _original_rule(snapshot: MotifRulesSnapshot, origin: str, rule: Rule) -> Rule:
+    """Return what a refined rule is compared with: its origin, against the same cell type.
+
+    The rule stands in for an origin that shares no motif with it. Either loses its ranges.
+    """
+    original, _ = _read_rule(snapshot, origin, None)
+    if original is None or set(original.motifs).isdisjoint(rule.motifs):
+        original = rule
+    return original.unbounded().against(rule.cell_type)

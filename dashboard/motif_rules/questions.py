@@ -1,4 +1,7 @@
-"""The tabs that each ask one question of the rule being refined."""
+"""Each of these tabs asks one question of the rule that is being refined.
+
+A tab has a `layout`, and a method `updates` that computes the answer and returns what shows it.
+"""
 
 from functools import partial
 from html import escape
@@ -21,59 +24,75 @@ from ..components.rule_measures import measures_table
 from .draft import Draft, bound_name, focus_in
 from .window_map import WindowMap
 
-_MOST_BARS = 14
+_MAX_BARS = 14
 
 
 class _Comparison:
-    """Some rules as −log p bars and a table, with the one being refined in a darker colour."""
+    """Shows some rules as −log p bars and a table, with the refined one in a darker colour."""
 
     def __init__(self, title: str, height: int) -> None:
-        self._bars, self._table = Bars(title, "−log₁₀ p", height), Html(css_classes=["comparison"])
+        self._bars = Bars(title, "−log₁₀ p", height)
+        self._table = Html(css_classes=["comparison"])
         self.layout = stack(self._bars.pane, self._table)
 
-    def _updates(self, rules: pd.DataFrame, by: str, rule: Rule, note: str, *tests: str) -> Updates:
-        names = rules[by].tolist()
+    def _compare(
+        self, rules: pd.DataFrame, name_column: str, rule: Rule, note: str, *tests: str
+    ) -> Updates:
+        """Return the updates that show `rules`. `tests` are further columns of p-values."""
+        names = rules[name_column].tolist()
         colours = np.where(rules["rule"] == str(rule), BLUE, SKY).tolist()
-        bars = (names[:_MOST_BARS], minus_log(rules["p_value"]), colours)
         table = measures_table(list(map(escape, names)), rules, "genes", "p_value", *tests)
-        return [partial(self._bars.show, *bars), partial(self._table.write, table + hint(note))]
+        return [
+            partial(self._bars.show, names[:_MAX_BARS], minus_log(rules["p_value"]), colours),
+            partial(self._table.write, table + hint(note)),
+        ]
 
 
 class CombinedEffect(_Comparison):
+    """Asks whether the motifs do more together than apart."""
+
     def __init__(self) -> None:
         super().__init__("The rule, and the rule without each motif", 160)
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
-        note = (
-            "p added tests the weakest motif among the genes that fit the rest, and p order tests"
-            " the order among the genes with all the motifs."
-            if rule.links
-            else "Add a motif to see whether the two do more together than apart."
-        )
-        tests = ("p_added", "p_order") if rule.links else ()
-        return self._updates(snapshot.combined_effect(rule), "antecedent", rule, note, *tests)
+        if rule.links:
+            tests = ["p_added", "p_order"]
+            note = (
+                "p added tests the weakest motif among the genes that fit the rest, and p order"
+                " tests the order among the genes with all the motifs."
+            )
+        else:
+            tests = []
+            note = "Add a motif to see whether the two do more together than apart."
+        return self._compare(snapshot.combined_effect(rule), "antecedent", rule, note, *tests)
 
 
 class CellTypes(_Comparison):
+    """Asks which cell types the same motifs go with."""
+
     def __init__(self) -> None:
         super().__init__("The same motifs against each cell type, the strongest first", 250)
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
         rules = snapshot.measures(rule.against(None)).sort_values("p_value", kind="stable")
-        return self._updates(rules, "consequent", rule, "", "q_value")
+        return self._compare(rules, "consequent", rule, "", "q_value")
 
 
 class Compare(_Comparison):
+    """Asks how the rule compares with the pinned hypotheses."""
+
     def __init__(self) -> None:
         super().__init__("The rule beside the pinned hypotheses", 200)
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
         rules = pd.concat([snapshot.measures(rule), snapshot.pinned.table]).drop_duplicates("rule")
         note = "Plain p-values. The Hypotheses tab has those that allow for the search."
-        return self._updates(rules, "rule", rule, note)
+        return self._compare(rules, "rule", rule, note)
 
 
 class Genes:
+    """Asks which genes fit the rule, and lists the expressing ones first."""
+
     def __init__(self) -> None:
         self._table = ResultTable("genes", ["name", "gene", "expressed"], rows=9)
         self.layout = self._table.layout
@@ -87,9 +106,12 @@ class Genes:
 
 
 class Gaps:
+    """Asks how far apart two neighbouring motifs of the rule lie."""
+
     def __init__(self) -> None:
         self._plot: Any = None
-        self._note, self._frame = Html(css_classes=["gaps"]), stack()
+        self._note = Html(css_classes=["gaps"])
+        self._frame = stack()
         self.layout = stack(self._note, self._frame)
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
@@ -102,14 +124,16 @@ class Gaps:
         from .gap_plot import GapPlot  # HoloViews would add half a second to every start
 
         link = min(focus.position, len(rule.links) - 1)
-        note = hint("Gap from {} to {}. Each gene weighs the same.".format(*rule.motifs[link:]))
-        gaps = (snapshot.gaps(rule, link), rule.links[link].gap)
+        first, second = rule.motifs[link], rule.motifs[link + 1]
+        note = hint(f"Gap from {first} to {second}. Each gene weighs the same.")
+        gaps = snapshot.gaps(rule, link)
+        chosen = rule.links[link].gap
 
         def show() -> None:
             if self._plot:
-                self._plot.show(*gaps)
+                self._plot.show(gaps, chosen)
             else:
-                self._plot = GapPlot(*gaps)
+                self._plot = GapPlot(gaps, chosen)
                 self._frame.objects = [self._plot.pane]
             self._frame.visible = True
 
@@ -117,13 +141,14 @@ class Gaps:
 
 
 class BestWindow:
-    """Slow: it shuffles."""
+    """Asks which limits are best for the range in focus. It is slow, because it shuffles."""
 
     def __init__(self, draft: Draft) -> None:
-        self._draft, self._best = draft, None
-        self._map = WindowMap(self._set, 280)
+        self._draft = draft
+        self._best: Window | None = None
+        self._map = WindowMap(self._set_range, 280)
         self._note = Html(
-            lambda _: self._set(self._best), css_classes=["best-window"], min_height=44
+            lambda _: self._set_range(self._best), css_classes=["best-window"], min_height=44
         )
         self.layout = stack(self._note, self._map.pane)
 
@@ -136,11 +161,11 @@ class BestWindow:
         note = f"<p>{name}: no range keeps the minimum support.</p>"
         if search.best:
             chosen = search.held_out_window
-            half = "" if chosen is None else f" (that half chose {chosen[0]}–{chosen[1]})"
+            aside = "" if chosen is None else f" (that half chose {chosen[0]}–{chosen[1]})"
             note = (
                 f"<p>{name}: best at <b>{search.best[0]}–{search.best[1]} bp</b>. p search"
                 f" <b>{p_text(search.p_search())}</b> in {len(search.null):,} shuffles; held-out p"
-                f" <b>{p_text(search.p_held_out)}</b>{half}. {action('Use it')}</p>"
+                f" <b>{p_text(search.p_held_out)}</b>{aside}. {action('Use it')}</p>"
             )
 
         def show() -> None:
@@ -150,6 +175,6 @@ class BestWindow:
 
         return [show]
 
-    def _set(self, limits: Window | None) -> None:
+    def _set_range(self, limits: Window | None) -> None:
         if self._draft.rule is not None:
             self._draft.set_range(focus_in(self._draft.rule, self._draft.focus), limits)

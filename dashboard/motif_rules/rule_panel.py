@@ -1,4 +1,4 @@
-"""The rule that is being refined: its editor, its measures beside the original's, its sites."""
+"""The rule panel shows the rule that is being refined."""
 
 from functools import partial
 from html import escape
@@ -19,14 +19,22 @@ from .draft import Draft, focus_in
 from .editor import Editor, motif_card
 from .sequence_plot import SequencePlot
 
+_EXPLORATORY = (
+    '<span class="tag wary" title="A range that is chosen after looking lowers p by chance alone.">'
+    "p and q are exploratory</span> "
+)
+
 
 class RulePanel:
+    """Holds a rule's editor, its measures beside the original's, its verdict and its sites."""
+
     def __init__(self, draft: Draft) -> None:
-        self._draft, self._legend = draft, Legend()
+        self._draft = draft
+        self._legend = Legend()
         self.editor = Editor(draft)
         self._measures = Html(css_classes=["measures"], min_height=70)
         self._verdict = Html(css_classes=["verdict"], min_height=26)
-        self._plot = SequencePlot(self._boxed, height=250)
+        self._plot = SequencePlot(self._set_window, height=250)
         self._plot.pane.margin = (0, 0, 4, 0)
         self.layout = stack(
             self.editor.top, self._measures, self._verdict, self._plot.pane, self.editor.parts
@@ -35,56 +43,68 @@ class RulePanel:
     def updates(
         self, snapshot: MotifRulesSnapshot, typed: Rule, rule: Rule, original: Rule
     ) -> Updates:
-        """`rule` is `typed` with one cell type."""
+        """Return the updates that show a rule. `rule` is `typed` with one cell type.
+
+        The verdict on a rule with a range needs shuffles, so it is left to `evidence`.
+        """
         looks = self._legend.looks(rule.motifs)
-        cards = [motif_card(snapshot, *pair) for pair in zip(rule.motifs, looks, strict=True)]
-        is_pinned = typed.identity in {each.identity for each in snapshot.parsed}
-        compared = (
-            {_original(original, rule): original, "Refined": rule}
-            if original != rule
-            else {"": rule}
-        )
-        measures = pd.concat([snapshot.measures(each) for each in compared.values()])
-        cell_type = str(rule.cell_type)
-        tests = ("p_value", "q_value", *(["p_added"] if rule.links else []))
-        tables = measures_table(list(compared), measures, "genes", *tests) + two_by_two(
-            measures.iloc[-1].to_dict(), cell_type[:12], "Not"
-        )
+        cards = [
+            motif_card(snapshot, motif, look)
+            for motif, look in zip(rule.motifs, looks, strict=True)
+        ]
+        is_pinned = typed.identity in {hypothesis.identity for hypothesis in snapshot.parsed}
+        measures = _measures_html(snapshot, rule, original)
         windows = [condition.window or snapshot.window for condition in rule.conditions]
-        genes, sites = snapshot.rule_genes(rule), snapshot.rule_sites(rule)
-        plotted = (genes, sites, rule.motifs, windows, looks, cell_type, snapshot.reach)
-        waiting = _EXPLORATORY + '<span class="muted">Shuffling…</span>'
+        genes = snapshot.rule_genes(rule)
+        sites = snapshot.rule_sites(rule)
+        cell_type = str(rule.cell_type)
+        reach = snapshot.reach
+        if snapshot.evaluator.bounds(rule):
+            verdict = _EXPLORATORY + '<span class="muted">Shuffling…</span>'
+        else:
+            verdict = _verdict(snapshot, rule)
         return [
-            partial(self.editor.show, typed, cards, windows, snapshot.reach, is_pinned),
-            partial(self._measures.write, f'<div class="beside">{tables}</div>'),
-            partial(self._plot.show, *plotted),
-            partial(
-                self._verdict.write,
-                waiting if snapshot.evaluator.bounds(rule) else _verdict(snapshot, rule),
-            ),
+            partial(self.editor.show, typed, cards, windows, reach, is_pinned),
+            partial(self._measures.write, measures),
+            partial(self._plot.show, genes, sites, rule.motifs, windows, looks, cell_type, reach),
+            partial(self._verdict.write, verdict),
         ]
 
     def evidence(self, snapshot: MotifRulesSnapshot, rule: Rule) -> Updates:
+        """Run the shuffles that the verdict needs, and return the update that shows it."""
         return [partial(self._verdict.write, _verdict(snapshot, rule))]
 
-    def _boxed(self, window: Window) -> None:
+    def _set_window(self, window: Window) -> None:
+        """Give the motif in focus the window that was dragged on the plot."""
         if self._draft.rule is not None:
             focus = focus_in(self._draft.rule, self._draft.focus)
             self._draft.set_range(Bound(focus.position), window)
 
 
-def _original(original: Rule, rule: Rule) -> str:
-    """Named, unless it is plain from the refined rule."""
-    return "Original" + f": {escape(original.antecedent)}" * (original != rule.unbounded())
+def _measures_html(snapshot: MotifRulesSnapshot, rule: Rule, original: Rule) -> str:
+    """Return the measures of the original and the refined rule, and the latter's 2 × 2 table."""
+    if original == rule:
+        rules_by_label = {"": rule}
+    else:
+        rules_by_label = {_original_label(original, rule): original, "Refined": rule}
+    measures = pd.concat([snapshot.measures(compared) for compared in rules_by_label.values()])
+    tests = ["p_value", "q_value"]
+    if rule.links:
+        tests.append("p_added")
+    comparison = measures_table(list(rules_by_label), measures, "genes", *tests)
+    counts = two_by_two(measures.iloc[-1].to_dict(), str(rule.cell_type)[:12], "Not")
+    return f'<div class="beside">{comparison}{counts}</div>'
 
 
-_EXPLORATORY = (
-    '<span class="tag wary" title="A range that is chosen after looking lowers p by chance alone.">'
-    "p and q are exploratory</span> "
-)
+def _original_label(original: Rule, rule: Rule) -> str:
+    """Return the original's label, which names its motifs unless they are the refined rule's."""
+    if original == rule.unbounded():
+        return "Original"
+    return f"Original: {escape(original.antecedent)}"
 
 
 def _verdict(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
+    """Return markup that says whether a rule is significant, with the tests of any range."""
     p_search, p_held_out = snapshot.search_evidence(rule)
     q_value = snapshot.measures(rule)["q_value"].to_numpy()
     passes = is_significant(q_value, np.array(p_search), snapshot.fdr, snapshot.as_in_paper)[0]

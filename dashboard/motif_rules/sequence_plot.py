@@ -1,5 +1,6 @@
-"""A row for each gene and a dot for each site: the paper's Figure 3."""
+"""`SequencePlot` has a row for each gene and a dot for each site, as the paper's Figure 3."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,16 +17,22 @@ MAX_GENES = 3000
 
 
 class SequencePlot(Plot):
+    """A plot of the sites of a rule's motifs, with the expressing genes above the others.
+
+    Dragging a box over it calls `on_box` with that window.
+    """
+
     def __init__(self, on_box: Callable[[Window], object], height: int) -> None:
         ranges = {"x_range": Range1d(start=0, end=1000), "y_range": Range1d(start=-1, end=1)}
-        x = "Distance from the SoT (bp); drag a box to set the window"
-        super().__init__("Sites", x, "Genes", height, tools="xbox_zoom,reset", **ranges)
+        x_label = "Distance from the SoT (bp); drag a box to set the window"
+        super().__init__("Sites", x_label, "Genes", height, tools="xbox_zoom,reset", **ranges)
         self._reach = 1000
         self._windows = source("left", "right", "colour")
         shade = {"fill_color": "colour", "fill_alpha": 0.14, "line_color": "colour"}
         self.figure.vstrip("left", "right", source=self._windows, **shade)
         self.figure.add_layout(Span(location=0, dimension="width", line_color=GREY, line_width=2))
-        self.figure.ygrid.visible, self.figure.yaxis.major_tick_line_alpha = False, 0
+        self.figure.ygrid.visible = False
+        self.figure.yaxis.major_tick_line_alpha = 0
         box = BoxSelectTool(dimensions="width", renderers=[], description="Set the window")
         self.figure.add_tools(box)
         self.figure.toolbar.active_drag = box
@@ -36,7 +43,7 @@ class SequencePlot(Plot):
                 on_box((round(ends.min()), round(ends.max())))
 
         self.figure.on_event(SelectionGeometry, dragged)
-        self._sites = source(*_SITE_COLUMNS, "alpha")
+        self._sites = source("start", "row", "shape", "colour", "name", "motif", "p_value", "alpha")
         dots = self.figure.scatter(
             "start",
             "row",
@@ -61,46 +68,63 @@ class SequencePlot(Plot):
         cell_type: str,
         reach: int,
     ) -> None:
-        above, below = int(genes["expressed"].sum()), int((~genes["expressed"]).sum())
-        step = max(-(-len(genes) // MAX_GENES), 1)
+        """Draw the sites and the windows. `windows` and `looks` are by motif.
+
+        Beyond `MAX_GENES`, an evenly spaced sample of the genes is drawn.
+        """
+        step = max(math.ceil(len(genes) / MAX_GENES), 1)
         sample = f" (one in {step} is drawn)" if step > 1 else ""
-        named = ", ".join(
-            f"{SHAPES[shape]} {m}" for m, (_, shape) in zip(motifs, looks, strict=True)
+        legend = ", ".join(
+            f"{SHAPES[shape]} {motif}" for motif, (_, shape) in zip(motifs, looks, strict=True)
         )
-        self.figure.title.text = f"Genes with a site of {named}{sample}; faint is outside the rule"
-        self._frame(above, below, cell_type, reach)
-
+        self.figure.title.text = f"Genes with a site of {legend}{sample}; faint is outside the rule"
         expressed = genes["expressed"].to_numpy()
-        rows = np.where(expressed, np.cumsum(expressed), -np.cumsum(~expressed))
-        at = genes.index.get_indexer(pd.Index(sites["gene"]))
-        drawn = (at >= 0) & (at % step == 0)
-        at, condition, start = (
-            at[drawn],
-            *(sites[c].to_numpy()[drawn] for c in ("condition", "start")),
-        )
+        self._fit_axes(int(expressed.sum()), int((~expressed).sum()), cell_type, reach)
+
+        row_of_gene = np.where(expressed, np.cumsum(expressed), -np.cumsum(~expressed))
+        gene_of_site = genes.index.get_indexer(pd.Index(sites["gene"]))
+        is_drawn = (gene_of_site >= 0) & (gene_of_site % step == 0)
+        # From here on, each array has a value for each site that is drawn.
+        gene = gene_of_site[is_drawn]
+        condition = sites["condition"].to_numpy()[is_drawn]
+        start = sites["start"].to_numpy()[is_drawn]
         near, far = np.array([window or (0, reach) for window in windows])[condition].T
-        counts = genes["fits"].to_numpy()[at] & (start >= near) & (start <= far)
+        is_in_rule = genes["fits"].to_numpy()[gene] & (start >= near) & (start <= far)
         colours, shapes = np.array(looks, dtype=object)[condition].T
-        columns = (start, rows[at], shapes, colours, genes["name"].to_numpy()[at])
-        columns += (np.array(motifs, dtype=object)[condition], sites["p_value"].to_numpy()[drawn])
-        alpha = np.where(counts, 0.9, 0.22).astype(np.float32)
-        put(self._sites, dict(zip(_SITE_COLUMNS, columns, strict=True)) | {"alpha": alpha})
+        dots = {
+            "start": start,
+            "row": row_of_gene[gene],
+            "shape": shapes,
+            "colour": colours,
+            "name": genes["name"].to_numpy()[gene],
+            "motif": np.array(motifs, dtype=object)[condition],
+            "p_value": sites["p_value"].to_numpy()[is_drawn],
+            "alpha": np.where(is_in_rule, 0.9, 0.22).astype(np.float32),
+        }
+        put(self._sites, dots)
+        self._shade_windows(windows, looks)
 
-        shaded = [(*w, colour) for w, (colour, _) in zip(windows, looks, strict=True) if w]
-        put(
-            self._windows,
-            {n: [s[i] for s in shaded] for i, n in enumerate(("left", "right", "colour"))},
-        )
+    def _shade_windows(
+        self, windows: Sequence[Window | None], looks: Sequence[tuple[str, str]]
+    ) -> None:
+        strips: dict[str, list[Any]] = {"left": [], "right": [], "colour": []}
+        for window, (colour, _) in zip(windows, looks, strict=True):
+            if window:
+                strips["left"].append(window[0])
+                strips["right"].append(window[1])
+                strips["colour"].append(colour)
+        put(self._windows, strips)
 
-    def _frame(self, above: int, below: int, cell_type: str, reach: int) -> None:
+    def _fit_axes(self, n_expressing: int, n_others: int, cell_type: str, reach: int) -> None:
+        """Fit the axes to the genes. A zoom along x is kept for as long as the reach stays."""
         if reach != self._reach:
             self._reach = reach
             self.figure.x_range.update(start=0, end=reach, reset_start=0, reset_end=reach)
-        margin = 1 + 0.02 * (above + below)
-        low, high = -below - margin, above + margin
+        margin = 1 + 0.02 * (n_expressing + n_others)
+        low, high = -n_others - margin, n_expressing + margin
         self.figure.y_range.update(start=low, end=high, reset_start=low, reset_end=high)
-        labels = {high / 2: f"{above:,} in\n{cell_type[:12]}", low / 2: f"{below:,}\nothers"}
+        labels = {
+            high / 2: f"{n_expressing:,} in\n{cell_type[:12]}",
+            low / 2: f"{n_others:,}\nothers",
+        }
         self.label_ticks(self.figure.yaxis[0], labels)
-
-
-_SITE_COLUMNS = ("start", "row", "shape", "colour", "name", "motif", "p_value")

@@ -1,10 +1,55 @@
 import asyncio
-from threading import Event
+from threading import Event, current_thread
+
+import pytest
 
 from regulens import InputError
 from regulens.analyses.core.work import tracked
-from regulens.dashboard.components.live import Live
+from regulens.dashboard.components.live import Live, inline
+from regulens.dashboard.components.runners import PageRunner, Runner
 from regulens.dashboard.components.status import Status
+
+
+class ManualRunner(Runner):
+    """Keeps each job until the test finishes it."""
+
+    def __init__(self):
+        super().__init__()
+        self.runs = []
+
+    def start(self, run):
+        self.runs.append(run)
+
+    def finish(self):
+        run = self.runs.pop(0)
+        run.on_finish(list(run.job()), "")
+
+
+class Slider:
+    """A page of one number, which records the values that it computes and draws."""
+
+    def __init__(self):
+        self.value = 0
+        self.computed, self.drawn = [], []
+        self.runner, self.status = ManualRunner(), Status()
+        self.live = Live(self.plan, self.status, self.runner)
+
+    def plan(self):
+        value = self.value
+
+        def job():
+            self.computed.append(value)
+            return [lambda: self.drawn.append(value)]
+
+        return job
+
+    def move(self, value):
+        self.value = value
+        self.live.request()
+
+
+def fail():
+    raise InputError("<b>x</b>.fa: is empty")
 
 
 async def until(condition):
@@ -14,21 +59,63 @@ async def until(condition):
 
 
 def test_the_newest_request_wins_and_the_overtaken_are_never_drawn():
-    value, ran, drawn, gate = [0], [], [], Event()
+    slider = Slider()
+    for value in range(200):
+        slider.move(value)
+    [first] = slider.runner.runs
+    assert first.cancelled.is_set()
+    slider.runner.finish()
+    assert slider.live.is_busy
+    slider.runner.finish()
+    assert (slider.computed, slider.drawn) == ([0, 199], [199])
+    assert not slider.live.is_busy
 
-    def plan():
-        wanted = value[0]
-        return lambda: (gate.wait(), ran.append(wanted), [lambda: drawn.append(wanted)])[-1]
 
-    async def drag():
-        live = Live(plan, Status())
-        for value[0] in range(200):
-            live.request()
-        gate.set()
-        await until(lambda: drawn)
+def test_a_paused_page_draws_nothing_and_catches_up_when_it_resumes():
+    slider = Slider()
+    slider.move(1)
+    slider.live.pause()
+    slider.move(2)
+    slider.runner.finish()
+    assert (slider.runner.runs, slider.drawn) == ([], [])
+    slider.live.resume()
+    slider.runner.finish()
+    assert slider.drawn == [2]
 
-    asyncio.run(drag())
-    assert (ran, drawn) == ([0, 199], [199])
+
+def test_an_overtaken_job_shows_neither_progress_nor_its_fault():
+    slider = Slider()
+    slider.move(1)
+    slider.move(2)
+    overtaken = slider.runner.runs.pop()
+    overtaken.on_progress("Scanning", 1, 2)
+    overtaken.on_finish([], "too late")
+    assert "Scanning" not in slider.status._running.html
+    assert "too late" not in slider.status._line.html
+    slider.runner.runs[0].on_progress("Scanning", 1, 2)
+    assert "Scanning" in slider.status._running.html
+
+
+def test_a_job_computes_in_another_thread_and_is_drawn_in_the_pages():
+    threads = []
+
+    def job():
+        threads.append(current_thread())
+        return [lambda: threads.append(current_thread())]
+
+    async def visit():
+        Live(lambda: job, Status(), PageRunner()).request()
+        await until(lambda: len(threads) == 2)
+
+    asyncio.run(visit())
+    assert [thread is current_thread() for thread in threads] == [False, True]
+
+
+@pytest.mark.parametrize("job", [fail, lambda: [fail]], ids=["computing", "drawing"])
+def test_inline_a_fault_is_raised_to_the_caller(job):
+    live = Live(lambda: job, Status(), PageRunner())
+    with inline(), pytest.raises(InputError, match="is empty"):
+        live.request()
 
 
 def test_a_slow_job_can_be_cancelled_and_holds_up_no_other():
@@ -41,9 +128,9 @@ def test_a_slow_job_can_be_cancelled_and_holds_up_no_other():
         return [lambda: drawn.append("slow")]
 
     async def visit():
-        slow = Live(lambda: endless, status, is_slow=True)
+        slow = Live(lambda: endless, status, PageRunner(is_slow=True))
         slow.request()
-        Live(lambda: lambda: [lambda: drawn.append("quick")], status).request()
+        Live(lambda: lambda: [lambda: drawn.append("quick")], status, PageRunner()).request()
         await until(lambda: "Shuffling" in status._running.html and drawn)
         status._running._handle_msg("Cancel")
         await until(lambda: "Shuffling" not in status._running.html)
@@ -53,11 +140,8 @@ def test_a_slow_job_can_be_cancelled_and_holds_up_no_other():
 
 
 def test_a_fault_is_shown_as_text_and_goes_with_the_next_good_result():
-    def failing():
-        raise InputError("<b>x</b>.fa: is empty")
-
-    jobs, status = [list, failing], Status()
-    live = Live(jobs.pop, status)
+    jobs, status = [list, fail], Status()
+    live = Live(jobs.pop, status, PageRunner())
     live.request()
     assert "&lt;b&gt;x&lt;/b&gt;.fa: is empty" in status._line.html
     live.request()
