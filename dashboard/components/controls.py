@@ -222,10 +222,7 @@ class Controls:
         return self._bind(name, mui.Select(**options), chosen)
 
     def _optional_text(self, name: str, options: dict[str, Any]) -> Any:
-        """Return a text box that unsets the setting when it is left blank.
-
-        It serves for numbers too, since panel-material-ui 0.16.7 has no blank number box.
-        """
+        """Return a text box for a number or a string. Leaving it blank unsets the setting."""
 
         def typed(text: str) -> None:
             if not text.strip():

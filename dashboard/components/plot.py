@@ -148,7 +148,7 @@ def _for_browser(values: Any) -> Any:
         return values
     array = np.asarray(values)
     if not array.size:
-        return array.tolist()  # Bokeh 3.9.2 refuses an array of floats as colours, even if empty
+        return array.tolist()  # BokehJS 3.9.2 refuses an array of floats as colours, even if empty
     if array.dtype.kind in "OUT":  # objects and strings
         return array.tolist()
     if array.dtype.kind in "iub":  # integers and booleans
