@@ -15,7 +15,34 @@ MAST_BACKGROUND = [0.274262, 0.22521, 0.22521, 0.274262]
 
 
 class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
-    """Which motifs in a promoter, in which order and where, go with expression in a cell type?"""
+    """Which motifs in a promoter, in which order and where, go with expression in a cell type?
+
+    Give it `promoters`, `motifs` and `expression`, each as a path or as an object in memory. It
+    finds the motifs' sites, counts the genes of each cell type that have each pattern of motifs,
+    and tests which patterns are commoner there than chance allows.
+
+    Examples
+    --------
+    In these simulated promoters, most of the gut's genes have the word TGATAAGC.
+
+    >>> import numpy as np, pandas as pd
+    >>> from regulens import MotifRules
+    >>> random = np.random.default_rng(0)
+    >>> promoters = {f"g{i}": "".join(random.choice(list("ACGT"), 300)) for i in range(200)}
+    >>> for i in range(30):
+    ...     promoters[f"g{i}"] = promoters[f"g{i}"][8:] + "TGATAAGC"
+    >>> expression = pd.DataFrame({"gut": [1] * 40 + [0] * 160}, index=list(promoters))
+    >>> analysis = MotifRules(
+    ...     promoters=promoters, motifs=["TGATAAGC", "CACGTG"], expression=expression
+    ... )
+    >>> analysis.rules.query("significant")[["rule", "n_both", "n_consequent"]]
+                  rule  n_both  n_consequent
+    0  TGATAAGC -> gut      30            40
+    >>> analysis.pin("TGATAAGC[0:20] -> gut", note="Is it near the start?")
+    >>> analysis.hypotheses[["rule", "note"]]
+                        rule                   note
+    0  TGATAAGC[0:20] -> gut  Is it near the start?
+    """
 
     key = "motif_rules"
     title = "Motif rules"

@@ -1,4 +1,7 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Barrier
 
 import numpy as np
@@ -6,14 +9,15 @@ import pandas as pd
 import param
 import pytest
 
-from regulens import InputError, MotifRules
+from regulens import InputError, MotifRules, load_project
 from regulens.analyses.core.analysis import Analysis
 from regulens.analyses.core.memory import Memory
 from regulens.analyses.core.settings import Input
 from regulens.analyses.core.snapshot import Snapshot
-from regulens.analyses.core.stages import Stage
+from regulens.analyses.core.stages import Query, Stage
 from regulens.analyses.core.tables import Table
 from regulens.analyses.core.work import Cancelled, Work, parallel_map
+from regulens.analyses.project.project import Project
 
 
 @pytest.fixture
@@ -131,8 +135,59 @@ def test_a_switch_sets_its_settings_and_given_ones_win():
     assert (analysis.test, analysis.overlaps) == ("chi_square", "mast")
 
 
-def test_switching_off_brings_back_the_users_own_values():
-    analysis = MotifRules(max_similarity=0.9)
-    analysis.as_in_paper = True
-    analysis.as_in_paper = False
-    assert (analysis.max_similarity, analysis.test) == (0.9, "fisher")
+def by_assignment(analysis, **settings):
+    for name, value in settings.items():
+        setattr(analysis, name, value)
+    return analysis
+
+
+def by_update(analysis, **settings):
+    analysis.update(**settings)
+    return analysis
+
+
+def by_command_line(analysis, **settings):
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "project.toml")
+        path.write_text(Project({"motif_rules": analysis}).to_toml())
+        changes = [f"motif_rules.{name}={json.dumps(value)}" for name, value in settings.items()]
+        return load_project(path, changes).motif_rules
+
+
+@pytest.mark.parametrize("change", [by_assignment, by_update, by_command_line])
+def test_every_way_to_set_a_switch_keeps_the_users_own_values(change):
+    assert change(MotifRules(max_similarity=0.9), as_in_paper=False).max_similarity == 0.9
+    assert change(MotifRules(as_in_paper=True, test="fisher"), as_in_paper=True).test == "fisher"
+    switched_on = change(MotifRules(), as_in_paper=True, max_similarity=0.9)
+    assert (switched_on.max_similarity, switched_on.test) == (0.9, "chi_square")
+    switched_off = change(switched_on, as_in_paper=False)
+    assert (switched_off.max_similarity, switched_off.test) == (0.9, "fisher")
+
+
+@pytest.mark.parametrize("change", [by_assignment, by_update])
+def test_switching_off_brings_back_the_values_that_were_replaced(change):
+    analysis = change(MotifRules(max_similarity=0.9), as_in_paper=True)
+    assert analysis.max_similarity == 0.6
+    assert change(analysis.copy(), as_in_paper=False).max_similarity == 0.9
+
+
+def test_a_refused_update_changes_nothing():
+    analysis = MotifRules()
+    with pytest.raises(InputError):
+        analysis.update(as_in_paper=True, min_lift=2, hypotheses=[3])
+    assert analysis.settings == MotifRules().settings
+
+
+def test_a_remembered_array_cannot_be_written_to(demo):
+    scores = demo.region_selection.snapshot().scores
+    with pytest.raises(ValueError, match="read-only"):
+        scores *= 0
+
+
+def test_a_result_that_holds_a_query_is_not_shared():
+    class Careless(Snapshot):
+        scaled = Query(lambda factor, x: factor * x, "factor")
+        holder = Stage(lambda scaled: {"query": (scaled,)}, "scaled")
+
+    with pytest.raises(TypeError, match="must be plain data"):
+        _ = Careless({"factor": 2}).holder
