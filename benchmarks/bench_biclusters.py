@@ -1,4 +1,4 @@
-"""Biclusters on simulated tensors, against the definition in plain numpy."""
+"""This script times biclusters on simulated tensors, against the definition in plain numpy."""
 
 from itertools import combinations
 
@@ -23,14 +23,13 @@ random = np.random.default_rng(SEED)
 
 
 def simulated(loci, marks, modules):
-    """`modules` are the marks that share a peak, each at its own share of the loci."""
+    """Simulate counts in which the marks of each module share a peak at their own share of loci."""
     rate = np.full((loci, marks, 25), 0.7)
-    for rows, own in zip(np.array_split(np.arange(loci), 2 * len(modules)), modules, strict=False):
-        centre, width = (
-            random.uniform(8, 16, (len(rows), 1, 1)),
-            random.uniform(4, 30, (len(rows), len(own), 1)),
-        )
-        rate[np.ix_(rows, own)] += 8 * np.exp(-((np.arange(25) - centre) ** 2) / width)
+    groups = np.array_split(np.arange(loci), 2 * len(modules))  # half of them get no module
+    for rows, module in zip(groups, modules, strict=False):
+        centre = random.uniform(8, 16, (len(rows), 1, 1))
+        width = random.uniform(4, 30, (len(rows), len(module), 1))
+        rate[np.ix_(rows, module)] += 8 * np.exp(-((np.arange(25) - centre) ** 2) / width)
     return random.poisson(rate)
 
 
@@ -42,7 +41,7 @@ def first_result(signal, **settings):
 
 
 def with_numpy(signal, alpha, beta, min_loci, min_marks):
-    """The size of each set's bicluster, from scratch."""
+    """Compute the size of each set's bicluster from scratch, in plain numpy."""
     z = signal - signal.mean(axis=2, keepdims=True)
     z = z / np.where(
         np.count_nonzero(signal, axis=2, keepdims=True) > 5,
@@ -57,21 +56,24 @@ def with_numpy(signal, alpha, beta, min_loci, min_marks):
         return np.maximum(best, best.swapaxes(1, 2))
 
     z = z.astype(np.float32)
-    above, agree, sizes = alike(z) > beta, alike(z.swapaxes(0, 1)) >= alpha, []
+    above = alike(z) > beta
+    agree = alike(z.swapaxes(0, 1)) >= alpha
+    sizes = []
     level = {pair: above[:, *pair] for pair in combinations(range(z.shape[1]), 2)}
     while level := {marks: held for marks, held in level.items() if held.sum() >= min_loci}:
         for marks, held in level.items():
             if len(marks) >= min_marks:
-                fails, kept, removed = (
-                    ~agree[np.ix_(marks, held, held)].any(axis=0)[::-1, ::-1],
-                    np.ones(held.sum(), bool),
-                    [],
-                )
+                # Reversed, so that a tie removes the last locus, as in regulens.
+                fails = ~agree[np.ix_(marks, held, held)].any(axis=0)[::-1, ::-1]
+                kept = np.ones(held.sum(), bool)
+                removed = []
                 failures = fails.sum(axis=1)
                 while failures.max() > 0:
-                    removed.append(worst := failures.argmax())
+                    worst = failures.argmax()
+                    removed.append(worst)
                     failures -= fails[worst]
-                    kept[worst], failures[worst] = False, -1
+                    failures[worst] = -1
+                    kept[worst] = False
                 for locus in removed[::-1]:
                     kept[locus] = not fails[locus, kept].any()
                 sizes.append(kept.sum())
@@ -84,6 +86,7 @@ def with_numpy(signal, alpha, beta, min_loci, min_marks):
 
 
 def slider_times(label, analysis, limit):
+    """Report the time of a move of alpha and of beta, and return the slower."""
     times = {}
     for name in ("alpha", "beta"):
         values = np.round(analysis.setting(name) + np.arange(1, 7) / 100, 3)
@@ -94,7 +97,8 @@ def slider_times(label, analysis, limit):
 
 paper = simulated(426, 39, [range(6), range(5, 10), range(20, 24)])
 options = {"alpha": 0.7, "beta": 0.6, "min_loci": 43, "min_marks": 3}
-assert sorted(first_result(paper, **options).coherent.sizes) == with_numpy(paper, **options)
+sizes = first_result(paper, **options).snapshot().coherent.sizes
+assert sorted(sizes) == with_numpy(paper, **options)
 times = side_by_side(
     {
         "regulens": lambda: first_result(paper, **options),

@@ -1,1 +1,1 @@
-"""SS-CoSBI biclusters."""
+"""This package finds biclusters of marks and loci, by the method SS-CoSBI."""

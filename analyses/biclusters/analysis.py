@@ -1,4 +1,4 @@
-"""SS-CoSBI biclusters (Teng and Tan 2012): the settings and the result tables."""
+"""This module declares the settings and result tables of SS-CoSBI (Teng and Tan 2012)."""
 
 import param
 
@@ -9,7 +9,28 @@ from .stages import BiclustersSnapshot
 
 
 class Biclusters(Analysis[BiclustersSnapshot]):
-    """Which marks rise and fall together, in the same shape, at which loci?"""
+    """Which marks rise and fall together, in the same shape, at which loci?
+
+    Profiles are compared by their largest cross-correlation. A bicluster is a set of marks that
+    are alike at each of its loci (`beta`), with loci that resemble each other too (`alpha`). Its
+    size is tested against shuffles of each mark among the loci. The method is SS-CoSBI (Teng and
+    Tan 2012), or without a `prior` plain CoSBI. It needs `loci` with `tracks` of two or more
+    marks, or a ready `signal`.
+
+    Examples
+    --------
+    In this simulated array of locus × mark × position, the first two marks share a peak at 40 of
+    the 200 loci.
+
+    >>> import numpy as np
+    >>> from regulens import Biclusters
+    >>> signal = np.random.default_rng(0).random((200, 3, 25))
+    >>> signal[:40, :2, 10:15] += [2, 4, 6, 4, 2]
+    >>> analysis = Biclusters(signal=signal, marks=["H3K27ac", "H3K4me1", "H3K36me3"])
+    >>> analysis.biclusters[["bicluster", "n_loci", "significant"]]
+             bicluster  n_loci  significant
+    0  H3K27ac+H3K4me1      40         True
+    """
 
     key = "biclusters"
     title = "Biclusters"

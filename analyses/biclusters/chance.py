@@ -1,4 +1,4 @@
-"""What the search finds when each mark is shuffled across the loci."""
+"""This module repeats the search with each mark shuffled across the loci, to test biclusters."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,9 @@ from .search import Blocks, coherent_loci, holding_sets, members_of, pairs_above
 from .similarity import between_marks, with_prior
 
 
-class Question(NamedTuple):
+class SearchInputs(NamedTuple):
+    """Holds the data and the settings that a search on shuffled marks needs."""
+
     signals: np.ndarray
     prior: np.ndarray | None
     pairs: np.ndarray
@@ -29,49 +31,60 @@ class Question(NamedTuple):
 
 @dataclass(frozen=True)
 class Chance:
-    expected: pd.Series  # loci, by the marks of each set that was found
+    """Holds what the shuffles say about each set of marks that was found, and about the whole."""
+
+    expected: pd.Series  # the mean number of loci, by the bit mask of a set's marks
     p_corrected: pd.Series
     n_sets: float  # with enough loci, in the mean shuffle
-    n_covered: float
+    n_covered: float  # the loci in any such set, in the mean shuffle
 
 
-def shuffle_marks(question: Question, found: Blocks, permutations: int, seed: int) -> Chance:
-    """Sets differ in how many loci chance gives them, so the statistic is (n − mean) / √(mean + 1).
+class _Run(NamedTuple):
+    """Holds what the search finds in one shuffle."""
 
+    marks: np.ndarray  # of each set that holds
+    sizes: np.ndarray  # the number of coherent loci in each of those sets
+    wanted_sizes: np.ndarray  # the same for each set that was found in the real data
+    n_covered: int
+
+
+def shuffle_marks(inputs: SearchInputs, observed: Blocks, permutations: int, seed: int) -> Chance:
+    """Compare the size of each observed set with the best set of each shuffle.
+
+    Sets differ in how many loci chance gives them, so the statistic is (n − mean) / √(mean + 1).
     The mean takes in the real data too, which keeps it exchangeable with the shuffles.
     """
-    is_large = found.sizes >= question.min_loci
-    wanted = found.marks[is_large]
-    job = partial(_shuffles, question, wanted, seed)
-    runs = [
-        run
-        for part in parallel_map(job, blocks(permutations, 2), "Shuffling marks")
-        for run in part
-    ]
-    marks, repeats = np.unique(
-        np.concatenate([found.marks, *(run[0] for run in runs)]), return_inverse=True
-    )
-    sizes = np.concatenate([found.sizes, *(run[1] for run in runs)])
-    owner = np.repeat(
-        np.arange(permutations + 1), [len(found.marks), *(len(run[0]) for run in runs)]
-    )
-    mean = (np.bincount(repeats, sizes, len(marks)) / (permutations + 1))[repeats]
-    excess, best = (sizes - mean) / np.sqrt(mean + 1), np.full(permutations + 1, -np.inf)
-    np.maximum.at(best, owner[sizes >= question.min_loci], excess[sizes >= question.min_loci])
-    p_corrected = permutation_p(-excess[: len(is_large)][is_large], -best[1:])
+    is_wanted = observed.sizes >= inputs.min_loci
+    wanted = observed.marks[is_wanted]
+    job = partial(_shuffles, inputs, wanted, seed)
+    parts = parallel_map(job, blocks(permutations, 2), "Shuffling marks")
+    runs = [run for part in parts for run in part]
+
+    # The sets of all runs lie end to end. Run 0 is the real data.
+    marks_by_run = [observed.marks, *(run.marks for run in runs)]
+    sizes = np.concatenate([observed.sizes, *(run.sizes for run in runs)])
+    run_of = np.repeat(np.arange(permutations + 1), [len(marks) for marks in marks_by_run])
+    distinct, set_of = np.unique(np.concatenate(marks_by_run), return_inverse=True)
+    mean = (np.bincount(set_of, sizes, len(distinct)) / (permutations + 1))[set_of]
+    excess = (sizes - mean) / np.sqrt(mean + 1)
+    is_large = sizes >= inputs.min_loci
+    best = np.full(permutations + 1, -np.inf)
+    np.maximum.at(best, run_of[is_large], excess[is_large])
+    p_corrected = permutation_p(-excess[run_of == 0][is_wanted], -best[1:])
     return Chance(
-        pd.Series(np.mean([run[2] for run in runs], axis=0), wanted),
-        pd.Series(p_corrected, wanted),
-        float((sizes[owner > 0] >= question.min_loci).sum() / permutations),
-        float(np.mean([run[3] for run in runs])),
+        expected=pd.Series(np.mean([run.wanted_sizes for run in runs], axis=0), wanted),
+        p_corrected=pd.Series(p_corrected, wanted),
+        n_sets=float(is_large[run_of > 0].sum() / permutations),
+        n_covered=float(np.mean([run.n_covered for run in runs])),
     )
 
 
-def _shuffles(question: Question, wanted: np.ndarray, seed: int, numbers: slice) -> list[tuple]:
-    """For each: the sets that hold, their coherent loci, those of `wanted`, and loci covered."""
-    signals, prior, pairs, beta, min_loci, min_marks, coherence = question
+def _shuffles(inputs: SearchInputs, wanted: np.ndarray, seed: int, numbers: slice) -> list[_Run]:
+    """Search the shuffles with these numbers. The sets in `wanted` are measured in every one."""
+    signals, prior, pairs, beta, min_loci, min_marks, coherence = inputs
     n_marks, _, n_loci = signals.shape
-    runs, shuffled = [], np.empty_like(signals)
+    shuffled = np.empty_like(signals)
+    runs = []
     for number in range(numbers.start, numbers.stop):
         random = child_generator(seed, "marks", number)
         origin = random.permuted(np.tile(np.arange(n_loci), (n_marks, 1)), axis=1)
@@ -86,16 +99,18 @@ def _shuffles(question: Question, wanted: np.ndarray, seed: int, numbers: slice)
         used = unpack(marks[:, None], n_marks).T.astype(np.float32) @ held[:, needed] > 0
         moved = _moved_pairs(pairs, np.ascontiguousarray(origin[:, needed]), pack(used))
         loci = coherent_loci(Blocks(marks, pack(held[:, needed])), moved, coherence)
-        sizes, count = Blocks(marks, loci).sizes, len(sets.marks)
-        covered = np.bitwise_count(np.bitwise_or.reduce(loci[sizes >= min_loci], axis=0)).sum()
+        coherent = Blocks(marks, loci)
+        sizes = coherent.sizes
         order = np.argsort(marks)
-        of_wanted = sizes[order[marks.searchsorted(wanted, sorter=order)]]
-        runs.append((sets.marks, sizes[:count], of_wanted, covered))
+        wanted_sizes = sizes[order[marks.searchsorted(wanted, sorter=order)]]
+        n_covered = coherent.take(sizes >= min_loci).n_covered
+        runs.append(_Run(sets.marks, sizes[: len(sets.marks)], wanted_sizes, n_covered))
     return runs
 
 
 @kernel
 def _take_loci(signals: np.ndarray, origin: np.ndarray, shuffled: np.ndarray) -> None:
+    """Fill `shuffled` with each mark's signals from the loci in `origin` (mark × locus)."""
     for mark in range(signals.shape[0]):
         for i in range(signals.shape[1]):
             for locus in range(signals.shape[2]):
@@ -104,7 +119,9 @@ def _take_loci(signals: np.ndarray, origin: np.ndarray, shuffled: np.ndarray) ->
 
 @kernel
 def _holding(above: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    held, used = ~np.zeros((len(marks), above.shape[2]), np.uint64), np.empty(64, np.int64)
+    """Return the loci where each of these sets of marks holds, as set × word."""
+    held = ~np.zeros((len(marks), above.shape[2]), np.uint64)
+    used = np.empty(64, np.int64)
     for row in range(len(marks)):
         for i in range(members_of(marks[row : row + 1], used)):
             for earlier in used[:i]:
@@ -115,26 +132,31 @@ def _holding(above: np.ndarray, marks: np.ndarray) -> np.ndarray:
 
 @kernel
 def _moved_pairs(pairs: np.ndarray, origin: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """A shuffle moves signals and changes none, so their pairs are looked up, not computed."""
-    moved, loci = (
-        np.zeros((*origin.shape, used.shape[1]), np.uint64),
-        np.empty(origin.shape[1], np.uint64),
-    )
+    """Return the coherent pairs of loci after a shuffle, among the loci that each mark uses.
+
+    A shuffle moves signals and changes none, so their pairs are looked up, not computed.
+    """
+    moved = np.zeros((*origin.shape, used.shape[1]), np.uint64)
+    loci = np.empty(origin.shape[1], np.uint64)
+    word_shift, bit_mask = uint64(6), uint64(63)  # these give a locus's word and its bit
     for mark in range(len(origin)):
         count = members_of(used[mark], loci)
-        sources, six, low = origin[mark][loci[:count]].astype(np.uint64), uint64(6), uint64(63)
+        sources = origin[mark][loci[:count]].astype(np.uint64)
         for i in range(count):
             row, target = pairs[mark, sources[i]], moved[mark, loci[i]]
             for j in range(count):
-                bit = row[sources[j] >> six] >> (sources[j] & low) & uint64(1)
-                target[loci[j] >> six] |= bit << (loci[j] & low)
+                bit = row[sources[j] >> word_shift] >> (sources[j] & bit_mask) & uint64(1)
+                target[loci[j] >> word_shift] |= bit << (loci[j] & bit_mask)
     return moved
 
 
 def judged(
     described: pd.DataFrame, merged: Merged, chance: Chance | None, max_p: float
 ) -> pd.DataFrame:
-    """A merged bicluster has the expectation of its largest part, and the p of its best."""
+    """Add `expected_loci`, `p_corrected` and `significant` to the table of biclusters.
+
+    A merged bicluster has the expectation of its largest part, and the p of its best.
+    """
     expected, p_corrected = np.full((2, len(described)), np.nan)
     if chance is not None:
         largest = np.unique(merged.owner, return_index=True)[1]

@@ -1,4 +1,4 @@
-"""Which loci have a label, and each bicluster's enrichment in it."""
+"""This module finds which loci have a label, and tests each bicluster's enrichment in it."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,6 @@ from ...data.intervals.reader import interval_blocks, read_intervals
 from ...data.source import Source
 from ...data.tables.matrices import common_genes
 from ...data.tables.table import read_table
-from ..numerics.bitsets import pack
 from ..numerics.stats import benjamini_hochberg, p_values
 from .merging import Merged
 from .search import Blocks
@@ -24,86 +23,95 @@ _BED_NAME = re.compile(r"(\.bed|peak)(\.gz)?$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Labelled:
+    """Holds the label that is tested for, the other choices, and whether each locus has it."""
+
     label: str
     choices: list[str]
     has_label: np.ndarray
     notices: tuple[str, ...] = ()
 
     def enrichment(self, blocks: Blocks) -> tuple[np.ndarray, np.ndarray]:
-        """Each one's loci with the label, and their hypergeometric p."""
-        count = Blocks(blocks.marks, blocks.loci & pack(self.has_label[None])).sizes
+        """Return each block's number of loci with the label, and its hypergeometric p."""
+        count = blocks.sizes_among(self.has_label)
         return count, p_values(len(self.has_label), blocks.sizes, self.has_label.sum(), count)
 
 
 def label_loci(source: Source | None, label: str | None, tensor: Tensor) -> Labelled | None:
-    """From a table of locus and label, or a BED; or else, if there are decoys, the real loci."""
+    """Label the loci from a table of locus and label, or from a BED that they overlap.
+
+    Without either, and if there are decoys, the real loci are the labelled ones.
+    """
     loci = tensor.loci["locus"]
     if source is None:
-        is_real = np.arange(len(loci)) < len(loci) - tensor.n_decoys
-        return Labelled("real", ["real"], is_real) if tensor.n_decoys else None
+        return Labelled("real", ["real"], tensor.is_real) if tensor.n_decoys else None
     if _holds_intervals(source):
         return _by_overlap(source, label, tensor)
     table = read_table(source)
     if len(table.header) < 2:
         raise source.error("expected a column of loci and one of labels.", table.header_line)
-    names, labels = pd.Index(table.text(0)), table.text(table.find("label") or 1)
+    names = pd.Index(table.text(0))
+    labels = table.text(table.find("label") or 1)
     common_genes(source.name, names, "the loci", pd.Index(loci), "locus")
     choices = list(dict.fromkeys(labels))
     label = _chosen(label, choices)
-    return Labelled(
-        label,
-        choices,
-        loci.isin(names[labels == label]).to_numpy(),
-        unmatched(source, names, tensor),
-    )
+    has_label = loci.isin(names[labels == label]).to_numpy()
+    return Labelled(label, choices, has_label, unmatched(source, names, tensor))
 
 
 def _chosen(label: str | None, choices: list[str]) -> str:
+    """Return the label if it is one of the choices, or the first choice if it is unset."""
     if label is not None and label not in choices:
         raise unknown_name("label", label, choices)
     return str(label or choices[0])
 
 
 def _holds_intervals(source: Source) -> bool:
-    """A table of loci and labels may have coordinates too."""
+    """Tell a BED from a table of loci and labels, which may have coordinates too."""
     try:
         header = next(interval_blocks(source, with_details=True)).header
     except InputError:
-        if _BED_NAME.search(source.name):  # so that the fault is told as a BED's
+        if _BED_NAME.search(source.name):  # so that the fault is reported as a BED's
             raise
         return False
     return "label" not in header
 
 
 def _by_overlap(source: Source, label: str | None, tensor: Tensor) -> Labelled:
-    """Names that recur, such as a segmentation's states, are labels of their own."""
-    loci, intervals = tensor.placed("A BED as 'labels'"), read_intervals(source)
+    """Label the loci that share a base with an interval.
+
+    Names that recur, such as a segmentation's states, are labels of their own.
+    """
+    loci = tensor.placed("A BED as 'labels'")
+    intervals = read_intervals(source)
     names = intervals["name"]
     choices = [OVERLAP, *names[names.duplicated() & (names != ".")].unique()]
     label = _chosen(label, choices)
     shared_chromosomes(intervals, loci["chrom"], "labels")
-    own = intervals if label == OVERLAP else intervals.loc[names == label]
-    # With the label's own chromosomes, since it may lie on none of the loci's.
-    codes, chroms = pd.factorize(pd.concat([loci["chrom"], own["chrom"]]))
+    with_label = intervals if label == OVERLAP else intervals.loc[names == label]
+    # The label's chromosomes are numbered too, since it may lie on none of the loci's.
+    codes, chroms = pd.factorize(pd.concat([loci["chrom"], with_label["chrom"]]))
     start, end = (loci[side].to_numpy(int) for side in ("start", "end"))
-    has_label = overlapping(chroms, codes[: len(loci)], start, end, own)
+    has_label = overlapping(chroms, codes[: len(loci)], start, end, with_label)
     return Labelled(label, choices, np.pad(has_label, (0, tensor.n_decoys)))
 
 
 def unmatched(source: Source, names: pd.Index, tensor: Tensor) -> tuple[str, ...]:
+    """Return a notice of the names that match no locus, if there are any."""
     lost = names[~names.isin(tensor.loci["locus"])]
-    notice = f"{source.short_name}: {counted(len(lost), 'row')} match no locus ({examples(lost)})."
-    return (notice,) * bool(len(lost))
+    if not len(lost):
+        return ()
+    return (f"{source.short_name}: {counted(len(lost), 'row')} match no locus ({examples(lost)}).",)
 
 
 def enrichment_table(
     merged: Merged, described: pd.DataFrame, labelled: Labelled | None
 ) -> pd.DataFrame:
+    """Test each bicluster for the label. Without one, the table is empty."""
     columns = ["bicluster", "n_loci", "label", "n_label", "p_value", "q_value"]
     if labelled is None:
         return pd.DataFrame(columns=columns)
     count, p = labelled.enrichment(merged.blocks)
-    found = described.assign(
+    table = described.assign(
         label=labelled.label, n_label=count, p_value=p, q_value=benjamini_hochberg(p)
     )
-    return found[columns]
+    return table[columns]

@@ -1,4 +1,7 @@
-"""For each set of marks that holds at enough loci, a maximal set of loci that all cohere."""
+"""This module finds the sets of marks that hold at enough loci, and loci that cohere in each.
+
+A set's loci are maximal, and all of their pairs cohere.
+"""
 
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +20,7 @@ _STEPS_PER_JOB = 2e7
 
 
 class Blocks(NamedTuple):
-    """Sets of marks, each with a set of loci."""
+    """Holds sets of marks, each with a set of loci, as bitsets."""
 
     marks: np.ndarray  # bit m is mark m
     loci: np.ndarray  # set × word
@@ -26,42 +29,60 @@ class Blocks(NamedTuple):
     def sizes(self) -> np.ndarray:
         return np.bitwise_count(self.loci).sum(axis=1, dtype=np.int64)
 
+    @property
+    def n_covered(self) -> int:
+        """Count the loci that are in any of the sets."""
+        return int(np.bitwise_count(np.bitwise_or.reduce(self.loci, axis=0)).sum())
+
+    def sizes_among(self, is_counted: np.ndarray) -> np.ndarray:
+        """Count each set's loci, among those where `is_counted` is true."""
+        return Blocks(self.marks, self.loci & pack(is_counted[None])).sizes
+
     def take(self, rows: np.ndarray | slice) -> "Blocks":
         return Blocks(self.marks[rows], self.loci[rows])
 
 
 def pairs_above(similar: np.ndarray, beta: float) -> np.ndarray:
-    """Mark × mark × word: the loci where the two are more alike than beta."""
+    """Return the loci where two marks are more alike than beta, as mark × mark × word."""
     n_marks = len(similar)
     return pack(similar.reshape(n_marks**2, -1) > np.float32(beta)).reshape(n_marks, n_marks, -1)
 
 
 def holding_sets(above: np.ndarray, min_loci: int, min_marks: int) -> Blocks:
-    """Each set of marks with the loci where all of its pairs are above beta."""
-    shape = (MAX_MARK_SETS + 1, above.shape[2])  # only what is used takes memory
-    found = Blocks(np.empty(shape[0], np.uint64), np.empty(shape, np.uint64))
-    count = _cliques(above, min_loci, min_marks, *found)
-    sets = found.take(np.arange(count if count <= MAX_MARK_SETS else 0))
-    if count > MAX_MARK_SETS or _steps(sets).sum() > MAX_STEPS:
-        raise InputError(
-            f"Too many sets of marks hold at {min_loci:,} or more loci to search them all. Raise"
-            " beta or min_loci, or pick fewer marks."
-        )
-    return sets
+    """Return each set of marks that holds at enough loci, with those loci.
+
+    A set holds at a locus if all of its pairs are above beta there.
+    """
+    marks = np.empty(MAX_MARK_SETS + 1, np.uint64)
+    loci = np.empty((len(marks), above.shape[2]), np.uint64)  # only what is used takes memory
+    count = _cliques(above, min_loci, min_marks, marks, loci)
+    if count <= MAX_MARK_SETS:
+        sets = Blocks(marks[:count].copy(), loci[:count].copy())
+        if _steps(sets).sum() <= MAX_STEPS:
+            return sets
+    raise InputError(
+        f"Too many sets of marks hold at {min_loci:,} or more loci to search them all. Raise"
+        " beta or min_loci, or pick fewer marks."
+    )
 
 
 def _steps(sets: Blocks) -> np.ndarray:
+    """Estimate the work of searching each set's loci."""
     sizes = sets.sizes.astype(float)
     return sizes * (np.bitwise_count(sets.marks) * float(sets.loci.shape[1]) + sizes)
 
 
 @kernel
 def _cliques(
-    above: np.ndarray, least: int, min_marks: int, marks: np.ndarray, loci: np.ndarray
+    above: np.ndarray, min_loci: int, min_marks: int, marks: np.ndarray, loci: np.ndarray
 ) -> int:
-    """Fill `marks` and `loci`, depth first. Returns how many there are, or all if it gave up."""
+    """Fill `marks` and `loci` with the sets that hold, depth first.
+
+    Returns how many there are, or `len(marks)` if it gave up.
+    """
     n_marks, _, n_words = above.shape
-    held, path = np.empty((n_marks + 1, n_words), np.uint64), np.full(n_marks + 1, -1)
+    path = np.full(n_marks + 1, -1)  # the marks of the present set
+    held = np.empty((n_marks + 1, n_words), np.uint64)  # the loci where its first marks hold
     held[0] = ~uint64(0)
     depth = count = visits = 0
     while depth >= 0:
@@ -77,9 +98,10 @@ def _cliques(
             mask |= uint64(1) << uint64(earlier)
             for word in range(n_words):
                 held[depth + 1, word] &= above[mark, earlier, word]
-        if depth and count_shared(held[depth + 1], held[depth + 1]) < least:
+        if depth and count_shared(held[depth + 1], held[depth + 1]) < min_loci:
             continue
-        depth, visits = depth + 1, visits + 1
+        depth += 1
+        visits += 1
         path[depth] = mark
         if count == len(marks) or visits > 100 * len(marks):
             return len(marks)
@@ -92,19 +114,23 @@ def _cliques(
 
 
 def coherent_sets(sets: Blocks, pairs: np.ndarray, coherence: str) -> Blocks:
+    """Reduce each set's loci to a maximal set that all cohere, in parallel jobs."""
     n_jobs = int(min(_steps(sets).sum() // _STEPS_PER_JOB + 1, 16))
     parts = blocks(len(sets.marks), max(-(-len(sets.marks) // n_jobs), 1))
     search = partial(coherent_loci, pairs=pairs, coherence=coherence)
-    found = parallel_map(search, list(map(sets.take, parts)), "Searching loci")
-    return Blocks(sets.marks, np.concatenate([sets.loci[:0], *found]))
+    loci = parallel_map(search, list(map(sets.take, parts)), "Searching loci")
+    no_rows = sets.loci[:0]  # gives the shape when there are no sets
+    return Blocks(sets.marks, np.concatenate([no_rows, *loci]))
 
 
 def coherent_loci(sets: Blocks, pairs: np.ndarray, coherence: str) -> np.ndarray:
+    """Return a maximal set of coherent loci for each set of marks, as set × word."""
     return _search(sets.marks, sets.loci, pairs, coherence == "all", int(sets.sizes.max(initial=0)))
 
 
 @kernel
 def members_of(bits: np.ndarray, members: np.ndarray) -> int:
+    """Fill `members` with the positions of the bits that are set, and count them."""
     count = 0
     for word in range(len(bits)):
         left = bits[word]
@@ -117,16 +143,19 @@ def members_of(bits: np.ndarray, members: np.ndarray) -> int:
 
 @kernel
 def _search(
-    marks: np.ndarray, held: np.ndarray, pairs: np.ndarray, needs_all: bool, most: int
+    marks: np.ndarray, held: np.ndarray, pairs: np.ndarray, needs_all: bool, most_loci: int
 ) -> np.ndarray:
-    found, n_words = held.copy(), held.shape[1]
-    fails, loci, used = (
-        np.empty((most, n_words), np.uint64),
-        np.empty(most, np.int64),
-        np.empty(64, np.int64),
-    )
+    """Find which pairs of each set's loci fail to cohere, and keep loci among which none does."""
+    kept = held.copy()
+    n_words = held.shape[1]
+    loci = np.empty(most_loci, np.int64)
+    fails = np.empty(
+        (most_loci, n_words), np.uint64
+    )  # for each of `loci`, those that it fails with
+    used = np.empty(64, np.int64)  # the set's marks
     for row in range(len(marks)):
-        count, n_used = members_of(held[row], loci), members_of(marks[row : row + 1], used)
+        count = members_of(held[row], loci)
+        n_used = members_of(marks[row : row + 1], used)
         for i in range(count):
             locus = loci[i]
             for word in range(n_words):
@@ -138,33 +167,43 @@ def _search(
             for word in range(n_words):
                 fails[i, word] &= held[row, word]
             fails[i, locus // 64] &= ~(uint64(1) << uint64(locus % 64))
-        _remove_and_add_back(fails[:count], loci[:count], found[row])
-    return found
+        _remove_and_add_back(fails[:count], loci[:count], kept[row])
+    return kept
 
 
 @kernel
 def _remove_and_add_back(fails: np.ndarray, loci: np.ndarray, kept: np.ndarray) -> None:
     """Remove the locus with most failures until none fails, then add back those that fit."""
-    count, one = len(loci), uint64(1)
-    place, removed = np.empty(64 * len(kept), np.uint32), np.empty(count, np.int64)
+    count = len(loci)
+    one = uint64(1)
+    place = np.empty(64 * len(kept), np.uint32)  # each locus's index in `loci`
+    removed = np.empty(count, np.int64)
     # Failures in the high half and the locus in the low, so that one maximum finds both.
-    rank, total = np.empty(count, np.int32), 0
+    rank = np.empty(count, np.int32)
+    total = 0
     for i in range(count):
         failures = count_shared(fails[i], kept)
-        place[loci[i]], rank[i] = i, (failures << 16 | i) - (1 << 31)
+        place[loci[i]] = i
+        rank[i] = (failures << 16 | i) - (1 << 31)
         total += failures
     # If most pairs fail, lowering all ranks by one and raising those that agree is less work.
     is_dense = 2 * total > count * count
-    flip, step = (~uint64(0), 1 << 16) if is_dense else (uint64(0), -(1 << 16))
-    n_removed, lowest = 0, np.int32(-(1 << 31))
+    flip = ~uint64(0) if is_dense else uint64(0)
+    step = 1 << 16 if is_dense else -(1 << 16)
+    n_removed = 0
+    lowest = np.int32(-(1 << 31))
     while n_removed < count:
         best = lowest
         for i in range(count):
             best = max(best, rank[i])
-        if (np.int64(best) + (1 << 31) >> 16) - is_dense * n_removed <= 0:
+        most_failures = (np.int64(best) + (1 << 31)) >> 16
+        if is_dense:  # each removal stands for lowering all ranks by one
+            most_failures -= n_removed
+        if most_failures <= 0:
             break
         worst = removed[n_removed] = best & 0xFFFF
-        rank[worst], n_removed = lowest, n_removed + 1
+        rank[worst] = lowest
+        n_removed += 1
         kept[loci[worst] // 64] &= ~(one << uint64(loci[worst] % 64))
         for word in range(len(kept)):
             left = (fails[worst, word] ^ flip) & kept[word]
@@ -176,14 +215,17 @@ def _remove_and_add_back(fails: np.ndarray, loci: np.ndarray, kept: np.ndarray) 
             kept[loci[i] // 64] |= one << uint64(loci[i] % 64)
 
 
-def maximal(found: Blocks, min_loci: int) -> Blocks:
-    """Those with enough loci that no other contains in both marks and loci, the largest first."""
-    found = found.take(np.argsort(-found.sizes, kind="stable")[: (found.sizes >= min_loci).sum()])
-    return found.take(~_is_contained(found.marks, found.loci, found.sizes))
+def maximal(sets: Blocks, min_loci: int) -> Blocks:
+    """Return the sets with enough loci that no other contains, the largest first."""
+    sizes = sets.sizes
+    by_size = np.argsort(-sizes, kind="stable")
+    large = sets.take(by_size[sizes[by_size] >= min_loci])
+    return large.take(~_is_contained(large.marks, large.loci, large.sizes))
 
 
 @kernel
 def _is_contained(marks: np.ndarray, loci: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Tell which sets another contains in both marks and loci. The largest must come first."""
     is_contained = np.zeros(len(marks), np.bool_)
     for row in range(len(marks)):
         for other in range(len(marks)):
@@ -198,8 +240,12 @@ def _is_contained(marks: np.ndarray, loci: np.ndarray, sizes: np.ndarray) -> np.
 
 @kernel
 def overlap_ratios(marks: np.ndarray, loci: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Shared loci × shared marks over all loci × all marks, for each pair, in scipy's order."""
-    ratios, at = np.zeros(len(marks) * (len(marks) - 1) // 2), 0
+    """Return the overlap of each pair of sets, in the order of scipy's condensed distances.
+
+    The overlap is shared loci × shared marks over all loci × all marks.
+    """
+    ratios = np.zeros(len(marks) * (len(marks) - 1) // 2)
+    at = 0
     for a in range(len(marks)):
         for b in range(a + 1, len(marks)):
             shared_marks = popcount(marks[a] & marks[b])

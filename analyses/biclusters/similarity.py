@@ -1,4 +1,7 @@
-"""The largest cross-correlation of two signals over all lags, between marks and between loci."""
+"""This module compares signals, between marks and between loci.
+
+The similarity of two signals is their largest cross-correlation over all lags.
+"""
 
 import math
 from dataclasses import dataclass
@@ -22,7 +25,10 @@ _LOCI_IN_CACHE = 256
 
 
 def unit_signals(tensor: Tensor, values: np.ndarray) -> np.ndarray:
-    """Mark × position × locus: centred and of length 1, or 0 if constant or too sparse."""
+    """Centre each profile and scale it to length 1, as mark × position × locus.
+
+    A profile that is constant or too sparse becomes 0.
+    """
     n_loci, n_marks, n_bins = values.shape
     unit = np.zeros((n_marks, n_bins, n_loci), np.float32)
     _fill_unit(np.ascontiguousarray(tensor.raw), np.ascontiguousarray(values), unit)
@@ -35,7 +41,8 @@ def _fill_unit(raw: np.ndarray, values: np.ndarray, unit: np.ndarray) -> None:
     centred = np.empty(n_bins)
     for mark in range(n_marks):
         for locus in range(n_loci):
-            total, squares, n_known, n_filled = 0.0, 0.0, 0, 0
+            total = squares = 0.0
+            n_known = n_filled = 0
             for i in range(n_bins):
                 is_known = not math.isnan(values[locus, mark, i])
                 total += values[locus, mark, i] if is_known else 0
@@ -53,23 +60,31 @@ def _fill_unit(raw: np.ndarray, values: np.ndarray, unit: np.ndarray) -> None:
 
 
 def _in_vectors(signals: np.ndarray) -> np.ndarray:
-    """Group of loci × mark × position × lane. Loci are padded to 64, and several marks to 4."""
+    """Lay signals out for vector instructions, as group of loci × mark × position × lane.
+
+    Loci are padded to a multiple of 64, and several marks to a multiple of 4.
+    """
     n_marks, n_bins, n_loci = signals.shape
-    shape = (-(-n_loci // 64) * 64 // _LANES, -(-n_marks // 4) * 4 if n_marks > 1 else 1, n_bins)
-    vectors, (whole, rest) = aligned_zeros((*shape, _LANES), np.float32), divmod(n_loci, _LANES)
-    groups = signals[..., : n_loci - rest].reshape(n_marks, n_bins, whole, _LANES)
-    vectors[:whole, :n_marks] = groups.transpose(2, 0, 1, 3)
-    vectors[whole : whole + 1, :n_marks, :, :rest] = signals[..., n_loci - rest :]
+    n_groups = -(-n_loci // 64) * 64 // _LANES
+    padded_marks = -(-n_marks // 4) * 4 if n_marks > 1 else 1
+    vectors = aligned_zeros((n_groups, padded_marks, n_bins, _LANES), np.float32)
+    n_full, n_left = divmod(n_loci, _LANES)
+    groups = signals[..., : n_loci - n_left].reshape(n_marks, n_bins, n_full, _LANES)
+    vectors[:n_full, :n_marks] = groups.transpose(2, 0, 1, 3)
+    if n_left:
+        vectors[n_full, :n_marks, :, :n_left] = signals[..., n_loci - n_left :]
     return vectors
 
 
 @kernel
 def _best_lags(four: np.ndarray, two: np.ndarray, n_bins: int, best: np.ndarray) -> None:
-    """Fill `best` (4 × 2 × lane) from four signals and two, each position × lane, end to end.
+    """Fill `best` (4 × 2 × lane) with the similarity of each of four signals to each of two.
 
-    Eight sums at a time keep the processor's multipliers busy, and fit in its registers.
+    The signals are each position × lane, and lie end to end. Eight sums at a time keep the
+    processor's multipliers busy, and fit in its registers.
     """
-    zero, size = repeated(np.float32(0), _LANES), n_bins * _LANES
+    zero = repeated(np.float32(0), _LANES)
+    size = n_bins * _LANES
     best[:] = 0
     for lag in range(1 - n_bins, n_bins):
         ax = ay = bx = by = cx = cy = dx = dy = zero
@@ -89,7 +104,7 @@ def _best_lags(four: np.ndarray, two: np.ndarray, n_bins: int, best: np.ndarray)
 
 
 def between_marks(signals: np.ndarray) -> np.ndarray:
-    """Mark × mark × locus."""
+    """Return the similarity of each pair of marks at each locus, as mark × mark × locus."""
     similar = np.zeros((len(signals), len(signals), signals.shape[2]), np.float32)
     _between_marks(_in_vectors(signals), aligned_zeros((4, 2, _LANES), np.float32), similar)
     return similar
@@ -97,6 +112,7 @@ def between_marks(signals: np.ndarray) -> np.ndarray:
 
 @kernel
 def _between_marks(vectors: np.ndarray, best: np.ndarray, similar: np.ndarray) -> None:
+    """Fill `similar`, taking four marks against two at one vector of loci at a time."""
     n_marks, _, n_loci = similar.shape
     for start in range(0, n_loci, _LANES):
         group = vectors[start // _LANES]
@@ -106,12 +122,16 @@ def _between_marks(vectors: np.ndarray, best: np.ndarray, similar: np.ndarray) -
                 for a in range(rows, min(rows + 4, n_marks)):
                     for b in range(columns, min(columns + 2, a)):
                         for lane in range(uint64(min(_LANES, n_loci - start))):
-                            value, locus = best[a - rows, b - columns, lane], uint64(start) + lane
+                            value = best[a - rows, b - columns, lane]
+                            locus = uint64(start) + lane
                             similar[a, b, locus] = similar[b, a, locus] = value
 
 
 def with_prior(similar: np.ndarray, signals: np.ndarray, prior: np.ndarray | None) -> np.ndarray:
-    """C' = 1 − the shortest paths of (1 − P)(1 − C). A mark without signal is on no path."""
+    """Adjust the similarities C between marks by the prior P, if there is one.
+
+    The result is 1 − the shortest paths of (1 − P)(1 − C). A mark without signal is on no path.
+    """
     if prior is None:
         return similar
     has_signal = np.count_nonzero(signals, axis=1) > 0
@@ -123,7 +143,7 @@ def with_prior(similar: np.ndarray, signals: np.ndarray, prior: np.ndarray | Non
 
 @kernel(fastmath=True)
 def _shortest_paths(distance: np.ndarray) -> None:
-    """Floyd-Warshall, at all loci together."""
+    """Replace the distances by the shortest paths (Floyd-Warshall), at all loci together."""
     for via in range(len(distance)):
         for a in range(len(distance)):
             for b in range(a):
@@ -141,67 +161,87 @@ def _shortest_paths(distance: np.ndarray) -> None:
 
 @dataclass(frozen=True)
 class BetweenLoci:
-    """For each mark, the lower triangle. Each row is padded to whole 64-bit words of flags."""
+    """Holds, for each mark, the lower triangle of the similarities between loci.
 
-    levels: list[np.ndarray]
-    first: np.ndarray
+    Each row is padded to whole 64-bit words of flags.
+    """
+
+    levels: list[np.ndarray]  # for each mark, the rows end to end, in steps of 1 / LEVELS
+    first: np.ndarray  # where each locus's row starts
     signals: np.ndarray
 
 
 def between_loci(signals: np.ndarray) -> BetweenLoci:
+    """Compare every pair of loci in each mark, unless that would take too much memory."""
     n_marks, _, n_loci = signals.shape
     first = np.append(0, np.cumsum((np.arange(n_loci) // 64 + 1) * 64))
     if n_marks * first[-1] > MAX_BYTES:
-        most = int(np.sqrt(2 * MAX_BYTES / n_marks)) - 64
+        max_loci = int(np.sqrt(2 * MAX_BYTES / n_marks)) - 64
         raise InputError(
-            f"{n_loci:,} loci are too many for {n_marks} marks; the limit is {most:,}. Keep the"
-            " strongest loci, raise min_tss_distance, or pick fewer marks."
+            f"{n_loci:,} loci are too many for {n_marks} marks; the limit is {max_loci:,}. Keep"
+            " the strongest loci, raise min_tss_distance, or pick fewer marks."
         )
-    found = parallel_map(partial(_levels, first), list(signals), "Comparing loci")
-    return BetweenLoci(found, first, signals)
+    levels = parallel_map(partial(_levels, first), list(signals), "Comparing loci")
+    return BetweenLoci(levels, first, signals)
 
 
 def _levels(first: np.ndarray, signal: np.ndarray) -> np.ndarray:
-    levels, vectors = np.zeros(first[-1], np.uint8), _in_vectors(signal[None])[:, 0]
-    own, best = (aligned_zeros((4, rows, _LANES), np.float32) for rows in (len(signal), 2))
-    _fill_levels(vectors, own, best, first, levels)
+    """Return one mark's similarities between loci, from its signal of position × locus."""
+    levels = np.zeros(first[-1], np.uint8)
+    vectors = _in_vectors(signal[None])[:, 0]
+    four_loci = aligned_zeros((4, len(signal), _LANES), np.float32)
+    best = aligned_zeros((4, 2, _LANES), np.float32)
+    _fill_levels(vectors, four_loci, best, first, levels)
     return levels
 
 
 @kernel
 def _fill_levels(
-    vectors: np.ndarray, own: np.ndarray, best: np.ndarray, first: np.ndarray, levels: np.ndarray
+    vectors: np.ndarray,
+    four_loci: np.ndarray,
+    best: np.ndarray,
+    first: np.ndarray,
+    levels: np.ndarray,
 ) -> None:
-    """Every later locus against one block of them at a time, which stays in the cache."""
-    n_bins, n_loci = vectors.shape[1], len(first) - 1
+    """Compare every later locus with one block of loci at a time, which stays in the cache.
+
+    `four_loci` and `best` are working space. The first holds four signals, repeated in every lane.
+    """
+    n_bins = vectors.shape[1]
+    n_loci = len(first) - 1
     for start in range(0, n_loci, _LOCI_IN_CACHE):
         for rows in range(start, n_loci, 4):
             for row in range(4):
                 for i in range(n_bins):
                     value = vectors[rows // _LANES, i, rows % _LANES + row]
-                    store(own, (row * n_bins + i) * _LANES, repeated(value, _LANES))
+                    store(four_loci, (row * n_bins + i) * _LANES, repeated(value, _LANES))
             for columns in range(start, min(start + _LOCI_IN_CACHE, rows + 4), 2 * _LANES):
-                _best_lags(own, vectors[columns // _LANES :], n_bins, best)
+                _best_lags(four_loci, vectors[columns // _LANES :], n_bins, best)
                 for row in range(min(4, n_loci - rows)):
-                    at, values = uint64(first[rows + row] + columns), best[row].ravel()
+                    at = uint64(first[rows + row] + columns)
+                    values = best[row].ravel()
                     for j in range(uint64(2 * _LANES)):
                         level = (values[j] + np.float32(_TOLERANCE)) * np.float32(LEVELS)
                         levels[at + j] = np.int32(level)
 
 
 def coherent_pairs(between: BetweenLoci, alpha: float) -> np.ndarray:
-    """Mark × locus × word: the loci whose similarity to each is at least alpha."""
+    """Return the loci whose similarity to each locus is at least alpha, as mark × locus × word."""
     n_loci = len(between.first) - 1
-    bits = np.zeros((len(between.levels), -(-n_loci // 64) * 64, -(-n_loci // 64)), np.uint64)
+    n_words = -(-n_loci // 64)
+    bits = np.zeros((len(between.levels), 64 * n_words, n_words), np.uint64)
     level = round(alpha * LEVELS)
     is_exact = abs(alpha * LEVELS - level) < 1e-9
-    level = level if is_exact else int(alpha * LEVELS) + 1
-    for levels, signal, own in zip(between.levels, between.signals, bits, strict=True):
+    if not is_exact:
+        level = int(alpha * LEVELS) + 1
+    for levels, signal, mark_bits in zip(between.levels, between.signals, bits, strict=True):
         parts = blocks(len(levels), 1 << 18)
-        flags = np.concatenate([np.packbits(levels[p] >= level, bitorder="little") for p in parts])
+        flags = np.concatenate(
+            [np.packbits(levels[part] >= level, bitorder="little") for part in parts]
+        )
         if not is_exact:  # the few pairs in the step that holds alpha are computed again
             _settle(levels, level - 1, between.first, np.ascontiguousarray(signal.T), alpha, flags)
-        _mirror(flags.view(np.uint64), between.first // 64, own)
+        _mirror(flags.view(np.uint64), between.first // 64, mark_bits)
     return bits
 
 
@@ -214,12 +254,16 @@ def _settle(
     alpha: float,
     flags: np.ndarray,
 ) -> None:
+    """Compare the pairs at this level again, and set the flags of those that reach alpha."""
     n_bins = signal.shape[1]
     for a in range(len(signal)):
         for b in range(min(first[a + 1] - first[a], len(signal))):
             at = first[a] + b
-            for lag in range(1 - n_bins, n_bins if levels[at] == level else -n_bins):
-                total, shift = np.float32(0), uint64(max(-lag, 0))
+            if levels[at] != level:
+                continue
+            for lag in range(1 - n_bins, n_bins):
+                total = np.float32(0)
+                shift = uint64(max(-lag, 0))
                 for i in range(uint64(n_bins - abs(lag))):
                     total += signal[a, i + shift] * signal[b, i + uint64(max(lag, 0))]
                 if total + _TOLERANCE >= alpha:
@@ -229,8 +273,9 @@ def _settle(
 
 @kernel
 def _mirror(words: np.ndarray, first: np.ndarray, bits: np.ndarray) -> None:
-    """The whole symmetric matrix from its lower triangle, by transposing 64 × 64 blocks."""
-    block, one = np.empty(64, np.uint64), uint64(1)
+    """Fill the whole symmetric matrix from its lower triangle, by transposing 64 × 64 blocks."""
+    block = np.empty(64, np.uint64)
+    one = uint64(1)
     for locus in range(len(first) - 1):
         for word in range(locus // 64 + 1):
             bits[locus, word] = words[first[locus] + word]
@@ -241,7 +286,9 @@ def _mirror(words: np.ndarray, first: np.ndarray, bits: np.ndarray) -> None:
             if row == column:  # the lower half decides, in case rounding made the two differ
                 for i in range(64):
                     bits[64 * row + i, row] = block[i] = block[i] & ((one << uint64(i)) - one)
-            span, mask = 32, uint64(0xFFFFFFFF)
+            # Swap the two off-diagonal quarters of ever smaller squares.
+            span = 32
+            mask = uint64(0xFFFFFFFF)
             while span:
                 for base in range(0, 64, 2 * span):
                     for i in range(base, base + span):

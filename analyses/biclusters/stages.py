@@ -1,4 +1,4 @@
-"""The stages of biclusters: what is computed, and from which settings."""
+"""This module declares the stages of biclusters: what is computed, and from which settings."""
 
 from dataclasses import replace
 
@@ -16,33 +16,46 @@ from . import chance as shuffling
 from . import context, merging, search, similarity
 from . import tensor as tensors
 from .labels import enrichment_table, label_loci
-from .prior import prior_for, read_prior
+from .prior import Prior, prior_for, read_prior
+from .sigmoid import sigmoid, sigmoid_scales
 from .sweep import both_sweeps, sweep
 
-_SWEPT = ("min_loci", "min_marks", "coherence", "merge_overlap", "labelled")
+# What a sweep holds fixed while it moves alpha and beta.
+_FIXED_IN_SWEEP = ("min_loci", "min_marks", "coherence", "merge_overlap", "labelled")
 
 
-def _shuffled(tensor: tensors.Tensor, is_on: bool, seed: int) -> tensors.Tensor:
-    if not is_on:
+def _shuffled(tensor: tensors.Tensor, shuffle: bool, seed: int) -> tensors.Tensor:
+    """Shuffle each mark's profiles among the loci on their own, if `shuffle` is set."""
+    if not shuffle:
         return tensor
     random = child_generator(seed, "shuffle")
     marks = [random.permutation(profiles) for profiles in tensor.raw.swapaxes(0, 1)]
     return replace(tensor, raw=np.stack(marks, axis=1))
 
 
+def _raw_values(tensor: tensors.Tensor) -> np.ndarray:
+    return tensor.raw
+
+
+def _used_prior(prior: Prior, use_prior: bool) -> np.ndarray | None:
+    return prior.matrix if use_prior else None
+
+
+def _mark_choices(snapshot: "BiclustersSnapshot") -> list[str]:
+    """List all marks of the tracks or the table, and not only those that are in use."""
+    return (snapshot.all_tracks or snapshot.signal_table or snapshot.tensor).marks
+
+
+def _condition_choices(snapshot: "BiclustersSnapshot") -> list[str]:
+    return snapshot.all_tracks.conditions if snapshot.all_tracks else []
+
+
 class BiclustersSnapshot(Snapshot):
-    """The settings of a `Biclusters` at one moment, and the stages that follow from them."""
+    """Holds the settings of a `Biclusters` at one moment, and the stages that follow from them."""
 
     shuffle_effect = "each mark among the loci"
     set_kinds = ("genes", "regions")
-    choice_lists = {  # noqa: RUF012
-        "marks": lambda snapshot: (
-            (snapshot.all_tracks or snapshot.signal_table or snapshot.tensor).marks
-        ),
-        "conditions": lambda snapshot: (
-            snapshot.all_tracks.conditions if snapshot.all_tracks else ()
-        ),
-    }
+    choice_lists = {"marks": _mark_choices, "conditions": _condition_choices}  # noqa: RUF012
 
     # Once for the data
     transcripts = Stage(optional_transcripts, "genes")
@@ -50,7 +63,7 @@ class BiclustersSnapshot(Snapshot):
     track_set = Stage(tensors.pick_tracks, "all_tracks", "conditions", "marks")
     signal_table = Stage(tensors.read_signal, "signal")
     places = Stage(tensors.read_loci, "loci", "transcripts", "anchor")
-    whole = Stage(
+    unfiltered = Stage(
         tensors.build_tensor,
         "signal_table",
         "track_set",
@@ -60,12 +73,12 @@ class BiclustersSnapshot(Snapshot):
         "downstream",
         "bin_size",
     )
-    filtered = Stage(tensors.filter_loci, "whole", "transcripts", "min_tss_distance")
-    real = Stage(_shuffled, "filtered", "shuffle", "seed")
-    tensor = Stage(tensors.with_decoys, "real", "decoys", "seed")
-    scales = Stage(tensors.sigmoid_scales, "whole", "track_set", "bin_size")
-    squashed = Stage(tensors.sigmoid, "tensor", "scales")
-    raw = Stage(lambda tensor: tensor.raw, "tensor")
+    filtered = Stage(tensors.filter_loci, "unfiltered", "transcripts", "min_tss_distance")
+    without_decoys = Stage(_shuffled, "filtered", "shuffle", "seed")
+    tensor = Stage(tensors.with_decoys, "without_decoys", "decoys", "seed")
+    scales = Stage(sigmoid_scales, "unfiltered", "track_set", "bin_size")
+    squashed = Stage(sigmoid, "tensor", "scales")
+    raw = Stage(_raw_values, "tensor")
     normalised = Choice[np.ndarray]("normalise", sigmoid="squashed", none="raw")
     signals = Stage(similarity.unit_signals, "tensor", "normalised")
     between_marks = Stage(similarity.between_marks, "signals")
@@ -81,10 +94,8 @@ class BiclustersSnapshot(Snapshot):
 
     # When the prior is switched
     prior_table = Stage(read_prior, "prior")
-    own_prior = Stage(prior_for, "prior_table", "tensor")
-    used_prior = Stage(
-        lambda prior, is_on: prior.matrix if is_on else None, "own_prior", "use_prior"
-    )
+    study_prior = Stage(prior_for, "prior_table", "tensor")
+    used_prior = Stage(_used_prior, "study_prior", "use_prior")
     similar = Stage(similarity.with_prior, "between_marks", "signals", "used_prior")
 
     # When a slider moves
@@ -103,11 +114,11 @@ class BiclustersSnapshot(Snapshot):
     value_correlations = Stage(context.value_correlations, "medians")
     class_profiles = Query(context.class_profiles, "merged", "tensor", "extra")
     frequencies = Stage(context.mark_frequencies, "merged", "tensor", "signals")
-    others = Stage(context.other_results, "kept", "compare_with")
+    other_results = Stage(context.other_results, "kept", "compare_with")
 
     # Slow
-    question = Stage(
-        shuffling.Question,
+    search_inputs = Stage(
+        shuffling.SearchInputs,
         "signals",
         "used_prior",
         "pairs",
@@ -116,10 +127,10 @@ class BiclustersSnapshot(Snapshot):
         "min_marks",
         "coherence",
     )
-    chance = Stage(shuffling.shuffle_marks, "question", "coherent", "permutations", "seed")
-    sweep = Stage(sweep, "between_loci", "similar", *_SWEPT)
+    chance = Stage(shuffling.shuffle_marks, "search_inputs", "coherent", "permutations", "seed")
+    sweep = Stage(sweep, "between_loci", "similar", *_FIXED_IN_SWEEP)
     both_sweeps = Stage(
-        both_sweeps, "between_loci", "between_marks", "signals", "own_prior", *_SWEPT
+        both_sweeps, "between_loci", "between_marks", "signals", "study_prior", *_FIXED_IN_SWEEP
     )
 
     @property
@@ -131,15 +142,15 @@ class BiclustersSnapshot(Snapshot):
         return self.biclusters_so_far(wait=True)
 
     def biclusters_so_far(self, wait: bool = False) -> pd.DataFrame:
-        """Without waiting, `p_corrected` is NaN until these settings' shuffles are in."""
-        is_due = self.needs_shuffles and (wait or self.is_computed("chance"))
-        return shuffling.judged(
-            self.described, self.merged, self.chance if is_due else None, self.max_p
-        )
+        """Return the biclusters. Without `wait`, `p_corrected` is NaN until the shuffles are in."""
+        chance = None
+        if self.needs_shuffles and (wait or self.is_computed("chance")):
+            chance = self.chance
+        return shuffling.judged(self.described, self.merged, chance, self.max_p)
 
     @property
     def prior_ks_test(self) -> float:
-        """The p that the biclusters' enrichments are alike with and without the prior."""
+        """Return the p that the biclusters' enrichments are alike with and without the prior."""
         other = self.with_settings(use_prior=not self.use_prior)
         return ks_test(self.enrichment["p_value"], other.enrichment["p_value"])
 
@@ -147,7 +158,8 @@ class BiclustersSnapshot(Snapshot):
         members = self.members.rename(columns={"locus": "name"})
         if pick is None:
             return members
-        table, wanted = self.described, {mark.strip() for mark in pick.split(",")}
+        table = self.described
+        wanted = {mark.strip() for mark in pick.split(",")}
         is_picked = [
             name == pick or set(marks.split(",")) == wanted
             for name, marks in zip(table["bicluster"], table["marks"], strict=True)
@@ -158,16 +170,15 @@ class BiclustersSnapshot(Snapshot):
 
     @property
     def universe(self) -> dict[str, str]:
-        nearest = self.real.loci.reindex(columns=["gene", "name"]).dropna()
+        nearest = self.without_decoys.loci.reindex(columns=["gene", "name"]).dropna()
         return dict(zip(nearest["gene"], nearest["name"], strict=True))
 
     def funnel(self, wait: bool) -> str:
-        covered = merging.has_locus(self.merged, self.tensor).any(axis=0).sum()
         steps = [
             f"{counted(len(self.tensor.loci), 'locus')} × {len(self.tensor.marks)} marks",
             f"{counted(len(self.holding.marks), 'set')} of marks",
             f"{counted(len(self.described), 'bicluster')} covering"
-            f" {counted(int(covered), 'locus')}",
+            f" {counted(self.merged.blocks.n_covered, 'locus')}",
         ]
         if not self.needs_shuffles:
             return " → ".join(steps)
@@ -180,32 +191,36 @@ class BiclustersSnapshot(Snapshot):
     def advice(self) -> str:
         if len(self.described):
             return ""
-        if (most := self.coherent.sizes.max(initial=0)) >= 2:
+        most_loci = self.coherent.sizes.max(initial=0)
+        if most_loci >= 2:
             return (
                 f"No set has {self.min_loci:,} coherent loci. Lower alpha, or lower min_loci"
-                f" to {most:,}."
+                f" to {most_loci:,}."
             )
         if len(self.holding.marks):
             return "No two loci cohere. Lower alpha."
         if self.min_loci > len(self.tensor.loci):
             return f"There are only {len(self.tensor.loci):,} loci. Lower min_loci."
-        lower = np.tril_indices(len(self.similar), -1)
-        reached = np.sort(self.similar[lower], axis=1)[:, -self.min_loci].max()
-        if reached > self.beta:
+        mark_pairs = np.tril_indices(len(self.similar), -1)
+        # The similarity that the best pair of marks reaches at `min_loci` loci.
+        best_beta = np.sort(self.similar[mark_pairs], axis=1)[:, -self.min_loci].max()
+        if best_beta > self.beta:
             return f"No {self.min_marks} marks hold together. Lower min_marks to 2, or lower beta."
-        return f"No two marks hold at {self.min_loci:,} loci. Lower beta below {reached:.3f}."
+        return f"No two marks hold at {self.min_loci:,} loci. Lower beta below {best_beta:.3f}."
 
     @property
     def notices(self) -> list[str]:
-        parts = (self.tensor, self.own_prior, self.labelled, self.locus_values)
+        parts = (self.tensor, self.study_prior, self.labelled, self.locus_values)
         return [notice for part in parts if part for notice in part.notices]
 
     def describe_inputs(self) -> list[str]:
         loci, marks, bins = self.tensor.raw.shape
-        lines = [f"tracks: {len(self.track_set.tracks)}"] if self.track_set else []
+        lines = []
+        if self.track_set:
+            lines.append(f"tracks: {len(self.track_set.tracks)}")
         if self.prior_table is not None:
             lines.append(f"prior: {counted(len(self.prior_table), 'mark')}")
-        _ = self.notices, self.others
+        _ = self.notices, self.other_results  # reading these reports faults in the other inputs
         return [*lines, f"tensor: {counted(loci, 'locus')} × {marks} marks × {bins} bins"]
 
     def extra_files(self) -> dict[str, str]:

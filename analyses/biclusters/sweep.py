@@ -1,4 +1,4 @@
-"""The search over a grid of alpha and beta, with and without the prior."""
+"""This module repeats the search over a grid of alpha and beta, with and without the prior."""
 
 from functools import partial
 from itertools import chain
@@ -15,7 +15,8 @@ from .prior import Prior
 from .search import Blocks, coherent_sets, holding_sets, maximal, pairs_above
 from .similarity import BetweenLoci, coherent_pairs, with_prior
 
-ALPHAS, BETAS = np.arange(50, 96, 5) / 100, np.arange(40, 91, 5) / 100
+ALPHAS = np.arange(50, 96, 5) / 100
+BETAS = np.arange(40, 91, 5) / 100
 
 
 def sweep(
@@ -27,7 +28,11 @@ def sweep(
     merge_overlap: float,
     labelled: Labelled | None,
 ) -> pd.DataFrame:
-    """`enrichment` is the paper's: −log2 of the mean p. Settings that would explode have no row."""
+    """Return the count, coverage and enrichment of the biclusters at each alpha and beta.
+
+    `enrichment` is the paper's, which is −log2 of the mean p. Settings that would give too many
+    sets have no row.
+    """
     sets = {}
     for beta in BETAS[::-1]:
         try:
@@ -48,24 +53,29 @@ def _at_alpha(
     labelled: Labelled | None,
     alpha: float,
 ) -> list[tuple]:
-    pairs, rows = coherent_pairs(between, alpha), []
+    """Return the sweep's rows for one alpha, from the highest beta down to the last that works."""
+    pairs = coherent_pairs(between, alpha)
+    n_loci = between.signals.shape[2]
+    rows = []
     for beta, held in sets.items():
         try:
-            found = maximal(coherent_sets(held, pairs, coherence), min_loci)
-            blocks = merge(found, merge_overlap).blocks
+            unmerged = maximal(coherent_sets(held, pairs, coherence), min_loci)
+            blocks = merge(unmerged, merge_overlap).blocks
         except InputError:
             break
-        covered = np.bitwise_count(np.bitwise_or.reduce(blocks.loci, axis=0)).sum()
-        p = labelled.enrichment(blocks)[1] if labelled else []
-        score = abs(np.log2(np.mean(p))) if len(p) else np.nan
-        rows.append((alpha, beta, len(blocks.marks), covered / between.signals.shape[2], score))
+        enrichment = np.nan
+        if labelled and len(blocks.marks):
+            _counts, p = labelled.enrichment(blocks)
+            enrichment = abs(np.log2(np.mean(p)))
+        rows.append((alpha, beta, len(blocks.marks), blocks.n_covered / n_loci, enrichment))
     return rows
 
 
 def both_sweeps(
     between: BetweenLoci, plain: np.ndarray, signals: np.ndarray, prior: Prior, *settings: Any
 ) -> dict[str, pd.DataFrame]:
-    similar = {"CoSBI": plain}
+    """Return the sweep without the prior and, if there is one, with it, by the method's name."""
+    by_method = {"CoSBI": plain}
     if prior.matrix is not None:
-        similar["SS-CoSBI (with the prior)"] = with_prior(plain, signals, prior.matrix)
-    return {name: sweep(between, each, *settings) for name, each in similar.items()}
+        by_method["SS-CoSBI (with the prior)"] = with_prior(plain, signals, prior.matrix)
+    return {name: sweep(between, similar, *settings) for name, similar in by_method.items()}

@@ -1,7 +1,6 @@
-"""The locus × mark × position tensor, from tracks or from a ready table."""
+"""This module builds the locus × mark × position tensor, from tracks or from a ready table."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,29 +9,37 @@ from ...data.errors import InputError, counted, unknown_name
 from ...data.genes.models import one_per_gene
 from ...data.genes.nearest import nearest_genes, start_sites
 from ...data.intervals.reader import read_intervals
-from ...data.intervals.windows import around, oriented, tiles
+from ...data.intervals.windows import around, oriented
 from ...data.limits import MAX_SIGNAL
 from ...data.source import Source
 from ...data.tables.table import parse_number, read_table
-from ...data.tracks.cache import load_array, store_array
-from ..core.track_set import TrackSet, is_worth_processes, means_by_mark
-from ..core.work import child_generator, parallel_map
+from ..core.track_set import TrackSet, means_by_mark
+from ..core.work import child_generator
 
 DEFAULT_BIN = 200
-MAX_BINS, _MAX_VALUES = 500, 200_000_000
+MAX_BINS = 500
+_MAX_VALUES = 200_000_000
 _PLACE = r"^(?P<chrom>.+):(?P<start>\d+)-(?P<end>\d+)$"
 
 
 @dataclass(frozen=True)
 class Tensor:
+    """Holds the profile of each mark at each locus."""
+
     loci: pd.DataFrame  # `locus`; and where known chrom, start, end, strand, summit, gene, name
     marks: list[str]
     positions: np.ndarray  # of the bins' centres
-    raw: np.ndarray  # NaN past the end of a chromosome
+    raw: np.ndarray  # locus × mark × position; NaN past the end of a chromosome
     notices: tuple[str, ...] = ()
     n_decoys: int = 0  # the last loci
 
+    @property
+    def is_real(self) -> np.ndarray:
+        """Tell for each locus whether it is real, and not a decoy."""
+        return np.arange(len(self.loci)) < len(self.loci) - self.n_decoys
+
     def keep(self, kept: np.ndarray, reason: str) -> "Tensor":
+        """Keep these loci, with a notice that gives the reason for leaving out the others."""
         if not kept.any():
             raise InputError(f"No locus is left: all are {reason}.")
         if kept.all():
@@ -42,7 +49,7 @@ class Tensor:
         return replace(self, loci=loci, raw=self.raw[kept], notices=(*self.notices, notice))
 
     def placed(self, needed_by: str) -> pd.DataFrame:
-        """The loci that are no decoys, if their coordinates are known."""
+        """Return the loci that are not decoys. Without coordinates, raise an `InputError`."""
         if "chrom" not in self.loci:
             raise InputError(f"{needed_by} needs loci with coordinates, as chrom:start-end.")
         return self.loci.iloc[: len(self.loci) - self.n_decoys]
@@ -51,13 +58,18 @@ class Tensor:
 def pick_tracks(
     tracks: TrackSet | None, conditions: list[str], marks: list[str]
 ) -> TrackSet | None:
-    return tracks and tracks.without_controls(conditions).pick("mark", marks)
+    if tracks is None:
+        return None
+    return tracks.without_controls(conditions).pick("mark", marks)
 
 
 def read_loci(
     source: Source | None, transcripts: pd.DataFrame | None, anchor: str
 ) -> pd.DataFrame | None:
-    """Without a file and with the anchor "tss", the loci are the genes' starts."""
+    """Read the loci, and give each a unique name in the column `locus`.
+
+    Without a file and with the anchor "tss", the loci are the genes' starts.
+    """
     if source is not None:
         loci = read_intervals(source)
     elif transcripts is not None and anchor == "tss":
@@ -69,10 +81,15 @@ def read_loci(
         loci["summit"] = start_sites(loci.assign(strand=loci["strand"].replace(".", "+")))
     places = loci["chrom"] + ":" + loci["start"].astype(str) + "-" + loci["end"].astype(str)
     names = loci["name"] if loci["name"].is_unique and "." not in set(loci["name"]) else places
+    return loci.drop(columns="name").assign(locus=numbered_repeats(names))
+
+
+def numbered_repeats(names: pd.Series) -> pd.Series:
+    """Make names unique, by adding `#2`, `#3` and so on to those that repeat an earlier one."""
+    if names.is_unique:
+        return names
     repeats = names.groupby(names).cumcount()
-    return loci.drop(columns="name").assign(
-        locus=names.where(repeats == 0, names + "#" + (repeats + 1).astype(str))
-    )
+    return names.where(repeats == 0, names + "#" + (repeats + 1).astype(str))
 
 
 def build_tensor(
@@ -84,6 +101,7 @@ def build_tensor(
     downstream: int,
     bin_size: int | None,
 ) -> Tensor:
+    """Return the tensor of the chosen marks, from either a ready table or tracks at loci."""
     if table is not None and tracks is None:
         tensor = _rebinned(_picked(table, marks), bin_size)
     elif table is None and tracks is not None and loci is not None:
@@ -98,7 +116,7 @@ def build_tensor(
 def extra_tensor(
     tracks: TrackSet | None, tensor: Tensor, upstream: int, downstream: int, bin_size: int | None
 ) -> Tensor | None:
-    """Tracks that are not clustered on, at the tensor's loci."""
+    """Read the tracks that are not clustered on, at the tensor's loci."""
     if tracks is None:
         return None
     loci = tensor.placed("'extra_tracks'")
@@ -116,9 +134,11 @@ def _from_tracks(
     marks: list[str],
     upstream: int,
     downstream: int,
-    size: int,
+    bin_size: int,
 ) -> Tensor:
-    count, is_minus = -(-(upstream + downstream) // size), (loci["strand"] == "-").to_numpy()
+    """Average the tracks in bins around each locus's summit, in the direction of its strand."""
+    count = -(-(upstream + downstream) // bin_size)
+    is_minus = (loci["strand"] == "-").to_numpy()
     _check_bins(count)
     if len(loci) * count * len(tracks.tracks) > _MAX_VALUES:
         raise InputError(
@@ -127,61 +147,82 @@ def _from_tracks(
         )
     chrom, summit = loci["chrom"].to_numpy(), loci["summit"].to_numpy()
     notices = [*tracks.notices, *tracks.matching("The loci", list(loci["chrom"].unique()))]
-    means = means_by_mark(
-        tracks, around(chrom, summit, is_minus, upstream, size, count, tracks.sizes)
-    )
+    windows = around(chrom, summit, is_minus, upstream, bin_size, count, tracks.sizes)
+    means = means_by_mark(tracks, windows)
     marks = list(dict.fromkeys(marks)) or tracks.marks
     raw = np.stack([oriented(means[mark], is_minus) for mark in marks], axis=1)
     if outside := int(np.isnan(raw[:, 0]).sum()):
         notices.append(f"{counted(outside, 'bin')} past the end of a chromosome are missing.")
-    return Tensor(loci, marks, (np.arange(count) + 0.5) * size - upstream, raw, tuple(notices))
+    positions = (np.arange(count) + 0.5) * bin_size - upstream
+    return Tensor(loci, marks, positions, raw, tuple(notices))
 
 
 def read_signal(source: Source | None) -> Tensor | None:
-    """Rows of locus, mark and a value for each position; or an array, numbered from 0."""
+    """Read a ready signal, which is either an array or a table."""
     if source is None:
         return None
     if isinstance(source.value, np.ndarray):
-        if source.value.ndim != 3 or not source.value.size or np.isinf(source.value).any():
-            raise source.error("expected finite numbers, as locus × mark × position.")
-        loci, marks, positions = (np.arange(size) for size in source.value.shape)
-        raw = source.value.astype(np.float32)
-        return Tensor(
-            pd.DataFrame({"locus": loci.astype(str)}), list(map(str, marks)), positions, raw
-        )
+        return _from_array(source, source.value)
+    return _from_table(source)
+
+
+def _from_array(source: Source, values: np.ndarray) -> Tensor:
+    """Take an array of locus × mark × position, and number each axis from 0."""
+    if values.ndim != 3 or not values.size or np.isinf(values).any():
+        raise source.error("expected finite numbers, as locus × mark × position.")
+    n_loci, n_marks, n_bins = values.shape
+    loci = pd.DataFrame({"locus": np.arange(n_loci).astype(str)})
+    marks = [str(mark) for mark in range(n_marks)]
+    return Tensor(loci, marks, np.arange(n_bins), values.astype(np.float32))
+
+
+def _from_table(source: Source) -> Tensor:
+    """Read rows of a locus, a mark and a value for each position."""
     table = read_table(source)
-    keys = (table.require("locus", "region", "id"), table.require("mark"))
-    columns = [column for column in range(len(table.header)) if column not in keys]
-    (locus, loci), (mark, marks) = (pd.factorize(table.text(column)) for column in keys)
-    table.refuse(
-        pd.Index(locus * len(marks) + mark).duplicated(), "this locus and mark occur twice."
-    )
+    locus_column = table.require("locus", "region", "id")
+    mark_column = table.require("mark")
+    columns = [i for i in range(len(table.header)) if i not in (locus_column, mark_column)]
+    locus_of_row, loci = pd.factorize(table.text(locus_column))
+    mark_of_row, marks = pd.factorize(table.text(mark_column))
+    is_repeated = pd.Index(locus_of_row * len(marks) + mark_of_row).duplicated()
+    table.refuse(is_repeated, "this locus and mark occur twice.")
     values = table.numbers(columns)
     table.refuse((np.abs(values) > MAX_SIGNAL).any(axis=1), "a value is infinite or too large.")
     raw = np.zeros((len(loci), len(marks), len(columns)), np.float32)
-    raw[locus, mark] = values
-    starts = np.array([parse_number(table.header[column]) for column in columns], float)
-    steps = np.unique(np.diff(starts))
-    positions = (
-        starts + steps[0] / 2 if len(steps) == 1 and steps[0] > 1 else np.arange(len(columns))
-    )
+    raw[locus_of_row, mark_of_row] = values
+    positions = _positions([table.header[column] for column in columns])
     notices = list(table.notices)
-    if lacking := len(loci) * len(marks) - len(locus):
+    if lacking := len(loci) * len(marks) - len(locus_of_row):
         notices.append(
             f"{counted(lacking, 'pair')} of locus and mark have no row, and so no signal."
         )
-    frame = pd.DataFrame({"locus": loci})
-    places = frame["locus"].str.extract(_PLACE)
-    if places.notna().all(axis=None):
-        frame = frame.join(places.astype({"start": int, "end": int})).assign(strand=".")
-        frame["summit"] = (frame["start"] + frame["end"]) // 2
-    return Tensor(frame, list(marks), positions, raw, tuple(notices))
+    loci = _with_coordinates(pd.DataFrame({"locus": loci}))
+    return Tensor(loci, list(marks), positions, raw, tuple(notices))
+
+
+def _positions(headers: list[str]) -> np.ndarray:
+    """Return the bins' centres if the headers are evenly spaced starts, or else their numbers."""
+    starts = np.array([parse_number(header) for header in headers], float)
+    steps = np.unique(np.diff(starts))
+    if len(steps) == 1 and steps[0] > 1:
+        return starts + steps[0] / 2
+    return np.arange(len(headers))
+
+
+def _with_coordinates(loci: pd.DataFrame) -> pd.DataFrame:
+    """Add the loci's coordinates, if all of them are named as chrom:start-end."""
+    places = loci["locus"].str.extract(_PLACE)
+    if not places.notna().all(axis=None):
+        return loci
+    loci = loci.join(places.astype({"start": int, "end": int}))
+    return loci.assign(strand=".", summit=(loci["start"] + loci["end"]) // 2)
 
 
 def _picked(table: Tensor, marks: list[str]) -> Tensor:
+    """Keep these marks, or all if none is given. For an array, `marks` can name them instead."""
     is_numbered = table.marks == list(map(str, range(len(table.marks))))
     if is_numbered and len(set(marks)) == len(table.marks) and not set(marks) <= set(table.marks):
-        return replace(table, marks=marks)  # names for an array's marks
+        return replace(table, marks=marks)
     for mark in marks:
         if mark not in table.marks:
             raise unknown_name("mark", mark, table.marks)
@@ -190,22 +231,35 @@ def _picked(table: Tensor, marks: list[str]) -> Tensor:
 
 
 def _rebinned(tensor: Tensor, bin_size: int | None) -> Tensor:
-    count = len(tensor.positions)
-    step = float(tensor.positions[1] - tensor.positions[0]) if count > 1 else 1
-    factor = 1 if step == 1 else (bin_size or DEFAULT_BIN) / step  # 1: the header has no positions
-    if bin_size is None and (factor % 1 or count < 10 * factor):
-        factor = 1
-    if factor % 1:
+    """Average a table's columns into bins of `bin_size`."""
+    n_columns = len(tensor.positions)
+    per_bin = _columns_per_bin(tensor.positions, bin_size)
+    n_bins, n_left = divmod(n_columns, per_bin)
+    _check_bins(n_bins)
+    n_used = n_columns - n_left
+    raw = tensor.raw[:, :, :n_used].reshape(*tensor.raw.shape[:2], n_bins, per_bin).mean(axis=3)
+    positions = tensor.positions[:n_used].reshape(n_bins, per_bin).mean(axis=1)
+    notices = tensor.notices
+    if n_left:
+        notices += (f"The last {counted(n_left, 'column')} fill no bin, and are left out.",)
+    return replace(tensor, raw=raw, positions=positions, notices=notices)
+
+
+def _columns_per_bin(positions: np.ndarray, bin_size: int | None) -> int:
+    """Count the columns in one bin. The default size applies only if it gives 10 or more bins."""
+    step = float(positions[1] - positions[0]) if len(positions) > 1 else 1
+    if step == 1:  # the header has no positions
+        return 1
+    per_bin = (bin_size or DEFAULT_BIN) / step
+    if bin_size is None and (per_bin % 1 or len(positions) < 10 * per_bin):
+        return 1
+    if per_bin % 1:
         raise InputError(f"bin_size must be a multiple of the table's bins of {step:g} bp.")
-    bins, left = divmod(count, factor := int(factor))
-    _check_bins(bins)
-    raw = tensor.raw[:, :, : count - left].reshape(*tensor.raw.shape[:2], bins, factor).mean(axis=3)
-    positions = tensor.positions[: count - left].reshape(bins, factor).mean(axis=1)
-    notices = (f"The last {counted(left, 'column')} fill no bin, and are left out.",) * bool(left)
-    return replace(tensor, raw=raw, positions=positions, notices=tensor.notices + notices)
+    return int(per_bin)
 
 
 def filter_loci(tensor: Tensor, transcripts: pd.DataFrame | None, min_tss_distance: int) -> Tensor:
+    """Add each locus's nearest gene, and leave out loci that are near a TSS or have no signal."""
     if transcripts is not None and "chrom" in tensor.loci:
         nearest = nearest_genes(transcripts, tensor.loci["chrom"], tensor.loci["summit"])
         tensor = replace(tensor, loci=tensor.loci.join(nearest))
@@ -215,55 +269,17 @@ def filter_loci(tensor: Tensor, transcripts: pd.DataFrame | None, min_tss_distan
         )
     elif min_tss_distance:
         raise InputError("min_tss_distance needs 'genes', and loci with coordinates.")
-    return tensor.keep(
-        np.count_nonzero(np.nan_to_num(tensor.raw), axis=(1, 2)) > 0, "without signal"
-    )
+    has_signal = np.count_nonzero(np.nan_to_num(tensor.raw), axis=(1, 2)) > 0
+    return tensor.keep(has_signal, "without signal")
 
 
 def with_decoys(tensor: Tensor, count: int, seed: int) -> Tensor:
-    """A decoy is a random locus whose positions are shuffled, for each mark on its own."""
+    """Append decoys: random loci whose positions are shuffled, for each mark on its own."""
     if not count:
         return tensor
     random = child_generator(seed, "decoys")
     decoys = random.permuted(tensor.raw[random.integers(0, len(tensor.raw), count)], axis=2)
     names = pd.DataFrame({"locus": [f"decoy {number + 1}" for number in range(count)]})
-    loci, raw = (
-        pd.concat([tensor.loci, names], ignore_index=True),
-        np.concatenate([tensor.raw, decoys]),
-    )
+    loci = pd.concat([tensor.loci, names], ignore_index=True)
+    raw = np.concatenate([tensor.raw, decoys])
     return replace(tensor, loci=loci, raw=raw, n_decoys=count)
-
-
-def sigmoid_scales(tensor: Tensor, tracks: TrackSet | None, bin_size: int | None) -> np.ndarray:
-    """Mark × (median, SD) of the non-zero bins of the whole track, or of the table."""
-    if tracks is None:
-        return np.array([_scale(tensor.raw[:, mark]) for mark in range(len(tensor.marks))])
-    size, own = bin_size or DEFAULT_BIN, {m: tracks.pick("mark", [m]) for m in tensor.marks}
-    keys = {
-        mark: ("scale", size, sorted(each.reach.items()), [t.source.checksum for t in each.tracks])
-        for mark, each in own.items()
-    }
-    scales = {mark: load_array(key) for mark, key in keys.items()}
-    if waiting := [mark for mark, scale in scales.items() if scale is None]:
-        is_long = is_worth_processes(tracks.pick("mark", waiting), tiles(tracks.reach, size))
-        jobs = [own[mark] for mark in waiting]
-        found = parallel_map(partial(_track_scale, size), jobs, "Scaling whole tracks", is_long)
-        for mark, scale in zip(waiting, found, strict=True):
-            scales[mark] = scale
-            store_array(keys[mark], scale)
-    return np.array(list(scales.values()))
-
-
-def _track_scale(size: int, tracks: TrackSet) -> np.ndarray:
-    (means,) = means_by_mark(tracks, tiles(tracks.reach, size), is_cached=False).values()
-    return _scale(means)
-
-
-def _scale(values: np.ndarray) -> np.ndarray:
-    values = values[np.abs(values) > 0].astype(float)
-    return np.array([np.median(values), values.std() or 1] if len(values) else [0, 1])
-
-
-def sigmoid(tensor: Tensor, scales: np.ndarray) -> np.ndarray:
-    median, spread = scales.T.astype(np.float32)[:, :, None]
-    return (1 + np.tanh((tensor.raw - median) / spread / 2)) / 2

@@ -1,1 +1,1 @@
-"""Histone mark rules."""
+"""This package finds association rules between the states of histone marks."""

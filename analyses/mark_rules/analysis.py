@@ -1,4 +1,4 @@
-"""Histone mark rules (Wang et al. 2010): the settings and the result tables."""
+"""This module declares the settings and result tables of mark rules (Wang et al. 2010)."""
 
 import param
 
@@ -11,7 +11,36 @@ from .stages import MarkRulesSnapshot
 
 
 class MarkRules(RuleAnalysis[MarkRulesSnapshot]):
-    """Which states of histone marks imply another, where marks go with co-expression?"""
+    """Which states of histone marks imply another, where marks go with co-expression?
+
+    Each mark is called high, low or neither at each gene. Rules are mined from the combinations
+    of those states whose genes are expressed together, and are tested against permutations and
+    among the genes themselves (Wang et al. 2010). It needs `expression`, and either `marks` or
+    `tracks` with `genes`. With `binding`, combinations that an ordinary transcription factor
+    explains are removed first. With `transactions="genes"`, rules are mined from the genes' own
+    states, and no expression is needed.
+
+    Examples
+    --------
+    In these simulated levels of three marks at 500 genes, H3K9ac follows H3K4me3.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from regulens import MarkRules
+    >>> levels = pd.DataFrame(
+    ...     np.random.default_rng(0).normal(size=(500, 3)),
+    ...     index=[f"gene{number}" for number in range(500)],
+    ...     columns=["H3K4me3", "H3K9ac", "H3K36me3"],
+    ... )
+    >>> levels["H3K9ac"] += 4 * levels["H3K4me3"]
+    >>> analysis = MarkRules(marks=levels, transactions="genes", max_items=2)
+    >>> for rule in sorted(analysis.rules.query("significant")["rule"]):
+    ...     print(rule)
+    H3K4me3[+] -> H3K9ac[+]
+    H3K4me3[-] -> H3K9ac[-]
+    H3K9ac[+] -> H3K4me3[+]
+    H3K9ac[-] -> H3K4me3[-]
+    """
 
     key = "mark_rules"
     title = "Mark rules"

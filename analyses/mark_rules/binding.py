@@ -1,4 +1,4 @@
-"""Whether a factor is bound to a combination's genes more than to the genome's."""
+"""This module tests whether a factor binds a combination's genes more than the genome's."""
 
 import re
 from dataclasses import dataclass
@@ -17,11 +17,19 @@ from .coherence import Profiles
 from .combinations import Combinations, column_blocks, sums
 from .itemsets import intersect
 
-N1, N2, BOUND, INCOHERENT, COHERENT = KINDS = ("N1", "N2", "bound", "incoherent", "coherent")
+# The kinds of combination. The first three are coherent too.
+N1 = "N1"  # no factor is bound
+N2 = "N2"  # only modifiers are bound
+BOUND = "bound"  # another factor is bound
+INCOHERENT = "incoherent"
+COHERENT = "coherent"  # there is no binding table to tell more
+KINDS = (N1, N2, BOUND, INCOHERENT, COHERENT)
 
 
 @dataclass(frozen=True)
 class Binding:
+    """Holds how strongly each factor binds each gene, in the order of the expression profiles."""
+
     factors: np.ndarray
     is_modifier: np.ndarray
     # Gene × factor: 0/1 calls, or else standard scores. A gap is 0, and so adds nothing.
@@ -33,6 +41,7 @@ class Binding:
 def prepare_binding(
     table: Matrix | None, marks: Matrix, profiles: Profiles, kind: str, modifiers: list[str]
 ) -> Binding | None:
+    """Align the binding table with the profiles' genes, scale it, and find its modifiers."""
     if table is None:
         return None
     shared_genes(marks, table)
@@ -46,20 +55,28 @@ def prepare_binding(
     notices = [*table.notices]
     if lacking := int((~profiles.genes.isin(table.values.index)).sum()):
         notices.append(f"{counted(lacking, 'gene')} with no row in the binding table add nothing.")
-    # A column may be called "GRF10 (Pho2)".
-    aliases = [{name, *re.split(r"[\s()]+", name)} for name in frame.columns.str.casefold()]
-    wanted = {name.casefold() for name in modifiers}
-    if unmatched := [name for name in modifiers if not any(name.casefold() in a for a in aliases)]:
+    is_modifier, unmatched = _match_modifiers(frame.columns, modifiers)
+    if unmatched:
         notices.append(
             f"No column of the binding table matches {counted(len(unmatched), 'modifier')}:"
             f" {examples(unmatched, 40)}."
         )
     values = np.ascontiguousarray(frame.fillna(0).to_numpy(np.float32))
-    is_modifier = np.array([bool(names & wanted) for names in aliases])
     return Binding(frame.columns.to_numpy(), is_modifier, values, kind == "calls", tuple(notices))
 
 
+def _match_modifiers(factors: pd.Index, modifiers: list[str]) -> tuple[np.ndarray, list[str]]:
+    """Return whether each factor is a modifier, and the modifiers that match no factor."""
+    # A column may be called "GRF10 (Pho2)".
+    aliases = [{name, *re.split(r"[\s()]+", name)} for name in factors.str.casefold()]
+    all_aliases = set().union(*aliases)
+    wanted = {name.casefold() for name in modifiers}
+    is_modifier = np.array([bool(names & wanted) for names in aliases])
+    return is_modifier, [name for name in modifiers if name.casefold() not in all_aliases]
+
+
 def _checked_kind(table: Matrix, kind: str) -> str:
+    """Return "calls", "ratios" or "p_values", and refuse a `kind` that the values contradict."""
     values = table.values.to_numpy()
     values = values[~np.isnan(values)]
     is_binary = bool(((values == 0) | (values == 1)).all())
@@ -70,14 +87,16 @@ def _checked_kind(table: Matrix, kind: str) -> str:
             ' to "p_values" or "ratios".'
         )
     if (kind == "calls" and not is_binary) or (kind == "p_values" and (is_binary or not is_share)):
-        found = f"{values.min():g} to {values.max():g}" if not is_binary else "only 0 and 1"
-        raise InputError(f'{table.name}: binding_values is "{kind}", but the values are {found}.')
-    return "calls" if is_binary else "ratios" if kind == "auto" else kind
+        span = "only 0 and 1" if is_binary else f"{values.min():g} to {values.max():g}"
+        raise InputError(f'{table.name}: binding_values is "{kind}", but the values are {span}.')
+    if is_binary:
+        return "calls"
+    return "ratios" if kind == "auto" else kind
 
 
 @dataclass(frozen=True)
 class Strongest:
-    """For each combination, the smallest p among the modifiers and among the other factors."""
+    """Holds each combination's smallest p among the modifiers, and among the other factors."""
 
     p_modifier: np.ndarray
     p_other: np.ndarray
@@ -85,9 +104,11 @@ class Strongest:
 
 
 def strongest_factors(combinations: Combinations, binding: Binding | None) -> Strongest | None:
+    """Test every factor at every combination, and keep the strongest."""
     if binding is None:
         return None
-    plan, n_genes = combinations.plan, combinations.n_genes
+    plan = combinations.plan
+    n_genes = combinations.n_genes
     evidence = np.empty((len(n_genes), len(binding.factors)), np.float32)
     for columns in column_blocks(plan, len(binding.factors)):
         values = np.ascontiguousarray(binding.values[:, columns])
@@ -100,31 +121,38 @@ def strongest_factors(combinations: Combinations, binding: Binding | None) -> St
 def strongest_after_shuffle(
     combinations: Combinations, binding: Binding, rows: np.ndarray, shuffle: np.ndarray
 ) -> Strongest:
-    """For the few combinations that are still coherent, so each is summed on its own."""
+    """Find the strongest factors of the combinations in `rows`, with the genes permuted.
+
+    Few combinations are still coherent after a shuffle, so each is summed on its own.
+    """
     evidence = _evidence_of(combinations.states.bits, combinations.items[rows], binding, shuffle)
     return _strongest(binding, combinations.n_genes[rows], evidence)
 
 
 def kinds(
-    is_coherent: np.ndarray, strongest: Strongest | None, tests: int, alpha: float
+    is_coherent: np.ndarray, strongest: Strongest | None, n_tests: int, alpha: float
 ) -> np.ndarray:
-    """Indices into `KINDS`. `strongest` is for the same combinations; `tests` is Bonferroni's."""
+    """Return each combination's kind, as an index into `KINDS`.
+
+    `strongest` is for the same combinations, and `n_tests` is Bonferroni's factor.
+    """
     if strongest is None:
         return np.where(is_coherent, KINDS.index(COHERENT), KINDS.index(INCOHERENT))
-    cases = (
-        ~is_coherent,
-        strongest.p_other * tests <= alpha,
-        strongest.p_modifier * tests <= alpha,
-    )
-    return np.select(cases, list(map(KINDS.index, (INCOHERENT, BOUND, N2))), KINDS.index(N1))
+    cases = {  # the first that applies decides
+        INCOHERENT: ~is_coherent,
+        BOUND: strongest.p_other * n_tests <= alpha,
+        N2: strongest.p_modifier * n_tests <= alpha,
+    }
+    return np.select(list(cases.values()), [KINDS.index(kind) for kind in cases], KINDS.index(N1))
 
 
 def binding_profile(
     combinations: Combinations, binding: Binding, items: tuple[int, ...], n_genes: int
 ) -> pd.DataFrame:
-    everyone = np.arange(len(binding.values))
+    """Return each factor's p of binding at one combination, which has `n_genes` genes."""
+    unshuffled = np.arange(len(binding.values))
     evidence = _evidence_of(
-        combinations.states.bits, np.array([items], np.int16), binding, everyone
+        combinations.states.bits, np.array([items], np.int16), binding, unshuffled
     )
     p_value = _p_values(binding, np.array(n_genes), evidence[0])
     return pd.DataFrame(
@@ -135,16 +163,21 @@ def binding_profile(
 def _evidence_of(
     bits: np.ndarray, items: np.ndarray, binding: Binding, shuffle: np.ndarray
 ) -> np.ndarray:
-    return _evidence(binding, slice(None), *_direct_sums(bits, items, binding.values, shuffle))
+    """Return every factor's evidence at the combinations in `items`, summing each on its own."""
+    n_genes, total, squares = _direct_sums(bits, items, binding.values, shuffle)
+    return _evidence(binding, slice(None), n_genes, total, squares)
 
 
 def _evidence(
     binding: Binding, columns: slice, n_genes: np.ndarray, total: np.ndarray, squares: np.ndarray
 ) -> np.ndarray:
-    """Combination × factor: t against the genome's mean, or for calls the hypergeometric −ln p."""
-    m = n_genes[:, None].astype(np.float32)
+    """Return the evidence of binding, as combination × factor, from sums over the genes.
+
+    It is t against the genome's mean, or for calls the hypergeometric −ln p.
+    """
+    size = n_genes[:, None].astype(np.float32)
     if not binding.is_calls:
-        return total * np.sqrt((m - 1) / np.maximum(m * squares - total**2, 1e-6))
+        return total * np.sqrt((size - 1) / np.maximum(size * squares - total**2, 1e-6))
     n_bound = binding.values[:, columns].sum(axis=0)
     return -np.log(p_values(len(binding.values), n_genes[:, None], n_bound, total))
 
@@ -156,25 +189,33 @@ def _p_values(binding: Binding, n_genes: np.ndarray, evidence: np.ndarray) -> np
 
 
 def _strongest(binding: Binding, n_genes: np.ndarray, evidence: np.ndarray) -> Strongest:
-    groups = (binding.is_modifier, ~binding.is_modifier)
-    largest = (evidence[:, group].max(axis=1, initial=-100) for group in groups)
-    p_modifier, p_other = (_p_values(binding, n_genes, each) for each in largest)
-    return Strongest(p_modifier, p_other, evidence.argmax(axis=1))
+    def smallest_p(is_included: np.ndarray) -> np.ndarray:
+        largest = evidence[:, is_included].max(axis=1, initial=-100)  # a group may have no factor
+        return _p_values(binding, n_genes, largest)
+
+    return Strongest(
+        smallest_p(binding.is_modifier), smallest_p(~binding.is_modifier), evidence.argmax(axis=1)
+    )
 
 
 @kernel(fastmath=True)
 def _direct_sums(
     bits: np.ndarray, items: np.ndarray, values: np.ndarray, shuffle: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Count each combination's genes, and sum their values and squared values for each factor.
+
+    Gene g takes its values from row `shuffle[g]`.
+    """
     total, squares = np.zeros((2, len(items), values.shape[1]), values.dtype)
-    own, genes = np.empty(bits.shape[1], np.uint64), np.empty(len(values), np.uint32)
+    gene_bits = np.empty(bits.shape[1], np.uint64)
+    genes = np.empty(len(values), np.uint32)
     n_genes = np.zeros(len(items), np.int64)
     for row in range(len(items)):
-        intersect(bits, items[row], own)
-        for word in range(len(own)):
-            while own[word]:
-                genes[n_genes[row]] = shuffle[64 * word + lowest_bit(own[word])]
-                own[word] &= own[word] - np.uint64(1)
+        intersect(bits, items[row], gene_bits)
+        for word in range(len(gene_bits)):
+            while gene_bits[word]:
+                genes[n_genes[row]] = shuffle[64 * word + lowest_bit(gene_bits[word])]
+                gene_bits[word] &= gene_bits[word] - np.uint64(1)
                 n_genes[row] += 1
         add_rows(values, genes[: n_genes[row]], total[row])
         for gene in genes[: n_genes[row]]:

@@ -1,6 +1,6 @@
-"""Expression coherence (EC): the mean Pearson correlation over all pairs of a set's genes.
+"""Expression coherence (EC) is the mean Pearson correlation over all pairs of a set's genes.
 
-With rows z that are centred and of unit length, it is (‖Σz‖² − m) / (m(m − 1)).
+With m rows z that are centred and of unit length, it is (‖Σz‖² − m) / (m(m − 1)).
 """
 
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ from .combinations import Combinations, Plan, column_blocks, sums
 
 @dataclass(frozen=True)
 class Profiles:
+    """Holds the expression of the study's genes, each centred and scaled to unit length."""
+
     genes: pd.Index
     conditions: list[str]
     z: np.ndarray  # gene × condition; a gap is 0, and so adds nothing
@@ -26,6 +28,10 @@ class Profiles:
 
 
 def unit_profiles(marks: Matrix, expression: Matrix) -> Profiles:
+    """Centre and scale the expression of the genes that have marks.
+
+    Genes that are constant, or that lack over half of their values, are left out and counted.
+    """
     genes = shared_genes(marks, expression)
     values = expression.values.loc[genes].to_numpy()
     if values.shape[1] < 3:
@@ -60,6 +66,7 @@ def coherence(combinations: Combinations, profiles: Profiles) -> np.ndarray:
 
 
 def coherence_of(plan: Plan, n_genes: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Return the EC of each combination in the plan, from the unit profiles `z`."""
     squares = np.zeros(len(n_genes))
     for columns in column_blocks(plan, z.shape[1]):
         totals = sums(plan, np.ascontiguousarray(z[:, columns]))
@@ -68,28 +75,31 @@ def coherence_of(plan: Plan, n_genes: np.ndarray, z: np.ndarray) -> np.ndarray:
 
 
 def random_coherence(profiles: Profiles, size: int, n_sets: int, seed: int) -> np.ndarray:
-    """The EC of random sets of `size` genes, in ascending order."""
+    """Return the EC of random sets of `size` genes, in ascending order."""
     if size > len(profiles.genes):
         raise InputError(f"min_genes is {size:,}, but there are {len(profiles.genes):,} genes.")
     jobs = blocks(n_sets, max(200_000 // size, 1))
-    found = parallel_map(partial(_random_sets, profiles.z, size, seed), jobs, "Drawing random sets")
-    return np.sort(np.concatenate(found))
+    parts = parallel_map(partial(_random_sets, profiles.z, size, seed), jobs, "Drawing random sets")
+    return np.sort(np.concatenate(parts))
 
 
 def threshold(random_ec: np.ndarray, min_ec: float | None) -> float:
+    """Return `min_ec`, or if it is unset the 95th percentile of the random sets."""
     return float(np.percentile(random_ec, 95)) if min_ec is None else min_ec
 
 
 def _random_sets(z: np.ndarray, size: int, seed: int, sets: slice) -> np.ndarray:
-    uniform = child_generator(seed, "random sets", sets.start).random(
-        (sets.stop - sets.start, size)
-    )
+    """Draw one block of the random sets, and return their EC."""
+    random = child_generator(seed, "random sets", sets.start)
+    uniform = random.random((sets.stop - sets.start, size))
     return (_squared_sums(z, uniform) - size) / (size * (size - 1))
 
 
 @kernel(fastmath=True)
 def _squared_sums(z: np.ndarray, uniform: np.ndarray) -> np.ndarray:
-    genes, total = np.arange(len(z), dtype=np.uint32), np.empty(z.shape[1], z.dtype)
+    """Draw a set of genes with each row of `uniform`, and return ‖Σz‖² for each set."""
+    genes = np.arange(len(z), dtype=np.uint32)
+    total = np.empty(z.shape[1], z.dtype)
     squares = np.zeros(len(uniform))
     for row in range(len(uniform)):
         for i in range(uniform.shape[1]):  # the first steps of a shuffle draw without replacement

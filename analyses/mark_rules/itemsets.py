@@ -1,4 +1,4 @@
-"""Frequent sets of items, found depth first on bitsets (Eclat), and the rules within them.
+"""This module finds frequent sets of items, depth first on bitsets (Eclat), and their rules.
 
 Items 2m and 2m + 1 are the two states of mark m.
 """
@@ -15,11 +15,16 @@ from ..numerics.vectors import count_bits, load, store
 NO_ITEM = -1
 _SORT_KEY_ITEMS = 16
 _WORDS = 8  # in a vector; bitsets are padded to whole ones
-_FEW_WORDS = 32  # not worth thinning
+_FEW_WORDS = 32  # in so short a bitset, leaving out the empty words does not pay
+# The columns of the array of nodes that the search fills.
+_PARENT, _ITEM, _N_ROWS, _SIZE, _FIRST_CHILD, _END_CHILD = range(6)
 
 
 class Itemsets(NamedTuple):
-    """A tree. Node 0 is the empty set, and each other node adds a later item to its parent."""
+    """Holds sets of items as a tree.
+
+    Node 0 is the empty set, and each other node adds a later item to its parent.
+    """
 
     parent: np.ndarray
     item: np.ndarray
@@ -29,43 +34,49 @@ class Itemsets(NamedTuple):
 
 
 class Splits(NamedTuple):
-    """Each itemset, less each of its items in turn. With the item as consequent, that is a rule."""
+    """Holds each itemset less each of its items in turn, which is a rule for that item."""
 
-    first: np.ndarray  # by node
-    node: np.ndarray
-    rest: np.ndarray
-    item: np.ndarray
+    first: np.ndarray  # for each node, where its splits start in the other arrays
+    node: np.ndarray  # of the whole itemset
+    rest: np.ndarray  # the node of the itemset without the item, which is the antecedent
+    item: np.ndarray  # the consequent
 
 
 def frequent_itemsets(
-    has_item: np.ndarray, least: int, max_size: int | None, max_nodes: int
+    has_item: np.ndarray, min_rows: int, max_size: int | None, max_nodes: int
 ) -> Itemsets | None:
-    """`has_item` is row × item. None if there are more than `max_nodes`."""
+    """Find the itemsets that at least `min_rows` rows of `has_item` (row × item) have.
+
+    Returns None if there are more than `max_nodes`.
+    """
     bits = _clustered_bits(np.ascontiguousarray(has_item).view(np.uint8))
     nodes = np.zeros((max_nodes + len(bits) + 1, 6), np.int32)  # only what is used takes memory
-    count = _grow(bits, len(has_item), max(least, 1), max_size or len(bits), nodes)
+    count = _grow(bits, len(has_item), max(min_rows, 1), max_size or len(bits), nodes)
     if count > max_nodes:
         return None
-    parent, item, n_rows, size = nodes[:count, :4].T.copy()
-    return Itemsets(parent, item, n_rows, size, nodes[:count, 4:].copy())
+    parent, item, n_rows, size = nodes[:count, :_FIRST_CHILD].T.copy()
+    return Itemsets(parent, item, n_rows, size, nodes[:count, _FIRST_CHILD:].copy())
 
 
 @kernel
 def _clustered_bits(has_item: np.ndarray) -> np.ndarray:
-    """Item × word, with rows that agree in their first items next to each other.
+    """Pack the rows as item × word, so that rows which agree in their first items are adjacent.
 
     Most words of an itemset are then empty, and the search below it can leave them out.
     """
     n_rows, n_items = has_item.shape
     key_items = min(n_items, _SORT_KEY_ITEMS if n_rows > 2048 else 0)
-    keys, starts = np.zeros(n_rows, np.int32), np.zeros((1 << key_items) + 1, np.int32)
+    # A counting sort of the rows, with their first items as the key.
+    keys = np.zeros(n_rows, np.int32)
+    starts = np.zeros((1 << key_items) + 1, np.int32)
     for row in range(n_rows):
         key = 0
         for item in range(key_items):
             key = 2 * key + has_item[row, item]
         keys[row] = key
         starts[key + 1] += 1
-    places, order = np.cumsum(starts), np.empty(n_rows, np.int32)
+    places = np.cumsum(starts)
+    order = np.empty(n_rows, np.int32)
     for row in range(n_rows):
         order[places[keys[row]]] = row
         places[keys[row]] += 1
@@ -83,82 +94,114 @@ def _clustered_bits(has_item: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _grow(bits: np.ndarray, n_rows: int, least: int, max_size: int, nodes: np.ndarray) -> int:
-    """Fill `nodes` with parent, item, count, size and the span of children, until it is full."""
+def _grow(bits: np.ndarray, n_rows: int, min_rows: int, max_size: int, nodes: np.ndarray) -> int:
+    """Fill `nodes` depth first, until the search ends or it is full, and return their number.
+
+    A node's children are its intersections with its later siblings. Each is written at the end,
+    and is kept, by raising `count`, only if it has enough rows.
+    """
     n_items, n_words = bits.shape
     deepest = min(max_size, n_items)
     # For each node on the path: the rows of its children, over the words where it has any itself.
     rows = np.empty((deepest + 1, n_items, n_words), np.uint64)
     widths, path, visited = np.zeros((3, deepest + 1), np.int64)
-    used, own_words, count = np.zeros(n_words, np.uint32), np.empty(n_words, np.uint64), 1
+    # The places and contents of the present node's words that are not empty.
+    used = np.zeros(n_words, np.uint32)
+    used_words = np.empty(n_words, np.uint64)
+    count = 1
     for item in range(n_items):
         total = 0
         for word in range(n_words):
             rows[0, count - 1, word] = bits[item, word]
             total += popcount(bits[item, word])
-        nodes[count, 0], nodes[count, 1], nodes[count, 2], nodes[count, 3] = 0, item, total, 1
-        count += total >= least
-    nodes[0, 1], nodes[0, 2], nodes[0, 4], nodes[0, 5] = NO_ITEM, n_rows, 1, count
-    widths[0], depth = n_words, 0
+        nodes[count, _PARENT] = 0
+        nodes[count, _ITEM] = item
+        nodes[count, _N_ROWS] = total
+        nodes[count, _SIZE] = 1
+        count += total >= min_rows
+    nodes[0, _ITEM] = NO_ITEM
+    nodes[0, _N_ROWS] = n_rows
+    nodes[0, _FIRST_CHILD] = 1
+    nodes[0, _END_CHILD] = count
+    widths[0] = n_words
+    depth = 0
 
     while depth >= 0 and count + n_items < len(nodes):
-        first, end, slot = nodes[path[depth], 4], nodes[path[depth], 5], visited[depth]
+        first, end = nodes[path[depth], _FIRST_CHILD], nodes[path[depth], _END_CHILD]
+        slot = visited[depth]
         if first + slot + 1 >= end or depth + 2 > deepest:
             depth -= 1
             continue
         visited[depth] += 1
         # Unsigned indices and no views: either would cost more than a short loop does.
-        node, level, below = uint64(first + slot), uint64(depth), uint64(depth + 1)
+        node = uint64(first + slot)
+        level, below = uint64(depth), uint64(depth + 1)
         width = widths[level]
         n_used = 0
-        for word in range(uint64(width if width > _FEW_WORDS else 0)):
-            used[n_used], own_words[n_used] = word, rows[level, uint64(slot), word]
-            n_used += own_words[n_used] != 0
+        if width > _FEW_WORDS:
+            for word in range(uint64(width)):
+                used[n_used] = word
+                used_words[n_used] = rows[level, uint64(slot), word]
+                n_used += used_words[n_used] != 0
         is_sparse = 0 < 3 * n_used < width  # or else copying in step is quicker than picking
         if is_sparse:
             width = -(-n_used // _WORDS) * _WORDS
-            own_words[n_used:width] = 0
-        nodes[node, 4] = born = count
-        own = (depth * n_items + slot) * n_words
+            used_words[n_used:width] = 0
+        nodes[node, _FIRST_CHILD] = first_child = count
+        node_at = (depth * n_items + slot) * n_words
         for sibling in range(node + uint64(1), uint64(end)):
-            source, target, total = sibling - uint64(first), uint64(count - born), 0
+            source, target = sibling - uint64(first), uint64(count - first_child)
+            total = 0
             if is_sparse:
                 for word in range(uint64(width)):
-                    shared = rows[level, source, used[word]] & own_words[word]
+                    shared = rows[level, source, used[word]] & used_words[word]
                     rows[below, target, word] = shared
                     total += popcount(shared)
             else:
-                other = (depth * n_items + np.int64(source)) * n_words
-                into = ((depth + 1) * n_items + count - born) * n_words
+                sibling_at = (depth * n_items + np.int64(source)) * n_words
+                child_at = ((depth + 1) * n_items + count - first_child) * n_words
                 for word in range(0, width, _WORDS):
-                    both = load(rows, own + word, _WORDS) & load(rows, other + word, _WORDS)
-                    store(rows, into + word, both)
+                    node_rows = load(rows, node_at + word, _WORDS)
+                    both = node_rows & load(rows, sibling_at + word, _WORDS)
+                    store(rows, child_at + word, both)
                     total += count_bits(both)
-            new = uint64(count)
-            nodes[new, 0], nodes[new, 1] = node, nodes[sibling, 1]
-            nodes[new, 2], nodes[new, 3] = total, depth + 2
-            count += total >= least
-        nodes[node, 5] = count
+            child = uint64(count)
+            nodes[child, _PARENT] = node
+            nodes[child, _ITEM] = nodes[sibling, _ITEM]
+            nodes[child, _N_ROWS] = total
+            nodes[child, _SIZE] = depth + 2
+            count += total >= min_rows
+        nodes[node, _END_CHILD] = count
         depth += 1
-        path[below], visited[below], widths[below] = node, 0, width
+        path[below] = node
+        visited[below] = 0
+        widths[below] = width
     return count
 
 
 def splits_of(itemsets: Itemsets) -> Splits:
+    """Split every itemset into each of its items and the rest."""
     first = np.zeros(len(itemsets.size) + 1, np.int32)
     np.cumsum(itemsets.size, out=first[1:])
-    columns = (np.empty(first[-1], kind) for kind in (np.int32, np.int32, np.int16))
-    splits = Splits(first, *columns)
+    splits = Splits(
+        first,
+        node=np.empty(first[-1], np.int32),
+        rest=np.empty(first[-1], np.int32),
+        item=np.empty(first[-1], np.int16),
+    )
     _fill_splits(itemsets, splits)
     return splits
 
 
 @kernel
 def _fill_splits(itemsets: Itemsets, splits: Splits) -> None:
-    (parent, last_item, _, size, children), (first, nodes, rest, items) = itemsets, splits
+    """Fill each node's splits from those of its parent, by adding its last item to each rest."""
+    parent, last_item, _, size, children = itemsets
+    first, nodes, rest, items = splits
     for node in range(uint64(1), uint64(len(parent))):
         at, parents_at = uint64(first[node]), uint64(first[parent[node]])
-        inherited, item = uint64(size[node] - 1), last_item[node]
+        inherited = uint64(size[node] - 1)
+        item = last_item[node]
         is_eldest = node == children[parent[node], 0]
         for i in range(inherited):
             # Every subset of a frequent set is frequent, so this child is there, and it comes after
@@ -177,7 +220,7 @@ def _fill_splits(itemsets: Itemsets, splits: Splits) -> None:
 
 
 def items_of(splits: Splits, nodes: np.ndarray) -> np.ndarray:
-    """Node × place, ascending and padded with `NO_ITEM`."""
+    """Return the items of these nodes as node × place, ascending and padded with `NO_ITEM`."""
     items = np.empty((len(nodes), np.diff(splits.first).max(initial=1)), np.int16)
     _fill_items(splits.first, splits.item, nodes.astype(np.uint32), items)
     return items
@@ -188,13 +231,13 @@ def _fill_items(first: np.ndarray, item: np.ndarray, nodes: np.ndarray, items: n
     for row in range(len(nodes)):
         start, end = first[nodes[row]], first[nodes[row] + 1]
         for place in range(items.shape[1]):
-            own = item[uint64(min(start + place, len(item) - 1))]  # a branch would be slower
-            items[row, place] = own if start + place < end else NO_ITEM
+            value = item[uint64(min(start + place, len(item) - 1))]  # a branch would be slower
+            items[row, place] = value if start + place < end else NO_ITEM
 
 
 def membership(items: np.ndarray, n_items: int) -> np.ndarray:
-    """Set × item booleans, from padded lists of items."""
-    has_item = np.zeros((len(items), n_items + 1), dtype=bool)
+    """Turn padded lists of items into booleans of set × item."""
+    has_item = np.zeros((len(items), n_items + 1), dtype=bool)  # the last takes the padding
     has_item[np.arange(len(items))[:, None], items] = True
     return np.ascontiguousarray(has_item[:, :-1])
 
@@ -216,7 +259,9 @@ def intersect(bits: np.ndarray, items: np.ndarray, rows: np.ndarray) -> int:
 
 @kernel
 def count_rows(bits: np.ndarray, itemsets: np.ndarray) -> np.ndarray:
-    rows, counts = np.empty(bits.shape[1], np.uint64), np.empty(len(itemsets), np.int64)
+    """Count the rows that have each of these padded lists of items."""
+    rows = np.empty(bits.shape[1], np.uint64)
+    counts = np.empty(len(itemsets), np.int64)
     for i in range(len(itemsets)):
         counts[i] = intersect(bits, itemsets[i], rows)
     return counts

@@ -1,4 +1,4 @@
-"""From mined or typed rules to their tables, with the evidence among the genes."""
+"""This module turns mined or typed rules into tables, with the evidence among the genes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ MAX_RULES = 1_000_000
 
 @dataclass(frozen=True)
 class Listed:
-    """Rules in the order of their table."""
+    """Holds rules as items and counts, in the order of their table."""
 
     antecedents: np.ndarray  # rule × place, padded
     consequents: np.ndarray
@@ -33,10 +33,12 @@ class Listed:
 
     @property
     def items(self) -> np.ndarray:
+        """Return the items as rule × place, with the consequent first."""
         return np.column_stack([self.consequents, self.antecedents]).astype(np.int16)
 
 
 def list_mined(mined: Mined, shown: np.ndarray, states: States) -> Listed:
+    """List the mined rules in `shown`, with the smallest p first."""
     if len(shown) > MAX_RULES:
         raise InputError(
             f"{len(shown):,} rules pass; the limit is {MAX_RULES:,}. Raise min_support or"
@@ -51,7 +53,9 @@ def list_mined(mined: Mined, shown: np.ndarray, states: States) -> Listed:
 
 
 def list_typed(transactions: Transactions, texts: Sequence[str]) -> Listed:
-    states, rules = transactions.states, []
+    """Read these rules and count them among the transactions, in the order given."""
+    states = transactions.states
+    rules = []
     for text in texts:
         try:
             rules.append(states.parse(text))
@@ -81,6 +85,7 @@ def _listed(
 def _count(
     has_item: np.ndarray, bits: np.ndarray, antecedents: np.ndarray, consequents: np.ndarray
 ) -> Counts:
+    """Count each rule's 2×2 table among the rows of `has_item`, which `bits` holds packed."""
     both = np.column_stack([consequents, antecedents]).astype(np.int16)
     n_consequent = np.bitwise_count(bits).sum(axis=1, dtype=int)[consequents]
     return Counts(
@@ -89,27 +94,35 @@ def _count(
 
 
 def gene_family(mined: Mined, is_used: np.ndarray, max_items: int | None) -> Family:
-    """One-sided tests on the genes, of any frequent antecedent with any state of another mark.
+    """Test every frequent antecedent with every state of another mark, one-sided on the genes.
 
     `mined` is from the genes. A rule that too few genes fit to be in it counts as a p of 1.
     """
     tree, splits = mined.tree, mined.splits
-    is_barred = np.bincount(splits.node, ~is_used[splits.item], len(tree.size)) > 0
-    fits = ~is_barred & (tree.size <= (max_items or len(is_used)))
-    antecedents = ~is_barred & (tree.size > 0) & (tree.size < (max_items or len(is_used)))
-    total = int((is_used.sum() - 2 * tree.size[antecedents]).sum())
-    tested = p_values(*mined.counts_of(np.flatnonzero(mined.is_rule & fits[splits.node])).table)
-    return Family.of(tested, untested=total - len(tested))
+    max_size = max_items or len(is_used)
+    is_excluded = np.bincount(splits.node, ~is_used[splits.item], len(tree.size)) > 0
+    is_allowed = ~is_excluded & (tree.size <= max_size)
+    is_antecedent = ~is_excluded & (tree.size > 0) & (tree.size < max_size)
+    # Each state of an antecedent rules out both states of its mark as the consequent.
+    n_rules = int((is_used.sum() - 2 * tree.size[is_antecedent]).sum())
+    counts = mined.counts_of(np.flatnonzero(mined.is_rule & is_allowed[splits.node]))
+    tested = p_values(*counts.table)
+    return Family.of(tested, untested=n_rules - len(tested))
 
 
-def combinations_family(found: Combinations, is_used: np.ndarray, max_items: int | None) -> Family:
-    return gene_family(Mined(found.tree, found.splits), is_used, max_items)
+def combinations_family(
+    combinations: Combinations, is_used: np.ndarray, max_items: int | None
+) -> Family:
+    """Return `gene_family` of the combinations, which are the genes' frequent sets of states."""
+    return gene_family(Mined(combinations.tree, combinations.splits), is_used, max_items)
 
 
 def with_genes(listed: Listed, transactions: Transactions, family: Family) -> pd.DataFrame:
-    """The table with each rule's counts and test among the genes themselves."""
-    states, genes = transactions.states, listed.counts
-    if transactions.selection is not None:
+    """Return the table with each rule's counts and test among the genes themselves."""
+    if transactions.selection is None:
+        genes = listed.counts
+    else:
+        states = transactions.states
         genes = _count(states.has_item, states.bits, listed.antecedents, listed.consequents)
     p_genes = p_values(*genes.table)
     return listed.table.assign(
@@ -125,7 +138,10 @@ def with_genes(listed: Listed, transactions: Transactions, family: Family) -> pd
 
 
 def judged(table: pd.DataFrame, p_corrected: np.ndarray | None, fdr: float) -> pd.DataFrame:
-    """`p_corrected` is None where it plays no part, and NaN where it is not known."""
+    """Add the columns `p_corrected` and `significant` to a table of rules.
+
+    `p_corrected` is None where it plays no part, and NaN where it is not known.
+    """
     passes = (table["q_genes"] <= fdr) & (table["lift"] > 1)
     if p_corrected is None:
         return table.assign(p_corrected=np.nan, significant=passes)
@@ -133,19 +149,24 @@ def judged(table: pd.DataFrame, p_corrected: np.ndarray | None, fdr: float) -> p
 
 
 def corrected(
-    listed: Listed, found: Null | None, least: int, min_confidence: float, min_lift: float
+    listed: Listed, null: Null | None, min_count: int, min_confidence: float, min_lift: float
 ) -> np.ndarray:
-    if found is None:
+    """Return each rule's p against the permutations, or NaN without them."""
+    if null is None:
         return np.full(len(listed.log_p), np.nan)
     counts = listed.counts
-    p = found.p_corrected(listed.log_p, least, min_confidence, min_lift)
+    p = null.p_corrected(listed.log_p, min_count, min_confidence, min_lift)
     # A typed rule that misses a threshold is compared with chance under thresholds that it meets.
     misses = (
-        (counts.n_both < least) | (counts.confidence < min_confidence) | (counts.lift < min_lift)
+        (counts.n_both < min_count)
+        | (counts.confidence < min_confidence)
+        | (counts.lift < min_lift)
     )
     for row in np.flatnonzero(misses):
-        own = (counts.n_both[row], counts.confidence[row], counts.lift[row])
-        p[row] = found.p_corrected(
-            listed.log_p[row], *map(min, own, (least, min_confidence, min_lift))
+        p[row] = null.p_corrected(
+            listed.log_p[row],
+            min(counts.n_both[row], min_count),
+            min(counts.confidence[row], min_confidence),
+            min(counts.lift[row], min_lift),
         )
     return p

@@ -1,4 +1,4 @@
-"""All rules with enough support, and which of them are redundant."""
+"""This module mines all rules with enough support, and finds the redundant ones."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,10 @@ MAX_ITEMSETS = 1_500_000
 
 @dataclass(frozen=True)
 class Mined:
-    """A rule is a split. Those of single items have no antecedent, and so are not rules."""
+    """Holds the frequent itemsets and their rules. A rule goes by its index among the splits.
+
+    The splits of single items have no antecedent, and so are not rules.
+    """
 
     tree: Itemsets
     splits: Splits
@@ -25,67 +28,94 @@ class Mined:
         return self.splits.rest > 0
 
     @cached_property
-    def _alone(self) -> np.ndarray:
-        """The rows with each item."""
+    def _item_counts(self) -> np.ndarray:
+        """Count the rows that have each item."""
         singles = slice(*self.tree.children[0])
         return np.bincount(self.tree.item[singles], self.tree.n_rows[singles]).astype(np.int64)
 
     def counts_of(self, rules: np.ndarray) -> Counts:
-        rows, (_, node, rest, item) = self.tree.n_rows, self.splits
-        return Counts(int(rows[0]), rows[rest[rules]], self._alone[item[rules]], rows[node[rules]])
+        n_rows = self.tree.n_rows
+        return Counts(
+            n=int(n_rows[0]),
+            n_antecedent=n_rows[self.splits.rest[rules]],
+            n_consequent=self._item_counts[self.splits.item[rules]],
+            n_both=n_rows[self.splits.node[rules]],
+        )
 
     def passing(self, min_confidence: float, min_lift: float) -> np.ndarray:
+        """Return the rules that reach this confidence and this lift."""
         rules = _confident(self.tree.n_rows, self.splits, min_confidence)
         return rules[self.counts_of(rules).lift >= min_lift] if min_lift else rules
 
     @cached_property
     def rivals(self) -> np.ndarray:
-        """The best confidence among shorter rules, and among longer ones, with that consequent.
+        """Return the best confidence among each rule's shorter rivals, and among its longer ones.
 
-        A rival that makes a rule redundant passes any threshold that the rule passes.
+        The result is 2 × rule. A rival has the same consequent, and a subset or a superset of the
+        antecedent. One that makes a rule redundant passes any threshold that the rule passes.
         """
-        order = np.argsort(self.tree.size.astype(np.int16), kind="stable")
-        return _rivals(
-            self.splits, order, self.counts_of(np.arange(len(self.splits.node))).confidence
-        )
+        by_size = np.argsort(self.tree.size.astype(np.int16), kind="stable")
+        confidence = self.counts_of(np.arange(len(self.splits.node))).confidence
+        return _rivals(self.splits, by_size, confidence)
 
 
-def mine(has_item: np.ndarray, least: int, max_items: int | None) -> Mined:
-    tree = frequent_itemsets(has_item, least, max_items, MAX_ITEMSETS)
+def mine(has_item: np.ndarray, min_count: int, max_items: int | None) -> Mined:
+    """Mine the rules that at least `min_count` rows of `has_item` (transaction × item) fit."""
+    tree = frequent_itemsets(has_item, min_count, max_items, MAX_ITEMSETS)
     if tree is None:
         raise InputError(
-            f"At a support of {least:,} there are over {MAX_ITEMSETS:,} sets of states, which is"
-            " the limit. Set max_items (try 3), raise min_support, or exclude marks."
+            f"At a support of {min_count:,} there are over {MAX_ITEMSETS:,} sets of states, which"
+            " is the limit. Set max_items (try 3), raise min_support, or exclude marks."
         )
     return Mined(tree, splits_of(tree))
 
 
 def unpruned(mined: Mined, passed: np.ndarray, prune: str) -> np.ndarray:
-    """A rule gives way to a shorter one as confident, and with "both" to a better longer one."""
+    """Return the rules in `passed` that are not redundant.
+
+    A rule gives way to a shorter one that is as confident. With "both", it also gives way to a
+    longer one that is more confident.
+    """
     if prune == "none":
         return passed
-    confidence, (shorter, longer) = mined.counts_of(passed).confidence, mined.rivals[:, passed]
-    return passed[(confidence > shorter) & ((prune == "longer") | (confidence >= longer))]
+    confidence = mined.counts_of(passed).confidence
+    best_shorter, best_longer = mined.rivals[:, passed]
+    is_kept = confidence > best_shorter
+    if prune == "both":
+        is_kept &= confidence >= best_longer
+    return passed[is_kept]
 
 
 @kernel
-def _confident(n_rows: np.ndarray, splits: Splits, least: float) -> np.ndarray:
-    """In a kernel, because most rules fail, and are then not worth their other measures."""
-    rules, count = np.empty(len(splits.node), np.int32), 0
+def _confident(n_rows: np.ndarray, splits: Splits, min_confidence: float) -> np.ndarray:
+    """Return the rules that reach this confidence.
+
+    This is a kernel because most rules fail, and are then not worth their other measures.
+    """
+    rules = np.empty(len(splits.node), np.int32)
+    count = 0
     for rule in range(len(rules)):
-        rest, rules[count] = splits.rest[rule], rule
-        count += (rest > 0) & (n_rows[splits.node[rule]] / n_rows[rest] >= least)
+        rest = splits.rest[rule]
+        rules[count] = rule
+        count += (rest > 0) & (n_rows[splits.node[rule]] / n_rows[rest] >= min_confidence)
     return rules[:count].astype(np.int64)
 
 
 @kernel
 def _rivals(splits: Splits, by_size: np.ndarray, confidence: np.ndarray) -> np.ndarray:
-    """Each rule hands its best on to those with one item more, and then to those with one less."""
-    first, rest, best = splits.first, splits.rest, np.zeros((2, len(confidence)))
+    """Return the best confidence among shorter rules (side 0) and among longer ones (side 1).
+
+    Each rule hands its best on to those with one item more, and then to those with one less.
+    """
+    first, rest = splits.first, splits.rest
+    best = np.zeros((2, len(confidence)))
     for side in range(2):
-        for node in by_size[::-1].copy() if side else by_size:
+        nodes = by_size[::-1].copy() if side else by_size
+        for node in nodes:
             size = first[node + 1] - first[node]
-            for dropped in range(size if size > 2 else 0):
+            if size <= 2:  # no shorter rule has an antecedent
+                continue
+            for dropped in range(size):
                 for place in range(size):
                     if place != dropped:
                         long = first[node] + place

@@ -1,4 +1,4 @@
-"""Each gene's high and low marks, and how sets of those states are written."""
+"""This module calls each gene's high and low marks, and reads and writes sets of those states."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +18,8 @@ _EXAMPLE = "H3K9ac[+] & H3K4me3[+] -> H3K4me2[-]"
 
 @dataclass(frozen=True)
 class States:
+    """Holds which marks are high and which are low at each gene. Each such state is an item."""
+
     genes: pd.Index
     marks: list[str]
     has_item: np.ndarray  # gene × item; item 2m is mark m high, and 2m + 1 is it low
@@ -25,26 +27,29 @@ class States:
 
     @cached_property
     def labels(self) -> list[str]:
+        """Return each item's text, such as `H3K9ac[+]`."""
         return [f"{quote(mark)}[{sign}]" for mark in self.marks for sign in "+-"]
 
     @cached_property
     def bits(self) -> np.ndarray:
+        """Return each item's genes as a bitset, in an array of item × word."""
         return pack(self.has_item.T)
 
     def of_genes(self, genes: pd.Index) -> "States":
         return replace(self, genes=genes, has_item=self.has_item[self.genes.get_indexer(genes)])
 
     def mark(self, name: str) -> int:
+        """Return the index of the mark with this name, or raise an `InputError`."""
         if name not in self.marks:
             raise unknown_name("mark", name, self.marks)
         return self.marks.index(name)
 
     def texts(self, items: np.ndarray) -> Any:
-        """For each padded list of items, its states joined by `&`."""
+        """Write each padded list of items as its states, joined by `&`."""
         return joined(self.labels, items, " & ")
 
     def parse(self, text: str) -> tuple[int, ...]:
-        """A rule's items: the antecedent's in ascending order, then the consequent."""
+        """Read a rule's items: the antecedent's in ascending order, and then the consequent."""
         names, links, consequent = split_rule(text, _EXAMPLE)
         if any(link != Word("&", None) for link in links):
             raise InputError(f"States are joined by '&' alone, as in: {_EXAMPLE}")
@@ -54,19 +59,27 @@ class States:
         return items
 
     def parse_combination(self, text: str) -> tuple[int, ...]:
-        """Empty if it names a mark that is not in use."""
-        words = split_rule(f"{text} -> _", _EXAMPLE)[0]
-        return tuple(map(self._item, words)) if {w.text for w in words} <= {*self.marks} else ()
+        """Read a combination's items. There are none if it names a mark that is not in use."""
+        words, _links, _consequent = split_rule(f"{text} -> _", _EXAMPLE)
+        if any(word.text not in self.marks for word in words):
+            return ()
+        return tuple(map(self._item, words))
 
     def _item(self, word: Word) -> int:
-        mark, sign = self.mark(word.text), (word.bracket or "").strip().replace("−", "-")
-        if sign not in ("+", "-"):
-            raise InputError(f"Give '{word.text}' a state: [+] for high or [-] for low.")
-        return 2 * mark + (sign == "-")
+        mark = self.mark(word.text)
+        sign = (word.bracket or "").strip().replace("−", "-")
+        if sign == "+":
+            return 2 * mark
+        if sign == "-":
+            return 2 * mark + 1
+        raise InputError(f"Give '{word.text}' a state: [+] for high or [-] for low.")
 
 
 def call_states(levels: Matrix, use_marks: list[str], low: float, high: float) -> States:
-    """Percentiles are taken over all of the table's genes that have a value."""
+    """Call each mark high above the percentile `high`, and low below the percentile `low`.
+
+    Percentiles are taken over all of the table's genes that have a value.
+    """
     if low > high:
         raise InputError(f"low_percentile ({low:g}) must not be above high_percentile ({high:g}).")
     table = levels.pick(use_marks, "mark")
@@ -76,11 +89,14 @@ def call_states(levels: Matrix, use_marks: list[str], low: float, high: float) -
             " Genes are rows, and marks are columns."
         )
     values = table.to_numpy()
-    lowest, highest = table.quantile([low / 100, high / 100]).to_numpy()
-    has_item = np.stack([values > highest, values < lowest], axis=2).reshape(len(values), -1)
-    states, notices = States(table.index, list(table.columns), has_item), [*levels.notices]
-    if missing := int(np.isnan(values).sum()):
-        notices.append(f"{counted(missing, 'missing value')} of marks give no state.")
-    if empty := [states.labels[item] for item in np.flatnonzero(~has_item.any(axis=0))]:
-        notices.append(f"Tied or missing values leave no gene in {examples(empty, 12)}.")
+    low_cutoffs, high_cutoffs = table.quantile([low / 100, high / 100]).to_numpy()
+    has_item = np.stack([values > high_cutoffs, values < low_cutoffs], axis=2).reshape(
+        len(values), -1
+    )
+    states = States(table.index, list(table.columns), has_item)
+    notices = [*levels.notices]
+    if n_missing := int(np.isnan(values).sum()):
+        notices.append(f"{counted(n_missing, 'missing value')} of marks give no state.")
+    if empty_states := [states.labels[item] for item in np.flatnonzero(~has_item.any(axis=0))]:
+        notices.append(f"Tied or missing values leave no gene in {examples(empty_states, 12)}.")
     return replace(states, notices=tuple(notices))

@@ -1,7 +1,57 @@
-"""The result tables of mark rules, and what their columns mean."""
+"""This module declares the result tables of mark rules, and what their columns mean."""
 
 from ..core.tables import Table
+from ..rules.columns import rule_columns
 
-RULES = Table("rules", "", {})
-HYPOTHESES = Table("hypotheses_table", "", {})
-COMBINATIONS = Table("combinations", "", {})
+_MEASURES = rule_columns("transactions") | {
+    "p_value": "The two-sided Fisher test among the transactions. Combinations overlap, so among"
+    " them it only ranks the rules.",
+    "genes": "The number of genes in all. Rules from combinations count only the genes that have"
+    " an expression profile.",
+    "genes_antecedent": "The number of genes that fit the left side.",
+    "genes_consequent": "The number of genes that fit the right side.",
+    "genes_both": "The number of genes that fit both sides.",
+    "genes_confidence": "Of the genes that fit the left side, the share that fit the right.",
+    "genes_lift": "The lift among the genes themselves. Chance gives 1.",
+    "p_genes": "The one-sided Fisher test of whether the two sides go together among the genes.",
+    "q_genes": "The false discovery rate of `p_genes`, over every left side with enough genes and"
+    " every state of another mark.",
+    "p_corrected": "How often the best rule of a permutation has as small a `p_value`. It is"
+    " missing if the genes are the transactions, or if `permutations` is 0.",
+    "significant": "Whether `lift` is above 1 and `q_genes` is within `fdr`. A rule from"
+    " combinations needs `p_corrected` within `fdr` too.",
+}
+
+RULES = Table(
+    "rules",
+    "The mined rules that pass the support, confidence and lift and are not pruned, with the"
+    " smallest p first. A transaction is a combination of states that passed the tests of"
+    ' coherence and binding, or with `transactions="genes"` a gene.',
+    _MEASURES,
+)
+HYPOTHESES = Table(
+    "hypotheses_table",
+    "The measures of the rules that were pinned, whether or not they were mined. Add one with"
+    " `pin`, or set them all by assigning a list of texts.",
+    _MEASURES
+    | {"note": "The note that was pinned with the rule. The column appears once any rule has one."},
+)
+COMBINATIONS = Table(
+    "combinations",
+    "Every set of states that at least `min_genes` genes have, with the most coherent first. It is"
+    " empty if the genes are the transactions.",
+    {
+        "combination": "The states, joined by `&`.",
+        "n_states": "The number of states in the combination.",
+        "n_genes": "The number of genes that have all of the states and an expression profile.",
+        "ec": "The expression coherence, which is the mean Pearson correlation over all pairs of"
+        " those genes.",
+        "kind": "A combination below the threshold on `ec` is `incoherent`. Any other is `N1` if no"
+        " factor is bound to it, `N2` if only modifiers are, `bound` if another factor is, and"
+        " `coherent` without `binding`. Those that are `N1`, `N2` or `coherent` are the"
+        " transactions.",
+        "top_factor": "The factor with the smallest p of binding. It is empty without `binding`.",
+        "p_binding": "The one-sided test of whether that factor binds these genes more than it"
+        " binds all genes, before Bonferroni's correction. It is missing without `binding`.",
+    },
+)

@@ -1,1 +1,1 @@
-"""The biclusters page."""
+"""This package holds the dashboard's page for biclusters."""

@@ -1,4 +1,4 @@
-"""The present result against kept ones, such as those of other cell types."""
+"""This module compares the present result with kept ones, such as those of other cell types."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -21,11 +21,17 @@ from ..components.live import Updates
 from ..components.page import row, stack
 from .figures import HEIGHT
 
+_INVITATION = "Keep a result, then change the tracks, loci or settings"
+
 
 class Compare:
+    """Keeps results by name, and plots their coverage and expression against the present ones."""
+
     def __init__(self, analysis: Biclusters) -> None:
         self._analysis = analysis
-        self._now: dict[str, dict[str, float]] = {"kept": {}, "kept_expression": {}}
+        # The result on show, by set of marks, which is what the button keeps.
+        self._shown_coverage: dict[str, float] = {}
+        self._shown_expression: dict[str, float] = {}
         self._coverage = Chart(
             "", "Coverage now", "Coverage in the kept result", HEIGHT, legend="top_left"
         )
@@ -41,39 +47,41 @@ class Compare:
     def _keep(self) -> None:
         analysis = self._analysis
         name = self._name.value or f"Result {len(analysis.kept) + 1}"
-        analysis.update(**{n: analysis.setting(n) | {name: own} for n, own in self._now.items()})
+        analysis.update(
+            kept=analysis.setting("kept") | {name: self._shown_coverage},
+            kept_expression=analysis.setting("kept_expression") | {name: self._shown_expression},
+        )
 
-    def updates(self, snapshot: BiclustersSnapshot, colours: list[str]) -> Updates:
-        now = by_state(snapshot.described.set_index("marks")["coverage"])
-        levels, kept = snapshot.state_expression, snapshot.kept_expression
-        coverage = {
-            n: pd.concat([now, own], axis=1).fillna(0) for n, own in snapshot.others.items()
-        }
-        expression = {
-            name: pd.concat([levels, pd.Series(kept.get(name, {}), dtype=float)], axis=1).dropna()
-            for name in coverage
-        }
-        top = max([0.01, *(both.to_numpy().max(initial=0) for both in coverage.values())])
-        title = "Each set of marks" if coverage else _INVITATION
-        near_genes = _points(expression)
+    def updates(self, snapshot: BiclustersSnapshot) -> Updates:
+        coverage = by_state(snapshot.described.set_index("marks")["coverage"])
+        expression = snapshot.state_expression
+        coverage_pairs, expression_pairs = {}, {}
+        for name, kept_coverage in snapshot.other_results.items():
+            kept_expression = pd.Series(snapshot.kept_expression.get(name, {}), dtype=float)
+            coverage_pairs[name] = pd.concat([coverage, kept_coverage], axis=1).fillna(0)
+            expression_pairs[name] = pd.concat([expression, kept_expression], axis=1).dropna()
+        top = max([0.01, *(both.to_numpy().max(initial=0) for both in coverage_pairs.values())])
+        diagonal = Line([0, top], [0, top], SKY)
+        title = "Each set of marks" if coverage_pairs else _INVITATION
+        near_genes = _points(expression_pairs)
         return [
-            partial(self._now.update, kept=now.to_dict(), kept_expression=levels.to_dict()),
-            partial(
-                self._coverage.show, [Line([0, top], [0, top], SKY), *_points(coverage)], title
-            ),
+            partial(setattr, self, "_shown_coverage", coverage.to_dict()),
+            partial(setattr, self, "_shown_expression", expression.to_dict()),
+            partial(self._coverage.show, [diagonal, *_points(coverage_pairs)], title),
             partial(setattr, self._expression.pane, "visible", bool(near_genes)),
             partial(self._expression.show, near_genes, "The nearest genes of sets that both have"),
         ]
 
 
-_INVITATION = "Keep a result, then change the tracks, loci or settings"
-
-
-def _points(pairs: Mapping[str, pd.DataFrame]) -> list[Any]:
+def _points(pairs: Mapping[str, pd.DataFrame]) -> list[Points]:
+    """Return points for each kept result, from its two columns: the present and the kept values."""
     layers = []
     for number, (name, both) in enumerate(pairs.items()):
+        if not len(both):
+            continue
         with np.errstate(invalid="ignore", divide="ignore"):
             r = np.corrcoef(both.T)[0, 1] if len(both) > 2 else np.nan
-        look = (OKABE_ITO[number % len(OKABE_ITO)], f"{name} (r = {number_text(r)})", both.index, 9)
-        layers += [Points(both.iloc[:, 0], both.iloc[:, 1], *look)] * bool(len(both))
+        colour = OKABE_ITO[number % len(OKABE_ITO)]
+        label = f"{name} (r = {number_text(r)})"
+        layers.append(Points(both.iloc[:, 0], both.iloc[:, 1], colour, label, both.index, size=9))
     return layers

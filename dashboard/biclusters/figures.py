@@ -1,4 +1,4 @@
-"""The tabs that put the biclusters in context."""
+"""This module draws the tabs that put the biclusters in context."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,10 +23,14 @@ from ..components.page import columns, row, stack
 from ..components.result_table import ResultTable
 
 HEIGHT = 330
-_MOST_BOXES = 18
+_MOST_MARKS = 10
+_MOST_BICLUSTER_BOXES = 12
+_MOST_MARK_BOXES = 6
 
 
 class Marks:
+    """Shows how often each mark, and each pair of marks, is in a bicluster."""
+
     def __init__(self) -> None:
         self._shares = Bars("In biclusters", "Share of the loci", HEIGHT)
         self._pairs = GridMap(
@@ -36,50 +40,46 @@ class Marks:
 
     def updates(self, snapshot: BiclustersSnapshot, colours: list[str]) -> Updates:
         shares, ratios = snapshot.frequencies
-        marks, limit = list(shares.index), float(np.nanmax(np.abs(ratios), initial=0.1))
-        top = np.sort(np.argsort(-shares["in_biclusters"].to_numpy(), kind="stable")[:10])
-        names = [name for mark in top for name in (marks[mark], f"{marks[mark]} has signal")]
-        bars = (
-            shares.iloc[top, ::-1].to_numpy().ravel(),
-            [c for mark in top for c in (colours[mark], GREY)],
-        )
+        marks = list(shares.index)
+        commonest = np.argsort(-shares["in_biclusters"].to_numpy(), kind="stable")[:_MOST_MARKS]
+        names, lengths, bar_colours = [], [], []
+        for mark in sorted(commonest):
+            names += [marks[mark], f"{marks[mark]} has signal"]
+            lengths += [shares["in_biclusters"].iloc[mark], shares["with_signal"].iloc[mark]]
+            bar_colours += [colours[mark], GREY]
         cells = matrix_cells(pd.DataFrame(ratios, marks, marks))
+        limit = float(np.nanmax(np.abs(ratios), initial=0.1))
         return [
-            partial(self._shares.show, names, *bars),
+            partial(self._shares.show, names, lengths, bar_colours),
             partial(self._pairs.show, cells, marks, marks, -limit, limit),
         ]
 
 
 class Prior:
+    """Shows the prior as a clustered heatmap."""
+
     def __init__(self) -> None:
         self._map = GridMap("", "", "", "Prior", 400, palette=AMOUNT)
         self._note = Html()
         self.layout = stack(self._note, self._map.pane)
 
-    def updates(self, snapshot: BiclustersSnapshot, colours: list[str]) -> Updates:
-        own = snapshot.own_prior.matrix
-        if own is None or snapshot.prior_table is None:
+    def updates(self, snapshot: BiclustersSnapshot) -> Updates:
+        matrix = snapshot.study_prior.matrix
+        if matrix is None or snapshot.prior_table is None:
             return [partial(self._note.write, hint("This project has no prior."))]
         table = clustered(snapshot.prior_table, snapshot.tensor.marks)
-        marks, note = (
-            list(table),
-            f"Between this study's marks, the prior is at most {own.max():.2f}.",
-        )
+        marks = list(table)
+        note = f"Between this study's marks, the prior is at most {matrix.max():.2f}."
+        title = "Seen on one tail, clustered"
         return [
             partial(self._note.write, hint(note)),
-            partial(
-                self._map.show,
-                matrix_cells(table),
-                marks,
-                marks,
-                0,
-                1,
-                "Seen on one tail, clustered",
-            ),
+            partial(self._map.show, matrix_cells(table), marks, marks, 0, 1, title),
         ]
 
 
 class Values:
+    """Shows one variable in each group of loci, with its tests and its relation to expression."""
+
     def __init__(self, on_pick: Callable[[str], object]) -> None:
         self._variable = Field(mui.Select(label="Variable", **FIELD), on_pick)
         self._boxes = Boxes("", "", HEIGHT)
@@ -93,17 +93,20 @@ class Values:
         )
 
     def updates(self, snapshot: BiclustersSnapshot, variable: str) -> Updates:
-        variables, tests = list(snapshot.locus_values.table), snapshot.value_tests
-        variable = variable if variable in variables else next(iter(variables), "")
+        variables = list(snapshot.locus_values.table)
+        if variable not in variables:
+            variable = variables[0] if variables else ""
+        tests = snapshot.value_tests
         tests = tests.loc[tests["variable"] == variable]
         is_mark = tests["group"].str.startswith("with ").astype(bool)
-        drawn = pd.concat([tests.loc[~is_mark][: _MOST_BOXES - 6], tests.loc[is_mark][:6]])
-        colours = np.where(drawn["p_corrected"] <= snapshot.max_p, BLUE, GREY).tolist()
-        title = (
-            "5th to 95th percentile; blue differs from the rest"
-            if variable
-            else "Set expression or values"
+        drawn = pd.concat(
+            [tests.loc[~is_mark][:_MOST_BICLUSTER_BOXES], tests.loc[is_mark][:_MOST_MARK_BOXES]]
         )
+        colours = np.where(drawn["p_corrected"] <= snapshot.max_p, BLUE, GREY).tolist()
+        if variable:
+            title = "5th to 95th percentile; blue differs from the rest"
+        else:
+            title = "Set expression or values"
         note = "Kolmogorov-Smirnov, corrected by Bonferroni."
         return [
             partial(self._variable.show, options=variables, value=variable or None),
@@ -114,17 +117,23 @@ class Values:
         ]
 
     def _against_expression(self, snapshot: BiclustersSnapshot, variable: str) -> Updates:
-        r, plot = snapshot.value_correlations.set_index("variable")["r"], self._medians
+        """Plot each bicluster's median against its median expression, if both are known."""
+        r = snapshot.value_correlations.set_index("variable")["r"]
+        plot = self._medians
         yield partial(setattr, plot.pane, "visible", variable in r)
         if variable in r:
-            own = snapshot.medians
-            points = Points(own[variable], own[EXPRESSION], BLUE, names=own.index, size=9)
+            medians = snapshot.medians
+            points = Points(
+                medians[variable], medians[EXPRESSION], BLUE, names=medians.index, size=9
+            )
             title = f"Each bicluster against its nearest genes: r = {number_text(r[variable])}"
             yield partial(setattr, plot.figure.xaxis[0], "axis_label", f"Median: {variable}")
             yield partial(plot.show, [points], title)
 
 
 class Profiles:
+    """Shows a track's mean profile in the biclusters with a mark, in the others, and in none."""
+
     def __init__(self, on_track: Callable[[str], object], on_mark: Callable[[str], object]) -> None:
         self._track = Field(mui.Select(label="Track", **FIELD), on_track)
         self._mark = Field(mui.Select(label="Split the biclusters by", **FIELD), on_mark)
@@ -136,13 +145,14 @@ class Profiles:
             row(self._track.widget, self._mark.widget), self._chart.pane, self._note
         )
 
-    def updates(self, snapshot: BiclustersSnapshot, chosen: tuple[str, str]) -> Updates:
-        marks, extra = snapshot.tensor.marks, snapshot.extra
-        tracks = list(dict.fromkeys([*(extra.marks if extra else ()), *marks]))
-        track, mark = (
-            name if name in own else own[0]
-            for name, own in zip(chosen, (tracks, marks), strict=True)
-        )
+    def updates(self, snapshot: BiclustersSnapshot, track: str, mark: str) -> Updates:
+        marks = snapshot.tensor.marks
+        extra = snapshot.extra
+        tracks = list(dict.fromkeys([*extra.marks, *marks])) if extra else list(marks)
+        if track not in tracks:
+            track = tracks[0]
+        if mark not in marks:
+            mark = marks[0]
         classes = snapshot.class_profiles(track, mark).items()
         lines = [
             Line(means.index, means, colour, f"{name} ({count:,})")

@@ -1,4 +1,4 @@
-"""Biclusters in the workbench: the sketch, the lesson, and the methods for a report."""
+"""This module gives the workbench a sketch, a lesson and a report's methods for biclusters."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,13 @@ from .page import BiclustersPage
 
 
 def _picture() -> str:
-    twin, noise = "h8q7 -34 14 -4q7 -30 14 4h{}", "l9 -4l9 3l9 -6l9 5l9 -3l9 5"
+    """Draw the start page's sketch of a bicluster, as SVG elements."""
+    twin_peak = "h8q7 -34 14 -4q7 -30 14 4h{}"
+    noise = "l9 -4l9 3l9 -6l9 5l9 -3l9 5"
     parts = [f'<rect x="4" y="2" width="186" height="60" rx="5" fill="{BLUE}" opacity=".1"/>']
     for row, colour in enumerate((BLUE, ORANGE, GREY)):
         for column, shift in enumerate((2, 12, 7, 0)):
-            shape = f"h{shift}{twin.format(18 - shift)}" if row < 2 and column < 3 else noise
+            shape = f"h{shift}{twin_peak.format(18 - shift)}" if row < 2 and column < 3 else noise
             parts.append(
                 f'<path d="M{10 + 61 * column} {28 + 29 * row}{shape}" fill="none"'
                 f' stroke="{colour}" stroke-width="2"/>'
@@ -58,32 +60,42 @@ _LESSON = (
 
 
 def _score(snapshot: BiclustersSnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
+    """Tell for each planted set of marks whether it is a significant bicluster, and how large."""
     table = snapshot.biclusters.query("significant")
     sizes = {
-        frozenset(m.split(",")): n for m, n in zip(table["marks"], table["n_loci"], strict=True)
+        frozenset(marks.split(",")): n_loci
+        for marks, n_loci in zip(table["marks"], table["n_loci"], strict=True)
     }
-    counts = [sizes.get(frozenset(marks.split(",")), 0) for marks in planted]
-    return [
-        (bool(count), marks.replace(",", "+") + f" at {count} loci" * bool(count))
-        for marks, count in zip(planted, counts, strict=True)
-    ]
+    scores = []
+    for marks in planted:
+        n_loci = sizes.get(frozenset(marks.split(",")), 0)
+        text = marks.replace(",", "+")
+        if n_loci:
+            text += f" at {n_loci} loci"
+        scores.append((bool(n_loci), text))
+    return scores
 
 
 def _methods(snapshot: BiclustersSnapshot) -> str:
-    loci, marks, bins = snapshot.tensor.raw.shape
-    prior = ", adjusted by a prior of marks that are seen together" * (
-        snapshot.used_prior is not None
+    """Write the paragraph of a report that says how the biclusters were found and tested."""
+    n_loci, n_marks, n_bins = snapshot.tensor.raw.shape
+    text = f"Profiles of {n_marks} marks in {n_bins} bins at {n_loci:,} loci"
+    if snapshot.normalise == "sigmoid":
+        text += ", after a sigmoid,"
+    text += " were compared by their largest cross-correlation"
+    if snapshot.used_prior is not None:
+        text += ", adjusted by a prior of marks that are seen together"
+    text += (
+        f" (Teng and Tan 2012). A bicluster had at least {snapshot.min_marks} marks that were"
+        f" pairwise more alike than beta = {snapshot.beta:g}, at a maximal set of at least"
+        f" {snapshot.min_loci} loci that were pairwise alike at alpha = {snapshot.alpha:g} in"
+        f" {snapshot.coherence} of those marks."
     )
-    merged = f" Biclusters that overlapped by {snapshot.merge_overlap:g} were merged."
-    return (
-        f"Profiles of {marks} marks in {bins} bins at {loci:,} loci"
-        f"{', after a sigmoid,' * (snapshot.normalise == 'sigmoid')} were compared by their largest"
-        f" cross-correlation{prior} (Teng and Tan 2012). A bicluster had at least {snapshot.min_marks}"
-        f" marks that were pairwise more alike than beta = {snapshot.beta:g}, at a maximal set of at"
-        f" least {snapshot.min_loci} loci that were pairwise alike at alpha = {snapshot.alpha:g} in"
-        f" {snapshot.coherence} of those marks.{merged * (snapshot.merge_overlap < 1)} Sizes were tested"
-        f" against {snapshot.permutations:,} shuffles of each mark among the loci, with correction over"
-        f" the sets of marks, at p ≤ {snapshot.max_p:g}."
+    if snapshot.merge_overlap < 1:
+        text += f" Biclusters that overlapped by {snapshot.merge_overlap:g} were merged."
+    return text + (
+        f" Sizes were tested against {snapshot.permutations:,} shuffles of each mark among the"
+        f" loci, with correction over the sets of marks, at p ≤ {snapshot.max_p:g}."
     )
 
 

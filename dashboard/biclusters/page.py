@@ -1,4 +1,4 @@
-"""The biclusters page."""
+"""This module lays out the biclusters page, and redraws it when a setting or a choice changes."""
 
 from functools import partial
 from typing import Any
@@ -31,6 +31,8 @@ _TITLES = {"n_loci": "Loci", "expected_loci": "Chance", "p_corrected": "p corr."
 
 
 class BiclustersPage(Page[Biclusters]):
+    """Shows the biclusters as bars and a table, with the selected one's signals and context."""
+
     bicluster = param.String("", doc="Empty, or one that is gone, follows the largest.")
     figure = param.String()
     measure = param.String("count")
@@ -40,12 +42,18 @@ class BiclustersPage(Page[Biclusters]):
 
     def __init__(self, analysis: Biclusters) -> None:
         super().__init__(analysis)
-        choose, self._shown = partial(setattr, self, "bicluster"), ("", analysis)
-        self._coverage, self._selected = Coverage(choose, 325), Selected()
-        members = download("Members", "members.tsv", lambda: to_tsv(self._shown[1].members))
+        # Downloads give what is on show, which is the analysis itself until the first drawing.
+        self._shown: Biclusters | BiclustersSnapshot = analysis
+        self._shown_bicluster = ""
+        choose = partial(setattr, self, "bicluster")
+        self._coverage = Coverage(choose, 325)
+        self._selected = Selected()
+        members = download("Members", "members.tsv", lambda: to_tsv(self._shown.members))
         self._beds = [
-            download("BED", "members.bed", partial(self._bed, False), visible=False),
-            download("Its BED", "bicluster.bed", partial(self._bed, True), visible=False),
+            download("BED", "members.bed", partial(self._bed, only_chosen=False), visible=False),
+            download(
+                "Its BED", "bicluster.bed", partial(self._bed, only_chosen=True), visible=False
+            ),
         ]
         self._table = ResultTable(
             "biclusters", _COLUMNS, choose, 13, _TITLES, extras=[*self._beds, members]
@@ -61,77 +69,98 @@ class BiclustersPage(Page[Biclusters]):
             ),
             "Compare": Compare(analysis),
         }
+        self._lay_out()
+        live = self.follow(
+            self._plan, ["bicluster", "figure", "measure", "variable", "track", "mark"]
+        )
+        self._shuffling = self.background("chance", live)
+        self._sweeping = self.background("sweep", live)
+        self._sweeping_both = self.background("both_sweeps", live)
+
+    def _lay_out(self) -> None:
         controls = self.controls
         self._prior = controls.field("use_prior")
         self.sidebar.extend(
             [
                 heading("Similarity"),
-                *map(controls.slider, ("alpha", "beta")),
+                controls.slider("alpha"),
+                controls.slider("beta"),
                 controls.field("coherence"),
                 self._prior,
                 heading("Smallest bicluster"),
-                *map(controls.slider, ("min_loci", "min_marks", "merge_overlap")),
+                controls.slider("min_loci"),
+                controls.slider("min_marks"),
+                controls.slider("merge_overlap"),
                 controls.folded(_FOLDED),
             ]
         )
-        tabs = self.tabs("figure", {name: each.layout for name, each in self._figures.items()})
+        tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
         self.main.extend(
             [
                 columns((self._coverage.pane, 380), (self._selected.layout, 340)),
                 columns((self._table.layout, 540), (tabs, 490)),
             ]
         )
-        live = self.follow(
-            self._plan, ["bicluster", "figure", "measure", "variable", "track", "mark"]
-        )
-        self._slow = {
-            name: self.background(name, live) for name in ("chance", "sweep", "both_sweeps")
-        }
 
     @property
     def pick(self) -> str:
-        return self._shown[0]
+        return self._shown_bicluster
 
     def _bed(self, only_chosen: bool) -> str:
-        name, members = self._shown[0], self._shown[1].members
-        regions = as_bed(members.loc[members["bicluster"] == name] if only_chosen else members)
+        """Write the members of all biclusters on show, or of the chosen one, as BED."""
+        members = self._shown.members
+        if only_chosen:
+            members = members.loc[members["bicluster"] == self._shown_bicluster]
+        regions = as_bed(members)
         return "" if regions is None else to_bed(regions)
 
     def _plan(self) -> Job:
         return partial(self._updates, self.analysis.snapshot(), self.looking_at())
 
     def _updates(self, snapshot: BiclustersSnapshot, view: Any) -> Updates:
-        is_labelled = view.figure == "Enrichment" and snapshot.labelled is not None
-        wanted = (snapshot.needs_shuffles, view.figure == "α × β", is_labelled)
-        for background, is_wanted in zip(self._slow.values(), wanted, strict=True):
-            yield from background.updates(snapshot, is_wanted)
+        """Compute everything that the page shows, and yield the updates that draw it."""
+        shows_enrichment = view.figure == "Enrichment" and snapshot.labelled is not None
+        yield from self._shuffling.updates(snapshot, snapshot.needs_shuffles)
+        yield from self._sweeping.updates(snapshot, view.figure == "α × β")
+        yield from self._sweeping_both.updates(snapshot, shows_enrichment)
         yield from self.summary(snapshot)
-        tensor, table = snapshot.tensor, snapshot.biclusters_so_far()
+        tensor = snapshot.tensor
+        table = snapshot.biclusters_so_far()
         yield partial(setattr, self._prior, "disabled", snapshot.prior is None)
         for bed in self._beds:
             yield partial(setattr, bed, "visible", "chrom" in tensor.loci)
 
-        colours, marks = mark_colours(tensor.marks), has_mark(snapshot.merged, tensor)
-        row = np.argmax(np.append(table["bicluster"] == view.bicluster, False))
-        name = table["bicluster"].iloc[row] if len(table) else ""
-        yield partial(setattr, self, "_shown", (name, snapshot))
+        colours = mark_colours(tensor.marks)
+        marks = has_mark(snapshot.merged, tensor)
+        if len(table):
+            row = np.argmax(table["bicluster"] == view.bicluster)  # the largest, if none matches
+            name = table["bicluster"].iloc[row]
+            chosen_loci = has_locus(snapshot.merged, tensor)[row]
+            chosen_marks = marks[row]
+        else:
+            name = ""
+            chosen_loci = np.zeros(len(tensor.loci), dtype=bool)
+            chosen_marks = np.zeros(len(tensor.marks), dtype=bool)
+        yield partial(setattr, self, "_shown", snapshot)
+        yield partial(setattr, self, "_shown_bicluster", name)
         yield partial(self._coverage.show, table, marks, tensor.marks, colours, name)
-        yield partial(
-            self._table.show,
-            table,
-            "A merged bicluster is not strictly coherent." * table["merged"].any().item(),
-        )
+        note = "A merged bicluster is not strictly coherent." if table["merged"].any() else ""
+        yield partial(self._table.show, table, note)
         yield partial(self._table.mark, name)
-        members: Any = (
-            has_locus(snapshot.merged, tensor)[row : row + 1].any(axis=0),
-            marks[row : row + 1].any(axis=0),
-        )
-        yield from self._selected.updates(snapshot, name, members[0], members[1], colours)
+        yield from self._selected.updates(snapshot, name, chosen_loci, chosen_marks, colours)
+        yield from self._figure_updates(snapshot, view, colours)
 
-        arguments = {
-            "α × β": view.measure,
-            "Enrichment": is_labelled and snapshot.is_computed("both_sweeps"),
-            "Values": view.variable,
-            "Profiles": (view.track, view.mark),
-        }
-        yield from self._figures[view.figure].updates(snapshot, arguments.get(view.figure, colours))
+    def _figure_updates(
+        self, snapshot: BiclustersSnapshot, view: Any, colours: list[str]
+    ) -> Updates:
+        """Draw the figure whose tab is open."""
+        figure = self._figures[view.figure]
+        if view.figure == "α × β":
+            return figure.updates(snapshot, view.measure)
+        if view.figure == "Marks":
+            return figure.updates(snapshot, colours)
+        if view.figure == "Values":
+            return figure.updates(snapshot, view.variable)
+        if view.figure == "Profiles":
+            return figure.updates(snapshot, view.track, view.mark)
+        return figure.updates(snapshot)

@@ -1,4 +1,4 @@
-"""One bicluster: a heatmap for each mark, and its mean profiles against the other loci."""
+"""This module draws the signals of the selected bicluster."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,11 +12,17 @@ from ..components.image_plot import ImagePlot
 from ..components.live import Updates
 from ..components.page import stack
 
-_MOST_MARKS, _MOST_ROWS, _GAP = 8, 300, 2
+_FEWEST_MARKS = 5  # marks from outside the bicluster make up this number
+_MOST_MARKS = 8
+_MOST_ROWS = 300
+_GAP = 2  # bins between one mark and the next
 
 
 class Selected:
-    """The marks lie side by side, on the same x in both plots."""
+    """Shows a heatmap of each mark at one bicluster's loci, and their means against the others'.
+
+    The marks lie side by side, on the same x in both plots.
+    """
 
     def __init__(self) -> None:
         self._heatmap = ImagePlot("", "", "Loci", "Signal", AMOUNT, 185)
@@ -31,44 +37,47 @@ class Selected:
         self,
         snapshot: BiclustersSnapshot,
         name: str,
-        loci: np.ndarray,
+        has_locus: np.ndarray,
         has_mark: np.ndarray,
         colours: Sequence[str],
     ) -> Updates:
-        tensor, values = snapshot.tensor, snapshot.normalised
-        marks = np.argsort(~has_mark, kind="stable")[: max(min(has_mark.sum(), _MOST_MARKS), 5)]
-        width = values.shape[2] + _GAP
-        own = values[loci][:, marks]
-        own = own[np.argsort(np.nan_to_num(own[:, 0]).argmax(axis=1), kind="stable")]
-        drawn = np.pad(
-            own[:: len(own) // _MOST_ROWS + 1], ((0, 0), (0, 0), (0, _GAP)), constant_values=np.nan
-        )
-        limits = tuple(np.nanpercentile(own, [2, 99]).tolist()) if own.size else (0, 1)
+        tensor = snapshot.tensor
+        values = snapshot.normalised
+        n_bins = values.shape[2]
+        n_marks = max(min(has_mark.sum(), _MOST_MARKS), _FEWEST_MARKS)
+        marks = np.argsort(~has_mark, kind="stable")[:n_marks]  # the bicluster's marks first
+        profiles = values[has_locus][:, marks]
+        limits = tuple(np.nanpercentile(profiles, [2, 99]).tolist()) if profiles.size else (0, 1)
         lines, ticks = [], {}
         for place, mark in enumerate(marks):
-            x = place * width + np.arange(values.shape[2]) + 0.5
-            for rows, colour in ((~loci, GREY), (loci, colours[int(mark)])):
+            x = place * (n_bins + _GAP) + np.arange(n_bins) + 0.5
+            for rows, colour in ((~has_locus, GREY), (has_locus, colours[int(mark)])):
                 if rows.any():
                     lines.append(Line(x, np.nan_to_num(values[rows, mark]).mean(axis=0), colour))
-            ticks[float(x.mean())] = (
-                tensor.marks[mark] if has_mark[mark] else f"({tensor.marks[mark]})"
-            )
-        half = (tensor.positions[1] - tensor.positions[0]) / 2
-        span = f"{tensor.positions[0] - half:,.0f} to {tensor.positions[-1] + half:,.0f} bp"
-        title = f"Its mean and the other loci's (grey), {span if half > 0.5 else 'by bin'}"
-        image = drawn.reshape(len(drawn), len(marks) * width)
+            label = tensor.marks[mark]
+            ticks[float(x.mean())] = label if has_mark[mark] else f"({label})"
+        heatmap_title = f"{name}: {has_locus.sum():,} loci" if name else ""
+        profiles_title = f"Its mean and the other loci's (grey), {_span(tensor.positions)}"
         return [
-            partial(
-                self._heatmap.show,
-                image,
-                limits,
-                None,
-                None,
-                f"{name}: {loci.sum():,} loci" if name else "",
-            ),
-            partial(self._profiles.show, lines, title),
-            *(
-                partial(plot.label_ticks, plot.figure.xaxis[0], ticks)
-                for plot in (self._heatmap, self._profiles)
-            ),
+            partial(self._heatmap.show, _side_by_side(profiles), limits, title=heatmap_title),
+            partial(self._profiles.show, lines, profiles_title),
+            partial(self._heatmap.label_ticks, self._heatmap.figure.xaxis[0], ticks),
+            partial(self._profiles.label_ticks, self._profiles.figure.xaxis[0], ticks),
         ]
+
+
+def _side_by_side(profiles: np.ndarray) -> np.ndarray:
+    """Turn locus × mark × position into an image, with rows in order of the first mark's peak."""
+    peaks = np.nan_to_num(profiles[:, 0]).argmax(axis=1)
+    rows = np.argsort(peaks, kind="stable")[:: len(profiles) // _MOST_ROWS + 1]
+    padded = np.pad(profiles[rows], ((0, 0), (0, 0), (0, _GAP)), constant_values=np.nan)
+    n_rows, n_marks, width = padded.shape
+    return padded.reshape(n_rows, n_marks * width)
+
+
+def _span(positions: np.ndarray) -> str:
+    """Say which bases the bins cover, unless they are only numbered."""
+    half_bin = (positions[1] - positions[0]) / 2
+    if half_bin > 0.5:
+        return f"{positions[0] - half_bin:,.0f} to {positions[-1] + half_bin:,.0f} bp"
+    return "by bin"

@@ -1,4 +1,4 @@
-"""The slow tabs, which repeat the search over a grid of alpha and beta."""
+"""This module draws the slow tabs, which repeat the search over a grid of alpha and beta."""
 
 from collections.abc import Callable
 from functools import partial
@@ -25,8 +25,13 @@ _MEASURES = {
     "Enrichment (−log₂ mean p)": "enrichment",
 }
 
+_METHOD_COLOURS = {"SS-CoSBI (with the prior)": BLUE, "CoSBI": ORANGE}
+_SEARCHING = "Searching the grid…"
+
 
 class Grid:
+    """Shows one measure of the result at each alpha and beta. A click on a cell sets the two."""
+
     def __init__(self, analysis: Biclusters, on_measure: Callable[[str], object]) -> None:
         def picked(cell: str) -> None:
             alpha, beta = (float(part.split()[1]) for part in cell.split(", "))
@@ -37,78 +42,85 @@ class Grid:
         self.layout = stack(self._measure.widget, self._map.pane)
 
     def updates(self, snapshot: BiclustersSnapshot, measure: str) -> Updates:
-        xs, ys = ([f"{value:.2f}" for value in axis] for axis in (ALPHAS, BETAS[::-1]))
-        cells, title = None, "Searching the grid…"
         if snapshot.is_computed("sweep"):
-            cells, title = snapshot.sweep, "Click a cell to set alpha and beta"
-            cells = cells.assign(
-                x=cells["alpha"].map("{:.2f}".format), y=cells["beta"].map("{:.2f}".format)
-            )
-            cells = cells.assign(
-                value=cells[measure], id="alpha " + cells["x"] + ", beta " + cells["y"]
-            )
-        here = tuple(f"{round(value * 20) / 20:.2f}" for value in (snapshot.alpha, snapshot.beta))
-        high = None if cells is None else float(np.nanmax(cells["value"], initial=0.01))
+            sweep = snapshot.sweep
+            x = sweep["alpha"].map(_axis_text)
+            y = sweep["beta"].map(_axis_text)
+            cells = sweep.assign(x=x, y=y, value=sweep[measure], id="alpha " + x + ", beta " + y)
+            high = float(np.nanmax(cells["value"], initial=0.01))
+            title = "Click a cell to set alpha and beta"
+        else:
+            cells = high = None
+            title = _SEARCHING
+        xs = [_axis_text(alpha) for alpha in ALPHAS]
+        ys = [_axis_text(beta) for beta in BETAS[::-1]]
+        nearest_cell = tuple(  # the grid has steps of 1 / 20
+            _axis_text(round(value * 20) / 20) for value in (snapshot.alpha, snapshot.beta)
+        )
         return [
             partial(self._map.show, cells, xs, ys, 0, high, title),
-            partial(self._map.mark, [here]),
+            partial(self._map.mark, [nearest_cell]),
         ]
 
 
+def _axis_text(value: float) -> str:
+    return f"{value:.2f}"
+
+
 class Enrichment:
+    """Shows the biclusters' enrichment in a label, here and over the grid of alpha and beta."""
+
     def __init__(self, analysis: Biclusters, on_pick: Callable[[str], object]) -> None:
         def toggle() -> None:
             analysis.decoys = 0 if analysis.decoys else self._n_decoys
 
-        self._n_decoys, self._decoys = 0, button("Add decoy loci", toggle, variant="outlined")
+        self._n_decoys = 0  # how many the button adds
+        self._decoys = button("Add decoy loci", toggle, variant="outlined")
         shown = ["bicluster", "n_loci", "n_label", "q_value"]
         self._table = ResultTable(
             "enrichment", shown, on_pick, 5, {"n_loci": "Loci", "n_label": "Labelled"}
         )
         self._chart = Chart("", "Biclusters at a setting", "−log₂ mean p", 230)
-        self._note, self._verdict = Html(align="center"), Html(css_classes=["verdict"])
+        self._note = Html(align="center")
+        self._verdict = Html(css_classes=["verdict"])
         self.layout = stack(
             row(self._note, self._decoys), self._table.layout, self._verdict, self._chart.pane
         )
 
-    def updates(self, snapshot: BiclustersSnapshot, has_sweeps: bool) -> Updates:
-        labelled, layers, verdict = snapshot.labelled, [], ""
+    def updates(self, snapshot: BiclustersSnapshot) -> Updates:
+        labelled = snapshot.labelled
         note = "Without labels, add decoys: loci whose positions are shuffled."
+        verdict = title = ""
+        layers = []
         if labelled:
-            note = (
-                f"{labelled.has_label.sum():,} of {len(labelled.has_label):,} loci are"
-                f" '{labelled.label}'."
-            )
-        if labelled and snapshot.own_prior.matrix is not None:
-            verdict = (
-                "<p>With the prior against without, here: KS p"
-                f" <b>{p_text(snapshot.prior_ks_test)}</b></p>"
-            )
-        if has_sweeps:
-            colours = {"SS-CoSBI (with the prior)": BLUE, "CoSBI": ORANGE}
-            for name, sweep in snapshot.both_sweeps.items():
-                settings = [
-                    f"alpha {a}, beta {b}"
-                    for a, b in zip(sweep["alpha"], sweep["beta"], strict=True)
-                ]
-                layers.append(
-                    Points(sweep["count"], sweep["enrichment"], colours[name], name, settings)
+            has_label = labelled.has_label
+            note = f"{has_label.sum():,} of {len(has_label):,} loci are '{labelled.label}'."
+            title = _SEARCHING
+            if snapshot.is_computed("both_sweeps"):
+                title = "Enrichment over the grid of alpha and beta"
+                layers = _sweep_points(snapshot)
+            if snapshot.study_prior.matrix is not None:
+                verdict = (
+                    "<p>With the prior against without, here: KS p"
+                    f" <b>{p_text(snapshot.prior_ks_test)}</b></p>"
                 )
-        title = (
-            "Enrichment over the grid of alpha and beta"
-            if has_sweeps
-            else "Searching the grid…" * bool(labelled)
-        )
+        button_label = "Remove decoys" if snapshot.decoys else "Add decoy loci"
         return [
-            partial(setattr, self, "_n_decoys", len(snapshot.real.loci) // 2),
-            partial(
-                setattr,
-                self._decoys,
-                "label",
-                "Remove decoys" if snapshot.decoys else "Add decoy loci",
-            ),
+            partial(setattr, self, "_n_decoys", len(snapshot.without_decoys.loci) // 2),
+            partial(setattr, self._decoys, "label", button_label),
             partial(self._note.write, hint(note)),
             partial(self._verdict.write, verdict),
             partial(self._table.show, snapshot.enrichment, "Hypergeometric test."),
             partial(self._chart.show, layers, title),
         ]
+
+
+def _sweep_points(snapshot: BiclustersSnapshot) -> list[Points]:
+    """Return a layer for each method, with a point for each cell of the grid."""
+    layers = []
+    for method, sweep in snapshot.both_sweeps.items():
+        cells = zip(sweep["alpha"], sweep["beta"], strict=True)
+        names = [f"alpha {alpha}, beta {beta}" for alpha, beta in cells]
+        colour = _METHOD_COLOURS[method]
+        layers.append(Points(sweep["count"], sweep["enrichment"], colour, method, names))
+    return layers

@@ -1,1 +1,1 @@
-"""The mark rules page."""
+"""This package holds the dashboard's page for mark rules."""

@@ -1,4 +1,4 @@
-"""States around a circle, with an arrow from each antecedent state to its consequent."""
+"""This module draws rules as a graph of the states that they name."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,10 +10,13 @@ from ..components.colours import GREEN, GREY, HIGH, LOW
 from ..components.plot import Plot, put, source
 
 _MOST_EDGES = 80
-_EDGE_COLUMNS = ("x0", "y0", "x1", "y1", "cx", "cy", "tip_x", "tip_y", "angle", "width", "colour")
+_MOST_STATES = 24  # with more, only those that have an arrow are drawn
+_CURVE_COLUMNS = ("x0", "y0", "x1", "y1", "cx", "cy")
 
 
 class RuleGraph(Plot):
+    """Shows states around a circle, with an arrow from each antecedent state to its consequent."""
+
     def __init__(self, on_pick: Callable[[str], object], height: int) -> None:
         ranges = {
             "x_range": Range1d(start=-1.55, end=1.55),
@@ -22,9 +25,9 @@ class RuleGraph(Plot):
         super().__init__("States", "", "", height, tools="", **ranges)
         plot = self.figure
         plot.axis.visible = plot.grid.visible = False
-        self._edges = source(*_EDGE_COLUMNS)
+        self._edges = source(*_CURVE_COLUMNS, "tip_x", "tip_y", "angle", "width", "colour")
         curve = {"line_width": "width", "line_color": "colour", "line_alpha": 0.6}
-        plot.quadratic(*_EDGE_COLUMNS[:6], source=self._edges, **curve)
+        plot.quadratic(*_CURVE_COLUMNS, source=self._edges, **curve)
         tip = {"marker": "triangle", "angle": "angle", "size": 7, "color": "colour"}
         plot.scatter("tip_x", "tip_y", source=self._edges, **tip)
         self._nodes = source("x", "y", "state", "rules", "size", "colour", "side", "shift", "rise")
@@ -36,57 +39,73 @@ class RuleGraph(Plot):
         self.on_pick(nodes, "state", on_pick)
 
     def show(self, items: np.ndarray, labels: Sequence[str], chosen: Sequence[int]) -> None:
-        """`items` is rule × place, with the consequent first; `chosen` is one such row."""
-        weights = np.zeros((len(labels) + 1, len(labels)), int)
+        """Draw these rules, and highlight the chosen one.
+
+        `items` is rule × place, with the consequent first, and `chosen` is one such row.
+        """
+        weights = np.zeros((len(labels) + 1, len(labels)), int)  # the last row takes the padding
         np.add.at(weights, (items[:, 1:], items[:, :1]), 1)
         is_chosen = np.zeros(weights.shape, dtype=bool)
         is_chosen[list(chosen[1:]), list(chosen[:1])] = True
         weights, is_chosen = weights[:-1], is_chosen[:-1]
+        # The chosen rule's arrows outrank all others, so they are always drawn, and on top.
         rank = (weights + is_chosen * (weights.max() + 1)).ravel()
-        edges = np.argsort(rank, kind="stable")[-min(np.count_nonzero(rank), _MOST_EDGES) :]
+        edges = np.argsort(rank, kind="stable")[-_MOST_EDGES:]
         tail, head = np.divmod(edges[rank[edges] > 0], len(labels))
-        self.figure.title.text = "Arrows lead to consequents; click a state to filter" + (
-            f" (top {_MOST_EDGES})" if np.count_nonzero(rank) > _MOST_EDGES else ""
-        )
+        title = "Arrows lead to consequents; click a state to filter"
+        if np.count_nonzero(rank) > _MOST_EDGES:
+            title += f" (top {_MOST_EDGES})"
+        self.figure.title.text = title
 
-        shown = np.arange(len(labels)) if len(labels) <= 24 else np.union1d(tail, head)
+        shown = np.arange(len(labels)) if len(labels) <= _MOST_STATES else np.union1d(tail, head)
         turn = 2 * np.pi * (np.arange(len(shown)) + 0.5) / max(len(shown), 1)
-        places: Any = np.zeros(len(labels), complex)
+        places: Any = np.zeros(len(labels), complex)  # x + iy
         places[shown] = np.sin(turn) + 1j * np.cos(turn)
-        start, end = places[tail], places[head]
-        bend: Any = 0.25 * (start + end) + 0.12j * (end - start)  # opposite arrows bend apart
+        shares = weights[tail, head] / max(weights.max(), 1)
+        self._show_edges(places[tail], places[head], shares, is_chosen[tail, head])
+        n_rules = np.bincount(items[items >= 0], minlength=len(labels))
+        self._show_nodes(shown, labels, places[shown], n_rules[shown])
+
+    def _show_edges(self, start: Any, end: Any, shares: np.ndarray, is_chosen: np.ndarray) -> None:
+        """Draw a quadratic curve between each pair of points, with its tip 85% of the way along."""
+        bend = 0.25 * (start + end) + 0.12j * (end - start)  # opposite arrows bend apart
         tip = 0.15**2 * start + 2 * 0.15 * 0.85 * bend + 0.85**2 * end
         heading = 0.15 * (bend - start) + 0.85 * (end - bend)
-        columns = (
-            start.real,
-            start.imag,
-            end.real,
-            end.imag,
-            bend.real,
-            bend.imag,
-            tip.real,
-            tip.imag,
+        angle = np.arctan2(heading.imag, 2 * heading.real)  # the plot is twice as wide
+        put(
+            self._edges,
+            {
+                "x0": start.real,
+                "y0": start.imag,
+                "x1": end.real,
+                "y1": end.imag,
+                "cx": bend.real,
+                "cy": bend.imag,
+                "tip_x": tip.real,
+                "tip_y": tip.imag,
+                "angle": angle - np.pi / 2,
+                "width": np.maximum(4 * shares, np.where(is_chosen, 2, 1)),
+                "colour": np.where(is_chosen, GREEN, GREY),
+            },
         )
-        columns += (
-            np.arctan2(heading.imag, 2 * heading.real) - np.pi / 2,  # the plot is twice as wide
-            np.maximum(4 * weights[tail, head] / max(weights.max(), 1), 1 + is_chosen[tail, head]),
-            np.where(is_chosen[tail, head], GREEN, GREY),
-        )
-        put(self._edges, dict(zip(_EDGE_COLUMNS, columns, strict=True)))
 
-        rules = np.bincount(items[items >= 0], minlength=len(labels))[shown]
-        x, y = places[shown].real, places[shown].imag
+    def _show_nodes(
+        self, items: np.ndarray, labels: Sequence[str], places: Any, n_rules: np.ndarray
+    ) -> None:
+        """Draw a dot for each state, with its name outside the circle."""
+        x, y = places.real, places.imag
+        is_at_pole = np.abs(y) > 0.95  # there, a name goes above or below its dot
         put(
             self._nodes,
             {
                 "x": x,
                 "y": y,
-                "state": [labels[item] for item in shown.tolist()],
-                "rules": rules,
-                "size": 6 + 10 * np.sqrt(rules / max(rules.max(initial=0), 1)),
-                "colour": np.where(shown % 2, LOW, HIGH),
+                "state": [labels[item] for item in items.tolist()],
+                "rules": n_rules,
+                "size": 6 + 10 * np.sqrt(n_rules / max(n_rules.max(initial=0), 1)),
+                "colour": np.where(items % 2, LOW, HIGH),
                 "side": np.where(x > 0, "left", "right"),
-                "shift": np.where(np.abs(y) > 0.95, -14, 10) * np.sign(x),
-                "rise": np.where(np.abs(y) > 0.95, -13, 0) * np.sign(y),
+                "shift": np.where(is_at_pole, -14, 10) * np.sign(x),
+                "rise": np.where(is_at_pole, -13, 0) * np.sign(y),
             },
         )

@@ -1,4 +1,4 @@
-"""Mark rules in the workbench: the sketch, the lesson, and the methods for a report."""
+"""This module gives the workbench a sketch, a lesson and a report's methods for mark rules."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ from .page import MarkRulesPage
 
 
 def _picture() -> str:
+    """Draw the start page's sketch of a rule, as SVG elements."""
     states = (("H3K9ac +", 10, 14, HIGH), ("H3K4me2 −", 10, 62, LOW), ("H3K4me3 +", 175, 38, HIGH))
     boxes = "".join(
         f'<rect x="{x}" y="{y}" width="76" height="24" rx="12" fill="{colour}"/>'
@@ -56,31 +57,43 @@ _LESSON = (
 
 
 def _score(snapshot: MarkRulesSnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
+    """Tell for each planted combination whether a significant rule has exactly its states."""
     states = snapshot.all_states
-    found = {frozenset(states.parse(text)) for text in snapshot.rules.query("significant")["rule"]}
-    return [(frozenset(states.parse_combination(text)) in found, text) for text in planted]
+    rules = snapshot.rules.query("significant")["rule"]
+    significant = {frozenset(states.parse(text)) for text in rules}
+    return [(frozenset(states.parse_combination(text)) in significant, text) for text in planted]
 
 
 def _methods(snapshot: MarkRulesSnapshot) -> str:
+    """Write the paragraph of a report that says how the rules were found and tested."""
     text = (
         f"A mark was called high above its percentile {snapshot.high_percentile:g} and low below"
         f" {snapshot.low_percentile:g} (Wang et al. 2010). "
     )
-    selection, genes = snapshot.source.selection, "a one-sided Fisher test among the genes"
+    selection = snapshot.source.selection
     if selection:
         text += (
             f"Combinations of states with at least {snapshot.min_genes} genes were kept if the mean"
             f" pairwise correlation of their expression reached {selection.min_ec:.3f}"
-            + ", and no factor other than a chromatin modifier was bound to them"
-            f" (Bonferroni, {snapshot.binding_alpha:g})" * bool(selection.binding) + ". "
         )
+        if selection.binding:
+            text += (
+                ", and no factor other than a chromatin modifier was bound to them"
+                f" (Bonferroni, {snapshot.binding_alpha:g})"
+            )
+        text += ". "
     text += (
-        f"Rules were mined from the {snapshot.transactions} at support {snapshot.min_support:g}, confidence"
-        f" {snapshot.min_confidence:g} and lift {snapshot.min_lift:g}. A rule was significant at {snapshot.fdr:g}"
-        f" by {genes}, with Benjamini-Hochberg correction"
+        f"Rules were mined from the {snapshot.transactions} at support {snapshot.min_support:g},"
+        f" confidence {snapshot.min_confidence:g} and lift {snapshot.min_lift:g}. A rule was"
+        f" significant at {snapshot.fdr:g} by a one-sided Fisher test among the genes, with"
+        " Benjamini-Hochberg correction"
     )
-    permuted = f", and against the best rule of each of {snapshot.permutations:,} permutations"
-    return text + f"{permuted} of the {snapshot.null}" * bool(selection) + "."
+    if selection:
+        text += (
+            f", and against the best rule of each of {snapshot.permutations:,} permutations of the"
+            f" {snapshot.null}"
+        )
+    return text + "."
 
 
 GUIDE = Guide(

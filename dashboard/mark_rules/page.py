@@ -1,4 +1,4 @@
-"""The mark rules page."""
+"""This module lays out the mark rules page, and redraws it when a setting or a choice changes."""
 
 from functools import partial
 from typing import Any
@@ -25,11 +25,15 @@ _FOLDED = {
     "Statistics": ("fdr", "null", "permutations", "random_sets", "seed"),
 }
 _RULE_COLUMNS = ("rule", "n_both", "confidence", "p_corrected", "q_genes", "significant")
+_COMBINATION_COLUMNS = ("combination", "n_genes", "ec", "kind")
 _TITLES = {"n_both": "Support", "p_corrected": "p corr.", "n_genes": "Genes", "ec": "EC"}
 _ONLY_FOR_COMBINATIONS = ("Funnel", "By EC", "Random EC", "Combination")
+_BOTH_TESTS = "A rule is significant only if it beats the permutations and holds among the genes."
 
 
 class MarkRulesPage(Page[MarkRules]):
+    """Shows the rules as a plot, a graph and tables, with the evidence for the selected one."""
+
     rule = param.String("", doc="Empty follows the top rule.")
     combination = param.String("", doc="Empty follows the rule.")
     only_states = param.List([])
@@ -42,11 +46,10 @@ class MarkRulesPage(Page[MarkRules]):
         self._graph = RuleGraph(self._toggle_state, 270)
         self._panel = RulePanel(analysis, self._choose)
         self._last_rule = ""
-        sets = ("combination", "n_genes", "ec", "kind")
         self._tables = {
             "Rules": ResultTable("rules", _RULE_COLUMNS, self._choose, 14, _TITLES),
             "Combinations": ResultTable(
-                "combinations", sets, self._choose_combination, 14, _TITLES
+                "combinations", _COMBINATION_COLUMNS, self._choose_combination, 14, _TITLES
             ),
             "Hypotheses": ResultTable("hypotheses", _RULE_COLUMNS, self._choose, 14, _TITLES),
         }
@@ -67,27 +70,33 @@ class MarkRulesPage(Page[MarkRules]):
         self._filter = Field(
             choices(label="Rules with the states"), partial(setattr, self, "only_states")
         )
-        self._steps = stack(controls.slider("min_genes"), controls.optional_slider("min_ec"))
+        self._combination_sliders = stack(
+            controls.slider("min_genes"), controls.optional_slider("min_ec")
+        )
         self.sidebar.extend(
             [
                 heading("Rules"),
                 controls.support_slider(),
-                *map(controls.slider, ("min_confidence", "min_lift")),
+                controls.slider("min_confidence"),
+                controls.slider("min_lift"),
                 controls.field("prune"),
                 self._filter.widget,
                 heading("Transactions"),
                 controls.field("transactions"),
-                *map(controls.slider, ("high_percentile", "low_percentile")),
-                self._steps,
+                controls.slider("high_percentile"),
+                controls.slider("low_percentile"),
+                self._combination_sliders,
                 controls.folded(_FOLDED),
             ]
         )
-        tables = self.tabs("listing", {name: each.layout for name, each in self._tables.items()})
-        drawn = self.tabs("figure", {name: each.layout for name, each in self._figures.items()})
+        table_tabs = self.tabs("listing", {name: tab.layout for name, tab in self._tables.items()})
+        figure_tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
         self.main.extend(
             [
                 columns((self._scatter.pane, 420), (self._graph.pane, 380)),
-                columns((stack(self._panel.layout, drawn), 430), (tables, 650), reverse=True),
+                columns(
+                    (stack(self._panel.layout, figure_tabs), 430), (table_tabs, 650), reverse=True
+                ),
             ]
         )
 
@@ -108,14 +117,17 @@ class MarkRulesPage(Page[MarkRules]):
         return partial(self._updates, self.analysis.snapshot(), self.looking_at())
 
     def _updates(self, snapshot: MarkRulesSnapshot, view: Any) -> Updates:
+        """Compute everything that the page shows, and yield the updates that draw it."""
         # Asked first, so that permutations which end midway are drawn by the next job.
         yield from self._permuting.updates(snapshot, snapshot.needs_permutations)
         yield from self.summary(snapshot)
-        states, items = snapshot.all_states, snapshot.listed.items
+        states = snapshot.all_states
+        items = snapshot.listed.items
         kept = np.ones(len(items), dtype=bool)
         for state in {*view.only_states} & {*states.labels}:
             kept &= (items == states.labels.index(state)).any(axis=1)
-        rules, items = snapshot.rules_so_far().loc[kept], items[kept]
+        rules = snapshot.rules_so_far().loc[kept]
+        items = items[kept]
         yield partial(
             self._filter.show,
             options=sorted({*states.labels, *view.only_states}),
@@ -123,7 +135,9 @@ class MarkRulesPage(Page[MarkRules]):
         )
         yield partial(self._scatter.show, rules)
 
-        text = view.rule or (rules["rule"].iloc[0] if len(rules) else self._last_rule)
+        text = view.rule
+        if not text:
+            text = rules["rule"].iloc[0] if len(rules) else self._last_rule
         chosen, measures, fault = self._read(snapshot, text)
         yield partial(self._panel.refuse, fault)
         yield partial(self._graph.show, items, states.labels, chosen[::-1])
@@ -136,11 +150,15 @@ class MarkRulesPage(Page[MarkRules]):
         yield from self._figure_updates(snapshot, view, items, chosen)
 
     def _read(self, snapshot: MarkRulesSnapshot, text: str) -> tuple[tuple[int, ...], Any, str]:
-        """The rule's items and measures, or else the last good one's and what is wrong."""
+        """Return a rule's items, its measures, and what is wrong with its text.
+
+        If the text cannot be read, the items and measures are those of the last good rule.
+        """
         fault = ""
         for attempt in filter(None, (text, self._last_rule)):
             try:
-                return snapshot.all_states.parse(attempt), snapshot.evaluate(attempt, False), fault
+                items = snapshot.all_states.parse(attempt)
+                return items, snapshot.evaluate(attempt, wait=False), fault
             except InputError as error:
                 fault = fault or str(error)
         return (), None, fault
@@ -148,27 +166,27 @@ class MarkRulesPage(Page[MarkRules]):
     def _table_updates(
         self, snapshot: MarkRulesSnapshot, view: Any, rules: Any, rule: str
     ) -> Updates:
+        """Fill the table whose tab is open, and mark its selected row."""
         table = self._tables[view.listing]
         if view.listing == "Combinations":
             note = "Click one to see its binding and expression."
             yield partial(table.show, snapshot.combinations, note)
             yield partial(table.mark, view.combination)
             return
-        note = "A rule is significant only if it beats the permutations and holds among the genes."
-        note = note if snapshot.transactions == "combinations" else ""
-        rules = rules if view.listing == "Rules" else snapshot.hypotheses_so_far()
+        note = _BOTH_TESTS if snapshot.transactions == "combinations" else ""
+        if view.listing == "Hypotheses":
+            rules = snapshot.hypotheses_so_far()
         yield partial(table.show, rules, note)
         yield partial(table.mark, rule)
 
     def _figure_updates(
         self, snapshot: MarkRulesSnapshot, view: Any, items: np.ndarray, chosen: tuple[int, ...]
     ) -> Updates:
-        selection, states, figure = (
-            snapshot.source.selection,
-            snapshot.all_states,
-            self._figures[view.figure],
-        )
-        yield partial(setattr, self._steps, "visible", selection is not None)
+        """Draw the open tab's figure. If it has no combinations to show, go to "States"."""
+        selection = snapshot.source.selection
+        states = snapshot.all_states
+        figure = self._figures[view.figure]
+        yield partial(setattr, self._combination_sliders, "visible", selection is not None)
         if selection is not None:
             yield partial(self.controls.show_unset, "min_ec", selection.min_ec)
         if view.figure == "States":

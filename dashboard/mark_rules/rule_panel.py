@@ -1,4 +1,4 @@
-"""One rule's evidence among the transactions and among the genes."""
+"""This module shows one rule's evidence among the transactions and among the genes."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -18,8 +18,11 @@ from ..components.rule_measures import measures_table
 
 
 class RulePanel:
+    """Holds the box in which a rule is typed, the button that pins it, and its measures."""
+
     def __init__(self, analysis: MarkRules, on_type: Callable[[str], object]) -> None:
-        self._analysis, self._rule = analysis, ""
+        self._analysis = analysis
+        self._rule = ""
         self._is_pinned = False
         box = mui.TextInput(label="Rule", placeholder="H3K9ac[+] -> H3K4me2[-]", **FIELD)
         self._text = Field(box, on_type)
@@ -28,21 +31,28 @@ class RulePanel:
         self.layout = stack(row(box, self._pin), self._evidence)
 
     def refuse(self, fault: str) -> None:
+        """Show what is wrong with the typed rule. An empty text clears the message."""
         self._text.show(error_state=bool(fault), helper_text=fault)
 
     def updates(self, snapshot: MarkRulesSnapshot, measures: pd.DataFrame) -> Updates:
         rule = measures.iloc[0].to_dict()
-        genes = {f"n_{name}": rule[f"genes_{name}"] for name in ("both", "antecedent")}
-        genes |= {"confidence": rule["genes_confidence"], "lift": rule["genes_lift"]}
-        levels = {"Genes": genes | {"p_value": rule["p_genes"]}}
+        rows = {}
         if snapshot.transactions == "combinations":
-            levels = {"Transactions": rule} | levels
-        table = measures_table(list(levels), pd.DataFrame(levels.values()), "fit", "p_value")
+            rows["Transactions"] = rule
+        rows["Genes"] = {
+            "n_both": rule["genes_both"],
+            "n_antecedent": rule["genes_antecedent"],
+            "confidence": rule["genes_confidence"],
+            "lift": rule["genes_lift"],
+            "p_value": rule["p_genes"],
+        }
+        table = measures_table(list(rows), pd.DataFrame(rows.values()), "fit", "p_value")
         is_pinned = rule["rule"] in snapshot.typed.table["rule"].to_numpy()
         return [partial(self._show, rule["rule"], table + _verdict(snapshot, rule), is_pinned)]
 
     def _show(self, rule: str, evidence: str, is_pinned: bool) -> None:
-        self._rule, self._is_pinned = rule, is_pinned
+        self._rule = rule
+        self._is_pinned = is_pinned
         self._pin.label = "Unpin" if is_pinned else "Pin"
         self._evidence.write(evidence)
         if not self._text.widget.error_state:
@@ -57,13 +67,16 @@ class RulePanel:
 
 
 def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
+    """Say in HTML whether the rule is significant, and which of its tests it fails."""
     tests = f"q among the genes <b>{p_text(rule['q_genes'])}</b>"
     if snapshot.transactions == "genes":
         return f"<p>{tests} {tag(rule['significant'])}</p>"
     if pd.isna(rule["p_corrected"]):
         return f"<p>{tests} · corrected p not known yet</p>"
-    is_chance, is_absent = (rule[test] > snapshot.fdr for test in ("p_corrected", "q_genes"))
-    reasons = ["Permuted genes give rules as strong."] * is_chance
-    reasons += ["It does not hold among the genes themselves."] * is_absent
+    reasons = []
+    if rule["p_corrected"] > snapshot.fdr:
+        reasons.append("Permuted genes give rules as strong.")
+    if rule["q_genes"] > snapshot.fdr:
+        reasons.append("It does not hold among the genes themselves.")
     tests += f" · corrected p <b>{p_text(rule['p_corrected'])}</b>"
     return f"<p>{tests} {tag(rule['significant'])}</p>" + hint(" ".join(reasons))

@@ -19,10 +19,10 @@ def test_each_control_changes_the_result(visitor, demo):
         ("Merge", "merge_overlap", 0.5),
         ("Marks", "min_marks", 3),
     ):
-        before = analysis.described["n_loci"].tolist()
+        before = analysis.snapshot().described["n_loci"].tolist()
         setattr(analysis, name, value)
         visitor.slide(label, value) if value else visitor.page.get_by_label(label).first.click()
-        sizes = analysis.described["n_loci"].tolist()
+        sizes = analysis.snapshot().described["n_loci"].tolist()
         assert sizes != before
         expect(visitor.cells("n_loci")).to_have_text(list(map(str, sizes)))
         assert visitor.plotted(COVERAGE, "n_loci") == sizes
@@ -34,7 +34,7 @@ def test_each_control_changes_the_result(visitor, demo):
 
 
 def test_the_views_are_linked(visitor, demo):
-    page, second = visitor.page, demo.biclusters.described.iloc[1]
+    page, second = visitor.page, demo.biclusters.snapshot().described.iloc[1]
     page.mouse.click(*visitor.point(COVERAGE, 1.5, 0.1))
     expect(page.locator(".tabulator-selected")).to_contain_text(second["bicluster"])
     assert visitor.has_plot(f"{second['bicluster']}: {second['n_loci']} loci")

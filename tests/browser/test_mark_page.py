@@ -22,11 +22,11 @@ def test_each_slider_changes_the_result_and_permutations_fill_in(visitor, demo):
         ("Low below", "low_percentile", 35),
         ("Genes in a", "min_genes", 15),
     ):
-        before = analysis.rules_so_far()["n_both"].tolist()
+        before = analysis.snapshot().rules_so_far()["n_both"].tolist()
         setattr(analysis, name, value)
         visitor.slide(label, value)
         expect(visitor.funnel).to_contain_text(analysis.funnel.rpartition(" → ")[0])
-        expected = analysis.rules_so_far()["n_both"].tolist()
+        expected = analysis.snapshot().rules_so_far()["n_both"].tolist()
         assert visitor.plotted(SCATTER, "n_both") == expected[::-1] != before[::-1]
     significant = analysis.rules["significant"].sum()
     expect(visitor.funnel).to_contain_text(f"→ {significant} significant", timeout=60_000)
@@ -34,7 +34,7 @@ def test_each_slider_changes_the_result_and_permutations_fill_in(visitor, demo):
 
 
 def test_the_views_are_linked(visitor, demo):
-    page, rules = visitor.page, demo.mark_rules.rules_so_far()
+    page, rules = visitor.page, demo.mark_rules.snapshot().rules_so_far()
     visitor.cells("rule").nth(3).click()
     expect(page.get_by_role("textbox", name="Rule")).to_have_value(rules["rule"][3])
     expect(page.locator(".measures")).to_contain_text(f"{rules['genes_both'][3]} of")

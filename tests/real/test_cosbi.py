@@ -48,15 +48,14 @@ def test_the_studies_run(shared, tmp_path, capsys, name, loci):
 
 def test_the_k562_enhancers_are_covered_and_no_decoy_is_taken_in(shared):
     analysis = load_project(shared / "studies/enhancers.toml").biclusters
-    assert 0 < analysis.snapshot().own_prior.matrix.max() <= 0.065
+    assert 0 < analysis.snapshot().study_prior.matrix.max() <= 0.065
     analysis.merge_overlap = 1
     for analysis.use_prior, expected in ((True, (25, 222)), (False, (23, 227))):
         assert (len(analysis.snapshot().described), analysis.members["locus"].nunique()) == expected
-    assert analysis.snapshot().chance.n_covered == pytest.approx(144, abs=3)
-    holding, coherent = (
-        pd.Series(own.sizes, own.marks)
-        for own in (analysis.snapshot().holding, analysis.snapshot().coherent)
-    )
+    snapshot = analysis.snapshot()
+    assert snapshot.chance.n_covered == pytest.approx(144, abs=3)
+    holding = pd.Series(snapshot.holding.sizes, snapshot.holding.marks)
+    coherent = pd.Series(snapshot.coherent.sizes, snapshot.coherent.marks)
     assert (coherent < holding[coherent.index]).sum() == len(holding) == 26  # none coheres whole
     analysis.decoys = 500
     for analysis.use_prior in (True, False):

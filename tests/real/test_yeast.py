@@ -61,16 +61,12 @@ def test_twenty_six_marks_need_a_limit_on_items(yeast, shared, transactions):
 def test_shuffled_binding_removes_next_to_nothing(yeast, shared, name):
     kind = "calls" if "calls" in name else "p_values"
     yeast.update(binding=shared / f"data/yeast/{name}.tsv.gz", binding_values=kind)
-    assert (
-        50
-        < yeast.snapshot().selection.count("bound")
-        < 0.9 * len(yeast.snapshot().selection.coherent)
-    )
-    values = yeast.snapshot().binding_table.values
+    snapshot = yeast.snapshot()
+    assert 50 < snapshot.selection.count("bound") < 0.9 * len(snapshot.selection.coherent)
+    values = snapshot.binding_table.values
     yeast.binding = values.set_axis(np.random.default_rng(0).permutation(values.index))
-    assert yeast.snapshot().selection.count("bound") < 0.005 * len(
-        yeast.snapshot().selection.coherent
-    )
+    snapshot = yeast.snapshot()
+    assert snapshot.selection.count("bound") < 0.005 * len(snapshot.selection.coherent)
 
 
 @pytest.mark.parametrize("scrambled", ["expression", "all marks but one"])

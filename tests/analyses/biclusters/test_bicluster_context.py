@@ -22,8 +22,9 @@ def loci_with(analysis, *marks):
 
 
 def test_frequencies_are_shares_of_the_loci(analysis):
-    (shares, ratios), total = analysis.snapshot().frequencies, len(analysis.snapshot().tensor.loci)
-    marks = analysis.snapshot().tensor.marks
+    snapshot = analysis.snapshot()
+    (shares, ratios), total = snapshot.frequencies, len(snapshot.tensor.loci)
+    marks = snapshot.tensor.marks
     alone = [len(loci_with(analysis, mark)) / total for mark in marks]
     assert shares["in_biclusters"].tolist() == pytest.approx(alone)
     expected = np.full(ratios.shape, np.nan)
@@ -50,16 +51,15 @@ def test_an_earlier_result_is_matched_by_its_marks_in_any_order(analysis, saved)
     analysis.permutations = 0
     analysis.compare_with = saved(result_files(analysis)["biclusters.tsv"], "earlier.tsv").path
     analysis.kept = {"kept": {"b,a": 0.1, "a,b": 0.3}}
-    assert analysis.snapshot().others["kept"].to_dict() == {"a,b": 0.3}
-    found = analysis.snapshot().others["earlier.tsv"]
+    assert analysis.snapshot().other_results["kept"].to_dict() == {"a,b": 0.3}
+    found = analysis.snapshot().other_results["earlier.tsv"]
     assert len(found) == len(earlier)
     assert found["H3K27ac,H3K4me1"] == pytest.approx(earlier["H3K4me1,H3K27ac"], rel=1e-5)
 
 
 def test_a_variable_is_correlated_with_expression_over_the_biclusters_medians(analysis):
-    values = analysis.snapshot().locus_values.table.set_axis(
-        analysis.snapshot().tensor.loci["locus"]
-    )
+    snapshot = analysis.snapshot()
+    values = snapshot.locus_values.table.set_axis(snapshot.tensor.loci["locus"])
     members = analysis.members
     medians = values.loc[members["locus"]].groupby(members["bicluster"].to_numpy()).median()
     r = stats.pearsonr(medians["DNA methylation"], medians[EXPRESSION]).statistic
@@ -97,8 +97,9 @@ def test_a_bed_labels_the_loci_that_it_overlaps(analysis, saved):
         labels=saved("".join("\t".join(map(str, r)) + "\n" for r in rows)).path, decoys=5
     )
     for analysis.label, expected in ((None, [0, 2]), ("strong", [0]), ("far", [])):
-        assert np.flatnonzero(analysis.snapshot().labelled.has_label).tolist() == expected
-        assert len(analysis.snapshot().labelled.has_label) == len(analysis.snapshot().tensor.loci)
+        snapshot = analysis.snapshot()
+        assert np.flatnonzero(snapshot.labelled.has_label).tolist() == expected
+        assert len(snapshot.labelled.has_label) == len(snapshot.tensor.loci)
     analysis.label = None
     analysis.labels = analysis.members.query("bicluster == 'H3K4me1+H3K27ac'")[
         ["chrom", "start", "end"]
@@ -108,16 +109,11 @@ def test_a_bed_labels_the_loci_that_it_overlaps(analysis, saved):
 
 
 def test_a_table_of_labels_may_have_coordinates_and_a_faulty_bed_is_told(analysis, saved):
-    table = (
-        analysis.snapshot()
-        .tensor.loci[["locus", "chrom", "start", "end"]][:3]
-        .assign(label=[*"aab"])
-    )
+    snapshot = analysis.snapshot()
+    table = snapshot.tensor.loci[["locus", "chrom", "start", "end"]][:3].assign(label=[*"aab"])
     analysis.labels = saved(table.to_csv(index=False)).path
-    assert (analysis.snapshot().labelled.label, analysis.snapshot().labelled.has_label.sum()) == (
-        "a",
-        2,
-    )
+    snapshot = analysis.snapshot()
+    assert (snapshot.labelled.label, snapshot.labelled.has_label.sum()) == ("a", 2)
     analysis.labels = saved("chr1\t5\t9\nchr1\t9\t5\n", "labels.bed").path
     with pytest.raises(InputError, match=r"line 2.*before the start"):
         analysis.check()
@@ -133,14 +129,12 @@ def test_places_need_loci_with_coordinates(saved, name):
 
 def test_expression_by_state_is_the_median_near_its_loci(demo):
     analysis = demo.biclusters
-    top = analysis.snapshot().described.iloc[0]
-    is_member = (
-        analysis.snapshot()
-        .tensor.loci["locus"]
-        .isin(analysis.members.query("bicluster == @top.bicluster")["locus"])
-    )
-    levels = analysis.snapshot().locus_values.table[EXPRESSION].to_numpy()[is_member]
+    snapshot = analysis.snapshot()
+    top = snapshot.described.iloc[0]
+    members = analysis.members.query("bicluster == @top.bicluster")["locus"]
+    is_member = snapshot.tensor.loci["locus"].isin(members)
+    levels = snapshot.locus_values.table[EXPRESSION].to_numpy()[is_member]
     state = ",".join(sorted(top["marks"].split(",")))
-    assert analysis.snapshot().state_expression[state] == pytest.approx(np.nanmedian(levels))
+    assert snapshot.state_expression[state] == pytest.approx(np.nanmedian(levels))
     analysis.expression = None
     assert analysis.snapshot().state_expression.empty

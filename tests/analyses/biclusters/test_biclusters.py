@@ -99,7 +99,7 @@ def test_the_prior_equals_scipys_shortest_paths_and_never_revives_a_silent_mark(
     prior = [line.translate(str.maketrans("0123", "abcd")) for line in prior]
     analysis = plain(signal, marks=list("abcd"), prior=prior)
     weights = np.array([[0, 2, 0, 0], [2, 0, 1, 0], [0, 1, 0, 1], [0, 0, 1, 0]]) / 4
-    np.testing.assert_array_equal(analysis.snapshot().own_prior.matrix, weights)
+    np.testing.assert_array_equal(analysis.snapshot().study_prior.matrix, weights)
     for locus in np.flatnonzero((np.count_nonzero(signal, axis=2) > 5).all(axis=1)):
         distance = (1 - weights) * [
             [1 - similarity(a, b) for a in signal[locus]] for b in signal[locus]
@@ -132,7 +132,8 @@ def test_a_shuffle_is_the_search_on_shuffled_marks():
             np.tile(np.arange(150), (3, 1)), axis=1
         )
         other = plain(signal[origin.T, np.arange(3)], alpha=0.7, beta=0.7, min_loci=2)
-        sizes.append(pd.Series(other.snapshot().coherent.sizes, other.snapshot().coherent.marks))
+        snapshot = other.snapshot()
+        sizes.append(pd.Series(snapshot.coherent.sizes, snapshot.coherent.marks))
     expected = pd.concat(sizes, axis=1).mean(axis=1)[analysis.snapshot().merged.blocks.marks]
     assert analysis.biclusters["expected_loci"].tolist() == expected.tolist() != []
 
@@ -170,11 +171,8 @@ def test_the_planted_modules_are_found_and_the_prior_raises_enrichment(demo):
 
 def test_values_are_tested_against_the_other_loci(demo):
     analysis = demo.biclusters
-    values = (
-        analysis.snapshot()
-        .locus_values.table["DNA methylation"]
-        .set_axis(analysis.snapshot().tensor.loci["locus"])
-    )
+    snapshot = analysis.snapshot()
+    values = snapshot.locus_values.table["DNA methylation"].set_axis(snapshot.tensor.loci["locus"])
     own = analysis.members.query("bicluster == 'H3K4me2+H3K4me3+H3K9ac'")["locus"]
     tests = analysis.value_tests.set_index(["variable", "group"]).sort_index()
     row = tests.loc[("DNA methylation", "H3K4me2+H3K4me3+H3K9ac")]
@@ -200,10 +198,9 @@ def test_the_bed_has_each_biclusters_loci_under_its_name(demo):
 def test_the_sigmoid_takes_its_scale_from_the_whole_track(demo, demo_file):
     with pybigtools.open(str(demo_file.parent / "tracks/enhancers_H3K4me1.bw")) as track:
         bins = np.array([value for chrom in track.chroms() for *_, value in track.records(chrom)])
-    expected = 1 / (
-        1 + np.exp(-(demo.biclusters.snapshot().tensor.raw[:, 0] - np.median(bins)) / bins.std())
-    )
-    np.testing.assert_allclose(demo.biclusters.snapshot().normalised[:, 0], expected, atol=1e-5)
+    snapshot = demo.biclusters.snapshot()
+    expected = 1 / (1 + np.exp(-(snapshot.tensor.raw[:, 0] - np.median(bins)) / bins.std()))
+    np.testing.assert_allclose(snapshot.normalised[:, 0], expected, atol=1e-5)
 
 
 def test_promoters_need_no_file_of_loci(demo):
@@ -211,11 +208,10 @@ def test_promoters_need_no_file_of_loci(demo):
     analysis.update(
         loci=None, labels=None, values=None, anchor="tss", upstream=4500, downstream=500
     )
-    assert (analysis.snapshot().tensor.loci["distance"] == 0).all()
-    profile = np.nanmean(
-        analysis.snapshot().tensor.raw[:, analysis.snapshot().tensor.marks.index("H3K9ac")], axis=0
-    )
-    assert analysis.snapshot().tensor.positions[profile.argmax()] == pytest.approx(-3000, abs=200)
+    snapshot = analysis.snapshot()
+    assert (snapshot.tensor.loci["distance"] == 0).all()
+    profile = np.nanmean(snapshot.tensor.raw[:, snapshot.tensor.marks.index("H3K9ac")], axis=0)
+    assert snapshot.tensor.positions[profile.argmax()] == pytest.approx(-3000, abs=200)
 
 
 def test_loci_without_signal_are_left_out_and_counted():

@@ -28,8 +28,9 @@ def as_sets(rules):
 
 
 def transactions(analysis):
-    labels = np.array(analysis.snapshot().all_states.labels)
-    return [frozenset(labels[row].tolist()) for row in analysis.snapshot().source.has_item]
+    snapshot = analysis.snapshot()
+    labels = np.array(snapshot.all_states.labels)
+    return [frozenset(labels[row].tolist()) for row in snapshot.source.has_item]
 
 
 @given(
@@ -45,6 +46,7 @@ def transactions(analysis):
 def test_rules_and_pruning_equal_brute_force(signs, support, confidence, lift, most, prune):
     thresholds = {"min_confidence": float(confidence), "min_lift": float(lift)}
     analysis = on_genes(signs, min_support=support, max_items=most, prune=prune, **thresholds)
+    snapshot = analysis.snapshot()
     rows = transactions(analysis)
 
     def count(*items):
@@ -53,8 +55,8 @@ def test_rules_and_pruning_equal_brute_force(signs, support, confidence, lift, m
     passed, p_genes = {}, {}
     for size in range(1, most or 4):
         for left, right in product(
-            combinations(analysis.snapshot().all_states.labels, size),
-            analysis.snapshot().all_states.labels,
+            combinations(snapshot.all_states.labels, size),
+            snapshot.all_states.labels,
         ):
             if len({item[:2] for item in (*left, right)}) <= size or count(*left) < support:
                 continue

@@ -48,10 +48,11 @@ def test_combinations_and_their_coherence_equal_the_definition(analysis):
 
 def test_the_threshold_is_the_95th_percentile_of_random_sets(analysis):
     analysis.min_ec = None
-    random, profiles = np.random.default_rng(0), analysis.snapshot().profiles.z
+    snapshot = analysis.snapshot()
+    random, profiles = np.random.default_rng(0), snapshot.profiles.z
     draws = (profiles[random.choice(len(profiles), 20, replace=False)] for _ in range(3000))
     ec = np.array([np.corrcoef(draw)[np.triu_indices(20, 1)].mean() for draw in draws])
-    assert 0.035 < np.mean(ec >= analysis.snapshot().ec_threshold) < 0.065
+    assert 0.035 < np.mean(ec >= snapshot.ec_threshold) < 0.065
 
 
 def test_genes_with_most_values_missing_are_left_out_and_counted(analysis):
@@ -101,27 +102,20 @@ def test_the_planted_groups_are_found_and_sorted_by_their_binding(analysis):
 
 def test_a_permutation_is_the_pipeline_on_permuted_tables(analysis):
     analysis.update(min_ec=0.03, binding_alpha=1, min_support=7, min_confidence=0.6, prune="none")
+    snapshot = analysis.snapshot()
     best = []
     for number in range(analysis.permutations):
         shuffle, permuted = child_generator(0, "genes", number).permutation(2000), analysis.copy()
         for name, matrix in (
-            ("expression", analysis.snapshot().expression_table),
-            ("binding", analysis.snapshot().binding_table),
+            ("expression", snapshot.expression_table),
+            ("binding", snapshot.binding_table),
         ):
             setattr(permuted, name, matrix.values.iloc[shuffle].set_axis(matrix.values.index))
-        assert (
-            permuted.snapshot().selection.functional.tolist()
-            == analysis.snapshot().draws[number].tolist()
-        )
-        mined = mine(permuted.snapshot().source.has_item, 7, None)
-        best.append(
-            list_mined(mined, mined.passing(0.6, 1.1), permuted.snapshot().states).log_p.min(
-                initial=0
-            )
-        )
-    expected = [
-        (1 + np.sum(np.array(best) <= p + 1e-9)) / 40 for p in analysis.snapshot().listed.log_p
-    ]
+        other = permuted.snapshot()
+        assert other.selection.functional.tolist() == snapshot.draws[number].tolist()
+        mined = mine(other.source.has_item, 7, None)
+        best.append(list_mined(mined, mined.passing(0.6, 1.1), other.states).log_p.min(initial=0))
+    expected = [(1 + np.sum(np.array(best) <= p + 1e-9)) / 40 for p in snapshot.listed.log_p]
     assert analysis.rules["p_corrected"].tolist() == expected
     assert len(set(expected)) > 5
 
@@ -129,9 +123,10 @@ def test_a_permutation_is_the_pipeline_on_permuted_tables(analysis):
 @pytest.mark.parametrize("scrambled", ["expression", "all marks but one"])
 def test_at_most_three_of_twenty_scrambled_runs_have_a_significant_rule(analysis, scrambled):
     analysis.update(min_ec=None, prune="none")
+    snapshot = analysis.snapshot()
     levels, profiles, random = (
-        analysis.snapshot().levels.values,
-        analysis.snapshot().expression_table.values,
+        snapshot.levels.values,
+        snapshot.expression_table.values,
         np.random.default_rng(0),
     )
     called = with_rules = 0
@@ -221,10 +216,11 @@ def test_tracks_are_read_at_the_start_or_over_the_gene_as_in_the_paper(saved):
 
 
 def test_states_by_coherence_are_rolling_means_over_the_transactions(analysis):
+    snapshot = analysis.snapshot()
     table = analysis.combinations.query("kind in ('N1', 'N2')").sort_values("ec")
     has_state = table["combination"].str.get_dummies(" & ")
-    has_state = has_state.reindex(columns=analysis.snapshot().all_states.labels, fill_value=0)
-    shares, ec = analysis.snapshot().states_by_coherence
+    has_state = has_state.reindex(columns=snapshot.all_states.labels, fill_value=0)
+    shares, ec = snapshot.states_by_coherence
     np.testing.assert_allclose(ec, table["ec"][9:])
     # Combinations of the same genes tie, and a window's edge may fall between them.
     is_tied = (table["ec"].diff() == 0).to_numpy()
