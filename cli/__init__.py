@@ -1,1 +1,1 @@
-"""The commands."""
+"""This package holds the `regulens` command, with a module for each subcommand."""

@@ -1,4 +1,4 @@
-"""`regulens check`."""
+"""`regulens check` reads every input of a project and reports on it."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`regulens demo`."""
+"""`regulens demo` writes the simulated study as ordinary files."""
 
 from pathlib import Path
 
@@ -6,4 +6,5 @@ from ..data.demo.study import write_demo
 
 
 def demo(folder: Path, seed: int) -> None:
-    print(f"Wrote a simulated study. Open it with: regulens serve {write_demo(folder, seed)}")
+    project_file = write_demo(folder, seed)
+    print(f"Wrote a simulated study. Open it with: regulens serve {project_file}")

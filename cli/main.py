@@ -1,4 +1,4 @@
-"""The `regulens` command. Each command imports what it needs, so that `--help` is quick."""
+"""This module parses the command line. A command is imported late, so that `--help` is quick."""
 
 import argparse
 import gc
@@ -12,6 +12,7 @@ from ..data.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 2 for a faulty input, 130 if interrupted."""
     options = vars(_parser().parse_args(arguments))
     command = options.pop("command")
     try:
@@ -25,7 +26,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _load(command: str) -> Callable[..., None]:
-    """Modules live for good, and searching them for garbage only slows the start."""
+    """Import a command's module, and return the function of the same name.
+
+    Modules live for good, and searching them for garbage only slows the start.
+    """
     name = f"{__package__}.{command}"
     if name not in sys.modules:
         gc.disable()
@@ -67,10 +71,9 @@ def _parser() -> argparse.ArgumentParser:
         "--set", action="append", default=[], dest="changes", metavar="ANALYSIS.SETTING=VALUE"
     )
     run.add_argument(
-        "--workers", type=partial(_whole, 1), metavar="N", help="threads; default: all cores"
+        "--workers", type=partial(_whole_number, 1), metavar="N", help="threads; default: all cores"
     )
     run.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster: tcp://HOST:PORT")
-
     run.add_argument(
         "--no-report", dest="wants_report", action="store_false", help="write no report.html"
     )
@@ -81,12 +84,12 @@ def _parser() -> argparse.ArgumentParser:
     demo = command("demo", "Write the simulated demo study as ordinary files.")
     demo.add_argument("folder", type=Path, metavar="DIR")
     demo.add_argument(
-        "--seed", type=partial(_whole, 0), default=0, metavar="N", help="another organism"
+        "--seed", type=partial(_whole_number, 0), default=0, metavar="N", help="another organism"
     )
     return parser
 
 
-def _whole(least: int, text: str) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise argparse.ArgumentTypeError(f"expected a whole number from {least}, not '{text}'")
+def _whole_number(minimum: int, text: str) -> int:
+    if not text.isdecimal() or int(text) < minimum:
+        raise argparse.ArgumentTypeError(f"expected a whole number from {minimum}, not '{text}'")
     return int(text)

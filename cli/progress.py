@@ -1,4 +1,4 @@
-"""Progress bars, shown only on a terminal."""
+"""This module shows progress bars, but only on a terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a function that takes a task, its steps done and its total, and moves its bar."""
     bars: dict[str, tqdm] = {}
 
     def report(task: str, done: int, total: int) -> None:

@@ -1,10 +1,9 @@
-"""`regulens run`."""
+"""`regulens run` computes a project's analyses and writes their results."""
 
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from ..analyses.core.cluster import cluster
@@ -23,13 +22,18 @@ def run(
     scheduler: str | None,
     wants_report: bool,
 ) -> None:
+    """Write the results to `out`, then print each analysis's notices and funnel."""
     study = load_project(project, changes)
+
+    def report_file() -> dict[str, str]:
+        return _report_file(study, only) if wants_report else {}
+
     with (
         _executor(workers, scheduler) as executor,
-        progress_bars() as report,
-        Work(executor, report).active(),
+        progress_bars() as show_progress,
+        Work(executor, show_progress).active(),
     ):
-        study.write_results(out, only, partial(_report, study, only) if wants_report else dict)
+        study.write_results(out, only, report_file)
     for notice in study.changed_inputs(only):
         print(f"note: {notice}", file=sys.stderr)
     for key, analysis in study.only(only).items():
@@ -42,7 +46,7 @@ def run(
     print(f"Results are in {out}")
 
 
-def _report(study: Project, only: list[str] | None) -> dict[str, str]:
+def _report_file(study: Project, only: list[str] | None) -> dict[str, str]:
     from ..dashboard.workbench.report import report  # Panel takes seconds to import
 
     return {"report.html": report(study, only)}
@@ -50,6 +54,7 @@ def _report(study: Project, only: list[str] | None) -> dict[str, str]:
 
 @contextmanager
 def _executor(workers: int | None, scheduler: str | None) -> Iterator[Executor]:
+    """Yield the Dask cluster at `scheduler`, or without one, a pool of threads."""
     if scheduler is None:
         with ThreadPoolExecutor(workers or CORES) as threads:
             yield threads

@@ -1,4 +1,4 @@
-"""`regulens serve`."""
+"""`regulens serve` opens the dashboard on a project, or on the simulated demo."""
 
 import errno
 import signal
@@ -28,11 +28,14 @@ def serve(
     show: bool,
     needs_token: bool,
 ) -> None:
+    """Check the study, print the dashboard's address, and serve it until interrupted."""
     if data_dir and not data_dir.is_dir():
         raise InputError(f"--data-dir {data_dir} is not a folder.")
-    config = ServerConfig(load_project(project) if project else None, data_dir)
-    for analysis in config.given.analyses.values() if config.given else ():
-        analysis.check()  # a fault in a file is better told here than on a page
+    study = load_project(project) if project else None
+    if study:
+        for analysis in study.analyses.values():
+            analysis.check()  # a fault in a file is better reported here than on a page
+    config = ServerConfig(study, data_dir)
     port = _free_port(address, port)
     is_everywhere = address in ("0.0.0.0", "")
     host = socket.getfqdn() if is_everywhere else address
@@ -49,7 +52,9 @@ def serve(
         start=False,
         verbose=False,
     )
-    url = f"http://{host}:{port}/" + (f"?token={access.token}" if access else "")
+    url = f"http://{host}:{port}/"
+    if access:
+        url += f"?token={access.token}"
     print(f"regulens is at {url}", flush=True)
     if show:
         Thread(target=webbrowser.open, args=(url,), daemon=True).start()
@@ -59,6 +64,7 @@ def serve(
 
 
 def _free_port(address: str, port: int | None) -> int:
+    """Return `port` if it is free. Without one, return the default, or else any free port."""
     try:
         with socket.create_server((address, DEFAULT_PORT if port is None else port)) as trial:
             return trial.getsockname()[1]

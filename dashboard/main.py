@@ -1,4 +1,4 @@
-"""The entry for `panel serve dashboard [--args PROJECT.toml]`."""
+"""This script is the entry for `panel serve dashboard [--args PROJECT.toml]`."""
 
 # Bokeh runs this file outside the package, and pyright cannot follow an editable install.
 # pyright: reportMissingImports=false
@@ -12,8 +12,7 @@ from regulens.dashboard.shell import Shell
 from regulens.data.errors import InputError
 
 try:
-    Shell(
-        ServerConfig(load_project(sys.argv[1])) if len(sys.argv) > 1 else demo_config()
-    ).layout.servable()
+    config = ServerConfig(load_project(sys.argv[1])) if len(sys.argv) > 1 else demo_config()
+    Shell(config).layout.servable()
 except InputError as error:
     Html(html=fault(str(error)), margin=20).servable(title="regulens")

@@ -1,4 +1,4 @@
-"""An analysis's page in a notebook."""
+"""This module shows an analysis's page in a notebook."""
 
 from typing import Any
 
@@ -11,10 +11,13 @@ from .workbench.screen import RenderNotifier
 
 
 def view(analysis: Analysis) -> Page[Any]:
-    """The dashboard's page for this analysis, tied to it both ways."""
+    """Return the dashboard's page for this analysis, for a notebook to show.
+
+    The two are tied both ways: the sliders set the analysis, and setting it moves the sliders.
+    """
     pn.extension("tabulator", inline=True)
     page = GUIDES[analysis.key].page(analysis)
     page.draw_once()  # so that a saved notebook holds the result
-    # What is sent before the browser has drawn the page is lost.
+    # Panel 1.9 loses what is sent before the browser has drawn the page.
     page.main.append(RenderNotifier(lambda _: page.start()))
     return page

@@ -1,4 +1,4 @@
-"""The analyses' pages and guides, by their names in a project file."""
+"""This module lists each analysis's guide, and so its page, by its name in a project file."""
 
 from .biclusters.guide import GUIDE as BICLUSTERS
 from .mark_rules.guide import GUIDE as MARK_RULES

@@ -1,7 +1,5 @@
-"""The frame around the pages: the choice of page, and each visitor's own workspace."""
+"""This module builds the frame around the pages, with the menu and a visitor's own workspace."""
 
-import logging
-import warnings
 from collections.abc import Sequence
 from functools import partial
 from html import escape
@@ -10,7 +8,6 @@ from typing import Any
 import panel as pn
 import panel_material_ui as mui
 from panel.util.parameters import edit_readonly
-from tornado.websocket import WebSocketClosedError
 
 from ..analyses.project.project import Project
 from ..analyses.registry import ANALYSES
@@ -22,6 +19,7 @@ from .components.page import stack
 from .components.status import Status
 from .registry import GUIDES
 from .server.config import ServerConfig
+from .server.log_filters import install_log_filters
 from .workbench.analysis_view import AnalysisView
 from .workbench.save_page import SavePage
 from .workbench.screen import Screen
@@ -30,9 +28,13 @@ from .workbench.start_page import StartPage
 from .workbench.tab import Tab
 from .workbench.workspace import Workspace
 
-_TITLES = {"start": "Start"} | {key: kind.title for key, kind in ANALYSES.items()}
-_TITLES |= {"sets": "Sets", "save": "Save"}
-_KEEP_AFTER_MS = 250  # so that a drag is written to the tab once, and after its plots
+_TITLES = {
+    "start": "Start",
+    **{key: analysis_type.title for key, analysis_type in ANALYSES.items()},
+    "sets": "Sets",
+    "save": "Save",
+}
+_STORE_AFTER_MS = 250  # so that a drag is written to the tab once, and after its plots
 _THEME = {
     "light": {"palette": {"primary": {"main": TEAL}}},
     "dark": {"palette": {"primary": {"main": "#5cc2d6"}}},
@@ -44,30 +46,32 @@ _MENU = {
 }
 
 pn.extension("tabulator")
-# The theme restyles a table in the browser, which then sends back stylesheets that we have.
-warnings.filterwarnings("ignore", "reference already known")
-# A visitor who leaves while a result is on its way is no fault.
-logging.getLogger("asyncio").addFilter(
-    lambda record: not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
-)
 
 
 class Shell:
-    """The frame comes first, and a page is built only when it is opened."""
+    """A Shell is one visitor's dashboard: the menu, the page that is open, and their workspace.
+
+    The frame is shown first, and a page is built only when it is opened.
+    """
 
     def __init__(self, config: ServerConfig) -> None:
-        self._config, self._document = config, pn.state.curdoc
-        self._workspace: Any = None
+        install_log_filters()  # here, because `panel serve` has no other start-up code of ours
+        self._config = config
+        self._document = pn.state.curdoc
+        self._workspace: Any = None  # until the tab has sent the work that it holds
         self._pages: dict[str, Any] = {}
-        self._key, self._is_due = "", False
-        self._status = Status("Opening the study…" if config.given else "Preparing the demo…")
+        self._open_key = ""
+        self._is_store_scheduled = False
+        self._status = Status(
+            "Opening the study…" if config.user_project else "Preparing the demo…"
+        )
         self._jobs = OnDemandJobs(self._status)
-        self._notices = Html(lambda _: self._tell([]), margin=(0, 14))
+        self._notices = Html(lambda _: self._show_notices([]), margin=(0, 14))
         self._top = stack(self._notices)
         self._status.layout.margin = (8, 14)
         self._screen = Screen()
         self._screen.main.append(self._status.layout)
-        self._tab = Tab(config.key, self._greeted)
+        self._tab = Tab(config.key, self._on_connect)
         self._menu = mui.TabMenu(
             items=[{"label": title} for title in _TITLES.values()],
             active=None,
@@ -75,7 +79,7 @@ class Shell:
             align="center",
             sx=_MENU,
         )
-        self._menu.param.watch(self._clicked, "active")
+        self._menu.param.watch(self._on_menu_click, "active")
         self.layout = mui.Page(
             title="regulens",
             header=[pn.Row(self._menu, self._tab, margin=(0, 0, 0, 16))],
@@ -89,70 +93,87 @@ class Shell:
             },
             theme_config=_THEME,
         )
+        # panel-material-ui 0.16 binds each Page's `busy` to the global `pn.state.busy`, which
+        # then keeps every visitor's page alive. A plain value undoes the binding.
         with edit_readonly(self.layout):
-            self.layout.busy = False  # or the server's own flag holds on to every visitor's page
+            self.layout.busy = False
         pn.state.on_session_destroyed(self._close)
 
-    def _greeted(self, work: str, query: str) -> None:
-        # Panel drops what is sent before the browser has drawn the frame.
-        pn.state.onload(lambda: self._jobs.run(partial(self._arrival, work, query)))
+    def _on_connect(self, work: str, query: str) -> None:
+        # Panel 1.9 drops what is sent before the browser has drawn the frame.
+        pn.state.onload(lambda: self._jobs.run(partial(self._open_workspace, work, query)))
 
-    def _arrival(self, work: str, query: str) -> Updates:
+    def _open_workspace(self, work: str, query: str) -> Updates:
+        """Restore the tab's work, apply its address, and open the first page."""
         workspace = Workspace(self._config, work)
-        asked = workspace.follow_query(query)
-        workspace.on_change = self._keep_soon
+        key = workspace.follow_query(query)
+        workspace.on_change = self._store_soon
         yield partial(setattr, self, "_workspace", workspace)
         if workspace.unrestored:  # the tab's only copy is about to be overwritten
             rescue = download("The earlier work", "work.json", lambda: work, margin=(0, 14))
             yield partial(self._top.append, rescue)
-        first = _first_loaded(workspace.project) if self._config.given else "start"
-        yield partial(self._go, asked if asked in _TITLES else first, "", workspace.faults)
+        if key not in _TITLES:
+            key = _first_loaded(workspace.project) if self._config.user_project else "start"
+        yield partial(self._open_page, key, "", workspace.faults)
 
-    def _clicked(self, event: Any) -> None:
-        if self._workspace and (key := list(_TITLES)[event.new]) != self._key:
-            self._go(key)
+    def _on_menu_click(self, event: Any) -> None:
+        if not self._workspace:
+            return
+        key = list(_TITLES)[event.new]
+        if key != self._open_key:
+            self._open_page(key)
 
-    def _go(self, key: str, tool: str = "", notices: Sequence[str] = ()) -> None:
-        if self._key in self._pages:
-            self._pages[self._key].stop()
-        self._key, self._menu.active = key, list(_TITLES).index(key)
-        self._tell(notices)
-        page = self._pages[key] = self._pages.get(key) or self._build(key)
-        page.open(self._screen, tool)
-        self._keep_soon()
+    def _open_page(self, key: str, tool: str = "", notices: Sequence[str] = ()) -> None:
+        """Stop the open page and show another, with one of its tools and any notices."""
+        if self._open_key in self._pages:
+            self._pages[self._open_key].stop()
+        self._open_key = key
+        self._menu.active = list(_TITLES).index(key)
+        self._show_notices(notices)
+        if key not in self._pages:
+            self._pages[key] = self._build_page(key)
+        self._pages[key].open(self._screen, tool)
+        self._store_soon()
 
-    def _build(self, key: str) -> Any:
+    def _build_page(self, key: str) -> Any:
         if key in GUIDES:
-            return AnalysisView(self._workspace, key, GUIDES[key], self._go)
+            return AnalysisView(self._workspace, key, GUIDES[key], self._open_page)
         if key == "save":
-            return SavePage(self._workspace, self._go, self._reopen)
-        return (StartPage if key == "start" else SetsPage)(self._workspace, self._go)
+            return SavePage(self._workspace, self._open_page, self._replace_project)
+        if key == "start":
+            return StartPage(self._workspace, self._open_page)
+        return SetsPage(self._workspace, self._open_page)
 
-    def _reopen(self, project: Project, notices: Sequence[str]) -> None:
+    def _replace_project(self, project: Project, notices: Sequence[str]) -> None:
+        """Go on with another project, and let go of the uploads that it does not use."""
         self._close_pages()
         self._workspace.view_state = {}
         self._workspace.open(project)
-        self._workspace.file_access.keep_only(
-            p for each in project.inputs().values() for p in each.files
-        )
-        self._go(_first_loaded(project), "", notices)
+        self._workspace.file_access.keep_only(project.input_files())
+        self._open_page(_first_loaded(project), "", notices)
 
-    def _tell(self, notices: Sequence[str]) -> None:
-        text = "<br>".join(map(escape, notices))
-        self._notices.write(f'<div class="advice">{text} {action("OK")}</div>' * bool(notices))
+    def _show_notices(self, notices: Sequence[str]) -> None:
+        if notices:
+            text = "<br>".join(map(escape, notices))
+            self._notices.write(f'<div class="advice">{text} {action("OK")}</div>')
+        else:
+            self._notices.write("")
 
-    def _keep_soon(self) -> None:
-        if not self._is_due and self._document is not None:
-            self._is_due = True
-            self._document.add_timeout_callback(self._keep, _KEEP_AFTER_MS)
+    def _store_soon(self) -> None:
+        if not self._is_store_scheduled and self._document is not None:
+            self._is_store_scheduled = True
+            self._document.add_timeout_callback(self._store_in_tab, _STORE_AFTER_MS)
 
-    def _keep(self) -> None:
-        self._is_due, workspace = False, self._workspace
-        self._tab.param.update(work=workspace.work(), query=workspace.query(self._key))
+    def _store_in_tab(self) -> None:
+        """Write the work to the tab's storage, and the page's settings to its address."""
+        self._is_store_scheduled = False
+        workspace = self._workspace
+        self._tab.param.update(work=workspace.work(), query=workspace.query(self._open_key))
 
     def _close_pages(self) -> None:
         while self._pages:
-            self._pages.popitem()[1].close()
+            _key, page = self._pages.popitem()
+            page.close()
 
     def _close(self, _session: object) -> None:
         self._jobs.pause()
@@ -162,4 +183,5 @@ class Shell:
 
 
 def _first_loaded(project: Project) -> str:
-    return next((key for key, each in project.analyses.items() if each.inputs), "start")
+    """Return the key of the first analysis that has inputs, or else that of the start page."""
+    return next((key for key, analysis in project.analyses.items() if analysis.inputs), "start")

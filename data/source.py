@@ -1,4 +1,4 @@
-"""An input, whether a file or an object in memory, and the way from its bytes to text."""
+"""This module wraps an input, whether a file or an object in memory, and decodes its bytes."""
 
 import gzip
 import hashlib
@@ -20,9 +20,11 @@ from . import limits
 from .errors import InputError
 from .tables.spreadsheets import PARQUET, WORKBOOK, frame_text, parquet_frame, sheet_text
 
-_BLOCK = 1 << 22
+_BLOCK = 1 << 22  # how much is read at a time
 _GZIP_FAULT = "the gzip file is truncated or damaged."
-_BGZIP_START, _BGZIP_END = b"\6\0BC\2\0", b"\x1b\0\3" + bytes(9)
+_BGZIP_START = b"\6\0BC\2\0"  # bytes 10 to 16 of a block
+_BGZIP_END = b"\x1b\0\3" + bytes(9)  # the end of the empty block that closes a file
+# What to say of a file that is not text, by the first bytes that it may have.
 _OTHER_KINDS = {
     (b"\xd0\xcf\x11\xe0",): "an .xls or password-protected workbook. Save it as a plain .xlsx.",
     (b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd"): "not packed with gzip. Unpack it first.",
@@ -33,11 +35,15 @@ _OTHER_KINDS = {
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
+    """Return the path with a leading `~` replaced by the home folder."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib raises for an unknown user
 
 
 def whole_path(path: Path) -> Path:
-    """A link keeps its own name, from which a track's mark is guessed."""
+    """Return the absolute path, with the links among its folders resolved.
+
+    A file that is a link keeps its own name, from which a track's mark is guessed.
+    """
     return path.parent.resolve() / path.name
 
 
@@ -54,7 +60,7 @@ class FileFinder(Protocol):
 
 
 class _NamedError(InputError):
-    """Its message names the input already."""
+    """A _NamedError has a message that names the input already."""
 
 
 class Source:
@@ -70,22 +76,25 @@ class Source:
         if name is None:
             name = os.path.normpath(value) if self.path else "the input"
         self.name = name
-        self._stamp: tuple[int, int] | None = None
+        self._stamp: tuple[int, int] | None = None  # the file's size and time when first read
 
     @property
     def short_name(self) -> str:
+        """Return the name without any folders."""
         return self.path.name if self.path else self.name
 
     @property
     def files(self) -> list[Path]:
+        """List the files that this input consists of."""
         return [self.path] if self.path else []
 
     @cached_property
     def checksum(self) -> str:
+        """Return the SHA-256 of the file as it is stored, or of the object."""
         if isinstance(self.value, np.ndarray) and self.value.dtype != object:
-            layout = hashlib.sha256(repr((self.value.shape, self.value.dtype)).encode())
-            layout.update(np.ascontiguousarray(self.value).data)  # pickling would copy it
-            return layout.hexdigest()
+            digest = hashlib.sha256(repr((self.value.shape, self.value.dtype)).encode())
+            digest.update(np.ascontiguousarray(self.value).data)  # pickling would copy it
+            return digest.hexdigest()
         if self.path is None:
             return hashlib.sha256(pickle.dumps(self.value)).hexdigest()
         with self._open() as file:
@@ -95,8 +104,11 @@ class Source:
         return f"Source({self.name!r})"
 
     def error(self, cause: str, line: int | None = None) -> InputError:
-        where = f", {'line' if self.path else 'row'} {line}" if line else ""
-        return _NamedError(f"{self.name}{where}: {cause}")
+        """Return an error that names this input, and the file's line or the table's row."""
+        if not line:
+            return _NamedError(f"{self.name}: {cause}")
+        unit = "line" if self.path else "row"
+        return _NamedError(f"{self.name}, {unit} {line}: {cause}")
 
     @contextmanager
     def named(self) -> Iterator[None]:
@@ -110,6 +122,7 @@ class Source:
 
     @contextmanager
     def _open(self) -> Iterator[io.BufferedReader]:
+        """Open the file as it is stored, and report any failure to read it in a user's words."""
         if self.path is None:
             raise self.error(f"expected the path of a file, not a {type(self.value).__name__}.")
         try:
@@ -123,7 +136,10 @@ class Source:
             raise self.error(f"cannot be read ({error.strerror or error}).") from error
 
     def _check_unchanged(self, path: Path) -> None:
-        """Results are remembered under the checksum, so it must be that of what is read."""
+        """Refuse a file that has changed since it was first read.
+
+        Results are remembered under the checksum, so it must be that of what is read.
+        """
         status = path.stat()
         stamp = (status.st_size, status.st_mtime_ns)
         if self._stamp not in (None, stamp):
@@ -132,6 +148,7 @@ class Source:
 
     @contextmanager
     def _unpacked(self) -> Iterator[IO[bytes]]:
+        """Open the file, through gzip if it is packed with that."""
         with self._open() as file:
             start = file.peek(16)
             is_gzip = start.startswith(b"\x1f\x8b")
@@ -144,7 +161,7 @@ class Source:
             yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if is_gzip else file
 
     def data(self) -> bytes:
-        """The whole file, unpacked."""
+        """Return the whole file, unpacked."""
         with self._unpacked() as file, self.named():
             while file.read(_BLOCK):  # measured first, so that a file too large costs no memory
                 limits.check_unpacked(file.tell())
@@ -152,22 +169,24 @@ class Source:
             return file.read()
 
     def text(self) -> str:
-        """The whole file, with `\\n` ending its lines. A workbook or a Parquet file gives TSV."""
+        """Return the whole file with `\\n` ending its lines. A workbook or Parquet gives TSV."""
         head = self._text_head()
         with self.named():
             if head == WORKBOOK:
                 return sheet_text(self.data())[0]
             if head == PARQUET:
                 return frame_text(parquet_frame(self.data()))
-        text = from_bytes(self.data(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9)
-        text = "\0" if text.best() is None else str(text.best())
-        if "\0" in text:
+        encodings = ["utf_8", "utf_16", "cp1252"]
+        decoded = from_bytes(self.data(), cp_isolation=encodings, threshold=9).best()
+        text = None if decoded is None else str(decoded)
+        if text is None or "\0" in text:
             raise self.error("is not a text file, an .xlsx workbook or a Parquet file.")
         if not text or text.isspace():
             raise self.error("the file is empty.")
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def _text_head(self) -> bytes:
+        """Return the first bytes, and refuse a file that is empty or known not to hold text."""
         head = self.head()
         for starts, kind in _OTHER_KINDS.items():
             if head in starts:
@@ -177,13 +196,17 @@ class Source:
         return head
 
     def head(self) -> bytes:
-        """The first bytes, which tell the kind of file."""
+        """Return the first bytes, which tell the kind of file."""
         with self._unpacked() as file:
             return file.read(4)
 
     def blocks(self) -> Iterator[tuple[int, str]]:
-        """A file that may be too large to hold, in whole lines, with the number of the first."""
-        line, head = 1, self._text_head()
+        """Read a file that may be too large to hold, in blocks of whole lines.
+
+        Each block comes after the number of its first line.
+        """
+        head = self._text_head()
+        line = 1
         if head in (WORKBOOK, PARQUET):
             yield line, self.text()
             return
@@ -196,5 +219,6 @@ class Source:
                 line += text.count("\n")
 
     def stream(self) -> Iterator[str]:
+        """Yield the lines one by one, without their ends."""
         for _, text in self.blocks():
             yield from text.removesuffix("\n").split("\n")

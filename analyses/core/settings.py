@@ -1,4 +1,4 @@
-"""The kinds of setting that param lacks, and the check of a value that a user gives."""
+"""This module adds the kinds of setting that param lacks, and checks the values that users give."""
 
 import math
 import os
@@ -22,7 +22,7 @@ SETS_OF_GENES = "sets of genes"  # the `takes` of an input that accepts any numb
 
 
 class Input(param.Parameter):
-    """A setting that takes a path or an object in memory, and holds it as a `Source`.
+    """An Input is a setting that takes a path or an object in memory, and holds it as a `Source`.
 
     Parameters
     ----------
@@ -71,6 +71,7 @@ class Input(param.Parameter):
             return Source(value, f"the given {self.name}")
         path = folder / expanded(value)
         is_word = isinstance(value, str) and self.not_a_path and self.not_a_path.fullmatch(value)
+        # A file of that name comes first, but a finder's user may not learn which files exist.
         if is_word and (finder or not path.exists()):
             return Source(value, str(value))
         if finder is None:
@@ -80,7 +81,7 @@ class Input(param.Parameter):
 
 
 class TrackInput(Input):
-    """An input of signal tracks: a sample sheet, a list of files, or a glob."""
+    """A TrackInput takes signal tracks: a sample sheet, a list of files, or a glob."""
 
     def _source(self, value: Any, folder: Path, finder: FileFinder | None) -> Source:
         if isinstance(value, str | os.PathLike):
@@ -89,7 +90,7 @@ class TrackInput(Input):
 
 
 class FilesInput(Input):
-    """An input that is one file, a list of files, or a glob."""
+    """A FilesInput takes one file, a list of files, or a glob."""
 
     def _source(self, value: Any, folder: Path, finder: FileFinder | None) -> Source:
         if isinstance(value, str | os.PathLike | list | tuple):
@@ -99,7 +100,7 @@ class FilesInput(Input):
 
 
 class AlsoTable(param.Dynamic):
-    """A setting that shares its name with a result table, so that reading it gives the table.
+    """An AlsoTable is a setting that shares its name with a result table, and reads as that table.
 
     `Dynamic` is the base because param then reads the stored value for its own purposes.
     """
@@ -112,7 +113,7 @@ class AlsoTable(param.Dynamic):
 
 
 class InputAndTable(Input, AlsoTable):
-    """An input whose name, when it is read, gives a result table."""
+    """An InputAndTable is an input whose name, when it is read, gives a result table."""
 
     __slots__ = ("table",)
 
@@ -122,7 +123,7 @@ class InputAndTable(Input, AlsoTable):
 
 
 class Rules(AlsoTable):
-    """Rules that are set as texts, or as a table with a `rule` column, and read as a table."""
+    """A Rules setting takes texts, or a table with a `rule` column, and reads as a table."""
 
     __slots__ = ("table",)
 
@@ -190,6 +191,7 @@ def _toml_value(text: str) -> Any:
 
 
 def _rule_texts(name: str, value: Any) -> tuple[str, ...]:
+    """Return the rules in one text, a list of texts, or a table's `rule` column."""
     if isinstance(value, str):
         return (value,)
     if isinstance(value, pd.DataFrame):
@@ -201,6 +203,7 @@ def _rule_texts(name: str, value: Any) -> tuple[str, ...]:
 
 
 def _pair(parameter: Any, value: Any) -> tuple[int, int]:
+    """Check a range: two whole numbers within the bounds, with the smaller first."""
     is_pair = isinstance(value, list | tuple) and len(value) == 2
     _expect(is_pair, parameter.name, "a pair such as [0, 200]", value)
     low, high = (_number(parameter, end, whole=True) for end in value)
@@ -209,6 +212,7 @@ def _pair(parameter: Any, value: Any) -> tuple[int, int]:
 
 
 def _list(parameter: Any, value: Any) -> list[Any]:
+    """Check a list of names or of numbers. A single name stands for a list of one."""
     if isinstance(value, str):
         value = [value]
     _expect(np.iterable(value) and not isinstance(value, dict), parameter.name, "a list", value)
@@ -221,20 +225,21 @@ def _list(parameter: Any, value: Any) -> list[Any]:
 
 
 def _number(parameter: Any, value: Any, whole: bool) -> Any:
+    """Check that a value is a finite number within the setting's bounds."""
     is_number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
     _expect(is_number and math.isfinite(value), parameter.name, "a number", value)
     _expect(not whole or value == int(value), parameter.name, "a whole number", value)
     low, high = parameter.bounds or (None, None)
-    with_low, with_high = parameter.inclusive_bounds
+    includes_low, includes_high = parameter.inclusive_bounds
     if low is not None:
-        wanted = f"{'at least' if with_low else 'above'} {low:,}"
-        _expect(value > low or (with_low and value == low), parameter.name, wanted, value)
+        wanted = f"{'at least' if includes_low else 'above'} {low:,}"
+        _expect(value > low or (includes_low and value == low), parameter.name, wanted, value)
     if high is not None:
-        wanted = f"{'at most' if with_high else 'below'} {high:,}"
-        _expect(value < high or (with_high and value == high), parameter.name, wanted, value)
+        wanted = f"{'at most' if includes_high else 'below'} {high:,}"
+        _expect(value < high or (includes_high and value == high), parameter.name, wanted, value)
     return int(value) if whole else value
 
 
-def _expect(holds: bool, name: str, wanted: str, value: Any) -> None:
-    if not holds:
+def _expect(is_valid: bool, name: str, wanted: str, value: Any) -> None:
+    if not is_valid:
         raise InputError(f"{name} must be {wanted}, not {value!r}.")

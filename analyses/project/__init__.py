@@ -1,1 +1,1 @@
-"""A study as a whole: its project file, its sets, and the forms in which it is saved."""
+"""This package holds the project file, the named sets, and the ways of saving work."""

@@ -1,7 +1,6 @@
-"""The project file: reading one, and writing one that repeats a run."""
+"""A project holds a study's analyses and sets. It is loaded from a project file and saves one."""
 
 import os
-import tomllib
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
@@ -11,40 +10,57 @@ from typing import Any
 import tomli_w
 
 from ...data.errors import InputError, unknown_name
-from ...data.export.text import to_tsv, write_files
+from ...data.export.text import write_files
 from ...data.source import FileFinder, Source, whole_path
-from ...data.tracks.sheet import TrackSource
 from ..core.analysis import Analysis
-from ..core.links import Link
-from ..core.settings import Input, checked, from_text
 from ..registry import ANALYSES
+from .reading import FORMAT, ProjectFile, apply_changes
 from .sets import Definition, Sets
-
-FORMAT = 1
-_HEADER = {
-    "format": (int,),
-    "title": (str,),
-    "seed": (int,),
-    "simulated": (bool, list),
-    "record": (dict,),
-    "sets": (dict,),
-}
-_KINDS = {int: "a whole number", str: "text in quotes", bool: "true or false", dict: "a table"}
-PathWriter = Callable[[Path], str]
+from .writing import PathWriter, result_files, to_toml_value
 
 
 @dataclass(repr=False)
 class Project:
-    """A study's analyses, which are also its attributes: `project.motif_rules`."""
+    """A Project holds a study's analyses and the sets that they hand to one another.
+
+    Each analysis is also an attribute, as in `project.motif_rules`. `load_project` makes a project
+    from a file.
+
+    Parameters
+    ----------
+    analyses
+        The analyses, by the names of their tables in a project file, such as "motif_rules".
+    title
+        The study's title, which pages and the report show.
+    seed
+        The seed of each analysis for which the project file gives none.
+    simulated
+        The keys of the analyses whose data are simulated.
+    path
+        The file that the project was read from. `write_results` never overwrites it.
+    recorded_checksums
+        The SHA-256 that each input had when the project was saved, by "ANALYSIS.INPUT".
+    set_definitions
+        The definition of each named set of genes or regions.
+
+    Attributes
+    ----------
+    sets
+        The sets as they are now: `project.sets["NAME"]` gives the members of one.
+    """
 
     analyses: dict[str, Analysis]
     title: str = ""
     seed: int = 0
-    simulated: frozenset[str] = frozenset()  # the analyses whose data are
+    simulated: frozenset[str] = frozenset()
     path: Path | None = None
     recorded_checksums: dict[str, str] = field(default_factory=dict)
     set_definitions: Mapping[str, Definition] = field(default_factory=dict)
     sets: Sets = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.sets = Sets(self.analyses, self.set_definitions)
+        self.set_definitions = self.sets.definitions
 
     def __getattr__(self, name: str) -> Any:
         if name not in ANALYSES or name not in self.analyses:
@@ -59,34 +75,45 @@ class Project:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle what the constructor takes, so that the sets are linked again on loading."""
-        return Project, tuple(getattr(self, each.name) for each in fields(self) if each.init)
-
-    def __post_init__(self) -> None:
-        self.sets = Sets(self.analyses, self.set_definitions)
-        self.set_definitions = self.sets.definitions
+        names = [attribute.name for attribute in fields(self) if attribute.init]
+        return Project, tuple(getattr(self, name) for name in names)
 
     def copy(self, keys: Iterable[str] | None = None) -> "Project":
-        """With `keys`, of just these analyses. Those that this project lacks are empty."""
-        analyses = {
-            key: self.analyses[key].copy()
-            if key in self.analyses
-            else ANALYSES[key](seed=self.seed)
-            for key in (self.analyses if keys is None else keys)
-        }
+        """Return an independent project with the same settings and sets.
+
+        With `keys`, it has just these analyses. Those that this project lacks have no inputs.
+        """
+        if keys is None:
+            keys = self.analyses
+        analyses = {}
+        for key in keys:
+            if key in self.analyses:
+                analyses[key] = self.analyses[key].copy()
+            else:
+                analyses[key] = ANALYSES[key](seed=self.seed)
         return replace(self, analyses=analyses)
 
     def only(self, keys: Iterable[str] | None) -> dict[str, Analysis]:
-        """These analyses, or all."""
+        """Return the analyses with these keys, or all of them if no key is given."""
         for key in keys or ():
             if key not in self.analyses:
                 raise unknown_name("analysis in this project called", key, self.analyses)
         return {key: self.analyses[key] for key in keys or self.analyses}
 
     def inputs(self, keys: Iterable[str] | None = None) -> dict[str, Source]:
-        each = self.only(keys).items()
-        return {f"{key}.{name}": s for key, one in each for name, s in one.inputs.items()}
+        """Return the inputs of these analyses, or of all, by "ANALYSIS.INPUT"."""
+        return {
+            f"{key}.{name}": source
+            for key, analysis in self.only(keys).items()
+            for name, source in analysis.inputs.items()
+        }
+
+    def input_files(self, keys: Iterable[str] | None = None) -> list[Path]:
+        """List the files that these analyses, or all, read. That includes a sheet's tracks."""
+        return [path for source in self.inputs(keys).values() for path in source.files]
 
     def changed_inputs(self, keys: Iterable[str] | None = None) -> list[str]:
+        """Return a notice for each input whose checksum is not the one that was recorded."""
         return [
             f"{source.short_name} is not the file that this project was saved with."
             for name, source in self.inputs(keys).items()
@@ -96,21 +123,28 @@ class Project:
     def content(
         self, write_path: PathWriter = str, inline_sheets: Container[Path] = ()
     ) -> dict[str, Any]:
-        """Every setting, as in the project file. `write_path` writes a path."""
+        """Return every setting and set, nested as in the project file.
+
+        `write_path` gives the text for each path. The sample sheets among `inline_sheets` are
+        written as their columns and not by their paths.
+        """
         content: dict[str, Any] = {"format": FORMAT, "title": self.title, "seed": self.seed}
-        if simulated := [key for key in self.analyses if key in self.simulated]:
-            content["simulated"] = len(simulated) == len(self.analyses) or simulated
+        simulated = [key for key in self.analyses if key in self.simulated]
+        if simulated:
+            content["simulated"] = True if len(simulated) == len(self.analyses) else simulated
         for key, analysis in self.analyses.items():
             settings = analysis.settings
             if settings["seed"] == self.seed:
                 del settings["seed"]
             content[key] = {
-                n: to_toml_value(v, write_path, inline_sheets)
-                for n, v in settings.items()
-                if v is not None
+                name: to_toml_value(value, write_path, inline_sheets)
+                for name, value in settings.items()
+                if value is not None
             }
         if self.set_definitions:
-            content["sets"] = {name: each.to_table() for name, each in self.set_definitions.items()}
+            content["sets"] = {
+                name: definition.to_table() for name, definition in self.set_definitions.items()
+            }
         return content
 
     def to_toml(
@@ -119,15 +153,29 @@ class Project:
         keys: Iterable[str] | None = None,
         inline_sheets: Container[Path] = (),
     ) -> str:
-        """With paths from `folder`, or whole paths, and the checksums of the inputs of `keys`."""
+        """Return the text of a project file that repeats this project.
+
+        Parameters
+        ----------
+        folder
+            The folder that paths are written from, or a function that writes each path. Without
+            it, paths are whole.
+        keys
+            The analyses whose inputs have their checksums recorded. The default is all.
+        inline_sheets
+            The sample sheets that are written as their columns and not by their paths.
+        """
 
         def write_path(path: Path) -> str:
             if callable(folder):
                 return folder(path)
-            path = whole_path(path)
-            return Path(os.path.relpath(path, folder.resolve()) if folder else path).as_posix()
+            if folder is None:
+                return whole_path(path).as_posix()
+            return Path(os.path.relpath(whole_path(path), folder.resolve())).as_posix()
 
-        checksums = {name: s.checksum for name, s in self.inputs(keys).items() if s.files}
+        checksums = {
+            name: source.checksum for name, source in self.inputs(keys).items() if source.files
+        }
         record = {"version": version("regulens"), "sha256": checksums}
         return tomli_w.dumps(self.content(write_path, inline_sheets) | {"record": record})
 
@@ -137,34 +185,61 @@ class Project:
         keys: Iterable[str] | None = None,
         more: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
-        """Write each table, `project.toml` and `more`: all of them, or none."""
+        """Compute and write the tables, the sets and `project.toml`: all of them, or none.
+
+        Parameters
+        ----------
+        folder
+            Where they go. Each analysis gets a folder in it. No input is ever overwritten.
+        keys
+            The analyses to run. The default is all.
+        more
+            A function that gives the text of further files, by their names. It is called once
+            the tables are computed.
+        """
         folder = Path(folder)
-        inputs = [
-            *filter(None, [self.path]),
-            *(path for s in self.inputs(keys).values() for path in s.files),
-        ]
+        analyses = self.only(keys)
+        protected = self.input_files(keys)
+        if self.path:
+            protected.insert(0, self.path)
         files = {
             folder / key / name: text
-            for key, analysis in self.only(keys).items()
+            for key, analysis in analyses.items()
             for name, text in result_files(analysis).items()
         }
-        sets = self.sets.files(self.only(keys))
-        files |= {folder / "sets" / name: text for name, text in sets.items()}
+        files |= {folder / "sets" / name: text for name, text in self.sets.files(analyses).items()}
         files |= {folder / name: text for name, text in more().items()}
-        write_files(files | {folder / "project.toml": self.to_toml(folder, keys)}, inputs)
-
-
-def result_files(analysis: Analysis) -> dict[str, str]:
-    """Return the text of each of an analysis's result files, by the file's name."""
-    snapshot = analysis.snapshot()
-    extra_files = snapshot.extra_files()
-    tables = analysis.tables.items()
-    files = {f"{name}.tsv": to_tsv(getattr(snapshot, table.stage)) for name, table in tables}
-    return files | extra_files
+        files[folder / "project.toml"] = self.to_toml(folder, keys)
+        write_files(files, protected)
 
 
 def load_project(path: str | os.PathLike[str], changes: Iterable[str] = ()) -> Project:
-    """Read a project file. Each of `changes` is `ANALYSIS.SETTING=VALUE`, as after `--set`."""
+    """Read a project file. Nothing is computed until a result is asked for.
+
+    Parameters
+    ----------
+    path
+        The project's TOML file. Relative paths in it start from its folder.
+    changes
+        Settings that override the file's. Each is `ANALYSIS.SETTING=VALUE`, as after `--set`.
+
+    Returns
+    -------
+    Project
+        The analyses that the file has tables for, with their sets linked.
+
+    Raises
+    ------
+    InputError
+        If the file or a change has a fault. The message says where it is.
+
+    Examples
+    --------
+    ::
+
+        project = load_project("study.toml", ["motif_rules.min_confidence=0.3"])
+        rules = project.motif_rules.rules
+    """
     source = Source(Path(path))
     return parse_project(source, source.text(), changes)
 
@@ -172,129 +247,20 @@ def load_project(path: str | os.PathLike[str], changes: Iterable[str] = ()) -> P
 def parse_project(
     source: Source, text: str, changes: Iterable[str] = (), finder: FileFinder | None = None
 ) -> Project:
-    """With a `finder`, the project can name only the files that it allows."""
+    """Build a project from a file's text. With a `finder`, it can name only what that allows."""
+    file = ProjectFile(source, text)
+    analyses = file.analyses(finder)
+    apply_changes(analyses, changes)
+    set_definitions = file.set_definitions()
     try:
-        content = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise source.error(f"is not valid TOML: {error}.") from error
-    _check_header(source, text, content)
-    seed, simulated = content.get("seed", 0), content.get("simulated", False)
-    analyses = {
-        key: _analysis(source, text, key, {"seed": seed} | content[key], finder)
-        for key in ANALYSES
-        if key in content
-    }
-    _change(analyses, changes)
-    simulated = frozenset(analyses if simulated is True else map(str, simulated or ()))
-    checksums = content.get("record", {}).get("sha256", {})
-    sets = {
-        name: _definition(source, text, name, table)
-        for name, table in content.get("sets", {}).items()
-    }
-    try:
-        header = (content.get("title", ""), seed, simulated, source.path)
-        return Project(analyses, *header, checksums if isinstance(checksums, dict) else {}, sets)
-    except InputError as error:
+        return Project(
+            analyses,
+            title=file.title,
+            seed=file.seed,
+            simulated=file.simulated(),
+            path=source.path,
+            recorded_checksums=file.checksums(),
+            set_definitions=set_definitions,
+        )
+    except InputError as error:  # a link to an unknown set, or sets that go in a circle
         raise source.error(str(error)) from error
-
-
-def _definition(source: Source, text: str, name: str, table: Any) -> Definition:
-    try:
-        return Definition.from_table(table)
-    except InputError as error:
-        raise source.error(str(error), _line_of(text, f"sets.{name}")) from error
-
-
-def _check_header(source: Source, text: str, content: Mapping[str, Any]) -> None:
-    if content.get("format") != FORMAT:
-        found = content.get("format")
-        cause = "is missing" if found is None else f"is {found!r}"
-        raise source.error(f"'format' {cause}; this version of regulens reads format = {FORMAT}.")
-    kinds = _HEADER | dict.fromkeys(ANALYSES, (dict,))
-    for key, value in content.items():
-        if key not in kinds:
-            raise source.error(str(unknown_name("key", key, kinds)), _line_of(text, key))
-        if type(value) not in kinds[key]:
-            raise source.error(f"'{key}' must be {_KINDS[kinds[key][0]]}.", _line_of(text, key))
-    if not ANALYSES.keys() & content.keys():
-        raise source.error(f"names no analysis. Add a table such as [{next(iter(ANALYSES))}].")
-
-
-def _analysis(
-    source: Source, text: str, key: str, table: Mapping[str, Any], finder: FileFinder | None
-) -> Analysis:
-    kind, settings = ANALYSES[key], {}
-    # Without a finder, inputs go by paths that start as the user wrote the project's own.
-    folder = source.path.parent if finder and source.path else Path(source.name).parent
-    for name, value in table.items():
-        try:
-            settings[name] = _read_setting(kind, name, value, folder, finder)
-        except ValueError as error:
-            raise source.error(str(error), _line_of(text, name, key)) from error
-    return kind(**settings)
-
-
-def _change(analyses: Mapping[str, Analysis], changes: Iterable[str]) -> None:
-    """Apply `--set`, with one `update` for each analysis, so that their order does not matter."""
-    settings: dict[str, dict[str, Any]] = {key: {} for key in analyses}
-    for change in changes:
-        target, equals, text = change.partition("=")
-        key, dot, name = target.strip().partition(".")
-        try:
-            if not (equals and dot):
-                raise InputError("expected ANALYSIS.SETTING=VALUE.")
-            if key not in analyses:
-                raise unknown_name("analysis in this project called", key, analyses)
-            kind = ANALYSES[key]
-            value = from_text(kind.declared.get(name), text)
-            settings[key][name] = _read_setting(kind, name, value, Path(), None)
-        except ValueError as error:
-            raise InputError(f"--set {change}: {error}") from error
-    for key, analysis in analyses.items():
-        analysis.update(**settings[key])
-
-
-def _read_setting(
-    kind: type[Analysis], name: str, value: Any, folder: Path, finder: FileFinder | None
-) -> Any:
-    """Check one setting by itself, so that the caller can say where a fault was written."""
-    if name not in kind.declared:
-        raise unknown_name("setting", name, kind.declared)
-    declared = kind.declared[name]
-    if isinstance(declared, Input):
-        return declared.to_source(value, folder, finder)
-    return checked(declared, value)
-
-
-def to_toml_value(value: Any, write_path: PathWriter, inline_sheets: Container[Path] = ()) -> Any:
-    """A setting as a project file has it."""
-    if isinstance(value, Path):
-        return write_path(value)
-    if isinstance(value, list):
-        return [to_toml_value(each, write_path) for each in value]
-    if not isinstance(value, Source):
-        return value
-    if isinstance(value, Link):
-        return value.spelling
-    if isinstance(value, TrackSource) and value.is_guessed:
-        return to_toml_value(value.value, write_path)
-    if isinstance(value, TrackSource) and (value.path is None or value.path in inline_sheets):
-        return {name: to_toml_value(column, write_path) for name, column in value.sheet.items()}
-    if value.path:
-        return write_path(value.path)
-    try:
-        tomli_w.dumps({"value": value.value})
-    except TypeError as error:
-        raise value.error("is in memory. Save it as a file to name it in a project.") from error
-    return value.value
-
-
-def _line_of(text: str, key: str, table: str | None = None) -> int | None:
-    """tomllib keeps no positions, so this looks for the key where people write it."""
-    is_inside = table is None
-    for number, line in enumerate(text.split("\n"), 1):
-        word = line.partition("=")[0].partition("#")[0].strip(" \t[]\"'")
-        if is_inside and word == key:
-            return number
-        is_inside = is_inside or word == table
-    return None

@@ -21,7 +21,8 @@ from ..core.analysis import Analysis
 from ..core.changes import changes_between
 from ..core.links import Link
 from ..core.settings import SETS_OF_GENES
-from .project import Project, to_toml_value
+from .project import Project
+from .writing import to_toml_value
 
 
 def loaded(project: Project) -> Project:
@@ -78,7 +79,7 @@ def script(analysis: Analysis, portable: Container[Path] = ()) -> str:
 
 def _linked_members(link: Link, takes: str) -> Any:
     """Return a link's members. An input that takes many sets needs the name of even one."""
-    if takes == SETS_OF_GENES and isinstance(link.spelling, str):
+    if takes == SETS_OF_GENES and isinstance(link.reference, str):
         return {link.names[0]: link.value}
     return link.value
 

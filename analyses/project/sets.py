@@ -1,4 +1,4 @@
-"""Named sets of genes or regions, which one analysis hands to another."""
+"""This module keeps named sets of genes or regions, which one analysis hands to another."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -19,13 +19,17 @@ from ..core.snapshot import Snapshot
 
 KINDS = ("genes", "regions")
 _KEYS = ("from", "kind", "pick", "genes", "regions", "universe")
-_PLACE = r"(?P<chrom>.+):(?P<start>\d{1,12})-(?P<end>\d{1,12})"
-Members = list[str] | pd.DataFrame
+_REGION = r"(?P<chrom>.+):(?P<start>\d{1,12})-(?P<end>\d{1,12})"
+Members = list[str] | pd.DataFrame  # gene ids, or a table of chrom, start, end and name
 
 
 @dataclass(frozen=True)
 class Definition:
-    """A `fixed` list, or a live link to a result. `origin` is the analysis that it came from."""
+    """A Definition says what a set holds: a `fixed` list, or else a live result.
+
+    `origin` is the key of the analysis that the set came from. `pick` names one of its results,
+    such as a rule, and without it the set is made of all of them.
+    """
 
     origin: str | None = None
     kind: str = "genes"
@@ -34,113 +38,150 @@ class Definition:
 
     @classmethod
     def from_table(cls, table: Any) -> "Definition":
-        if not isinstance(table, Mapping) or len({"from", *KINDS} & {*table}) != 1:
+        """Read and check a set's table in a project file."""
+        if not isinstance(table, Mapping) or len({"from", *KINDS} & set(table)) != 1:
             raise InputError("a set has either 'from', 'genes' or 'regions'.")
         for key in table:
             if key not in _KEYS:
                 raise unknown_name("key", key, _KEYS)
         if "from" in table:
-            kind, pick = table.get("kind", "genes"), table.get("pick")
+            kind = table.get("kind", "genes")
             if kind not in KINDS:
                 raise unknown_name("kind of set", str(kind), KINDS)
+            pick = table.get("pick")
             return cls(str(table["from"]), kind, None if pick is None else str(pick))
-        kind, origin = "genes" if "genes" in table else "regions", table.get("universe")
+        kind = "genes" if "genes" in table else "regions"
         if not isinstance(table[kind], list):
             raise InputError(f"'{kind}' must be a list.")
         fixed = tuple(dict.fromkeys(map(str, table[kind])))
-        for place in fixed if kind == "regions" else ():
-            if not re.fullmatch(_PLACE, place):
-                raise InputError(f"'{place}' is no region such as chr1:1000-2000.")
-        return cls(origin and str(origin), kind, None, fixed)
+        if kind == "regions":
+            for region in fixed:
+                if not re.fullmatch(_REGION, region):
+                    raise InputError(f"'{region}' is no region such as chr1:1000-2000.")
+        origin = table.get("universe")
+        return cls(str(origin) if origin else None, kind, None, fixed)
 
     def to_table(self) -> dict[str, Any]:
-        if self.fixed is not None:
-            return {self.kind: list(self.fixed)} | (
-                {"universe": self.origin} if self.origin else {}
-            )
-        return {"from": self.origin, "kind": self.kind} | ({"pick": self.pick} if self.pick else {})
+        """Return the set's table in a project file."""
+        table: dict[str, Any]
+        if self.fixed is None:
+            table = {"from": self.origin, "kind": self.kind}
+            if self.pick:
+                table["pick"] = self.pick
+        else:
+            table = {self.kind: list(self.fixed)}
+            if self.origin:
+                table["universe"] = self.origin
+        return table
 
     def frozen(self, members: Members) -> "Definition":
+        """Return a fixed set of these members that has the same origin and kind."""
         if not isinstance(members, list):
             members = [f"{chrom}:{start}-{end}" for chrom, start, end, _ in members.to_numpy()]
         return Definition(self.origin, self.kind, None, tuple(dict.fromkeys(members)))
 
     def size(self, members: Members) -> str:
+        """Count the members in words, as in '12 genes'."""
         return counted(len(members), self.kind.removesuffix("s"))
 
     def described(self, analyses: Mapping[str, Analysis]) -> str:
+        """Say in a sentence where the set comes from, and whether it is live."""
         if self.origin is None or self.origin not in analyses:
             return "A fixed list."
-        title, picked = analyses[self.origin].title, f": {self.pick}" * bool(self.pick)
-        return f"Live, from {title}{picked}." if self.live_origin else f"Fixed, from {title}."
+        title = analyses[self.origin].title
+        if not self.live_origin:
+            return f"Fixed, from {title}."
+        if self.pick:
+            return f"Live, from {title}: {self.pick}."
+        return f"Live, from {title}."
 
     @property
     def live_origin(self) -> str | None:
+        """Return the key of the analysis that the set follows, or None if the set is fixed."""
         return self.origin if self.fixed is None else None
 
 
 class Sets:
-    """A project's sets. When an analysis changes, those that use its sets get the new ones."""
+    """Sets holds a project's sets, and keeps the links to them up to date.
+
+    When an analysis changes, those that use its sets get the new ones.
+    """
 
     def __init__(
         self, analyses: Mapping[str, Analysis], definitions: Mapping[str, Definition]
     ) -> None:
-        self._analyses, self.definitions = analyses, dict(definitions)
-        self.on_change: list[Callable[[], object]] = []
+        self._analyses = analyses
+        self.definitions = dict(definitions)
+        self.on_change: list[Callable[[], object]] = []  # called when a set is added or removed
         # The links that this object last gave to each analysis, by the names of their settings.
         self._given_links: dict[str, dict[str, Link]] = {}
         for name in self.definitions:
             self._definition(name)  # refuses a set from an analysis that the project lacks
-        for key in self._order({}):
+        for key in self._dependencies({}):
             self._renew_links(key)
         for key, analysis in analyses.items():
             analysis.param.watch(partial(self._changed, key), list(analysis.declared))
 
     def __getitem__(self, name: str) -> Members:
-        """Gene ids, or a table of chrom, start, end and name."""
+        """Return a set's members: gene ids, or a table of chrom, start, end and name."""
         return self._reader(name)()
 
     def define(self, name: str, definition: Definition) -> None:
+        """Add a set under a name that is not taken."""
         if not re.fullmatch(r"\w[\w .+-]*", name):
             raise InputError("A set's name has letters, digits, spaces and any of _ . + -")
         if name in self.definitions:
             raise InputError(f"There is a set called '{name}' already. Choose another name.")
         self.definitions[name] = definition
-        self._tell()
+        self._notify()
 
     def remove(self, name: str) -> None:
+        """Remove a set, unless an analysis uses it."""
         for analysis in self._analyses.values():
             for setting, source in analysis.inputs.items():
                 if isinstance(source, Link) and name in source.names:
                     raise InputError(f"'{name}' is in use as {setting} of {analysis.title}.")
         del self.definitions[name]
-        self._tell()
+        self._notify()
 
     def hand_over(self, name: str, key: str, setting: str) -> list[str]:
-        """Make the set this input of this analysis. Returns the inputs that it displaced."""
-        analysis, link = self._analyses[key], PREFIX + name
-        old, declared = analysis.setting(setting), analysis.declared[setting]
-        spelling: str | list[str] = link
-        if declared.takes == SETS_OF_GENES:
-            spelling = [PREFIX + each for each in getattr(old, "names", []) if each != name] + [
-                link
-            ]
-        new = Link(spelling)
-        self._order({key: {setting: new}})
-        return replace_inputs(analysis, **{setting: new})
+        """Make the set an input of an analysis, and return the inputs that it displaced.
+
+        An input that takes many sets keeps those that it has.
+        """
+        analysis = self._analyses[key]
+        if analysis.declared[setting].takes == SETS_OF_GENES:
+            linked_names = getattr(analysis.setting(setting), "names", [])
+            others = [PREFIX + other for other in linked_names if other != name]
+            link = Link([*others, PREFIX + name])
+        else:
+            link = Link(PREFIX + name)
+        self._dependencies({key: {setting: link}})  # refuses a circle
+        return replace_inputs(analysis, **{setting: link})
 
     def files(self, keys: Iterable[str]) -> dict[str, str]:
-        """The fixed sets, and the live ones of these analyses and of those that they stand on."""
+        """Return the text of the sets that a run of these analyses writes, by file name.
+
+        They are the fixed sets, and the live sets of these analyses and of those that they use.
+        """
         origins: set[str | None] = {None, *keys}
-        for key, needs in reversed(self._order({}).items()):
-            origins |= needs if key in origins else set()
-        sets = [name for name, each in self.definitions.items() if each.live_origin in origins]
-        names = list(map(self.file_name, sets))
-        if len({name.casefold() for name in names}) < len(names):
-            raise InputError(f"Two sets would be saved under one name, among {', '.join(names)}.")
-        return dict(zip(names, map(self.text, sets), strict=True))
+        for key, used in reversed(self._dependencies({}).items()):
+            if key in origins:
+                origins |= used
+        names = [
+            name
+            for name, definition in self.definitions.items()
+            if definition.live_origin in origins
+        ]
+        file_names = list(map(self.file_name, names))
+        if len({file_name.casefold() for file_name in file_names}) < len(file_names):
+            raise InputError(
+                f"Two sets would be saved under one name, among {', '.join(file_names)}."
+            )
+        return dict(zip(file_names, map(self.text, names), strict=True))
 
     def is_shuffled(self, name: str) -> bool:
+        """Tell whether the set follows an analysis that works on shuffled data."""
         origin = self._definition(name).live_origin
         return origin is not None and bool(self._analyses[origin].snapshot().shuffles)
 
@@ -149,97 +190,99 @@ class Sets:
         return re.sub(r"[^\w+-]", "_", name) + f".{suffix}"
 
     def text(self, name: str) -> str:
-        found = self[name]
-        return to_list(found) if isinstance(found, list) else to_bed(found)
+        """Return the content of a set's file: a gene on each line, or BED."""
+        set_members = self[name]
+        return to_list(set_members) if isinstance(set_members, list) else to_bed(set_members)
 
-    def _tell(self) -> None:
+    def _notify(self) -> None:
         for listener in self.on_change:
             listener()
 
     def _definition(self, name: str) -> Definition:
+        """Return a set's definition, or raise an error if it or its analysis is unknown."""
         if name not in self.definitions:
             raise unknown_name("set", name, self.definitions)
-        found = self.definitions[name]
-        if found.live_origin is not None and found.origin not in self._analyses:
-            raise unknown_name(
-                f"analysis, for the set '{name}', called", found.live_origin, self._analyses
-            )
-        return found
+        origin = self.definitions[name].live_origin
+        if origin is not None and origin not in self._analyses:
+            raise unknown_name(f"analysis, for the set '{name}', called", origin, self._analyses)
+        return self.definitions[name]
 
     def _reader(self, name: str) -> Callable[[], Members]:
-        found = self._definition(name)
-        if found.live_origin is None:
-            return partial(_fixed_members, found)
-        return partial(members, name, self._analyses[found.live_origin].snapshot(), found)
+        """Return a function that gives the set's members under the present settings."""
+        definition = self._definition(name)
+        if definition.live_origin is None:
+            return partial(_fixed_members, definition)
+        snapshot = self._analyses[definition.live_origin].snapshot()
+        return partial(members, name, snapshot, definition)
 
     def _changed(self, key: str, *events: Any) -> None:
-        """Renew the links that stand on a changed analysis. Their own change passes it on."""
+        """Renew the links that depend on a changed analysis. Their own change passes it on."""
         try:
-            needs = self._order({})
+            dependencies = self._dependencies({})
         except InputError:
             # A link to an unknown set, or in a circle, is refused like any other bad value.
             self._analyses[key].update(**{event.name: event.old for event in events})
             raise
         if self._links(key) != self._given_links[key]:
             self._renew_links(key)  # the user has set a link, which reads nothing yet
-        for other, origins in needs.items():
+        for other, origins in dependencies.items():
             if key in origins:
                 self._renew_links(other)
 
     def _links(self, key: str) -> dict[str, Link]:
-        return {n: s for n, s in self._analyses[key].inputs.items() if isinstance(s, Link)}
+        inputs = self._analyses[key].inputs
+        return {name: source for name, source in inputs.items() if isinstance(source, Link)}
 
-    def _order(self, more: Mapping[str, Mapping[str, Link]]) -> dict[str, set[str]]:
-        """Each analysis, after those that it needs and with them, if it had `more` links."""
-        needs = {
-            key: {
-                origin
-                for link in {**self._links(key), **more.get(key, {})}.values()
-                for name in link.names
-                if (origin := self._definition(name).live_origin)
-            }
-            for key in self._analyses
-        }
+    def _dependencies(self, new_links: Mapping[str, Mapping[str, Link]]) -> dict[str, set[str]]:
+        """Map each analysis to those whose sets it uses, in an order that has those first.
+
+        `new_links` count as if they were set already. A circle is refused.
+        """
+        used = {}
+        for key in self._analyses:
+            links = {**self._links(key), **new_links.get(key, {})}
+            names = [name for link in links.values() for name in link.names]
+            origins = (self._definition(name).live_origin for name in names)
+            used[key] = {origin for origin in origins if origin}
         try:
-            return {key: needs[key] for key in TopologicalSorter(needs).static_order()}
+            return {key: used[key] for key in TopologicalSorter(used).static_order()}
         except CycleError as error:
             raise InputError(f"The sets go in a circle: {' → '.join(error.args[1])}.") from error
 
     def _renew_links(self, key: str) -> None:
         """Make this analysis's links read the sets as they are now."""
-        links = {name: self._fresh(old) for name, old in self._links(key).items()}
+        links = {name: self._renewed(link) for name, link in self._links(key).items()}
         self._given_links[key] = links
         self._analyses[key].update(**links)
 
-    def _fresh(self, link: Link) -> Link:
+    def _renewed(self, link: Link) -> Link:
         readers = {name: self._reader(name) for name in link.names}
-        return Link(link.spelling, readers, any(map(self.is_shuffled, link.names)))
+        return Link(link.reference, readers, any(map(self.is_shuffled, link.names)))
 
 
 def _fixed_members(definition: Definition) -> Members:
     names = list(definition.fixed or ())
     if definition.kind == "genes":
         return names
-    places = pd.Series(names, dtype="str").str.extract(_PLACE)
-    return places.astype({"start": int, "end": int}).assign(name=names)
+    regions = pd.Series(names, dtype="str").str.extract(_REGION)
+    return regions.astype({"start": int, "end": int}).assign(name=names)
 
 
 def members(name: str, snapshot: Snapshot, definition: Definition) -> Members:
+    """Compute a live set's members from a snapshot of its analysis. Errors name the set."""
     try:
-        found = snapshot.picked(definition.pick)
+        picked = snapshot.picked(definition.pick)
     except InputError as error:
         raise InputError(f"In the set '{name}': {error}") from error
     if definition.kind == "genes":
-        if "gene" not in found:
+        if "gene" not in picked:
             raise InputError(
                 f"The set '{name}' needs 'genes' in {definition.origin}, to find the nearest."
             )
-        return found["gene"].dropna().unique().tolist()
-    if "chrom" not in found:
+        return picked["gene"].dropna().unique().tolist()
+    if "chrom" not in picked:
         raise InputError(
             f"The set '{name}' cannot be regions: {definition.origin} has no coordinates for it."
         )
-    regions = (
-        found[["chrom", "start", "end", "name"]].dropna().drop_duplicates("name", ignore_index=True)
-    )
-    return regions.astype({"start": int, "end": int})
+    regions = picked[["chrom", "start", "end", "name"]].dropna()
+    return regions.drop_duplicates("name", ignore_index=True).astype({"start": int, "end": int})

@@ -1,1 +1,1 @@
-"""What the server gives its visitors: the study, the token, uploads and readable files."""
+"""This package holds what a server gives visitors: the study, the token, uploads and files."""

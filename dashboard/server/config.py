@@ -1,4 +1,4 @@
-"""What a server offers to every visitor."""
+"""This module describes what a server offers to every visitor."""
 
 import hashlib
 from dataclasses import dataclass
@@ -16,43 +16,55 @@ from .file_access import FileAccess
 
 @dataclass(frozen=True, eq=False)
 class ServerConfig:
-    """Without a project it is the demo, which is written when it is first needed."""
+    """A ServerConfig holds the study that is served, and the folder that visitors may pick from.
 
-    given: Project | None = None
+    Without a `user_project` the study is the demo, which is written when it is first needed.
+    """
+
+    user_project: Project | None = None
     data_dir: Path | None = None
 
     @cached_property
     def project(self) -> Project:
-        return self.given or load_project(cached_demo())
+        return self.user_project or load_project(cached_demo())
 
     @cached_property
     def key(self) -> str:
-        content = self.given.content() if self.given else "demo"
+        """Return the name under which a tab stores its work. It differs from study to study."""
+        content = self.user_project.content() if self.user_project else "demo"
         return f"regulens-{hashlib.sha256(repr(content).encode()).hexdigest()[:16]}"
 
     def file_access(self) -> FileAccess:
-        if self.given:
-            files = [path for source in self.given.inputs().values() for path in source.files]
-            return FileAccess(files, self.data_dir)
+        """Return a new visitor's access to the study's files and the data folder."""
+        if self.user_project:
+            return FileAccess(self.user_project.input_files(), self.data_dir)
         folder = cached_demo().parent
-        own = [
-            p for p in sorted(folder.rglob("*.*")) if p.name not in ("project.toml", "truth.tsv")
+        demo_inputs = [
+            path
+            for path in sorted(folder.rglob("*.*"))
+            if path.name not in ("project.toml", "truth.tsv")
         ]
-        return FileAccess(own, self.data_dir, folder.parent.glob("demo-*/**/*.*"))
+        # Saved work may name the files of another cached copy of the demo.
+        return FileAccess(demo_inputs, self.data_dir, unlisted=folder.parent.glob("demo-*/**/*.*"))
 
     def planted(self, analysis: Analysis) -> list[str]:
-        """What the simulation planted, if the analysis has its files. Files go by their paths."""
-        project, key = self.project, analysis.key
-        if key not in project.simulated or project.path is None:
+        """List what the simulation planted, if the analysis still has the simulation's files.
+
+        What was planted as a BED file goes by that file's path.
+        """
+        project = self.project
+        if analysis.key not in project.simulated or project.path is None:
             return []
-        folder, files = project.path.parent.resolve(), (s.files for s in analysis.inputs.values())
-        if not all(own and whole_path(own[0]).is_relative_to(folder) for own in files):
+        folder = project.path.parent.resolve()
+        for source in analysis.inputs.values():
+            if not source.files or not whole_path(source.files[0]).is_relative_to(folder):
+                return []
+        truth_file = project.path.with_name("truth.tsv")
+        if not truth_file.is_file():
             return []
-        if not (path := project.path.with_name("truth.tsv")).is_file():
-            return []
-        truth = pd.read_csv(path, sep="\t")
-        texts = truth.loc[truth["analysis"] == key, "planted"]
-        return [str(path.with_name(text)) if text.endswith(".bed") else text for text in texts]
+        truth = pd.read_csv(truth_file, sep="\t")
+        texts = truth.loc[truth["analysis"] == analysis.key, "planted"]
+        return [str(truth_file.with_name(t)) if t.endswith(".bed") else t for t in texts]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Uploads that go straight to disk. Panel's own widgets hold a whole file in memory."""
+"""This module sends uploads straight to disk. Panel 1.9's own widgets hold a file in memory."""
 
 from collections.abc import Callable
 from pathlib import Path, PurePath
@@ -13,9 +13,16 @@ from ..components.status import Status
 from .file_access import MAX_FILE_BYTES, FileAccess, UploadBatch
 
 LIMIT = f"up to {MAX_FILE_BYTES / 1e6:,.0f} MB each"
+_INTERRUPTED = "The upload was interrupted. Try again."
 
 
 class Upload(JSComponent):
+    """An Upload is a box to drop files on, which calls `on_files` with them once they are stored.
+
+    The browser sends the files' names and sizes, then their chunks, then an empty message. It
+    waits for an answer to each, so a file can be refused before any of it is sent.
+    """
+
     label = param.String()
     multiple = param.Boolean()
 
@@ -30,39 +37,55 @@ class Upload(JSComponent):
         **options: Any,
     ) -> None:
         super().__init__(sizing_mode="stretch_width", margin=(4, 0), **options)
-        self._shelf, self._status = file_access, status
-        self.on_files = self._receiver = on_files
-        self._batch: UploadBatch | None = None  # it joins the file_access when it is whole
+        self._file_access = file_access
+        self._status = status
+        self.on_files = on_files
+        self._receiver = on_files  # what `on_files` was when the present upload began
+        self._batch: UploadBatch | None = None  # it joins the visitor's files when it is whole
 
     def _handle_msg(self, data: Any) -> None:
         fault = ""
         try:
-            self._take(data)
-        except (InputError, OSError) as error:
+            self._receive(data)
+        except InputError as error:
+            fault = str(error)
+        except OSError as error:
+            fault = f"Not stored: {error.strerror}."
+        if fault:
             self._batch = None
-            fault = (
-                str(error) if isinstance(error, InputError) else f"Not stored: {error.strerror}."
-            )
-        self._status.finish(self._shelf, fault)
+        self._status.finish(self._file_access, fault)
         self._send_msg({"is_taken": not fault})
 
-    def _take(self, data: Any) -> None:
-        if "files" in data:
-            self._batch, self._receiver = UploadBatch(), self.on_files
-            for name, size in data["files"]:
-                path = self._shelf.make_room(self._batch, PurePath(name).name, max(int(size), 0))
-                path.touch(exist_ok=False)
+    def _receive(self, message: Any) -> None:
+        if "files" in message:
+            self._begin(message["files"])
         elif self._batch is None:
-            raise InputError("The upload was interrupted. Try again.")
-        elif "chunk" in data:
-            path, size = list(self._batch.sizes.items())[data["number"]]
-            if path.stat().st_size + len(data["chunk"]) > size:
-                raise InputError(f"{path.name} grew while it was uploaded. Try again.")
-            with path.open("ab") as file:
-                file.write(data["chunk"])
+            raise InputError(_INTERRUPTED)
+        elif "chunk" in message:
+            _append_chunk(self._batch, message["number"], message["chunk"])
         else:
-            batch, self._batch = self._batch, None
-            if any(path.stat().st_size != size for path, size in batch.sizes.items()):
-                raise InputError("The upload was interrupted. Try again.")
-            self._shelf.batches.append(batch)
-            self._receiver(list(batch.sizes))
+            self._finish(self._batch)
+
+    def _begin(self, names_and_sizes: list[Any]) -> None:
+        """Check the announced files against the limits, and create them empty."""
+        self._batch = UploadBatch()
+        self._receiver = self.on_files
+        for name, size in names_and_sizes:
+            path = self._file_access.make_room(self._batch, PurePath(name).name, max(int(size), 0))
+            path.touch(exist_ok=False)
+
+    def _finish(self, batch: UploadBatch) -> None:
+        """Hand over the files, if each has the size that was announced."""
+        self._batch = None
+        if any(path.stat().st_size != size for path, size in batch.sizes.items()):
+            raise InputError(_INTERRUPTED)
+        self._file_access.batches.append(batch)
+        self._receiver(list(batch.sizes))
+
+
+def _append_chunk(batch: UploadBatch, file_number: int, chunk: bytes) -> None:
+    path, announced_size = list(batch.sizes.items())[file_number]
+    if path.stat().st_size + len(chunk) > announced_size:
+        raise InputError(f"{path.name} grew while it was uploaded. Try again.")
+    with path.open("ab") as file:
+        file.write(chunk)

@@ -1,1 +1,1 @@
-"""What joins the five pages: own data, sets, saved work, reports and lessons."""
+"""This package holds what surrounds the analyses' pages: inputs, sets, lessons and saving."""

@@ -1,9 +1,11 @@
-"""Each input's format in a sentence, with a small example."""
+"""This module describes each input's format in a sentence, with a small example."""
 
 from typing import NamedTuple
 
 
 class Format(NamedTuple):
+    """A Format holds a description, and an example with the file name that it downloads as."""
+
     text: str
     file_name: str
     example: str
@@ -13,6 +15,7 @@ _TABLE = "A table as TSV, CSV, xlsx or Parquet: "
 
 
 def _table(text: str, name: str, *rows: str) -> Format:
+    """Describe a table. In the example's rows, spaces stand for tabs."""
     lines = "".join(row.replace(" ", "\t") + "\n" for row in rows)
     return Format(_TABLE + text, f"{name}.tsv", lines)
 
@@ -38,7 +41,7 @@ _TRACKS = Format(
     "file\tmark\tsample\tcondition\nrep1.bw\tH3K27ac\trep1\tChIP\ninput1.bw\tH3K27ac\trep1\tInput\n",
 )
 
-# By an input's name, or by its analysis and its name where the analyses differ.
+# The key is an input's name, or ANALYSIS.INPUT where the analyses differ.
 FORMATS = {
     **dict.fromkeys(("promoters", "genome"), _FASTA),
     **dict.fromkeys(("loci", "blacklist", "peaks", "cpg_islands"), _BED),
@@ -55,39 +58,52 @@ FORMATS = {
     "sites": _table(
         "a row for each site. Or FIMO's TSV.",
         "sites",
-        *("gene motif start end", "gene1 E-box 4 10", "gene2 E-box 10 16"),
+        "gene motif start end",
+        "gene1 E-box 4 10",
+        "gene2 E-box 10 16",
     ),
     "motif_rules.expression": _table(
         "genes, then a column for each cell type. Or two columns, `gene` and `cell_type`.",
         "expression",
-        *("gene neuron muscle", "gene1 12.5 0", "gene2 0 3.1"),
+        "gene neuron muscle",
+        "gene1 12.5 0",
+        "gene2 0 3.1",
     ),
     "expression": _table(
         "genes, then a column for each condition.",
         "expression",
-        *("gene heat cold salt", "gene1 1.2 -0.4 0.3", "gene2 0.1 0.9 -1.1"),
+        "gene heat cold salt",
+        "gene1 1.2 -0.4 0.3",
+        "gene2 0.1 0.9 -1.1",
     ),
     "gene_names": _table("ids, then `name`.", "names", "gene name", "gene1 hlh-4", "gene2 pha-4"),
     "marks": _table(
         "genes, then a column for each mark.",
         "marks",
-        *("gene H3K9ac H3K4me3", "gene1 0.8 1.4", "gene2 -0.2 0.1"),
+        "gene H3K9ac H3K4me3",
+        "gene1 0.8 1.4",
+        "gene2 -0.2 0.1",
     ),
     "binding": _table(
         "genes, then ratios, 0/1 calls or p-values for each factor.",
         "binding",
-        *("gene ABF1 RAP1", "gene1 1.1 2.9", "gene2 0.9 1.0"),
+        "gene ABF1 RAP1",
+        "gene1 1.1 2.9",
+        "gene2 0.9 1.0",
     ),
     "biclusters.signal": _table(
         "`locus`, `mark`, then a column for each bin, named by where it starts.",
         "signal",
         "locus mark -600 -400 -200 0 200 400",
-        *("enh1 H3K4me1 1 4 9 8 3 1", "enh1 H3K27ac 1 2 7 9 4 1"),
+        "enh1 H3K4me1 1 4 9 8 3 1",
+        "enh1 H3K27ac 1 2 7 9 4 1",
     ),
     "signal": _table(
         "`chrom`, `start`, `end`, then a column for each sample, or each `sample:condition`.",
         "bins",
-        *("chrom start end rep1 rep2", "chr1 0 1000 12 15", "chr1 1000 2000 48 51"),
+        "chrom start end rep1 rep2",
+        "chr1 0 1000 12 15",
+        "chr1 1000 2000 48 51",
     ),
     "prior": Format(
         "One combination a line, or a square matrix.",
@@ -107,12 +123,16 @@ FORMATS = {
     "values": _table(
         "loci, then a column for each variable.",
         "values",
-        *("locus methylation", "enh1 0.12", "enh2 0.85"),
+        "locus methylation",
+        "enh1 0.12",
+        "enh2 0.85",
     ),
     "compare_with": _table(
         "the download of another result's biclusters.",
         "biclusters",
-        *("marks coverage", "H3K4me1,H3K27ac 0.21", "H3K4me3,H3K9ac 0.08"),
+        "marks coverage",
+        "H3K4me1,H3K27ac 0.21",
+        "H3K4me3,H3K9ac 0.08",
     ),
     "gene_sets": Format(
         "GMT: a term, a description and its genes, with tabs between.",
@@ -122,16 +142,21 @@ FORMATS = {
     "atlas": _table(
         "genes, then a column for each of three or more tissues.",
         "atlas",
-        *("gene blood liver brain", "gene1 55 0.4 0", "gene2 12 14 11"),
+        "gene blood liver brain",
+        "gene1 55 0.4 0",
+        "gene2 12 14 11",
     ),
     "feature_table": _table(
         "genes, then a column for each `mark:position`.",
         "features",
-        *("gene H3K4me3:+1 H3K4me3:+2", "gene1 4.1 2.2", "gene2 0.3 0.5"),
+        "gene H3K4me3:+1 H3K4me3:+2",
+        "gene1 4.1 2.2",
+        "gene2 0.3 0.5",
     ),
     "model": Format("The `models.json` of a run, or of the Transfer tab.", "", ""),
 }
 
 
 def format_of(key: str, name: str) -> Format:
+    """Return the format of the input `name` in the analysis `key`."""
     return FORMATS.get(f"{key}.{name}") or FORMATS[name]

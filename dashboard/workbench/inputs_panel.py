@@ -1,4 +1,4 @@
-"""Choosing an analysis's inputs. They are tried on a copy, so a failed load changes nothing."""
+"""This module lets a visitor choose an analysis's inputs."""
 
 from collections.abc import Callable
 from functools import partial
@@ -30,188 +30,235 @@ from .formats import format_of
 from .sheet_editor import SheetEditor
 from .workspace import Workspace
 
-_PREVIEW_LINES, _PREVIEW_WIDTH = 6, 300
+_PREVIEW_LINES = 6
+_PREVIEW_WIDTH = 300  # characters
 
 
 class InputsPanel:
+    """An InputsPanel lists an analysis's inputs, and takes a file or words for the selected one.
+
+    They are tried on a copy of the analysis, so a failed load changes nothing. `on_event` is
+    called with "loaded" when the analysis has new inputs, and with "results" when the visitor asks
+    for its page.
+    """
+
     def __init__(
-        self, workspace: Workspace, key: str, guide: Guide, on_action: Callable[[str], object]
+        self, workspace: Workspace, key: str, guide: Guide, on_event: Callable[[str], object]
     ) -> None:
-        """`on_action` hears "loaded" and "results"."""
-        self._workspace, self._on_action = workspace, on_action
+        self._workspace = workspace
+        self._on_event = on_event
         self._analysis = workspace.project.analyses[key]
         self._trial = trial = self._analysis.copy()
-        self._names = [name for name, each in trial.declared.items() if isinstance(each, Input)]
-        self._name, self._status = self._names[0], Status("")
-        self._loading, self._previewing, self._offering = (
-            OnDemandJobs(self._status) for _ in range(3)
-        )
+        self._input_names = [
+            name for name, declared in trial.declared.items() if isinstance(declared, Input)
+        ]
+        self._selected = self._input_names[0]
+        self._status = Status("")
+        self._load_jobs = OnDemandJobs(self._status)
+        self._preview_jobs = OnDemandJobs(self._status)
+        self._choice_jobs = OnDemandJobs(self._status)
         self._controls = Controls(trial, self._status)
 
-        self._list = Html(self._select, css_classes=["inputs"])
-        self._about, self._preview = Html(), Html(css_classes=["preview"])
-        self._report, self._buttons = Html(css_classes=["report"]), Html(self._act)
-        self._upload = Upload(workspace.file_access, self._status, self._take)
+        self._input_list = Html(self._select, css_classes=["inputs"])
+        self._about = Html()
+        self._preview = Html(css_classes=["preview"])
+        self._report = Html(css_classes=["report"])
+        self._buttons = Html(self._on_button)
+        self._upload = Upload(workspace.file_access, self._status, self._take_files)
+        field_style = FIELD | {"margin": (7, 0)}
         picker = mui.AutocompleteInput(
             label="Or pick a file",
             min_characters=0,
             case_sensitive=False,
             search_strategy="includes",
-            **FIELD | {"margin": (7, 0)},
+            **field_style,
         )
-        self._files: dict[str, Path] = {}
-        self._picker = Field(picker, lambda label: label and self._take([self._files[label]]))
-        words = mui.TextInput(
-            label="Or jaspar:GROUP, or consensus words", **FIELD | {"margin": (7, 0)}
-        )
+        self._files_by_label: dict[str, Path] = {}
+        self._picker = Field(picker, self._on_pick)
+        words = mui.TextInput(label="Or jaspar:GROUP, or consensus words", **field_style)
         self._words = Field(words, self._take_words)
-        self._sheet = SheetEditor(self._set)
-        self._example, self._extra = stack(), stack()
-        intro = f"<h2>Inputs of {trial.title}</h2><p>{prose(guide.needs)}</p>"
-        self.sidebar = stack(self._list, *map(self._controls.field, guide.with_inputs))
+        self._sheet = SheetEditor(self._set_input)
+        self._example = stack()
+        self._editors = stack()  # the sheet or the field for words, where the input takes them
+
+        self.sidebar = stack(self._input_list, *map(self._controls.field, guide.with_inputs))
         self.sidebar.margin = (4, 8)
-        chosen = stack(self._about, self._example, self._upload, picker, self._extra, self._preview)
+        details = stack(
+            self._about, self._example, self._upload, picker, self._editors, self._preview
+        )
         self.layout = stack(
-            Html(html=intro),
+            Html(html=f"<h2>Inputs of {trial.title}</h2><p>{prose(guide.needs)}</p>"),
             self._buttons,
             self._status.layout,
-            columns((chosen, 440), (self._report, 260)),
+            columns((details, 440), (self._report, 260)),
         )
         self.layout.margin = (8, 14)
-        self._select(self._name)
-        self._offering.run(self._controls.plan_choices())
+        self._select(self._selected)
+        self._choice_jobs.run(self._controls.plan_choices())
         if trial.inputs:
-            self._loading.run(partial(self._checked, self._analysis.copy(), "In use"))
-
-    def _select(self, name: str) -> None:
-        self._name, declared = name, self._trial.declared[name]
-        form = format_of(self._trial.key, name)
-        self._about.write(
-            f"<h2>{declared.label}</h2><p>{prose(declared.doc)}</p>{hint(form.text)}"
-            + f"<pre>{escape(form.example)}</pre>" * bool(form.example)
-        )
-        example = download("Example", form.file_name, lambda: form.example, align="start")
-        self._example.objects = [example] * bool(form.example)
-        is_many = isinstance(declared, TrackInput | FilesInput)
-        label = f"Upload {'files' if is_many else 'a file'}, or drop here ({LIMIT})"
-        self._upload.param.update(multiple=is_many, label=label)
-        self._upload.on_files = partial(self._uploaded, name)
-        self._extra.objects = [self._sheet.layout] * isinstance(declared, TrackInput) + [
-            self._words.widget
-        ] * bool(declared.not_a_path)
-        self._draw()
+            self._load_jobs.run(partial(self._check, self._analysis.copy(), "In use"))
 
     def stop(self) -> None:
-        for jobs in (self._loading, self._previewing, self._offering):
+        for jobs in (self._load_jobs, self._preview_jobs, self._choice_jobs):
             jobs.pause()
 
-    def _uploaded(self, name: str, paths: list[Path]) -> None:
-        if name != self._name:  # the visitor went on while it was on its way
-            self._select(name)
-        self._take(paths)
+    def _select(self, name: str) -> None:
+        """Show an input's format and example, and the ways in which it can be given."""
+        self._selected = name
+        declared = self._trial.declared[name]
+        file_format = format_of(self._trial.key, name)
+        example = file_format.example
+        about = f"<h2>{declared.label}</h2><p>{prose(declared.doc)}</p>{hint(file_format.text)}"
+        if example:
+            self._about.write(f"{about}<pre>{escape(example)}</pre>")
+            self._example.objects = [
+                download("Example", file_format.file_name, lambda: example, align="start")
+            ]
+        else:
+            self._about.write(about)
+            self._example.objects = []
+        takes_many = isinstance(declared, TrackInput | FilesInput)
+        label = f"Upload {'files' if takes_many else 'a file'}, or drop here ({LIMIT})"
+        self._upload.param.update(multiple=takes_many, label=label)
+        self._upload.on_files = partial(self._on_upload, name)
+        editors = []
+        if isinstance(declared, TrackInput):
+            editors.append(self._sheet.layout)
+        if declared.not_a_path:
+            editors.append(self._words.widget)
+        self._editors.objects = editors
+        self._draw()
 
-    def _take(self, paths: list[Path]) -> None:
-        declared, old = self._trial.declared[self._name], self._trial.setting(self._name)
+    def _on_upload(self, name: str, paths: list[Path]) -> None:
+        if name != self._selected:  # the visitor went on while it was on its way
+            self._select(name)
+        self._take_files(paths)
+
+    def _on_pick(self, label: str | None) -> None:
+        if label:
+            self._take_files([self._files_by_label[label]])
+
+    def _take_files(self, paths: list[Path]) -> None:
+        """Give these files to the selected input. One that takes many keeps those that it has."""
+        declared = self._trial.declared[self._selected]
         if isinstance(declared, FilesInput):
-            self._set(list(dict.fromkeys([*(old.files if old else ()), *paths])))
+            source = self._trial.setting(self._selected)
+            earlier = source.files if source else []
+            self._set_input(list(dict.fromkeys([*earlier, *paths])))
         elif isinstance(declared, TrackInput) and all(map(is_track, paths)):
             self._sheet.add(paths)
         else:  # a sheet finds the tracks that came with it
-            self._set(next(path for path in paths if not is_track(path) or len(paths) == 1))
+            self._set_input(next(path for path in paths if not is_track(path) or len(paths) == 1))
 
     def _take_words(self, text: str) -> None:
         words = text.replace(",", " ").split()
-        self._set((words[0] if len(words) == 1 else words) if words else None)
+        if len(words) == 1:
+            self._set_input(words[0])
+        else:
+            self._set_input(words or None)
 
-    def _set(self, value: Any) -> None:
-        declared, fault = self._trial.declared[self._name], ""
+    def _set_input(self, value: Any) -> None:
+        """Set the selected input on the trial copy, or show why the value is refused."""
+        declared = self._trial.declared[self._selected]
+        fault = ""
         try:
             source = declared.to_source(value, finder=self._workspace.file_access)
-            replace_inputs(self._trial, **{self._name: source})
+            replace_inputs(self._trial, **{self._selected: source})
         except InputError as error:
             fault = explain(error)
         self._status.finish(self, fault)
-        self._offering.run(self._controls.plan_choices())
+        self._choice_jobs.run(self._controls.plan_choices())
         self._draw()
 
     def _draw(self) -> None:
-        trial, source = self._trial, self._trial.setting(self._name)
-        rows = (
-            f'<button data-action="{name}" class="{"on" * (name == self._name)}">'
-            f"<b>{trial.declared[name].label}</b> <span class='muted'>"
-            f"{escape(_described(trial.setting(name)))}</span></button>"
-            for name in self._names
-        )
-        self._list.write(f'<div class="list">{"".join(rows)}</div>')
-        is_waiting = trial.inputs != self._analysis.inputs
+        """Show the trial copy's inputs, and start on the preview of the selected one."""
+        source = self._trial.setting(self._selected)
+        rows = "".join(map(self._input_row, self._input_names))
+        self._input_list.write(f'<div class="list">{rows}</div>')
+        has_changes = self._trial.inputs != self._analysis.inputs
         buttons = [
-            action("Load", kind="main", disabled=not trial.inputs),
+            action("Load", kind="main", disabled=not self._trial.inputs),
             action("Show the results", "results", "outlined", not self._analysis.inputs),
             action("Clear this input", disabled=source is None),
             action("Start empty"),
-            hint("Nothing changes until you press Load." * is_waiting),
+            hint("Nothing changes until you press Load." if has_changes else ""),
         ]
         self._buttons.write(f'<div class="buttons">{"".join(buttons)}</div>')
-        if is_waiting:
+        if has_changes:
             self._report.write("")
-        self._files = self._workspace.file_access.listing()
-        self._picker.show(options=list(self._files), value=None, value_input="")
+        self._files_by_label = self._workspace.file_access.listing()
+        self._picker.show(options=list(self._files_by_label), value=None, value_input="")
         self._preview.write("")
-        if isinstance(trial.declared[self._name], TrackInput):
+        if isinstance(self._trial.declared[self._selected], TrackInput):
             self._sheet.show(source.tracks if source else ())
-        self._previewing.run(lambda: [partial(self._preview.write, _preview(source))])
+        self._preview_jobs.run(lambda: [partial(self._preview.write, _preview(source))])
 
-    def _act(self, name: str) -> None:
+    def _input_row(self, name: str) -> str:
+        css_class = "on" if name == self._selected else ""
+        return (
+            f'<button data-action="{name}" class="{css_class}">'
+            f"<b>{self._trial.declared[name].label}</b> <span class='muted'>"
+            f"{escape(_summary(self._trial.setting(name)))}</span></button>"
+        )
+
+    def _on_button(self, name: str) -> None:
         if name == "Load":
-            self._loading.run(partial(self._loaded, self._trial.copy()))
+            self._load_jobs.run(partial(self._load, self._trial.copy()))
         elif name == "Clear this input":
-            self._set(None)
+            self._set_input(None)
         elif name == "Start empty":
-            self._trial.update(**type(self._trial)().settings)
-            self._set(None)
+            defaults = type(self._trial)().settings
+            self._trial.update(**defaults)
+            self._set_input(None)
         else:
-            self._on_action(name)
+            self._on_event(name)
 
-    def _checked(self, analysis: Analysis, title: str) -> Updates:
-        lines = "".join(f"<li>{escape(x)}</li>" for x in analysis.check())
-        report = f'<div class="done"><b>{title}</b><ul class="report">{lines}</ul></div>'
+    def _check(self, analysis: Analysis, title: str) -> Updates:
+        """Read every input, and show the report of `regulens check` under this title."""
+        items = "".join(f"<li>{escape(line)}</li>" for line in analysis.check())
+        report = f'<div class="done"><b>{title}</b><ul class="report">{items}</ul></div>'
         return [partial(self._report.write, report)]
 
-    def _loaded(self, trial: Analysis) -> Updates:
+    def _load(self, trial: Analysis) -> Updates:
+        """Check the trial copy, and adopt its settings if every input can be read."""
         try:
-            return [*self._checked(trial, "Loaded"), partial(self._adopt, trial)]
+            return [*self._check(trial, "Loaded"), partial(self._adopt, trial)]
         except InputError as error:
-            kept = " Nothing was loaded, and your work is as it was."
-            raise InputError(f"{error}{kept}") from error
+            raise InputError(f"{error} Nothing was loaded, and your work is as it was.") from error
 
     def _adopt(self, trial: Analysis) -> None:
-        project, key = self._workspace.project, trial.key
-        simulated = {
-            p for source in self._workspace.config.project.inputs().values() for p in source.files
-        }
-        if simulated.isdisjoint(path for source in trial.inputs.values() for path in source.files):
-            project.simulated -= {key}
-        elif self._workspace.config.project.simulated:
-            project.simulated |= {key}
+        """Give the analysis the trial's settings. Any file of a simulation marks it simulated."""
+        project = self._workspace.project
+        served = self._workspace.config.project
+        files = {path for source in trial.inputs.values() for path in source.files}
+        if files.isdisjoint(served.input_files()):
+            project.simulated -= {trial.key}
+        elif served.simulated:
+            project.simulated |= {trial.key}
         adopt_settings(self._analysis, trial)
         self._trial.update(**self._analysis.inputs)  # its sets are linked anew
         self._draw()
-        self._on_action("loaded")
+        self._on_event("loaded")
 
 
-def _described(source: Source | None) -> str:
+def _summary(source: Source | None) -> str:
+    """Describe an input in a few words: its name, its words, or how many files it has."""
+    if source is None:
+        return "–"
     if isinstance(source, TrackSource) and source.path is None:
         names = [track.source.short_name for track in source.tracks]
         return names[0] if len(names) == 1 else counted(len(names), "file")
-    if source is not None and not isinstance(source, Link) and isinstance(source.value, list):
+    if not isinstance(source, Link) and isinstance(source.value, list):
         return ", ".join(map(str, source.value))
-    return source.short_name if source else "–"
+    return source.short_name
 
 
 def _preview(source: Source | None) -> str:
+    """Return the first lines of an input's file as HTML. Of a list of files, the first is shown."""
     if isinstance(source, TrackSource):
-        is_list = source.is_guessed and not is_bigwig(source.tracks[0].source)
-        source = source.tracks[0].source if is_list else None
+        if not source.is_guessed or is_bigwig(source.tracks[0].source):
+            return ""
+        source = source.tracks[0].source
     if source is None or source.path is None:
         return ""
     try:

@@ -1,4 +1,4 @@
-"""A lesson, on a copy of the demo, so that the visitor's own work is left as it is."""
+"""A lesson runs on a copy of the demo, so that the visitor's own work is left as it is."""
 
 from collections.abc import Callable
 
@@ -10,28 +10,41 @@ from .teaching import Teaching
 
 
 class Lesson:
+    """A Lesson leads through a guide's steps, each of which sets the real controls of a page."""
+
     def __init__(self, demo: Analysis, guide: Guide, on_end: Callable[[], object]) -> None:
-        self._demo, self._steps, self._on_end = demo, guide.lesson, on_end
+        self._demo = demo
+        self._steps = guide.lesson
+        self._on_end = on_end
         self.page = guide.page(demo.copy())
         self._first_view_state = self.page.view_state
-        self._bar = Html(self._act, css_classes=["lesson-bar"])
+        self._bar = Html(self._on_click, css_classes=["lesson-bar"])
         self._teaching = Teaching(self.page, guide, demo_config().planted(demo))
         self.page.main.insert(0, self._bar)
-        self._show(0)
+        self._show_step(0)
 
-    def _act(self, name: str) -> None:
+    def _on_click(self, name: str) -> None:
         if name in ("Leave", "Finish"):
             self._on_end()
+        elif name == "Next":
+            self._show_step(min(self._step_index + 1, len(self._steps) - 1))
         else:
-            self._show(min(max(self._at + (1 if name == "Next" else -1), 0), len(self._steps) - 1))
+            self._show_step(max(self._step_index - 1, 0))
 
-    def _show(self, at: int) -> None:
-        self._at, step, is_last = at, self._steps[at], at == len(self._steps) - 1
+    def _show_step(self, index: int) -> None:
+        """Apply a step's settings over the demo's own, and show its text."""
+        self._step_index = index
+        step = self._steps[index]
         self.page.analysis.update(**self._demo.settings | dict(step.settings))
         self.page.set_view_state(self._first_view_state | dict(step.view_state))
-        buttons = action("Back", disabled=at == 0)
-        buttons += action("Finish" if is_last else "Next", kind="main") + action("Leave")
+        is_last = index == len(self._steps) - 1
+        buttons = (
+            action("Back", disabled=index == 0)
+            + action("Finish" if is_last else "Next", kind="main")
+            + action("Leave")
+        )
+        title = f"{index + 1} of {len(self._steps)}. {prose(step.title)}"
         self._bar.write(
-            f'<div class="lesson"><div><b>{at + 1} of {len(self._steps)}. {prose(step.title)}</b> '
-            f'{prose(step.text)}</div><div class="buttons">{buttons}</div></div>'
+            f'<div class="lesson"><div><b>{title}</b> {prose(step.text)}</div>'
+            f'<div class="buttons">{buttons}</div></div>'
         )

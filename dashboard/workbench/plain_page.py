@@ -1,4 +1,4 @@
-"""The base of the pages that are no analysis."""
+"""This module holds the base class of the pages that show no analysis."""
 
 from collections.abc import Callable
 from html import escape
@@ -12,32 +12,43 @@ from .workspace import Workspace
 
 
 class PlainPage:
-    """`go` opens a page, with one of its tools if that is named too."""
+    """A PlainPage has a main area for a subclass to fill, and a sidebar that lists the analyses.
 
-    def __init__(self, workspace: Workspace, go: Callable[..., object]) -> None:
-        self.workspace, self.go = workspace, go
+    `open_page` opens another page by its key, with one of its tools if that is named too.
+    """
+
+    def __init__(self, workspace: Workspace, open_page: Callable[..., object]) -> None:
+        self.workspace = workspace
+        self.open_page = open_page
         self.status = Status("")
         self.jobs = OnDemandJobs(self.status)
-        self._study = Html(lambda key: go(key, "Inputs"), margin=(0, 8))
+        self._sidebar = Html(lambda key: open_page(key, "Inputs"), margin=(0, 8))
         self.main = stack()
         self.main.margin = (8, 18)
 
     def open(self, screen: Screen, _tool: str) -> None:
         self.list_inputs()
-        screen.show([self._study], [self.main], self.start)
+        screen.show([self._sidebar], [self.main], self.start)
 
     def start(self) -> None:
-        """Called once the page is drawn."""
+        """Do what has to wait until the page is drawn. By default that is nothing."""
 
     def list_inputs(self) -> None:
-        project, rows = self.workspace.project, []
+        """Draw the sidebar: the study's title, and which analyses have inputs."""
+        project = self.workspace.project
+        rows = []
         for key, analysis in project.analyses.items():
-            state = "simulated" if key in project.simulated else "loaded"
+            if not analysis.inputs:
+                state = "no inputs"
+            elif key in project.simulated:
+                state = "simulated"
+            else:
+                state = "loaded"
             rows.append(
                 f'<button data-action="{key}"><b>{escape(analysis.title)}</b>'
-                f' <span class="muted">{state if analysis.inputs else "no inputs"}</span></button>'
+                f' <span class="muted">{state}</span></button>'
             )
-        self._study.write(
+        self._sidebar.write(
             study_title(project.title, bool(project.simulated))
             + f'<h3>Inputs</h3><div class="list">{"".join(rows)}</div>'
             + hint("Click one to see its files, or to give your own.")

@@ -1,10 +1,9 @@
-"""`report.html`: one file with the plots, top rows, settings, checksums and methods."""
+"""This module writes `report.html`, with the plots, top rows, settings, checksums and methods."""
 
 import json
 import re
 from html import escape
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,45 +14,54 @@ from bokeh.models import Plot, TapTool
 from bokeh.resources import Resources
 
 from ...analyses.core.analysis import Analysis
-from ...analyses.project.project import Project, to_toml_value
+from ...analyses.project.project import Project
+from ...analyses.project.writing import to_toml_value
 from ...data.errors import InputError, counted
 from ..components.html import STYLE, fault, hint, is_p, p_text, table
 from ..components.live import explain, inline
 from ..registry import GUIDES
 
 _TOP_ROWS = 10
-_ADVICE = re.compile("; (drag|click).*")  # on what to do with the mouse
+_MOUSE_HINT = re.compile("; (drag|click).*")  # ends a plot's title or an axis's label
 _STYLE = (Path(__file__).parent / "report.css").read_text(encoding="utf-8")
 
 
 def report(project: Project, keys: list[str] | None = None) -> str:
-    """The same project gives the same bytes."""
-    document, sections = Document(), []
+    """Return a report on these analyses, or all, as one HTML file that opens offline.
+
+    The same project gives the same bytes. An analysis with a faulty input shows that fault.
+    """
+    document = Document()
+    sections = []
     for key, analysis in project.only(keys).items():
         try:
             tables = {name: getattr(analysis, name) for name in analysis.tables}
-            plots, places = _plots(analysis), ""
+            plots = _plots(analysis)
         except InputError as error:
             sections.append(f"<section><h2>{analysis.title}</h2>{fault(explain(error))}</section>")
             continue
+        placeholders = ""
         for plot in plots:
-            places += f'<div id="plot{len(document.roots)}"></div>'
+            placeholders += f'<div id="plot{len(document.roots)}"></div>'
             document.add_root(plot)
-        sections.append(_section(analysis, key in project.simulated, places, tables))
-    sections += [_sets(project)] * bool(project.sets.definitions)
-    title, made_with = escape(project.title or "Results"), version("regulens")
+        sections.append(_analysis_section(analysis, key in project.simulated, placeholders, tables))
+    if project.sets.definitions:
+        sections.append(_sets_section(project))
+    title = escape(project.title or "Results")
+    made_with = hint(f"Made with regulens {version('regulens')}.")
     bokeh = "\n".join(Resources(mode="inline", components=["bokeh"]).js_raw)
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title>'
         f'<meta name="viewport" content="width=device-width"><style>{STYLE}{_STYLE}</style>'
-        f"<h1>{title}</h1>{hint(f'Made with regulens {made_with}.')}{''.join(sections)}"
-        f"<script>{bokeh}</script><script>{_embedding(document)}</script></html>\n"
+        f"<h1>{title}</h1>{made_with}{''.join(sections)}"
+        f"<script>{bokeh}</script><script>{_embedding_script(document)}</script></html>\n"
     )
 
 
 def _plots(analysis: Analysis) -> list[Any]:
-    """Those of the analysis's page, which is drawn here without a browser."""
-    guide, frames = GUIDES[analysis.key], {}
+    """Draw the analysis's page without a browser, and return those of its plots that have data."""
+    guide = GUIDES[analysis.key]
+    frames = {}  # used as a set that keeps its order
     with inline():
         page = guide.page(analysis.copy())
         for number, view_state in enumerate(guide.reported):
@@ -65,83 +73,113 @@ def _plots(analysis: Analysis) -> list[Any]:
         page.close()
     plots = [frame.select_one({"type": Plot}) for frame in frames]
     for plot in plots:
-        # What a click would ask of the server has no answer here.
-        plot.tools = [tool for tool in plot.tools if not isinstance(tool, TapTool)]
-        plot.subscribed_events = set()
-        plot.title.text = _ADVICE.sub("", plot.title.text)
-        for axis in plot.xaxis:
-            axis.axis_label = _ADVICE.sub("", axis.axis_label or "")
+        _remove_interaction(plot)
     return [plot for plot in plots if any(_has_data(renderer) for renderer in plot.renderers)]
+
+
+def _remove_interaction(plot: Any) -> None:
+    """Remove what would ask something of the server, and the hints that invite it."""
+    plot.tools = [tool for tool in plot.tools if not isinstance(tool, TapTool)]
+    plot.subscribed_events = set()
+    plot.title.text = _MOUSE_HINT.sub("", plot.title.text)
+    for axis in plot.xaxis:
+        axis.axis_label = _MOUSE_HINT.sub("", axis.axis_label or "")
 
 
 def _has_data(renderer: Any) -> bool:
     return any(len(column) for column in renderer.data_source.data.values())
 
 
-def _embedding(document: Document) -> str:
+def _embedding_script(document: Document) -> str:
+    """Return JavaScript that draws each of the document's plots in its placeholder.
+
+    Bokeh 3.9 numbers its models from one counter for the process, so the ids that its own
+    embedding writes depend on what was drawn before. Here they are numbered afresh.
+    """
+    new_ids: dict[str, str] = {}
+
+    def renumber(match: re.Match[str]) -> str:
+        new_id = new_ids.setdefault(match[1], f"m{len(new_ids)}")
+        return f'"id": "{new_id}"'
+
     content = document.to_json(deferred=False)
     text = json.dumps({name: content.get(name) for name in ("version", "roots")}, allow_nan=False)
-    numbers, ids = count(), {}  # Bokeh's ids depend on what the process drew before
-    text = re.sub(
-        r'"id": "([^"]+)"',
-        lambda found: f'"id": "m{ids.setdefault(found[1], next(numbers))}"',
-        text,
-    )
-    roots = {f"m{ids[root.id]}": f"plot{at}" for at, root in enumerate(document.roots)}
+    text = re.sub(r'"id": "([^"]+)"', renumber, text)
+    roots = {new_ids[root.id]: f"plot{number}" for number, root in enumerate(document.roots)}
     items = json.dumps([{"docid": "report", "roots": roots, "root_ids": list(roots)}])
     return f"Bokeh.embed.embed_items({{report: {text}}}, {items})".replace("<", "\\u003c")
 
 
-def _section(
-    analysis: Analysis, is_simulated: bool, plots: str, tables: dict[str, pd.DataFrame]
+def _analysis_section(
+    analysis: Analysis, is_simulated: bool, placeholders: str, tables: dict[str, pd.DataFrame]
 ) -> str:
-    guide = GUIDES[analysis.key]
-    tag = ' <span class="tag simulated">Simulated data</span>' * is_simulated
+    tag = ' <span class="tag simulated">Simulated data</span>' if is_simulated else ""
     headline = analysis.snapshot().headline(wait=True)
     parts = [
         f"<h2>{analysis.title}{tag}</h2><p>{analysis.question}</p>",
         f'<p class="funnel">{escape(headline)}</p><p>{escape(analysis.advice)}</p>',
-        f'<div class="plots">{plots}</div>',
+        f'<div class="plots">{placeholders}</div>',
+        *(_top_rows(name, rows) for name, rows in tables.items() if len(rows)),
+        _methods(analysis),
+        _notices(analysis),
+        _inputs(analysis),
+        _settings(analysis),
     ]
-    for name, rows in tables.items():
-        if len(rows):
-            shown = f"the first {_TOP_ROWS} of " * (len(rows) > _TOP_ROWS) + counted(
-                len(rows), "row"
-            )
-            cells = [list(map(_cell, row, rows)) for row in rows[:_TOP_ROWS].to_numpy(object)]
-            header = [escape(str(column)) for column in rows]
-            parts.append(f'<h3>{name}: {shown}</h3><div class="wide">{table(header, cells)}</div>')
-    shuffled = "".join(
-        f" The data were shuffled first ({each})." for each in analysis.snapshot().shuffles
-    )
-    methods = f"{guide.methods(analysis.snapshot())}{shuffled} The seed was {analysis.seed}."
-    parts.append(f"<h3>Methods</h3><p>{escape(methods)}</p>{hint(guide.citation)}")
-    notices = "".join(f"<li>{escape(notice)}</li>" for notice in analysis.notices)
-    parts.append(f"<h3>Notes on the inputs</h3><ul>{notices}</ul>" * bool(notices))
-    inputs = [
-        (name, escape(own.short_name), f"<code>{own.checksum}</code>")
-        for name, source in analysis.inputs.items()
-        for own in [track.source for track in getattr(source, "tracks", ())] or [source]
-    ]
-    parts.append(f"<h3>Inputs</h3>{table(['Input', 'File', 'SHA-256'], inputs)}")
-    settings = (
+    return f"<section>{''.join(parts)}</section>"
+
+
+def _top_rows(name: str, rows: pd.DataFrame) -> str:
+    extent = counted(len(rows), "row")
+    if len(rows) > _TOP_ROWS:
+        extent = f"the first {_TOP_ROWS} of {extent}"
+    header = [escape(str(column)) for column in rows.columns]
+    cells = [list(map(_cell, row, rows.columns)) for row in rows[:_TOP_ROWS].to_numpy(object)]
+    return f'<h3>{name}: {extent}</h3><div class="wide">{table(header, cells)}</div>'
+
+
+def _methods(analysis: Analysis) -> str:
+    guide = GUIDES[analysis.key]
+    snapshot = analysis.snapshot()
+    text = guide.methods(snapshot)
+    for shuffle in snapshot.shuffles:
+        text += f" The data were shuffled first ({shuffle})."
+    text += f" The seed was {analysis.seed}."
+    return f"<h3>Methods</h3><p>{escape(text)}</p>{hint(guide.citation)}"
+
+
+def _notices(analysis: Analysis) -> str:
+    items = "".join(f"<li>{escape(notice)}</li>" for notice in analysis.notices)
+    return f"<h3>Notes on the inputs</h3><ul>{items}</ul>" if items else ""
+
+
+def _inputs(analysis: Analysis) -> str:
+    """Return the table of the inputs' checksums, in which each track has a row of its own."""
+    rows = []
+    for name, source in analysis.inputs.items():
+        files = [track.source for track in getattr(source, "tracks", ())] or [source]
+        rows += [(name, escape(file.short_name), f"<code>{file.checksum}</code>") for file in files]
+    return f"<h3>Inputs</h3>{table(['Input', 'File', 'SHA-256'], rows)}"
+
+
+def _settings(analysis: Analysis) -> str:
+    items = "".join(
         f"<span>{name} = {escape(json.dumps(to_toml_value(value, str), ensure_ascii=False))}</span>"
         for name, value in analysis.settings.items()
         if value is not None and name not in analysis.inputs
     )
-    parts.append(f'<h3>Settings</h3><code class="settings">{"".join(settings)}</code>')
-    return f"<section>{''.join(parts)}</section>"
+    return f'<h3>Settings</h3><code class="settings">{items}</code>'
 
 
-def _sets(project: Project) -> str:
+def _sets_section(project: Project) -> str:
     rows = [
-        (escape(name), each.kind, escape(each.described(project.analyses)))
-        for name, each in project.sets.definitions.items()
+        (escape(name), definition.kind, escape(definition.described(project.analyses)))
+        for name, definition in project.sets.definitions.items()
     ]
     return f"<section><h2>Sets</h2>{table(['Set', 'Of', 'Origin'], rows)}</section>"
 
 
 def _cell(value: Any, column: str) -> str:
+    """Write a table's value as HTML, in the form that suits its type and its column."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if pd.isna(value):

@@ -1,4 +1,4 @@
-"""The sidebar and the main area, whose contents are swapped one at a time."""
+"""This module swaps the contents of the sidebar and the main area, one change at a time."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,14 +10,14 @@ from ..components.page import stack
 
 
 class RenderNotifier(JSComponent):
-    """Reports when the browser has drawn what lies beside it."""
+    """A RenderNotifier reports when the browser has drawn what lies beside it, or after 1.5 s."""
 
     _esm = """
     export function render({model, view}) {
       const since = Date.now()
-      const look = () => view.parent.has_finished() || Date.now() - since > 1500
-        ? model.send_msg("drawn") : setTimeout(look, 15)
-      setTimeout(look)
+      const check = () => view.parent.has_finished() || Date.now() - since > 1500
+        ? model.send_msg("drawn") : setTimeout(check, 15)
+      setTimeout(check)
     }
     """
 
@@ -30,33 +30,45 @@ class RenderNotifier(JSComponent):
 
 
 class Screen:
-    """Bokeh breaks if a widget is removed, or a table is changed, while it is being built."""
+    """A Screen holds the sidebar and the main area, and changes them only once they are drawn.
+
+    BokehJS 3.9 breaks if a widget is removed, or a table is changed, while its view is being built.
+    """
 
     def __init__(self) -> None:
-        self.sidebar, self.main = stack(), stack()
+        self.sidebar = stack()
+        self.main = stack()
         self._awaited: set[RenderNotifier] = set()
-        self._wanted: tuple[Sequence[Any], Sequence[Any], Callable[[], object]] | None = None
+        self._request: tuple[Sequence[Any], Sequence[Any], Callable[[], object]] | None = None
 
     def show(
-        self, sidebar: Sequence[Any], main: Sequence[Any], then: Callable[[], object] = tuple
+        self,
+        sidebar: Sequence[Any],
+        main: Sequence[Any],
+        then: Callable[[], object] = lambda: None,
     ) -> None:
-        """`then` is called once they are drawn, unless something else was asked for meanwhile."""
-        self._wanted = (sidebar, main, then)
+        """Show these contents as soon as the browser is ready for them.
+
+        `then` is called once they are drawn, unless something else was asked for meanwhile.
+        """
+        self._request = (sidebar, main, then)
         self._advance()
 
-    def _drawn(self, notifier: RenderNotifier) -> None:
+    def _on_drawn(self, notifier: RenderNotifier) -> None:
         self._awaited.discard(notifier)
         self._advance()
 
     def _advance(self) -> None:
-        if self._awaited or self._wanted is None:
+        """Send the newest request unless the browser is drawing, or finish it if it is on show."""
+        if self._awaited or self._request is None:
             return
-        *contents, then = self._wanted
+        sidebar, main, then = self._request
         with pn.io.hold():
-            for column, parts in zip((self.sidebar, self.main), contents, strict=True):
-                if column.objects[:-1] != list(parts):
-                    self._awaited.add(notifier := RenderNotifier(self._drawn))
+            for column, parts in ((self.sidebar, sidebar), (self.main, main)):
+                if column.objects[:-1] != list(parts):  # the last object is a notifier
+                    notifier = RenderNotifier(self._on_drawn)
+                    self._awaited.add(notifier)
                     column.objects = [*parts, notifier]
         if not self._awaited:
-            self._wanted = None
+            self._request = None
             then()

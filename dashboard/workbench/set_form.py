@@ -1,4 +1,4 @@
-"""Keeping what is selected on a page as a named set."""
+"""This module keeps what is selected on a page as a named set."""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,43 +22,50 @@ _SELECTED = "The selection"
 
 
 class SetForm:
+    """A SetForm asks for a set's name and kind, and adds the set to the project."""
+
     def __init__(
-        self, workspace: Workspace, page: Page[Any], guide: Guide, go: Callable[[str], object]
+        self,
+        workspace: Workspace,
+        page: Page[Any],
+        guide: Guide,
+        open_page: Callable[[str], object],
     ) -> None:
-        self._sets, self._page, status = workspace.project.sets, page, Status("")
-        self._jobs, self._done = OnDemandJobs(status), Html(go)
+        self._sets = workspace.project.sets
+        self._page = page
+        status = Status("")
+        self._jobs = OnDemandJobs(status)
+        self._confirmation = Html(open_page)
         self._name = mui.TextInput(label="Name of the set", **FIELD)
-        self._which = mui.Select(label="From", options=[_SELECTED, guide.whole_set], **FIELD)
-        self._kind = mui.Select(
-            label="As", options=list(page.analysis.snapshot().set_kinds), **FIELD
-        )
+        self._scope = mui.Select(label="From", options=[_SELECTED, guide.whole_set], **FIELD)
+        kinds = list(page.analysis.snapshot().set_kinds)
+        self._kind = mui.Select(label="As", options=kinds, **FIELD)
         self._is_live = mui.Switch(
             label="Follow the settings", value=True, align="center", width=170, **SWITCH
         )
         keep = button("Keep", self._keep, variant="contained", disable_elevation=True)
-        form = row(self._name, self._which, self._kind, self._is_live, keep, margin=(8, 0, 0, 0))
-        self.layout = stack(form, status.layout, self._done)
+        form = row(self._name, self._scope, self._kind, self._is_live, keep, margin=(8, 0, 0, 0))
+        self.layout = stack(form, status.layout, self._confirmation)
 
     def _keep(self) -> None:
-        analysis = self._page.analysis.snapshot()
-        name, is_live = (self._name.value_input or self._name.value).strip(), self._is_live.value
-        pick = self._page.pick if self._which.value == _SELECTED else None
+        """Compute the set's members in a job, and define the set if that succeeds."""
+        snapshot = self._page.analysis.snapshot()
+        name = (self._name.value_input or self._name.value).strip()
+        is_live = self._is_live.value
+        pick = self._page.pick if self._scope.value == _SELECTED else None
         definition = Definition(self._page.analysis.key, self._kind.value, pick or None)
-        self._done.write("")
+        self._confirmation.write("")
 
         def job() -> Updates:
-            if analysis.shuffles and not is_live:
+            if snapshot.shuffles and not is_live:
                 raise InputError("The data are shuffled, and a fixed set would not show that.")
-            found = members(name, analysis, definition)
-            size = definition.size(found)
-            told = escape(f"Kept {size}{f' of {pick}' if pick else ''} as '{name}'.")
-            return [
-                partial(
-                    self._sets.define, name, definition if is_live else definition.frozen(found)
-                ),
-                partial(
-                    self._done.write, f'<div class="done">{told} {action("Use it", "sets")}</div>'
-                ),
-            ]
+            set_members = members(name, snapshot, definition)
+            kept = definition if is_live else definition.frozen(set_members)
+            contents = definition.size(set_members)
+            if pick:
+                contents += f" of {pick}"
+            message = escape(f"Kept {contents} as '{name}'.")
+            html = f'<div class="done">{message} {action("Use it", "sets")}</div>'
+            return [partial(self._sets.define, name, kept), partial(self._confirmation.write, html)]
 
         self._jobs.run(job)

@@ -1,4 +1,4 @@
-"""A sample sheet that can be corrected in place."""
+"""This module shows a sample sheet that can be corrected in place."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,7 +13,10 @@ _LABELS = ("mark", "sample", "condition")
 
 
 class SheetEditor:
-    """`on_change` is given the sheet's columns, or None when its last row goes."""
+    """A SheetEditor is a table of tracks whose labels can be edited and whose rows can be removed.
+
+    `on_change` is given the sheet's columns, or None when its last row goes.
+    """
 
     def __init__(self, on_change: Callable[[dict[str, list[str]] | None], object]) -> None:
         self._on_change = on_change
@@ -26,29 +29,35 @@ class SheetEditor:
             widths={"file": "40%"},
             buttons={"remove": '<span title="Remove">✕</span>'},
         )
-        self._table.widget.on_edit(self._edited)
-        self._table.widget.on_click(self._removed, "remove")
+        self._table.widget.on_edit(self._on_edit)
+        self._table.widget.on_click(self._on_remove, "remove")
         self.layout = self._table.layout
 
     def show(self, tracks: Sequence[Track]) -> None:
+        """Show these tracks. The browser is sent each file's name, but not its path."""
         self._rows = list(map(_row, tracks))
         table = pd.DataFrame(self._rows, columns=["file", *_LABELS], dtype="str")
         table["file"] = [track.source.short_name for track in tracks]
         self._table.show(table, "Click a cell to correct it. The condition `Input` is a control.")
 
     def add(self, paths: Sequence[Path]) -> None:
+        """Add the files that the sheet lacks, with labels guessed from their names."""
         known = {row["file"] for row in self._rows}
-        self._send(self._rows + [_row(guess_track(p)) for p in paths if str(p) not in known])
+        new_rows = [_row(guess_track(path)) for path in paths if str(path) not in known]
+        self._send(self._rows + new_rows)
 
-    def _edited(self, event: Any) -> None:
+    def _on_edit(self, event: Any) -> None:
         self._rows[event.row][event.column] = str(event.value).strip()
         self._send(self._rows)
 
-    def _removed(self, event: Any) -> None:
-        self._send([row for at, row in enumerate(self._rows) if at != event.row])
+    def _on_remove(self, event: Any) -> None:
+        self._send([row for index, row in enumerate(self._rows) if index != event.row])
 
     def _send(self, rows: list[dict[str, str]]) -> None:
-        self._on_change({name: [row[name] for row in rows] for name in rows[0]} if rows else None)
+        if rows:
+            self._on_change({name: [row[name] for row in rows] for name in rows[0]})
+        else:
+            self._on_change(None)
 
 
 def _row(track: Track) -> dict[str, str]:

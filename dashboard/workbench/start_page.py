@@ -1,4 +1,4 @@
-"""What question each analysis answers."""
+"""The start page says what question each analysis answers."""
 
 from collections.abc import Callable
 
@@ -9,12 +9,17 @@ from .workspace import Workspace
 
 
 class StartPage(PlainPage):
-    def __init__(self, workspace: Workspace, go: Callable[..., object]) -> None:
-        super().__init__(workspace, go)
+    """The StartPage has a card for each analysis. Its buttons' actions are named PAGE/TOOL."""
+
+    def __init__(self, workspace: Workspace, open_page: Callable[..., object]) -> None:
+        super().__init__(workspace, open_page)
         cards = []
         for key, analysis in workspace.project.analyses.items():
-            buttons = action("Open", f"{key}/", "main") + action("Take the lesson", f"{key}/Lesson")
-            buttons += action("Use my data", f"{key}/Inputs")
+            buttons = (
+                action("Open", f"{key}/", "main")
+                + action("Take the lesson", f"{key}/Lesson")
+                + action("Use my data", f"{key}/Inputs")
+            )
             cards.append(
                 f'<div class="card"><h2>{analysis.title}</h2><svg viewBox="0 0 260 110" role="img"'
                 f' aria-label="A sketch">{GUIDES[key].picture}</svg><p>{analysis.question}</p>'
@@ -25,4 +30,4 @@ class StartPage(PlainPage):
             " hand it to the next analysis. The pictures are sketches."
         )
         html = f'{intro}<div class="cards">{"".join(cards)}</div>'
-        self.main.append(Html(lambda name: go(*name.split("/")), html=html))
+        self.main.append(Html(lambda name: open_page(*name.split("/")), html=html))

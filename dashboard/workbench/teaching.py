@@ -1,4 +1,4 @@
-"""Two switches for any page: what chance alone gives, and what the simulation planted."""
+"""This module adds two switches to a page: what chance alone gives, and what was planted."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,40 +11,53 @@ import param
 from ..components.controls import SWITCH
 from ..components.guide import Guide
 from ..components.html import Html, heading
-from ..components.live import Job
+from ..components.live import Job, Updates
 from ..components.page import Page
 
 
 class Teaching(param.Parameterized):
+    """Teaching adds the shuffle switch to a page's sidebar.
+
+    If a simulation `planted` anything, it also adds a switch that scores the result against that.
+    """
+
     shows_truth = param.Boolean(False)
 
     def __init__(self, page: Page[Any], guide: Guide, planted: Sequence[str]) -> None:
         super().__init__()
-        self._page, self._guide, self._planted = page, guide, planted
-        self._line = Html(css_classes=["planted"])
+        self._page = page
+        self._guide = guide
+        self._planted = planted
+        self._scores = Html(css_classes=["planted"])
         parts = [heading("Check"), page.controls.field("shuffle")]
         if planted:
-            label = {"label": "Show planted truth", "description": "Scores the present result."}
-            parts.append(
-                mui.Switch.from_param(self.param.shows_truth, margin=(2, 8), **label, **SWITCH)
+            switch = mui.Switch.from_param(
+                self.param.shows_truth,
+                label="Show planted truth",
+                description="Scores the present result.",
+                margin=(2, 8),
+                **SWITCH,
             )
+            parts.append(switch)
             page.view_state_owners.append(self)
-            page.main.insert(1, self._line)
+            page.main.insert(1, self._scores)
             self.param.watch(page.follow(self._plan, is_slow=True).request, "shows_truth")
         page.sidebar.objects = [*page.sidebar.objects[:-1], *parts, page.sidebar.objects[-1]]
 
     def _plan(self) -> Job | None:
-        self._line.write('<div class="truth muted">Scoring…</div>' * self.shows_truth)
+        """Return the job that scores the present result, if the switch is on."""
         if not self.shows_truth:
+            self._scores.write("")
             return None
-        analysis = self._page.analysis.snapshot()
+        self._scores.write('<div class="truth muted">Scoring…</div>')
+        snapshot = self._page.analysis.snapshot()
 
-        def job() -> Any:
-            marks = self._guide.score(analysis, self._planted)
-            texts = (
-                f"<span>{'✔' if found else '✘'} {escape(text)}</span>" for found, text in marks
+        def job() -> Updates:
+            items = "".join(
+                f"<span>{'✔' if is_found else '✘'} {escape(text)}</span>"
+                for is_found, text in self._guide.score(snapshot, self._planted)
             )
-            truth = f'<div class="truth"><span><b>Planted:</b></span> {"".join(texts)}</div>'
-            return [partial(self._line.write, truth)]
+            html = f'<div class="truth"><span><b>Planted:</b></span> {items}</div>'
+            return [partial(self._scores.write, html)]
 
         return job

@@ -13,7 +13,8 @@ import tomli_w
 
 from ...analyses.core.changes import changes_between
 from ...analyses.core.settings import Input, from_text
-from ...analyses.project.project import Project, parse_project, to_toml_value
+from ...analyses.project.project import Project, parse_project
+from ...analyses.project.writing import to_toml_value
 from ...analyses.registry import ANALYSES
 from ...data.errors import InputError, examples
 from ...data.source import Source

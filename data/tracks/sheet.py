@@ -1,10 +1,10 @@
-"""Which files are which tracks: a sample sheet, a list of paths, or a glob."""
+"""This module tells which files are which tracks, from a sample sheet, paths or a glob."""
 
 import glob
 import hashlib
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,12 +39,14 @@ def is_control(name: str) -> bool:
 
 
 def is_reference(condition: str) -> bool:
-    """Whether others are usually set against it."""
+    """Tell whether a condition is one that others are usually compared with."""
     return bool(_REFERENCE.fullmatch(condition))
 
 
 @dataclass(frozen=True)
 class Track:
+    """A Track holds one file of signal, with its mark, its sample and its condition."""
+
     source: Source
     mark: str
     sample: str = ""
@@ -60,21 +62,32 @@ class Track:
 
 
 def guess_track(path: Path, display_name: str | None = None) -> Track:
-    """The mark and the condition from the file's name. The rest of the name is the sample."""
+    """Guess the mark and the condition from a file's name. The rest of the name is the sample."""
     stem = _TRACK_SUFFIX.sub("", path.name)
-    found, control = _MARK.search(stem), _CONTROL.search(stem)
+    histone = _MARK.search(stem)
+    control = _CONTROL.search(stem)
     # Beside a mark, "control" is a treatment, and "over_input" a ratio.
-    if control and (_RATIO.search(stem) or (found and control[0].lower() == "control")):
+    if control and (_RATIO.search(stem) or (histone and control[0].lower() == "control")):
         control = None
     rest = _MARK.sub("", stem)
-    sample = re.sub(r"[\W_]+", "_", _CONTROL.sub("", rest) if control else rest).strip("_")
-    if found is None:
-        mark = "Input" if control else _REPLICATE.sub("", stem)
-    elif found[1]:
-        mark = f"{found[1].upper()}{found[2].upper()}{found[3]}{found[4].lower()}{found[5]}"
+    if control:
+        rest = _CONTROL.sub("", rest)
+    sample = re.sub(r"[\W_]+", "_", rest).strip("_") or stem
+    if histone:
+        mark = _standard_mark(histone)
+    elif control:
+        mark = "Input"
     else:
-        mark = f"H2A.Z{found[5]}"
-    return Track(Source(path, display_name), mark, sample or stem, "Input" if control else "ChIP")
+        mark = _REPLICATE.sub("", stem)
+    return Track(Source(path, display_name), mark, sample, "Input" if control else "ChIP")
+
+
+def _standard_mark(match: re.Match[str]) -> str:
+    """Write a match of `_MARK` in the usual form, such as H3K4me1 for H3k04me1."""
+    histone, residue, position, modification, suffix = match.groups()
+    if not histone:
+        return f"H2A.Z{suffix}"
+    return f"{histone.upper()}{residue.upper()}{position}{modification.lower()}{suffix}"
 
 
 class _AnyFile:
@@ -172,7 +185,7 @@ class TrackSource(Source):
         files = table.text(table.require("file", "path", "filename"))
         marks = table.text(table.require("mark", "target", "antibody"))
 
-        def optional_column(*names: str) -> Sequence[str]:
+        def optional_column(*names: str) -> Iterable[str]:
             column = table.find(*names)
             return [""] * len(files) if column is None else table.text(column, True)
 
@@ -237,7 +250,7 @@ class TrackSource(Source):
 
 
 def read_sizes(source: Source | None) -> dict[str, int]:
-    """Chromosome and size in the first two columns, as in UCSC's chrom.sizes or a .fai."""
+    """Read chromosomes and sizes from the first two columns, as in chrom.sizes or a .fai."""
     if source is None:
         return {}
     if isinstance(source.value, Mapping):
@@ -245,7 +258,8 @@ def read_sizes(source: Source | None) -> dict[str, int]:
     table = read_table(source, may_lack_header=True)
     if len(table.header) < 2:
         raise source.error("expected a chromosome and its size on each line.", table.header_line)
-    table = table.with_header_as_row() if parse_number(table.header[1]) else table
+    if parse_number(table.header[1]):
+        table = table.with_header_as_row()
     sizes = table.positions([1])[:, 0]
     table.refuse(~(sizes >= 1), "a chromosome's size must be at least 1.")
     return dict(zip(table.text(0), sizes.astype(int).tolist(), strict=True))

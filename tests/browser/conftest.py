@@ -11,6 +11,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from regulens.dashboard.server.file_access import UPLOAD_PREFIX
+
 expect.set_options(timeout=10_000)
 _FIND_PLOT = """title => [...Bokeh.index.all_views()].find(
     view => view.model.type == "Figure" && view.model.title.text.includes(title))"""
@@ -21,12 +23,20 @@ class Visitor:
 
     def __init__(self, page, url):
         self.page, self.requests, self.errors = page, [], []
+        self.leaks = []  # what the server sent that tells where an upload is stored
+        page.on("websocket", lambda websocket: websocket.on("framereceived", self._check_frame))
         page.on("request", lambda request: self.requests.append(request.url))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.set_default_timeout(10_000)
         page.goto(url, timeout=60_000)
         self.funnel = page.locator(".funnel")
         self.arrive()
+
+    def _check_frame(self, frame):
+        text = frame if isinstance(frame, str) else frame.decode("latin-1")
+        if UPLOAD_PREFIX in text:
+            start = text.index(UPLOAD_PREFIX)
+            self.leaks.append(text[max(start - 100, 0) : start + 100])
 
     def arrive(self):
         """Waits for a result, or for a page that has none. numba may be compiling."""
@@ -189,7 +199,8 @@ def visit(browser):
     visitors = []
 
     def open_tab(url, **query):
-        url += "&?"["?" not in url] * bool(query) + urlencode(query)
+        if query:
+            url += ("&" if "?" in url else "?") + urlencode(query)
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         visitors.append(Visitor(page, url))
         return visitors[-1]
@@ -198,5 +209,6 @@ def visit(browser):
     for visitor in visitors:
         visitor.page.context.close()
         assert visitor.errors == []
+        assert visitor.leaks == []
         local = ("http://127.0.0.1:", "http://localhost:", "blob:", "data:")
         assert [url for url in visitor.requests if not url.startswith(local)] == []

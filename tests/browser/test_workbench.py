@@ -58,7 +58,7 @@ def test_the_worm_files_are_uploaded_and_lead_to_hlh4(visit, demo_url, shared):
     expect(visitor.page.get_by_text("Simulated data")).to_have_count(0)
 
 
-def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url):
+def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url, demo_file, tmp_path):
     visitor = visit(demo_url, page="region_selection")
     keep(visitor, "domains", "regions")
     visitor.press("Use as loci in Biclusters")
@@ -70,6 +70,9 @@ def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url):
     expect(visitor.cells("set")).to_have_text(["domains"])
     visitor.choose("Library of gene sets", "gene_sets.gmt")
     expect(visitor.cells("term")).to_have_count(8)
+    (tmp_path / "mine.gmt").write_text(demo_file.with_name("gene_sets.gmt").read_text())
+    visitor.page.locator("input[type=file]").first.set_input_files(tmp_path / "mine.gmt")
+    expect(visitor.page.get_by_text("mine.gmt (uploaded)")).to_be_visible()
     visitor.press("Use as extra consequents in Motif rules")
     expect(visitor.cells("rule").get_by_text("hazel -> near", exact=True)).to_be_visible(**SLOW)
 
