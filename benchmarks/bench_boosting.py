@@ -1,4 +1,4 @@
-"""Repeated cross-validation of 100 stumps on 900 × 1,040, with one thread for each tool."""
+"""This suite times repeated cross-validation of 100 stumps on 900 × 1,040, on one thread."""
 
 import lightgbm
 import numpy as np
@@ -27,28 +27,34 @@ from regulens.analyses.tissue_specificity.validation import (
 REPLICATES = range(8)
 random = np.random.default_rng(SEED)
 labels = np.arange(900) % 2
-values = (random.normal(size=(900, 1040)) + labels[:, None] * random.normal(0, 0.12, 1040)).astype(
-    np.float32
-)
-cohort, areas = Cohort("all", np.arange(900), labels, np.arange(900), np.zeros(900, int)), {}
+noise = random.normal(size=(900, 1040))
+effects = random.normal(0, 0.12, 1040)
+values = (noise + labels[:, None] * effects).astype(np.float32)
+rows = np.arange(900)
+cohort = Cohort("all", rows, labels, groups=rows, strata=np.zeros(900, int))
+mean_aucs = {}  # by tool, to check that all of them do the same job
 
 
 def with_regulens():
-    runs = cross_validate(bin_features(values).codes, cohort, Training(100, 0.1, 5, 0), REPLICATES)
-    areas["regulens"] = np.mean([auc(labels, scores) for scores in runs.scores])
+    training = Training(rounds=100, shrinkage=0.1, folds=5, seed=0)
+    runs = cross_validate(bin_features(values).codes, cohort, training, REPLICATES)
+    mean_aucs["regulens"] = np.mean([auc(labels, scores) for scores in runs.scores])
 
 
 def with_peer(name, predict):
-    found = []
+    """Cross-validate another tool on the folds that regulens uses."""
+    aucs = []
     for replicate in REPLICATES:
-        fold, scores = draw_split(cohort, 5, child_generator(0, "all", replicate))[1], np.empty(900)
-        for is_test in fold == np.arange(5)[:, None]:
+        _, folds = draw_split(cohort, 5, child_generator(0, "all", replicate))
+        scores = np.empty(900)
+        for fold in range(5):
+            is_test = folds == fold
             scores[is_test] = predict(values[~is_test], labels[~is_test], values[is_test])
-        found.append(auc(labels, scores))
-    areas[name] = np.mean(found)
+        aucs.append(auc(labels, scores))
+    mean_aucs[name] = np.mean(aucs)
 
 
-def by_xgboost(train, known, test):
+def by_xgboost(train, train_labels, test):
     options = {
         "objective": "binary:logistic",
         "max_depth": 1,
@@ -56,11 +62,11 @@ def by_xgboost(train, known, test):
         "max_bin": 32,
         "nthread": 1,
     }
-    data = xgboost.QuantileDMatrix(train, known, max_bin=32, nthread=1)
+    data = xgboost.QuantileDMatrix(train, train_labels, max_bin=32, nthread=1)
     return xgboost.train(options, data, 100).inplace_predict(test)
 
 
-def by_lightgbm(train, known, test):
+def by_lightgbm(train, train_labels, test):
     options = {
         "objective": "binary",
         "num_leaves": 2,
@@ -68,7 +74,9 @@ def by_lightgbm(train, known, test):
         "num_threads": 1,
         "verbose": -1,
     }
-    return lightgbm.train(options, lightgbm.Dataset(train, known), 100).predict(test, num_threads=1)
+    return lightgbm.train(options, lightgbm.Dataset(train, train_labels), 100).predict(
+        test, num_threads=1
+    )
 
 
 peers = {
@@ -76,7 +84,7 @@ peers = {
     "LightGBM": lambda: with_peer("LightGBM", by_lightgbm),
 }
 times = side_by_side({"regulens": with_regulens} | peers, 1)
-assert np.ptp(list(areas.values())) < 0.02, areas
+assert np.ptp(list(mean_aucs.values())) < 0.02, mean_aucs
 report_ratio("8 × 5-fold cross-validation, 900 × 1,040", times, 4)
 report_memory("The same, with the peers", 1)
 report_time("`regulens run gm12878.toml`", typical(lambda: run_command(study("gm12878")), 1))

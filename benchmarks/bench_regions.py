@@ -1,4 +1,4 @@
-"""Region selection on 3,000,000 simulated bins × 16 samples × 2 conditions."""
+"""This suite times region selection on 3,000,000 simulated bins × 16 samples × 2 conditions."""
 
 import numpy as np
 from harness import (
@@ -20,23 +20,31 @@ from regulens.analyses.region_selection.null import fit_null
 
 random = np.random.default_rng(SEED)
 signal = random.standard_normal((3_000_000, 16, 2), np.float32)
-signal[np.repeat(random.random(300_000) < 0.05, 10), :, 0] += 2
+is_planted = np.repeat(random.random(300_000) < 0.05, 10)
+signal[is_planted, :, 0] += 2
 analysis = RegionSelection(signal=signal)
 tenth = signal[:300_000].copy()
-del signal
-_ = analysis.regions
-parts = (analysis.bins, analysis.design)
-own = typical(lambda: project(*parts, decompose(*parts), analysis.component), 3)
-report_time("Regions, 3,000,000 bins: fit σ", typical(lambda: fit_null(analysis.scores), 3), 0.5)
-for name, values in (
-    ("sigma", np.linspace(0.9, 1.1, 6) * analysis.used_sigma),
-    ("fdr", [0.02, 0.03, 0.04, 0.05]),
-):
+del signal, is_planted
+snapshot = analysis.snapshot()
+_ = snapshot.regions  # computes every stage, so that each timing below is of one step alone
+
+
+def decompose_and_project():
+    bins, design = snapshot.bins, snapshot.design
+    return project(bins, design, decompose(bins, design), snapshot.component)
+
+
+hosvd_time = typical(decompose_and_project, 3)
+report_time("Regions, 3,000,000 bins: fit σ", typical(lambda: fit_null(snapshot.scores), 3), 0.5)
+slider_values = {
+    "sigma": np.linspace(0.9, 1.1, 6) * snapshot.used_sigma,
+    "fdr": [0.02, 0.03, 0.04, 0.05],
+}
+for name, values in slider_values.items():
     time = moves(analysis, name, values, lambda: analysis.regions)
     report_time(f"Regions, {len(analysis.regions):,} selected: `{name}`", time, 0.1)
 report_memory("Regions, 3,000,000 × 16 × 2", 1.5)
-whole = 10 * seconds(lambda: tucker(tenth.astype(float), rank=[32, 16, 2]))
-report_ratio(
-    "HOSVD, 3,000,000 × 16 × 2", {"regulens": own, "`tucker` (a tenth, times 10)": whole}, 50
-)
+tucker_time = 10 * seconds(lambda: tucker(tenth.astype(float), rank=[32, 16, 2]))
+times = {"regulens": hosvd_time, "`tucker` (a tenth, times 10)": tucker_time}
+report_ratio("HOSVD, 3,000,000 × 16 × 2", times, 50)
 report_time("`regulens run mouse.toml`", typical(lambda: run_command(study("mouse")), 1))

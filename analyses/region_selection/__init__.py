@@ -1,1 +1,1 @@
-"""Region selection by PCA and tensor decomposition."""
+"""This package selects regions of the genome by PCA and tensor decomposition."""

@@ -1,4 +1,4 @@
-"""Region selection (Algorithms 16(9): the settings and the result tables."""
+"""This module declares the settings and tables of region selection (Algorithms 16:401, 2023)."""
 
 import param
 
@@ -9,13 +9,36 @@ from . import tables as results
 from .stages import RegionSelectionSnapshot
 
 
-def _vector(name: str) -> param.Integer:
+def _vector_setting(name: str) -> param.Integer:
     doc = f"Which {name} vector to use, from 1. Unset, it is chosen, and the reason is given."
     return param.Integer(None, bounds=(1, None), label=f"{name.capitalize()} vector", doc=doc)
 
 
 class RegionSelection(Analysis[RegionSelectionSnapshot]):
-    """Where along the genome do the replicates agree that a mark is enriched?"""
+    """Where along the genome do the replicates agree that a mark is enriched?
+
+    The genome is tiled into bins, and the tracks are decomposed by PCA, or by HOSVD if each sample
+    has several conditions. The component that the replicates share gives each bin a score, and the
+    bins that leave the scores' Gaussian background are selected. No shape of peak is assumed. It
+    needs two or more `tracks` of one mark, or a ready `signal`.
+
+    Examples
+    --------
+    These three replicates are simulated, with one domain planted from 200 to 205 kb.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from regulens import RegionSelection
+    >>> depth = np.random.default_rng(0).normal(20, 2, size=(1000, 3))
+    >>> depth[200:205] += 15
+    >>> start = np.arange(1000) * 1000
+    >>> signal = pd.DataFrame(depth, columns=["rep1", "rep2", "rep3"])
+    >>> signal = signal.assign(chrom="chr1", start=start, end=start + 1000)
+    >>> analysis = RegionSelection(signal=signal)
+    >>> analysis.domains[["domain", "n_bins", "direction"]]
+                   domain  n_bins direction
+    0  chr1:200000-205000       5  enriched
+    """
 
     key = "region_selection"
     title = "Region selection"
@@ -77,9 +100,9 @@ class RegionSelection(Analysis[RegionSelectionSnapshot]):
         label="Divide by the control",
         doc="Each sample over its control, in place of a tensor.",
     )
-    sample_vector = _vector("sample")
-    condition_vector = _vector("condition")
-    region_vector = _vector("region")
+    sample_vector = _vector_setting("sample")
+    condition_vector = _vector_setting("condition")
+    region_vector = _vector_setting("region")
     direction = param.Selector(
         objects=["enriched", "depleted", "both"],
         label="Test the genes of",

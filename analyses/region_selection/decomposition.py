@@ -1,4 +1,4 @@
-"""HOSVD of region × sample × condition, which for one condition is PCA.
+"""This module computes the HOSVD of region × sample × condition, which for one condition is PCA.
 
 The long axis is never decomposed. With Z the standardised bins × columns and Z'Z = VΛV', the small
 tensor √Λ V' has the same sample vectors, condition vectors and core as Z.
@@ -14,57 +14,66 @@ from ..core.work import blocks
 from .bins import Bins
 from .design import Design
 
-_AS_GOOD = 0.75
-_ROWS = 4096  # a block stays in the processor's cache
+_NEARLY_AS_GOOD = 0.75  # of the best separation that any sample vector gives
+_BLOCK_ROWS = 4096  # a block stays in the processor's cache
 
 
 @dataclass(frozen=True)
 class Decomposition:
+    """Holds the factors of the HOSVD, with the region vectors as weights on the columns."""
+
     core: np.ndarray  # region vector × sample vector × condition vector
     samples: np.ndarray  # sample × vector
-    conditions: np.ndarray
+    conditions: np.ndarray  # condition × vector
     weights: np.ndarray  # column × region vector: U = Z · weights
     mean: np.ndarray  # this and `spread` are by the design's columns
     spread: np.ndarray
-    gram: np.ndarray
+    gram: np.ndarray  # Z'Z
 
 
 def decompose(bins: Bins, design: Design) -> Decomposition:
+    """Standardise each column, and decompose the tensor that the design makes of them."""
     from tensorly.decomposition import tucker  # slow to import
 
     mean, spread, gram = _moments(bins.values)
-    mean, spread, gram = (
-        mean[design.order],
-        spread[design.order],
-        gram[np.ix_(design.order, design.order)],
-    )
-    if (is_flat := spread <= 1e-7 * np.abs(mean)).any():
-        raise InputError(f"The track '{design.labels[is_flat.argmax()]}' is constant. Remove it.")
-    gram = gram / np.outer(spread, spread)
+    mean = mean[design.order]
+    spread = spread[design.order]
+    is_constant = spread <= 1e-7 * np.abs(mean)
+    if is_constant.any():
+        label = design.labels[is_constant.argmax()]
+        raise InputError(f"The track '{label}' is constant. Remove it.")
+    gram = gram[np.ix_(design.order, design.order)] / np.outer(spread, spread)
     variances, axes = np.linalg.eigh(gram)
     lengths = np.sqrt(np.maximum(variances, 1e-14 * variances[-1]))
     small = (axes * lengths).T.reshape(len(gram), len(design.samples), len(design.conditions))
-    found: Any = tucker(small, rank=list(small.shape), init="svd", n_iter_max=0)
-    regions, samples, conditions = found.factors
-    weights, samples, conditions = map(_signed, (axes / lengths @ regions, samples, conditions))
+    hosvd: Any = tucker(small, rank=list(small.shape), init="svd", n_iter_max=0)
+    regions, samples, conditions = hosvd.factors
+    weights = _with_fixed_signs(axes / lengths @ regions)
+    samples = _with_fixed_signs(samples)
+    conditions = _with_fixed_signs(conditions)
     core = np.einsum("rjk,jb,kc->rbc", (weights.T @ gram).reshape(small.shape), samples, conditions)
     return Decomposition(core, samples, conditions, weights, mean, spread, gram)
 
 
 def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each column's mean and SD, and the centred Gram matrix, summed in float64."""
-    origin = values[:: len(values) // 1000 + 1].mean(axis=0, dtype=float)  # keeps the sums small
-    total, gram = np.zeros(values.shape[1]), np.zeros((values.shape[1],) * 2)
-    for rows in blocks(len(values), _ROWS):
+    """Return each column's mean and SD, and the centred Gram matrix, all summed in float64."""
+    n_rows, n_columns = values.shape
+    origin = values[:: n_rows // 1000 + 1].mean(axis=0, dtype=float)  # keeps the sums small
+    total = np.zeros(n_columns)
+    gram = np.zeros((n_columns, n_columns))
+    for rows in blocks(n_rows, _BLOCK_ROWS):
         block = values[rows] - origin
         total += np.ones(len(block)) @ block
         gram += block.T @ block
-    gram -= np.outer(total, total) / len(values)
-    return origin + total / len(values), np.sqrt(np.maximum(np.diag(gram), 0) / len(values)), gram
+    gram -= np.outer(total, total) / n_rows
+    return origin + total / n_rows, np.sqrt(np.maximum(np.diag(gram), 0) / n_rows), gram
 
 
-def _signed(vectors: np.ndarray) -> np.ndarray:
-    """Each with its first large entry positive. Two entries are often equal but for rounding."""
+def _with_fixed_signs(vectors: np.ndarray) -> np.ndarray:
+    """Turn each column so that its first large entry is positive.
+
+    The largest entry would not do, since two entries are often equal but for rounding.
+    """
     sizes = np.abs(vectors)
     first = (sizes > 0.999 * sizes.max(axis=0)).argmax(axis=0)
     return vectors * np.sign(vectors[first, np.arange(vectors.shape[1])])
@@ -72,7 +81,10 @@ def _signed(vectors: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Component:
-    """Vectors are counted from 0 here, and from 1 in settings and messages."""
+    """A Component names the three vectors that give the scores, and says why they were chosen.
+
+    Vectors are counted from 0 here, and from 1 in settings and messages.
+    """
 
     sample: int
     condition: int
@@ -80,55 +92,73 @@ class Component:
     reason: str
 
 
-def choose(
-    found: Decomposition,
+def choose_component(
+    decomposition: Decomposition,
     design: Design,
-    sample: int | None,
-    condition: int | None,
-    region: int | None,
+    sample_vector: int | None,
+    condition_vector: int | None,
+    region_vector: int | None,
 ) -> Component:
-    reasons = []
+    """Take the vectors that are set, and choose the others to fit the design's targets."""
+    merits = np.abs(design.sample_target @ decomposition.samples)
+    if np.ptp(design.sample_target):
+        # Unpaired ChIP and input that share nothing are a vector each, and separate equally well.
+        # The stronger, which comes first, then holds the signal.
+        merits = merits >= _NEARLY_AS_GOOD * merits.max()
+    criterion = _describe_target(design.sample_target, "samples", design.control)
+    sample, sample_reason = _choose_vector("sample", sample_vector, merits, criterion)
 
-    def pick(name: str, given: int | None, merits: np.ndarray, why: str) -> int:
-        if given is not None and given > len(merits):
-            raise InputError(f"{name}_vector must be at most {len(merits)}, not {given}.")
-        chosen = int(merits.argmax()) if given is None else given - 1
-        if len(merits) > 1:
-            reasons.append(
-                f"{name.capitalize()} vector {chosen + 1}"
-                f" {why if given is None else 'is your choice'}."
-            )
-        return chosen
+    merits = np.abs(design.condition_target @ decomposition.conditions)
+    criterion = _describe_target(design.condition_target, "conditions", design.control)
+    condition, condition_reason = _choose_vector("condition", condition_vector, merits, criterion)
 
-    def why(target: np.ndarray, across: str) -> str:
-        is_constant = np.ptp(target) == 0
-        return (
-            f"is the most nearly constant across {across}"
-            if is_constant
-            else f"best separates '{design.control}' from the rest, so enriched is above it"
-        )
+    merits = np.abs(decomposition.core[:, sample, condition])
+    criterion = "has the largest |G| with them"
+    region, region_reason = _choose_vector("region", region_vector, merits, criterion)
+    if len(design.conditions) == 1 and region_vector is None:
+        region_reason = ""  # in PCA, the region vector follows from the sample vector
 
-    merits = np.abs(design.sample_target @ found.samples)
-    # Unpaired ChIP and input that share nothing are a vector each, and separate equally well. The
-    # stronger then holds the signal.
-    merits = merits >= _AS_GOOD * merits.max() if np.ptp(design.sample_target) else merits
-    j = pick("sample", sample, merits, why(design.sample_target, "samples"))
-    merits = np.abs(design.condition_target @ found.conditions)
-    k = pick("condition", condition, merits, why(design.condition_target, "conditions"))
-    if len(design.conditions) == 1 and region is None:
-        return Component(j, k, int(np.abs(found.core[:, j, k]).argmax()), " ".join(reasons))
-    i = pick("region", region, np.abs(found.core[:, j, k]), "has the largest |G| with them")
-    return Component(j, k, i, " ".join(reasons))
+    reasons = filter(None, [sample_reason, condition_reason, region_reason])
+    return Component(sample, condition, region, " ".join(reasons))
 
 
-def project(bins: Bins, design: Design, found: Decomposition, component: Component) -> np.ndarray:
-    """The region vector, scaled to SD 1 and turned so that enriched is positive."""
-    weights = found.weights[:, component.region]
-    weights = (
-        weights * (np.sign(weights @ found.gram @ design.target) or 1) * np.sqrt(len(bins.start))
-    )
-    per_column, mean = np.zeros((2, bins.values.shape[1]))
-    per_column[design.order], mean[design.order] = weights / found.spread, found.mean
+def _choose_vector(
+    axis: str, setting: int | None, merits: np.ndarray, criterion: str
+) -> tuple[int, str]:
+    """Return the vector that is set, or else the first of most merit, and a sentence on why.
+
+    The sentence is empty if the axis has only one vector.
+    """
+    if setting is None:
+        vector = int(merits.argmax())
+    elif setting > len(merits):
+        raise InputError(f"{axis}_vector must be at most {len(merits)}, not {setting}.")
+    else:
+        vector = setting - 1
+        criterion = "is your choice"
+    if len(merits) == 1:
+        return vector, ""
+    return vector, f"{axis.capitalize()} vector {vector + 1} {criterion}."
+
+
+def _describe_target(target: np.ndarray, across: str, control: str | None) -> str:
+    if np.ptp(target) == 0:
+        return f"is the most nearly constant across {across}"
+    return f"best separates '{control}' from the rest, so enriched is above it"
+
+
+def project(
+    bins: Bins, design: Design, decomposition: Decomposition, component: Component
+) -> np.ndarray:
+    """Return the region vector, scaled to SD 1 and turned so that enriched is positive."""
+    weights = decomposition.weights[:, component.region]
+    sign = np.sign(weights @ decomposition.gram @ design.target) or 1
+    weights = weights * sign * np.sqrt(len(bins))
+    # These two are in the order of the input's columns, so that the large matrix is not reordered.
+    raw_weights = np.zeros(len(bins.columns))
+    raw_weights[design.order] = weights / decomposition.spread
+    mean = np.zeros(len(bins.columns))
+    mean[design.order] = decomposition.mean
     return np.concatenate(
-        [(bins.values[rows] - mean) @ per_column for rows in blocks(len(bins.start), _ROWS)]
+        [(bins.values[rows] - mean) @ raw_weights for rows in blocks(len(bins), _BLOCK_ROWS)]
     )

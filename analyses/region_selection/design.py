@@ -1,4 +1,4 @@
-"""Which columns are compared: samples, conditions and the control."""
+"""This module works out which columns are compared: the samples, conditions and control."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,29 +13,36 @@ from ..core.track_set import TrackSet
 
 @dataclass(frozen=True)
 class Design:
-    """Columns run through the samples, and within each through the conditions."""
+    """A Design lays the columns out as sample × condition, and says what contrast is wanted.
+
+    Its columns run through the samples, and within each sample through the conditions.
+    """
 
     samples: list[str]
-    conditions: list[str]  # one, for a matrix
-    order: np.ndarray  # the input's column for each
+    conditions: list[str]  # only one, for a matrix
+    order: np.ndarray  # the input's column for each of the design's
     sample_target: np.ndarray  # what the wanted sample vector looks like
     condition_target: np.ndarray
     control: str | None
 
     @property
     def labels(self) -> list[str]:
+        """The name of each of the design's columns."""
+        if len(self.conditions) == 1:
+            return list(self.samples)
         pairs = product(self.samples, self.conditions)
-        return [f"{s} {c}" if len(self.conditions) > 1 else s for s, c in pairs]
+        return [f"{sample} {condition}" for sample, condition in pairs]
 
     @property
     def target(self) -> np.ndarray:
+        """The wanted weight of each of the design's columns, which is negative for a control."""
         return np.outer(self.sample_target, self.condition_target).ravel()
 
 
 def pick_tracks(
     tracks: TrackSet | None, mark: str | None, conditions: list[str], control: str | None
 ) -> TrackSet | None:
-    """One mark's tracks. Inputs that are listed under no mark of their own serve for any."""
+    """Keep one mark's tracks. Inputs that are listed under no mark of their own serve for any."""
     if tracks is None:
         return None
     marks = [name for name in tracks.marks if not is_control(name)]
@@ -43,27 +50,43 @@ def pick_tracks(
         raise InputError(
             f"The tracks have several marks ({examples(marks, 8)}). Pick one with `mark`."
         )
-    if mark is not None and mark not in tracks.marks:
-        raise unknown_name("mark", mark, tracks.marks)
-    own = tracks.where(lambda track: mark in (None, track.mark) or is_control(track.mark))
-    return own.pick("condition", [*conditions, *filter(None, [control])] if conditions else [])
+    if mark is not None:
+        if mark not in tracks.marks:
+            raise unknown_name("mark", mark, tracks.marks)
+        tracks = tracks.where(lambda track: track.mark == mark or is_control(track.mark))
+    return tracks.pick("condition", conditions_with_control(conditions, control))
+
+
+def conditions_with_control(conditions: list[str], control: str | None) -> list[str]:
+    """Add the control to the chosen conditions. An empty choice means all, and so stays empty."""
+    if conditions and control:
+        return [*conditions, control]
+    return conditions
+
+
+def find_target_mark(tracks: TrackSet | None, mark: str | None) -> str:
+    """Return the mark under study: the one that is set, or that of the first track but controls."""
+    if mark:
+        return mark
+    if tracks is None:
+        return ""
+    return next((track.mark for track in tracks.tracks if not track.is_control), "")
 
 
 def track_columns(tracks: TrackSet) -> list[tuple[str, str]]:
+    """Return each track's sample and condition. A track with no sample goes by its file's name."""
     return [(track.sample or track.source.short_name, track.condition) for track in tracks.tracks]
 
 
 def build_design(columns: Sequence[tuple[str, str]], control: str | None) -> Design:
-    """A tensor if each sample has each condition; a matrix if it has one, or shares an input."""
-    samples, conditions = (list(dict.fromkeys(names)) for names in zip(*columns, strict=True))
-    if len(columns) < 2:
-        raise InputError(
-            f"Region selection compares two or more tracks, and there is only {samples[0]}."
-        )
-    if twice := [pair for pair in columns if columns.count(pair) > 1]:
-        raise InputError(
-            "Two tracks are the sample '{}' in the condition '{}'. Rename one.".format(*twice[0])
-        )
+    """Lay out the columns, each of which is a sample and a condition.
+
+    They form a tensor if each sample has each condition. They form a matrix if each sample has
+    only one condition, or if the samples share one input.
+    """
+    samples = list(dict.fromkeys(sample for sample, _ in columns))
+    conditions = list(dict.fromkeys(condition for _, condition in columns))
+    _check_columns(columns)
     if control is not None and control not in conditions:
         raise unknown_name("condition", control, conditions)
     if len(conditions) == 1:
@@ -74,34 +97,79 @@ def build_design(columns: Sequence[tuple[str, str]], control: str | None) -> Des
         return Design(
             samples, conditions, np.arange(len(samples)), np.ones(len(samples)), np.ones(1), None
         )
-    control = control or next(
-        filter(is_reference, conditions), conditions[1] if len(conditions) == 2 else None
-    )
-    # One input serves all of the samples, even if it goes by the name of one of them.
+    control = control or _guess_control(conditions)
+    if len(samples) == len(columns) or _has_shared_input(columns, control):
+        return _unpaired_design(columns, control)
+    return _tensor_design(columns, samples, conditions, control)
+
+
+def _check_columns(columns: Sequence[tuple[str, str]]) -> None:
+    """Raise unless there are two or more columns, and all of them differ."""
+    if len(columns) < 2:
+        only_sample, _ = columns[0]
+        raise InputError(
+            f"Region selection compares two or more tracks, and there is only {only_sample}."
+        )
+    for sample, condition in columns:
+        if columns.count((sample, condition)) > 1:
+            raise InputError(
+                f"Two tracks are the sample '{sample}' in the condition '{condition}'. Rename one."
+            )
+
+
+def _guess_control(conditions: list[str]) -> str | None:
+    """Return the first condition that is named like a reference, or else the second of two."""
+    for condition in conditions:
+        if is_reference(condition):
+            return condition
+    return conditions[1] if len(conditions) == 2 else None
+
+
+def _has_shared_input(columns: Sequence[tuple[str, str]], control: str | None) -> bool:
+    """Tell whether one input serves all of the samples. It may go by the name of one of them."""
     treated = [sample for sample, condition in columns if condition != control]
-    is_shared = (
-        is_control(control or "") and 1 < len({*treated}) == len(treated) == len(columns) - 1
-    )
-    if is_shared or len(samples) == len(columns):
-        labels = [f"{s} {c}" if c == control and s in treated else s for s, c in columns]
-        target = _contrast([condition for _, condition in columns], control)
-        return Design(labels, [""], np.arange(len(labels)), target, np.ones(1), control)
+    has_one_input = is_control(control or "") and len(treated) == len(columns) - 1
+    return has_one_input and len(treated) > 1 and len(set(treated)) == len(treated)
+
+
+def _unpaired_design(columns: Sequence[tuple[str, str]], control: str | None) -> Design:
+    """Make each column a sample of its own, so that the sample vector carries the contrast."""
+    treated = [sample for sample, condition in columns if condition != control]
+    labels = [
+        f"{sample} {condition}" if condition == control and sample in treated else sample
+        for sample, condition in columns
+    ]
+    target = _contrast([condition for _, condition in columns], control)
+    return Design(labels, [""], np.arange(len(labels)), target, np.ones(1), control)
+
+
+def _tensor_design(
+    columns: Sequence[tuple[str, str]],
+    samples: list[str],
+    conditions: list[str],
+    control: str | None,
+) -> Design:
+    """Order the columns as a sample × condition grid. Raise if the grid has a gap."""
     grid = list(product(samples, conditions))
-    if lacking := [
+    missing = [
         f"{sample} in {condition}"
         for sample, condition in grid
         if (sample, condition) not in columns
-    ]:
+    ]
+    if missing:
         raise InputError(
-            f"The sample × condition grid is incomplete: there is no track for {examples(lacking)}."
+            f"The sample × condition grid is incomplete: there is no track for {examples(missing)}."
             " Add it, or pick one condition with `conditions`."
         )
-    order = np.array(list(map(columns.index, grid)))
+    order = np.array([columns.index(pair) for pair in grid])
     return Design(
         samples, conditions, order, np.ones(len(samples)), _contrast(conditions, control), control
     )
 
 
 def _contrast(conditions: list[str], control: str | None) -> np.ndarray:
+    """Return weights that sum to 0 and set the rest against the control, or without one, all 1."""
+    if control is None:
+        return np.ones(len(conditions))
     is_treated = np.array(conditions) != control
-    return is_treated - is_treated.mean() * (control is not None)
+    return is_treated - is_treated.mean()

@@ -1,4 +1,4 @@
-"""Gene sets among the selected genes, against circular shifts of the selection.
+"""This module tests gene sets among the selected genes, against circular shifts of the selection.
 
 Long genes are hit more often and neighbours are hit together, which Fisher's test ignores. A shift
 keeps both.
@@ -18,169 +18,181 @@ from ..numerics.bitsets import count_shared, pack
 from ..numerics.kernels import kernel
 from ..numerics.stats import benjamini_hochberg, p_values
 from .bins import Bins
+from .tables import ENRICHMENT
 
 MIN_TERM_GENES = 3
 MAX_SHIFTS = 1_000_000
-COLUMNS = [
-    "term",
-    "n_genes",
-    "n_selected",
-    "expected",
-    "p_fisher",
-    "p_value",
-    "q_value",
-    "names_mark",
-    "significant",
-]
+_SHIFTS_PER_JOB = 250
 
 
 @dataclass(frozen=True)
 class Terms:
+    """Holds the gene sets that are tested, and where the genes of their universe lie."""
+
     names: list[str]
-    members: np.ndarray  # term × word, over the universe
+    members: np.ndarray  # term × word: a bitset over the universe
     n_universe: int
-    spans: np.ndarray  # gene in the universe, chromosome, and its bins within that
+    # A row has a gene's place in the universe, its chromosome, and its first bin and the one after
+    # its last, both counted within that chromosome.
+    spans: np.ndarray
     notices: tuple[str, ...]
 
 
 def match_terms(
     gene_sets: dict[str, list[str]] | None, genes: pd.DataFrame, bins: Bins
 ) -> Terms | None:
-    """The universe is the genes that overlap a bin and are in some set. Letter case is ignored."""
+    """Match the gene sets to the genes, by symbol or by id, in any letter case.
+
+    The universe is the genes that overlap a bin and are in some set.
+    """
     if gene_sets is None:
         return None
-    sets = {term: {gene.upper() for gene in own} for term, own in gene_sets.items()}
+    sets = {term: {gene.upper() for gene in names} for term, names in gene_sets.items()}
     listed = set().union(*sets.values())
-    symbols = max(
-        (genes[key].astype(str).str.upper() for key in ("name", "gene")),
-        key=lambda s: s.isin(listed).sum(),
-    )
+    candidates = [genes[column].astype(str).str.upper() for column in ("name", "gene")]
+    symbols = max(candidates, key=lambda names: names.isin(listed).sum())
     is_listed = symbols.isin(listed).to_numpy()
     if not is_listed.any():
         raise InputError(
             f"'gene_sets' ({examples(sorted(listed))}) and 'genes'"
-            f" ({examples(genes['name']) or 'not set'})"
-            " have no gene in common."
+            f" ({examples(genes['name']) or 'not set'}) have no gene in common."
         )
+
     codes, universe = pd.factorize(symbols[is_listed])
-    row_of, members = (
-        dict(zip(universe, range(len(universe)), strict=True)),
-        np.zeros((len(sets), len(universe)), bool),
-    )
-    for own, row in zip(sets.values(), members, strict=True):
-        row[[row_of[gene] for gene in own if gene in row_of]] = True
-    is_large = members.sum(axis=1) >= MIN_TERM_GENES
-    first, last = (genes[end].to_numpy()[is_listed] for end in ("first", "last"))
+    code_of = {gene: code for code, gene in enumerate(universe)}
+    is_member = np.zeros((len(sets), len(universe)), bool)
+    for row, term_genes in enumerate(sets.values()):
+        is_member[row, [code_of[gene] for gene in term_genes if gene in code_of]] = True
+    is_large = is_member.sum(axis=1) >= MIN_TERM_GENES
+    names = [term for term, is_kept in zip(sets, is_large, strict=True) if is_kept]
+
+    first = genes["first"].to_numpy()[is_listed]
+    last = genes["last"].to_numpy()[is_listed]
     chrom = bins.chrom[first]
     origin = bins.chrom.searchsorted(chrom)
+    spans = np.column_stack([codes, chrom, first - origin, last - origin]).astype(np.int64)
     notice = (
         f"Gene sets are tested among the {counted(len(universe), 'gene')} that are in any;"
         f" {counted(int((~is_large).sum()), 'set')} with fewer than {MIN_TERM_GENES} of"
         " them are left out."
     )
-    names = [term for term, large in zip(sets, is_large, strict=True) if large]
-    spans = np.column_stack([codes, chrom, first - origin, last - origin]).astype(np.int64)
-    return Terms(names, pack(members[is_large]), len(universe), spans, (notice,))
+    return Terms(names, pack(is_member[is_large]), len(universe), spans, (notice,))
 
 
 def enrichment_table(
     terms: Terms | None,
     bins: Bins,
-    chosen: np.ndarray | None,
+    tested_rows: np.ndarray | None,
     mark: str,
     shifts: int,
     fdr: float,
     seed: int,
 ) -> pd.DataFrame:
-    """`chosen` are the rows of the bins whose genes are tested."""
-    if terms is None or chosen is None:
-        return pd.DataFrame(columns=COLUMNS)
-    is_selected = np.zeros(len(bins.start), np.int32)
-    is_selected[chosen] = 1
-    before = np.append(np.int32(0), np.cumsum(is_selected, dtype=np.int32))
-    bounds = bins.chrom.searchsorted(np.arange(len(bins.chroms) + 1))
-    count = partial(_overlaps, terms.spans, before, bounds)
-    observed = count(terms.members, np.zeros((1, len(bins.chroms)), int))
+    """Test each gene set among the genes that overlap the bins of `tested_rows`."""
+    if terms is None or tested_rows is None:
+        return pd.DataFrame(columns=list(ENRICHMENT.columns))
+    is_tested = np.zeros(len(bins), np.int32)
+    is_tested[tested_rows] = 1
+    n_tested_before = np.append(np.int32(0), np.cumsum(is_tested, dtype=np.int32))
+    chrom_bounds = bins.chrom.searchsorted(np.arange(len(bins.chroms) + 1))
+    count_hits = partial(_count_hit_genes, terms.spans, n_tested_before, chrom_bounds)
+    no_shift = np.zeros((1, len(bins.chroms)), int)
+    observed = count_hits(terms.members, no_shift)
 
-    def shifted_p(rows: np.ndarray, shifts: int) -> np.ndarray:
-        sizes, random = np.diff(bounds), child_generator(seed, "shifts", shifts)
-        offsets = (random.random((shifts, len(sizes))) * sizes).astype(int)
+    def shift_p_values(term_rows: np.ndarray, n_shifts: int) -> np.ndarray:
+        random = child_generator(seed, "shifts", n_shifts)
+        offsets = (random.random((n_shifts, len(bins.chroms))) * np.diff(chrom_bounds)).astype(int)
         job = partial(
-            _exceeding, count, terms.members[rows], terms.n_universe, observed[:, [*rows, -1]]
+            _count_exceeding,
+            count_hits,
+            terms.members[term_rows],
+            terms.n_universe,
+            observed[:, [*term_rows, -1]],
         )
-        found = parallel_map(
-            job, [offsets[part] for part in blocks(shifts, 250)], "Shifting the selection"
-        )
-        return (1 + np.sum(found, axis=0)) / (1 + shifts)
+        batches = [offsets[part] for part in blocks(n_shifts, _SHIFTS_PER_JOB)]
+        n_exceeding = np.sum(parallel_map(job, batches, "Shifting the selection"), axis=0)
+        return (1 + n_exceeding) / (1 + n_shifts)
 
-    p_value = shifted_p(np.arange(len(terms.names)), shifts)
-    # In a large library, the least p that `shifts` can give does not survive the correction.
-    enough = min(int(2 * len(p_value) / max(fdr, 1e-9)), MAX_SHIFTS)
+    p_value = shift_p_values(np.arange(len(terms.names)), shifts)
+    # In a large library, the smallest p that `shifts` can give does not survive the correction.
+    enough_shifts = min(int(2 * len(p_value) / max(fdr, 1e-9)), MAX_SHIFTS)
     unsettled = np.flatnonzero((p_value * shifts < 3) & (benjamini_hochberg(p_value) > fdr))
-    if len(unsettled) and enough > shifts:
-        p_value[unsettled] = shifted_p(unsettled, enough)
+    if len(unsettled) and enough_shifts > shifts:
+        p_value[unsettled] = shift_p_values(unsettled, enough_shifts)
     q_value = benjamini_hochberg(p_value)
-    n, sizes = terms.n_universe, np.bitwise_count(terms.members).sum(axis=1)
-    hit, both = observed[0, -1], observed[0, :-1]
-    named = re.compile(rf"{re.escape(mark)}(?![0-9a-z])", re.IGNORECASE)
-    names_mark = [bool(mark and named.search(term)) for term in terms.names]
-    p_fisher = p_values(n, hit, sizes, both)
-    values = (
-        terms.names,
-        sizes.astype(int),
-        both.astype(int),
-        (sizes * (hit / n)).round(2),
-        p_fisher,
-        p_value,
-        q_value,
-        names_mark,
-        q_value <= fdr,
+
+    term_sizes = np.bitwise_count(terms.members).sum(axis=1)
+    n_hit = observed[0, -1]
+    n_hit_by_term = observed[0, :-1]
+    table = pd.DataFrame(
+        {
+            "term": terms.names,
+            "n_genes": term_sizes.astype(int),
+            "n_selected": n_hit_by_term.astype(int),
+            "expected": (term_sizes * (n_hit / terms.n_universe)).round(2),
+            "p_fisher": p_values(terms.n_universe, n_hit, term_sizes, n_hit_by_term),
+            "p_value": p_value,
+            "q_value": q_value,
+            "names_mark": _names_mark(terms.names, mark),
+            "significant": q_value <= fdr,
+        }
     )
-    table = pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))
     return table.sort_values(["p_value", "p_fisher"], kind="stable", ignore_index=True)
 
 
-def _exceeding(
-    count: Callable[..., np.ndarray],
+def _names_mark(terms: list[str], mark: str) -> list[bool]:
+    """Tell for each term whether it has the mark's name, with no letter or digit after it."""
+    pattern = re.compile(rf"{re.escape(mark)}(?![0-9a-z])", re.IGNORECASE)
+    return [bool(mark and pattern.search(term)) for term in terms]
+
+
+def _count_exceeding(
+    count_hits: Callable[..., np.ndarray],
     members: np.ndarray,
-    n: int,
+    n_universe: int,
     observed: np.ndarray,
     offsets: np.ndarray,
 ) -> np.ndarray:
-    """A shift hits more or fewer genes than the selection does, so overlaps are standardised."""
-    counts, sizes = (
-        np.vstack([observed, count(members, offsets)]),
-        np.bitwise_count(members).sum(axis=1),
-    )
-    share = counts[:, -1:] / n
-    excess = (counts[:, :-1] - share * sizes) / np.sqrt(np.maximum(share * (1 - share), 1e-12))
+    """Count for each term the shifts that favour it at least as much as the selection does.
+
+    A shift hits more or fewer genes than the selection does, so the overlaps are standardised.
+    """
+    counts = np.vstack([observed, count_hits(members, offsets)])
+    term_sizes = np.bitwise_count(members).sum(axis=1)
+    share_hit = counts[:, -1:] / n_universe
+    spread = np.sqrt(np.maximum(share_hit * (1 - share_hit), 1e-12))
+    excess = (counts[:, :-1] - share_hit * term_sizes) / spread
     return (excess[1:] >= excess[0] - 1e-9).sum(axis=0)
 
 
 @kernel
-def _overlaps(
+def _count_hit_genes(
     spans: np.ndarray,
-    before: np.ndarray,
-    bounds: np.ndarray,
+    n_tested_before: np.ndarray,
+    chrom_bounds: np.ndarray,
     members: np.ndarray,
     offsets: np.ndarray,
 ) -> np.ndarray:
-    """Shift × term: the genes that are hit in it; and last, in all."""
-    counts, hit = (
-        np.empty((len(offsets), len(members) + 1), np.int32),
-        np.empty(members.shape[1], np.uint64),
-    )
+    """Count each term's genes that overlap a tested bin, after each shift.
+
+    `offsets` is shift × chromosome. The result is shift × term, with a last column that counts
+    all the genes that are hit.
+    """
+    counts = np.empty((len(offsets), len(members) + 1), np.int32)
+    hit = np.empty(members.shape[1], np.uint64)  # a bitset over the universe
     for shift in range(len(offsets)):
         hit[:] = 0
         for row in range(len(spans)):
             gene, chrom = spans[row, 0], spans[row, 1]
-            origin, size = bounds[chrom], bounds[chrom + 1] - bounds[chrom]
+            origin = chrom_bounds[chrom]
+            size = chrom_bounds[chrom + 1] - origin
             first = spans[row, 2] + offsets[shift, chrom]
             first -= size * (first >= size)
             last = first + spans[row, 3] - spans[row, 2]
-            found = before[origin + min(last, size)] - before[origin + first]
-            found += before[origin + max(last - size, 0)] - before[origin]
-            hit[gene // 64] |= np.uint64(found > 0) << np.uint64(gene % 64)
+            n_tested = n_tested_before[origin + min(last, size)] - n_tested_before[origin + first]
+            # What runs past the chromosome's end wraps around to its start.
+            n_tested += n_tested_before[origin + max(last - size, 0)] - n_tested_before[origin]
+            hit[gene // 64] |= np.uint64(n_tested > 0) << np.uint64(gene % 64)
         for term in range(len(members)):
             counts[shift, term] = count_shared(members[term], hit)
         counts[shift, -1] = count_shared(hit, hit)

@@ -1,4 +1,4 @@
-"""Finding places on the genome, and the little of it that a plot needs."""
+"""This module finds places on the genome, and cuts the data down to what a plot of them needs."""
 
 import re
 from dataclasses import dataclass
@@ -13,16 +13,19 @@ from .bins import Bins
 from .design import Design
 from .null import Null
 
-_COLUMNS, _LOCUS_COLUMNS, _MOST_TRACKS, _MOST_GENES = 900, 300, 12, 40
-_PLACE = re.compile(r"(.+):\s*([\d,]{1,15})(?:\s*(?:-|–|\.\.)\s*([\d,]{1,15}))?")
+_GENOME_COLUMNS = 900  # on the screen
+_LOCUS_COLUMNS = 300
+_MOST_TRACKS = 12
+_MOST_GENES = 40
+_COORDINATES = re.compile(r"(.+):\s*([\d,]{1,15})(?:\s*(?:-|–|\.\.)\s*([\d,]{1,15}))?")
 
 
 @dataclass(frozen=True)
-class Line:
-    """The chromosomes end to end, in Mb."""
+class GenomeAxis:
+    """A GenomeAxis lays the chromosomes end to end, and measures along them in Mb."""
 
     chroms: pd.Index
-    origins: np.ndarray  # with the whole length last
+    origins: np.ndarray  # of each chromosome, with the whole length last
     left: np.ndarray  # of each bin
 
     @property
@@ -30,66 +33,87 @@ class Line:
         return float(self.origins[-1])
 
     def place_at(self, x: float) -> str:
+        """Return `chrom:start` of the first bin that starts at or after x, or of the last bin."""
         row = min(int(self.left.searchsorted(x)), len(self.left) - 1)
         chrom = self.origins.searchsorted(self.left[row], "right") - 1
         return f"{self.chroms[chrom]}:{round((self.left[row] - self.origins[chrom]) * 1e6)}"
 
 
-def lay_out(bins: Bins) -> Line:
+def lay_out(bins: Bins) -> GenomeAxis:
+    """Lay the chromosomes end to end, each as far as its last bin reaches."""
     ends = np.zeros(len(bins.chroms), np.int64)
     np.maximum.at(ends, bins.chrom, bins.end)
     origins = np.append(0, np.cumsum(ends))
-    return Line(bins.chroms, origins / 1e6, (origins[bins.chrom] + bins.start) / 1e6)
+    return GenomeAxis(bins.chroms, origins / 1e6, (origins[bins.chrom] + bins.start) / 1e6)
 
 
 class Envelope(NamedTuple):
+    """Holds the edges of each column of the screen, in Mb, and its extremes of u − centre."""
+
     left: np.ndarray
     right: np.ndarray
     low: np.ndarray
     high: np.ndarray
 
 
-def envelope(bins: Bins, line: Line, null: Null, span: tuple[float, float] | None) -> Envelope:
-    """The extremes of u − centre in each of a screen's columns, so that no peak is lost."""
-    left, right = span or (0, line.length)
+def envelope(
+    bins: Bins, axis: GenomeAxis, null: Null, span: tuple[float, float] | None
+) -> Envelope:
+    """Reduce the scores in a span to their extremes in each column, so that no peak is lost."""
+    left, right = span or (0, axis.length)
     width = bins.size / 1e6
-    edges = np.unique(line.left.searchsorted(np.linspace(left - width, right, _COLUMNS)))
-    first, scores = edges[:-1], null.scores[: edges[-1]]
-    low, high = (
-        extreme.reduceat(scores, first) - null.centre for extreme in (np.minimum, np.maximum)
-    )
-    return Envelope(line.left[first], line.left[edges[1:] - 1] + width, low, high)
+    edges = np.unique(axis.left.searchsorted(np.linspace(left - width, right, _GENOME_COLUMNS)))
+    first_rows = edges[:-1]
+    last_rows = edges[1:] - 1
+    scores = null.scores[: edges[-1]]
+    low = np.minimum.reduceat(scores, first_rows) - null.centre
+    high = np.maximum.reduceat(scores, first_rows) - null.centre
+    return Envelope(axis.left[first_rows], axis.left[last_rows] + width, low, high)
 
 
-def find_place(bins: Bins, genes: pd.DataFrame, text: str) -> tuple[int, int, int]:
-    """The chromosome, start and end of a gene, a position or a range."""
-    keys, text = list(map(chromosome_key, bins.chroms)), text.strip()
-    if match := _PLACE.fullmatch(text):
-        chrom, start = match[1], int("0" + match[2].replace(",", ""))
-        end = int("0" + match[3].replace(",", "")) if match[3] else start + 1
+class Place(NamedTuple):
+    """A Place is a stretch of one chromosome, in bp."""
+
+    chrom: int  # its number among the bins' chromosomes
+    start: int
+    end: int
+
+
+def find_place(bins: Bins, genes: pd.DataFrame, text: str) -> Place:
+    """Return the place of a gene, a position or a range, as someone would type it."""
+    text = text.strip()
+    if match := _COORDINATES.fullmatch(text):
+        chrom = match[1]
+        start = _parse_position(match[2])
+        end = _parse_position(match[3]) if match[3] else start + 1
     else:
+        if genes.empty:
+            raise InputError("Type chrom:start-end.")
         is_named = (genes["name"].astype(str).str.lower() == text.lower()) | (genes["gene"] == text)
         if not is_named.any():
-            raise (
-                unknown_name("gene", text, genes["name"])
-                if len(genes)
-                else InputError("Type chrom:start-end.")
-            )
+            raise unknown_name("gene", text, genes["name"])
         chrom, start, end = genes.loc[is_named, ["chrom", "start", "end"]].iloc[0]
+    keys = [chromosome_key(name) for name in bins.chroms]
     if chromosome_key(chrom) not in keys:
         raise unknown_name("chromosome", chrom, bins.chroms)
-    return keys.index(chromosome_key(chrom)), min(start, end), max(start, end)
+    return Place(keys.index(chromosome_key(chrom)), min(start, end), max(start, end))
+
+
+def _parse_position(text: str) -> int:
+    return int(text.replace(",", "") or 0)
 
 
 @dataclass(frozen=True)
 class Locus:
+    """Holds the tracks and genes around one place, ready to be drawn."""
+
     chrom: str
     span: tuple[int, int]
-    rows: slice
-    start: np.ndarray
+    rows: slice  # of the bins in the span
+    start: np.ndarray  # this and `end` are by column of the screen
     end: np.ndarray
     heights: np.ndarray  # column × track, on one scale from 0 to 1
-    labels: list[str]
+    labels: list[str]  # this and `is_control` are by track
     is_control: np.ndarray
     genes: pd.DataFrame
 
@@ -98,36 +122,40 @@ class Locus:
         return f"{self.chrom}:{self.span[0]:,}-{self.span[1]:,}"
 
 
-def locus_at(
-    bins: Bins, design: Design, genes: pd.DataFrame, chrom: int, start: int, end: int
-) -> Locus:
-    """With a margin. Tracks are divided by their genome-wide means, so depth does not show."""
-    margin = max((end - start) // 2, 25 * bins.size)
-    span, (first, last) = (
-        (max(start - margin, 0), end + margin),
-        bins.chrom.searchsorted([chrom, chrom + 1]),
-    )
+def locus_at(bins: Bins, design: Design, genes: pd.DataFrame, place: Place) -> Locus:
+    """Cut out the tracks and genes at a place, with a margin on each side.
+
+    Tracks are divided by their genome-wide means, so depth does not show.
+    """
+    margin = max((place.end - place.start) // 2, 25 * bins.size)
+    left = max(place.start - margin, 0)
+    right = place.end + margin
+    first, last = bins.chrom.searchsorted([place.chrom, place.chrom + 1])
     rows = slice(
-        first + bins.end[first:last].searchsorted(span[0], "right"),
-        first + bins.start[first:last].searchsorted(span[1]),
+        first + bins.end[first:last].searchsorted(left, "right"),
+        first + bins.start[first:last].searchsorted(right),
     )
-    shown = np.argsort(design.target < 0, kind="stable")[
-        np.unique(np.linspace(0, len(design.order) - 1, _MOST_TRACKS).round().astype(int))
-    ]
-    typical = np.abs(bins.values[:: len(bins.start) // 2000 + 1, design.order[shown]]).mean(axis=0)
-    values = np.maximum(bins.values[rows][:, design.order[shown]], 0) / np.where(
-        typical > 0, typical, 1
-    )
-    firsts = np.arange(0, len(values), len(values) // _LOCUS_COLUMNS + 1)
-    heights = np.maximum.reduceat(values, firsts) / (values.max(initial=0) or 1)
+    shown = _shown_columns(design)
+    columns = design.order[shown]
+    typical = np.abs(bins.values[:: len(bins) // 2000 + 1, columns]).mean(axis=0)
+    values = np.maximum(bins.values[rows][:, columns], 0) / np.where(typical > 0, typical, 1)
+    first_rows = np.arange(0, len(values), len(values) // _LOCUS_COLUMNS + 1)
+    is_in_sight = (genes["last"] > rows.start) & (genes["first"] < rows.stop)
     return Locus(
-        bins.chroms[chrom],
-        span,
-        rows,
-        bins.start[rows][firsts],
-        np.maximum.reduceat(bins.end[rows], firsts),
-        heights,
-        [design.labels[column] for column in shown],
-        design.target[shown] < 0,
-        genes.loc[(genes["last"] > rows.start) & (genes["first"] < rows.stop)][:_MOST_GENES],
+        chrom=bins.chroms[place.chrom],
+        span=(left, right),
+        rows=rows,
+        start=bins.start[rows][first_rows],
+        end=np.maximum.reduceat(bins.end[rows], first_rows),
+        heights=np.maximum.reduceat(values, first_rows) / (values.max(initial=0) or 1),
+        labels=[design.labels[column] for column in shown],
+        is_control=design.target[shown] < 0,
+        genes=genes.loc[is_in_sight][:_MOST_GENES],
     )
+
+
+def _shown_columns(design: Design) -> np.ndarray:
+    """Return the design's columns with the controls last, evenly thinned if there are too many."""
+    controls_last = np.argsort(design.target < 0, kind="stable")
+    evenly_spaced = np.linspace(0, len(design.order) - 1, _MOST_TRACKS).round().astype(int)
+    return controls_last[np.unique(evenly_spaced)]

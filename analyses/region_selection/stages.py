@@ -1,6 +1,4 @@
-"""The stages of region selection: what is computed, and from which settings."""
-
-from dataclasses import replace
+"""This module declares what region selection computes, and from which settings."""
 
 import numpy as np
 import pandas as pd
@@ -12,55 +10,50 @@ from ...data.genes.nearest import nearest_to_centres
 from ...data.intervals.reader import read_all_intervals
 from ..core.snapshot import Snapshot
 from ..core.stages import Query, Stage
-from ..core.track_set import TrackSet, open_tracks, optional_transcripts
-from ..core.work import child_generator
+from ..core.track_set import open_tracks, optional_transcripts
 from . import bins as binning
-from . import decomposition, layout, selection
-from .design import pick_tracks
+from . import comparison, decomposition, layout, reading, selection
+from .design import find_target_mark, pick_tracks
 from .enrichment import enrichment_table, match_terms
-from .null import fit_null
+from .null import choose_sigma, fit_null
 from .resolution import at_resolution
 
 EXPORTS = ("regions.bed", "domains.bed", "scores.bedGraph", "genes.txt")
-_TESTING = ("target_mark", "shifts", "enrichment_fdr", "seed")
+_GENE_SET_TEST = ("target_mark", "shifts", "enrichment_fdr", "seed")
+_HIGHEST_ADVISED_FDR = 0.25
 
 
-def _target_mark(tracks: TrackSet | None, mark: str | None) -> str:
-    return mark or next((t.mark for t in (tracks.tracks if tracks else ()) if not t.is_control), "")
+def _mark_choices(snapshot: "RegionSelectionSnapshot") -> list[str]:
+    return snapshot.all_tracks.marks if snapshot.all_tracks else []
 
 
-def _shuffled(bins: binning.Bins, is_on: bool, seed: int) -> binning.Bins:
-    if not is_on:
-        return bins
-    rows = child_generator(seed, "shuffle").permutation(len(bins.start))
-    return replace(bins, values=np.asfortranarray(bins.values[rows]))
+def _condition_choices(snapshot: "RegionSelectionSnapshot") -> list[str]:
+    return snapshot.all_tracks.conditions if snapshot.all_tracks else []
 
 
 class RegionSelectionSnapshot(Snapshot):
-    """The settings of a `RegionSelection` at one moment, and the stages that follow from them."""
+    """Holds the settings of a `RegionSelection` at one moment, and the stages that follow."""
 
     shuffle_effect = "the bins along the genome"
     set_kinds = ("regions", "genes")
     choice_lists = {  # noqa: RUF012
-        "mark": lambda snapshot: snapshot.all_tracks.marks if snapshot.all_tracks else (),
-        "control": lambda snapshot: snapshot.all_tracks.conditions if snapshot.all_tracks else (),
-        "conditions": lambda snapshot: (
-            snapshot.all_tracks.conditions if snapshot.all_tracks else ()
-        ),
+        "mark": _mark_choices,
+        "control": _condition_choices,
+        "conditions": _condition_choices,
     }
 
     # Once for the data
     all_tracks = Stage(open_tracks, "tracks", "chrom_sizes")
     track_set = Stage(pick_tracks, "all_tracks", "mark", "conditions", "control")
-    signal_table = Stage(binning.read_bins, "signal")
+    signal_table = Stage(reading.read_bins, "signal")
     finest = Stage(
-        binning.finest_bins, "signal_table", "track_set", "conditions", "control", "bin_size"
+        reading.finest_bins, "signal_table", "track_set", "conditions", "control", "bin_size"
     )
-    barred = Stage(read_all_intervals, "blacklist")
-    allowed = Stage(binning.without_blacklist, "finest", "barred")
-    counts = Stage(at_resolution, "allowed", "bin_size", "control")
-    placed = Stage(_shuffled, "counts", "shuffle", "seed")
-    bins = Stage(binning.over_control, "placed", "control", "divide_by_control")
+    blacklist_table = Stage(read_all_intervals, "blacklist")
+    allowed_bins = Stage(binning.without_blacklist, "finest", "blacklist_table")
+    resized_bins = Stage(at_resolution, "allowed_bins", "bin_size", "control")
+    undivided_bins = Stage(binning.shuffled, "resized_bins", "shuffle", "seed")
+    bins = Stage(binning.divided_by_control, "undivided_bins", "control", "divide_by_control")
     design = Stage(binning.design_of, "bins", "control", "divide_by_control")
     decomposed = Stage(decomposition.decompose, "bins", "design")
     transcripts = Stage(optional_transcripts, "genes")
@@ -68,14 +61,14 @@ class RegionSelectionSnapshot(Snapshot):
     library = Stage(read_gene_sets, "gene_sets")
     terms = Stage(match_terms, "library", "placed_genes", "bins")
     peak_table = Stage(read_all_intervals, "peaks")
-    in_peaks = Stage(selection.in_peaks, "bins", "peak_table")
-    peak_rows = Stage(lambda has: None if has is None else np.flatnonzero(has), "in_peaks")
-    target_mark = Stage(_target_mark, "track_set", "mark")
-    peak_enrichment = Stage(enrichment_table, "terms", "bins", "peak_rows", *_TESTING)
+    in_peaks = Stage(comparison.in_peaks, "bins", "peak_table")
+    peak_rows = Stage(comparison.peak_rows, "in_peaks")
+    target_mark = Stage(find_target_mark, "track_set", "mark")
+    peak_enrichment = Stage(enrichment_table, "terms", "bins", "peak_rows", *_GENE_SET_TEST)
 
     # When another vector is chosen
     component = Stage(
-        decomposition.choose,
+        decomposition.choose_component,
         "decomposed",
         "design",
         "sample_vector",
@@ -84,26 +77,26 @@ class RegionSelectionSnapshot(Snapshot):
     )
     scores = Stage(decomposition.project, "bins", "design", "decomposed", "component")
     null = Stage(fit_null, "scores")
-    line = Stage(layout.lay_out, "bins")
-    envelope = Query(layout.envelope, "bins", "line", "null")
-    clusters = Stage(selection.mixture_clusters, "null")
+    genome_axis = Stage(layout.lay_out, "bins")
+    envelope = Query(layout.envelope, "bins", "genome_axis", "null")
+    clusters = Stage(comparison.mixture_clusters, "null")
 
     # When a slider moves
-    used_sigma = Stage(lambda null, sigma: float(sigma or null.sigma), "null", "sigma")
+    used_sigma = Stage(choose_sigma, "null", "sigma")
     selected = Stage(selection.select, "null", "used_sigma", "fdr")
     regions = Stage(selection.regions_table, "bins", "selected")
     domains = Stage(selection.domains_table, "bins", "selected")
     ranked_domains = Stage(selection.strongest_first, "domains")
     genes_table = Stage(selection.genes_table, "placed_genes", "selected")
-    agreement = Stage(selection.agreement_table, "selected", "in_peaks")
-    mixture = Stage(selection.mixture_table, "clusters", "selected")
+    agreement = Stage(comparison.agreement_table, "selected", "in_peaks")
+    mixture = Stage(comparison.mixture_table, "clusters", "selected")
     score_track = Stage(selection.score_track, "bins", "null", "used_sigma")
-    tested = Stage(selection.Selected.toward, "selected", "direction")
-    enrichment = Stage(enrichment_table, "terms", "bins", "tested", *_TESTING)
+    tested_rows = Stage(selection.Selected.rows_in_direction, "selected", "direction")
+    enrichment = Stage(enrichment_table, "terms", "bins", "tested_rows", *_GENE_SET_TEST)
 
     def picked(self, pick: str | None) -> pd.DataFrame:
-        """The domains, or those of one direction, each with its nearest gene."""
-        if pick not in (None, *selection.DIRECTIONS):
+        """Return the domains, or those of one direction, each with its nearest gene."""
+        if pick is not None and pick not in selection.DIRECTIONS:
             raise unknown_name("direction", str(pick), selection.DIRECTIONS)
         domains = self.domains.rename(columns={"domain": "name"})
         if self.transcripts is not None:
@@ -116,28 +109,30 @@ class RegionSelectionSnapshot(Snapshot):
         return dict(zip(genes["gene"], genes["name"], strict=True))
 
     def funnel(self, wait: bool) -> str:
-        bins, score = self.bins, self.selected.score
+        bins = self.bins
+        score = self.selected.score
         size = f" of {bins.size:,} bp" if bins.is_placed else ""
         depleted = f" + {(score < 0).sum():,} depleted" if (score < 0).any() else ""
         steps = [
-            f"{counted(len(bins.start), 'bin')}{size} × {counted(len(bins.columns), 'track')}",
+            f"{counted(len(bins), 'bin')}{size} × {counted(len(bins.columns), 'track')}",
             f"{(score > 0).sum():,} enriched{depleted}",
             counted(len(self.domains), "domain"),
         ]
-        return " → ".join(
-            steps + [counted(len(self.genes_table), "gene")] * (self.transcripts is not None)
-        )
+        if self.transcripts is not None:
+            steps.append(counted(len(self.genes_table), "gene"))
+        return " → ".join(steps)
 
     @property
     def advice(self) -> str:
         if len(self.selected.rows):
             return ""
-        least = self.null.significance(self.used_sigma, len(self.scores))[1].min()
-        if least > 0.25:
+        _, q_values = self.null.significance(self.used_sigma, len(self.scores))
+        smallest_q = q_values.min()
+        if smallest_q > _HIGHEST_ADVISED_FDR:
             return (
                 "No bin stands out from the background. Wider bins (bin_size) gather weak signal."
             )
-        return f"No bin is within the FDR. Raise it to {np.ceil(least * 1000) / 1000:g}."
+        return f"No bin is within the FDR. Raise it to {np.ceil(smallest_q * 1000) / 1000:g}."
 
     @property
     def notices(self) -> list[str]:
@@ -147,26 +142,27 @@ class RegionSelectionSnapshot(Snapshot):
             notices.append(
                 f"The scores fall into two groups, so σ is fitted on the lower {share:.1%}."
             )
-        return notices + list(self.terms.notices if self.terms else ())
+        if self.terms:
+            notices += self.terms.notices
+        return notices
 
     def describe_inputs(self) -> list[str]:
-        design, _ = self.design, (self.in_peaks, self.terms)
-        shape = (
-            f"{counted(len(design.samples), 'sample')} ×"
-            f" {counted(len(design.conditions), 'condition')}"
-        )
+        samples = counted(len(self.design.samples), "sample")
+        conditions = counted(len(self.design.conditions), "condition")
+        _ = (self.in_peaks, self.terms)  # reading these raises any fault in the peaks or gene sets
         return [
-            f"bins: {len(self.bins.start):,} × {shape}",
+            f"bins: {len(self.bins):,} × {samples} × {conditions}",
             f"genes in them: {len(self.placed_genes):,}",
         ]
 
     def export(self, name: str) -> str:
-        """The text of one of `EXPORTS`."""
+        """Return the text of the file with this name, which is one of `EXPORTS`."""
         if name == "genes.txt":
             return to_list(self.genes_table["gene"])
         if name == "scores.bedGraph":
             return to_bed(self.score_track)
-        return to_bed(selection.as_bed(getattr(self, name.removesuffix(".bed"))))
+        table = getattr(self, name.removesuffix(".bed"))
+        return to_bed(selection.as_bed(table))
 
     def extra_files(self) -> dict[str, str]:
         return {name: self.export(name) for name in EXPORTS}

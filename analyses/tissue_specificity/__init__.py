@@ -1,1 +1,1 @@
-"""Tissue specificity from histone marks."""
+"""This package predicts from their histone marks which genes are specific to a tissue."""

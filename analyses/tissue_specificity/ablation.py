@@ -1,6 +1,7 @@
-"""How much the model loses without some of its marks."""
+"""This module measures how much the model loses without some of its marks."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,41 +11,57 @@ from .scoring import Trial
 from .validation import Cohorts, Training, run_all
 
 REPLICATES = 8
-_MOST_ALONE, _MOST_TOGETHER = 40, 6  # the paper has 40 marks
-Ablated = tuple[list[str], Trial]
+_MOST_ALONE = 40  # the paper has 40 marks
+_MOST_TOGETHER = 6
+
+
+class Ablated(NamedTuple):
+    """Holds the marks that were dropped, and the trial without them."""
+
+    dropped: list[str]
+    trial: Trial
 
 
 def drop_marks(
     features_of: Callable[[str], Features], kind: str, cohorts: Cohorts, training: Training
 ) -> list[Ablated]:
-    """Without each mark, and without the strongest two, three and so on, on the same splits."""
-    features, trials, replicates = features_of(kind), [], range(REPLICATES)
+    """Cross-validate with all marks, without each, and without the strongest two, three and so on.
+
+    All of these use the same splits.
+    """
+    features = features_of(kind)
     codes, marks = features.binned.codes, features.marks
+    replicates = range(REPLICATES)
+    ablated = []
     for cohort in cohorts.usable:
-        (whole,) = run_all([(codes, cohort)], training, replicates, "Dropping marks")
-        gains = pd.Series(whole.gains.sum(axis=0)).groupby(marks).sum()
-        ranked = list(gains.sort_values(ascending=False, kind="stable").index)
-        dropped = [[mark] for mark in ranked[:_MOST_ALONE]] * (len(ranked) > 1)
-        dropped += [ranked[:n] for n in range(2, min(len(ranked), _MOST_TOGETHER + 1))]
-        tasks = ((codes[~np.isin(marks, each)], cohort) for each in dropped)
-        found = run_all(tasks, training, replicates, "Dropping marks")
-        for each, runs in zip([[], *dropped], [whole, *found], strict=True):
-            kept = ~np.isin(marks, each)
-            trials.append((each, Trial(cohort, kind, marks[kept], features.positions[kept], runs)))
-    return trials
+        (full_runs,) = run_all([(codes, cohort)], training, replicates, "Dropping marks")
+        ablated.append(Ablated([], Trial(cohort, kind, marks, features.positions, full_runs)))
+        gains = pd.Series(full_runs.gains.sum(axis=0)).groupby(marks).sum()
+        mark_sets = _sets_to_drop(list(gains.sort_values(ascending=False, kind="stable").index))
+        tasks = ((codes[~np.isin(marks, dropped)], cohort) for dropped in mark_sets)
+        all_runs = run_all(tasks, training, replicates, "Dropping marks")
+        for dropped, runs in zip(mark_sets, all_runs, strict=True):
+            is_kept = ~np.isin(marks, dropped)
+            trial = Trial(cohort, kind, marks[is_kept], features.positions[is_kept], runs)
+            ablated.append(Ablated(dropped, trial))
+    return ablated
 
 
-def ablation_table(trials: Sequence[Ablated], threshold: float) -> pd.DataFrame:
-    rows = [
-        (
-            trial.cohort.name,
-            trial.kind,
-            ",".join(marks),
-            len(marks),
-            *trial.measures(threshold).mean(axis=0)[2:],
-        )
-        for marks, trial in trials
-    ]
+def _sets_to_drop(strongest_first: list[str]) -> list[list[str]]:
+    """List each mark alone and then the strongest few together, always leaving at least one."""
+    if len(strongest_first) == 1:
+        return []
+    alone = [[mark] for mark in strongest_first[:_MOST_ALONE]]
+    most_together = min(len(strongest_first) - 1, _MOST_TOGETHER)
+    return alone + [strongest_first[:count] for count in range(2, most_together + 1)]
+
+
+def ablation_table(ablated: Sequence[Ablated], threshold: float) -> pd.DataFrame:
+    """Tabulate the mean F and AUC without each set of marks."""
+    rows = []
+    for dropped, trial in ablated:
+        _sensitivity, _ppv, f_score, auc = trial.measures(threshold).mean(axis=0)
+        rows.append((trial.cohort.name, trial.kind, ",".join(dropped), len(dropped), f_score, auc))
     return pd.DataFrame(
         rows, columns=["promoter_class", "features", "dropped", "n_dropped", "f_score", "auc"]
     )

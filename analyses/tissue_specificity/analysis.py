@@ -1,4 +1,4 @@
-"""Tissue specificity (Zhang and Zhang 2011): the settings and the result tables."""
+"""This module declares the settings and tables of tissue specificity (Zhang and Zhang 2011)."""
 
 import param
 
@@ -9,12 +9,42 @@ from .features import KINDS
 from .stages import TissueSpecificitySnapshot
 
 
-def _names(label: str, doc: str, default: tuple[str, ...] = ()) -> param.List:
+def _list_setting(label: str, doc: str, default: tuple[str, ...] = ()) -> param.List:
     return param.List(list(default), item_type=str, label=label, doc=doc)
 
 
 class TissueSpecificity(Analysis[TissueSpecificitySnapshot]):
-    """Do a gene's histone marks tell whether it is specific to the tissue?"""
+    """Do a gene's histone marks tell whether it is specific to the tissue?
+
+    Genes are labelled specific or housekeeping by the entropy of their expression over an atlas's
+    tissues. Boosted stumps learn to tell the two apart from the marks around each gene's start,
+    and are scored by repeated, balanced cross-validation. It needs `tracks`, `genes`, and an
+    `atlas` with its `tissue`. Two lists of genes can stand in for the atlas, and a `feature_table`
+    for the tracks and gene models.
+
+    Examples
+    --------
+    These features are simulated, with more H3K79me2 planted in the first 50 of 100 genes.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from regulens import TissueSpecificity
+    >>> genes = [f"gene{number}" for number in range(100)]
+    >>> levels = np.random.default_rng(0).normal(10, 1, size=(100, 3))
+    >>> features = pd.DataFrame(levels, index=genes, columns=["H3K4me3", "H3K79me2", "H3K9me3"])
+    >>> features.loc[genes[:50], "H3K79me2"] += 3
+    >>> analysis = TissueSpecificity(
+    ...     feature_table=features,
+    ...     specific_genes=genes[:50],
+    ...     housekeeping_genes=genes[50:],
+    ...     replicates=4,
+    ... )
+    >>> print(analysis.performance["auc"].item() > 0.9)
+    True
+    >>> analysis.importance[["mark", "n_top"]].head(1)
+           mark  n_top
+    0  H3K79me2     20
+    """
 
     key = "tissue_specificity"
     title = "Tissue specificity"
@@ -117,20 +147,20 @@ class TissueSpecificity(Analysis[TissueSpecificitySnapshot]):
         doc="The score from which a gene is predicted.",
     )
 
-    features = _names(
+    features = _list_setting(
         "Features",
         "Any of `promoter`, `body` and `control`. The first gives the predictions.",
         KINDS,
     )
-    marks = _names("Marks", "The marks to use. Empty means all.")
-    exclude = _names("Drop marks", "Marks to leave out, to see the score without them.")
+    marks = _list_setting("Marks", "The marks to use. Empty means all.")
+    exclude = _list_setting("Drop marks", "Marks to leave out, to see the score without them.")
     mark_set = param.Selector(
         objects=["all", "I", "II"],
         label="Set of marks",
         doc="The paper's split of the marks by PCA.",
     )
-    conditions = _names("Conditions", "The tracks to use. Empty means all but controls.")
-    transfer_conditions = _names(
+    conditions = _list_setting("Conditions", "The tracks to use. Empty means all but controls.")
+    transfer_conditions = _list_setting(
         "Other conditions", "The transfer tracks to use. Empty means all but controls."
     )
     transfer_tissue = param.String(

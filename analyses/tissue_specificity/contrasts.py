@@ -1,4 +1,6 @@
-"""Specificity against the level of expression, and any track along the two classes' genes."""
+"""This module contrasts groups of genes: by their entropy, and by the signal along them."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,32 +12,33 @@ from .genes import Genes, Levels
 from .labels import HOUSEKEEPING, LABELS, SPECIFIC, UNLABELLED, Labels
 
 QUANTILES = {"low": 5, "q1": 25, "median": 50, "q3": 75, "high": 95}
+_LARGEST_GROUP = 1000
 
 
-def _spread(values: np.ndarray) -> list[float]:
+def _percentiles(values: np.ndarray) -> list[float]:
     return np.percentile(values, list(QUANTILES.values())).tolist()
 
 
 def _unlabelled_groups(predictions: pd.DataFrame, min_expression: float) -> dict[str, pd.DataFrame]:
-    """Among expressed genes with no label: the best scored, and as many most expressed."""
-    free = predictions.loc[
-        (predictions["label"] == "") & (predictions["expression"] >= min_expression)
-    ]
-    free = free.dropna(subset=["score", "entropy"])
-    count = min(int(free["predicted"].sum()), len(free) // 4, 1000)
+    """Return the best scored of the expressed genes with no label, and as many most expressed."""
+    is_unlabelled = predictions["label"] == LABELS[UNLABELLED]
+    candidates = predictions.loc[is_unlabelled & (predictions["expression"] >= min_expression)]
+    candidates = candidates.dropna(subset=["score", "entropy"])
+    count = min(int(candidates["predicted"].sum()), len(candidates) // 4, _LARGEST_GROUP)
     return {
-        "predicted": free.nlargest(count, "score"),
-        "highly expressed": free.nlargest(count, "expression"),
+        "predicted": candidates.nlargest(count, "score"),
+        "highly expressed": candidates.nlargest(count, "expression"),
     }
 
 
 def entropy_contrast(predictions: pd.DataFrame, min_expression: float) -> pd.DataFrame:
+    """Compare the entropy of the best scored genes with that of the most expressed."""
     groups = _unlabelled_groups(predictions, min_expression)
-    p = rank_sum_test(*(own["entropy"] for own in groups.values()))
+    p = rank_sum_test(groups["predicted"]["entropy"], groups["highly expressed"]["entropy"])
     rows = [
-        (name, len(own), *_spread(own["entropy"].to_numpy()), p)
-        for name, own in groups.items()
-        if len(own)
+        (name, len(genes), *_percentiles(genes["entropy"].to_numpy()), p)
+        for name, genes in groups.items()
+        if len(genes)
     ]
     return pd.DataFrame(rows, columns=["group", "n_genes", *QUANTILES, "p_value"])
 
@@ -43,62 +46,78 @@ def entropy_contrast(predictions: pd.DataFrame, min_expression: float) -> pd.Dat
 def tissue_levels(
     levels: Levels | None, predictions: pd.DataFrame, min_expression: float
 ) -> dict[str, pd.DataFrame]:
-    """Additional files 1 and 6. By group, gene × tissue: the level over the gene's highest."""
+    """Return each group's gene × tissue levels, each over the gene's highest.
+
+    The genes of lowest entropy come first. These are the paper's Additional files 1 and 6.
+    """
     if levels is None:
         return {}
     groups = {
         name: predictions.loc[predictions["label"] == name]
         for name in LABELS[[SPECIFIC, HOUSEKEEPING]]
     }
-    shares = levels.values.div(levels.values.max(axis=1), axis=0)
-    found = {
-        name: shares.loc[own.sort_values("entropy").index].dropna(how="all")
-        for name, own in (groups | _unlabelled_groups(predictions, min_expression)).items()
-    }
-    return {name: own for name, own in found.items() if len(own)}
+    groups |= _unlabelled_groups(predictions, min_expression)
+    relative = levels.values.div(levels.values.max(axis=1), axis=0)
+    by_group = {}
+    for name, genes in groups.items():
+        group_levels = relative.loc[genes.sort_values("entropy").index].dropna(how="all")
+        if len(group_levels):
+            by_group[name] = group_levels
+    return by_group
 
 
 def body_contrast(genes: Genes, labels: Labels, *track_sets: TrackSet | None) -> pd.DataFrame:
-    """Figure 3A: each track's mean in exons, introns and the gene, also in thirds by length."""
-    columns = ["track", "part", "length", "group", "n_genes", *QUANTILES, "p_value"]
+    """Compare each track's mean along specific and housekeeping genes (the paper's Figure 3A).
+
+    The means are over exons, introns and the whole gene, in all genes and in thirds by length.
+    """
     is_labelled = labels.label != UNLABELLED
-    table, is_specific, rows = (
-        genes.table.loc[is_labelled],
-        labels.label[is_labelled] == SPECIFIC,
-        [],
-    )
-    for tracks in filter(None, track_sets) if len(table) and "exons" in table else ():
-        start, end = (
-            np.concatenate([e[:-1] for e in table["exons"]]),
-            np.concatenate([e[1:] for e in table["exons"]]),
-        )
-        counts = np.array([len(edges) - 1 for edges in table["exons"]])
-        gene, size = np.repeat(np.arange(len(table)), counts), np.maximum(end - start, 0)
-        is_exon = (np.arange(len(gene)) - np.repeat(np.cumsum(counts) - counts, counts)) % 2 == 0
-        third = (
-            (table["end"] - table["start"]).rank(method="first").to_numpy() * 3 // (len(table) + 1)
-        )
-        lengths = {"all": third >= 0, "short": third == 0, "medium": third == 1, "long": third == 2}
-        windows = runs(table["chrom"].to_numpy()[gene], start, size, 1, tracks.sizes)
-        for track, means in means_by_mark(tracks, windows).items():
-            for part, weight in (
-                ("exons", size * is_exon),
-                ("introns", size * ~is_exon),
-                ("gene", size),
-            ):
-                bases = np.bincount(gene, weight)
-                level = np.bincount(gene, weight * np.nan_to_num(means)) / np.maximum(bases, 1)
-                for length, kept in lengths.items():
-                    sides = [
-                        level[kept & (bases > 0) & side] for side in (is_specific, ~is_specific)
-                    ]
-                    if all(map(len, sides)):
-                        p = rank_sum_test(*sides)
-                        rows += [
-                            (track, part, length, name, len(own), *_spread(own), p)
-                            for name, own in zip(("specific", "housekeeping"), sides, strict=True)
-                        ]
-    found = pd.DataFrame(rows, columns=columns)
-    return found.assign(
-        q_value=np.repeat(benjamini_hochberg(found["p_value"].to_numpy(float)[::2]), 2)
-    )
+    table = genes.table.loc[is_labelled]
+    is_specific = labels.label[is_labelled] == SPECIFIC
+    rows = []
+    if len(table) and "exons" in table:
+        for tracks in filter(None, track_sets):
+            rows += _contrast_rows(table, is_specific, tracks)
+    columns = ["track", "part", "length", "group", "n_genes", *QUANTILES, "p_value"]
+    contrast = pd.DataFrame(rows, columns=columns)
+    # Each test has two rows, and must count only once in the correction.
+    q_values = benjamini_hochberg(contrast["p_value"].to_numpy(float)[::2])
+    return contrast.assign(q_value=np.repeat(q_values, 2))
+
+
+def _contrast_rows(
+    genes: pd.DataFrame, is_specific: np.ndarray, tracks: TrackSet
+) -> Iterator[tuple[object, ...]]:
+    """Yield the rows of `body_contrast` for one set of tracks, two for each test."""
+    ranks = (genes["end"] - genes["start"]).rank(method="first").to_numpy()
+    third = ranks * 3 // (len(genes) + 1)
+    lengths = {"all": third >= 0, "short": third == 0, "medium": third == 1, "long": third == 2}
+    for track, part, means, has_part in _part_means(genes, tracks):
+        for length, has_length in lengths.items():
+            specific = means[has_length & has_part & is_specific]
+            housekeeping = means[has_length & has_part & ~is_specific]
+            if len(specific) and len(housekeeping):
+                p = rank_sum_test(specific, housekeeping)
+                for group, values in (("specific", specific), ("housekeeping", housekeeping)):
+                    yield track, part, length, group, len(values), *_percentiles(values), p
+
+
+def _part_means(
+    genes: pd.DataFrame, tracks: TrackSet
+) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
+    """Yield a track, a part, each gene's mean in that part, and whether the gene has the part."""
+    # From each of a gene's edges to the next is a segment: an exon and an intron in turn.
+    start = np.concatenate([edges[:-1] for edges in genes["exons"]])
+    end = np.concatenate([edges[1:] for edges in genes["exons"]])
+    size = np.maximum(end - start, 0)
+    n_segments = np.array([len(edges) - 1 for edges in genes["exons"]])
+    gene = np.repeat(np.arange(len(genes)), n_segments)
+    first_segment = np.cumsum(n_segments) - n_segments
+    is_exon = (np.arange(len(gene)) - first_segment[gene]) % 2 == 0
+    bases_by_part = {"exons": size * is_exon, "introns": size * ~is_exon, "gene": size}
+    windows = runs(genes["chrom"].to_numpy()[gene], start, size, 1, tracks.sizes)
+    for track, segment_means in means_by_mark(tracks, windows).items():
+        for part, bases in bases_by_part.items():
+            n_bases = np.bincount(gene, bases)
+            sums = np.bincount(gene, bases * np.nan_to_num(segment_means))
+            yield track, part, sums / np.maximum(n_bases, 1), n_bases > 0

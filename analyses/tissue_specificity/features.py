@@ -1,8 +1,9 @@
-"""Each mark's level on the promoter's nucleosomes, along the gene, and 50 kb away."""
+"""This module measures each mark on the promoter's nucleosomes, along the gene, and 50 kb away."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from ...data.errors import InputError, unknown_name
 from ...data.intervals.windows import oriented, runs
-from ...data.tables.matrices import Matrix
+from ...data.source import Source
+from ...data.tables.matrices import Matrix, read_matrix
 from ..core.track_set import TrackSet, means_by_mark
 from .boosting import Binned, bin_features
 from .genes import Genes
@@ -18,19 +20,28 @@ from .genes import Genes
 KINDS = ("promoter", "body", "control")
 CONTROL_DISTANCE = 50_000
 # The paper's nucleosomes −6 to +20, as runs of equal ones: the start from the TSS, width and count.
-_NUCLEOSOMES = np.array(
+_NUCLEOSOME_RUNS = np.array(
     [(-970, 150, 4), (-370, 175, 1), (-195, 150, 1), (-45, 180, 4), (675, 185, 1), (860, 150, 15)]
 )
 NUCLEOSOMES = [f"{number:+}" for number in range(-6, 21) if number]
-WIDTHS = np.repeat(_NUCLEOSOMES[:, 1], _NUCLEOSOMES[:, 2])
-CENTRES = _NUCLEOSOMES[0, 0] + np.cumsum(WIDTHS) - WIDTHS / 2
-_BODY = [
-    f"{part} {kind}" for kind in ("mean", "sum") for part in ("first exon", "first intron", "gene")
+WIDTHS = np.repeat(_NUCLEOSOME_RUNS[:, 1], _NUCLEOSOME_RUNS[:, 2])
+CENTRES = _NUCLEOSOME_RUNS[0, 0] + np.cumsum(WIDTHS) - WIDTHS / 2
+_AFTER_FIRST_EXON = 3000  # bp, which is 20 nucleosomes
+_BODY_POSITIONS = [
+    "first exon mean",
+    "first intron mean",
+    "gene mean",
+    "first exon sum",
+    "first intron sum",
+    "gene sum",
+    "20 nucleosomes after the first exon",
 ]
 
 
 @dataclass(frozen=True)
 class Features:
+    """Holds each gene's features. A feature is one mark at one position."""
+
     values: np.ndarray  # gene × feature
     marks: np.ndarray  # this and `positions` are by feature
     positions: np.ndarray
@@ -40,121 +51,158 @@ class Features:
         return bin_features(self.values)
 
     def of_marks(self, marks: Sequence[str]) -> "Features":
-        kept = np.isin(self.marks, list(marks))
-        return (
-            self
-            if kept.all()
-            else Features(self.values[:, kept], self.marks[kept], self.positions[kept])
-        )
+        is_kept = np.isin(self.marks, list(marks))
+        if is_kept.all():
+            return self
+        return Features(self.values[:, is_kept], self.marks[is_kept], self.positions[is_kept])
 
 
-def _read(
-    genes: Genes, tracks: TrackSet, parts: Sequence[tuple[ArrayLike, ArrayLike, int]]
+def pick_tracks(tracks: TrackSet | None, conditions: list[str]) -> TrackSet | None:
+    return None if tracks is None else tracks.without_controls(conditions)
+
+
+def read_feature_table(source: Source | None) -> Matrix | None:
+    return None if source is None else read_matrix(source, "feature")
+
+
+def kinds_to_compare(
+    features: list[str], tracks: TrackSet | None, measures: pd.DataFrame
+) -> tuple[str, ...]:
+    """List the kinds of features that get a model. Expression alone comes last, as the baseline."""
+    for kind in features:
+        if kind not in KINDS:
+            raise unknown_name("kind of features", kind, KINDS)
+    kinds = list(dict.fromkeys(features or KINDS)) if tracks else ["table"]
+    if measures["expression"].notna().any():
+        kinds.append("expression")
+    return tuple(kinds)
+
+
+def main_kind(kinds: Sequence[str]) -> str:
+    """Return the kind of features that gives the predictions."""
+    return kinds[0]
+
+
+def used_features(
+    all_features: Callable[[str], Features],
+    marks: tuple[str, ...],
+    measures: pd.DataFrame,
+    kind: str,
+) -> Features:
+    """Return one kind's features of these marks. The kind `expression` is the level alone."""
+    if kind == "expression":
+        values = measures[["expression"]].fillna(0).to_numpy(np.float32)
+        return Features(values, marks=np.array([kind]), positions=np.array([""]))
+    return all_features(kind).of_marks(marks)
+
+
+class _Stretch(NamedTuple):
+    """A stretch is a run of equal bins. Its offset and width may be given gene by gene."""
+
+    offset: ArrayLike  # downstream of the TSS
+    bin_width: ArrayLike
+    n_bins: int = 1
+
+
+def _read_stretches(
+    genes: Genes, tracks: TrackSet, stretches: Sequence[_Stretch]
 ) -> dict[str, np.ndarray]:
-    """By mark, gene × bin. A part is a run's offset downstream of the TSS, bin width and bins."""
+    """Return each mark's means as gene × bin, with the bins in the direction of transcription."""
     table = genes.table
-    tss, is_minus = table["tss"].to_numpy(), (table["strand"] == "-").to_numpy()
-    offset, width, count = (
-        np.array([np.broadcast_to(part[i], len(tss)) for part in parts]) for i in range(3)
-    )
-    start = np.where(is_minus, tss + 1 - offset - width * count, tss + offset)
-    chrom = np.tile(table["chrom"].to_numpy(), len(parts))
-    means = means_by_mark(
-        tracks, runs(chrom, start.ravel(), width.ravel(), count.ravel(), tracks.sizes)
-    )
-    cuts = np.cumsum(count.sum(axis=1))[:-1]
-    return {
-        mark: np.hstack(
-            [oriented(part, is_minus) for part in np.split(np.nan_to_num(values), cuts)]
-        )
-        for mark, values in means.items()
-    }
+    tss = table["tss"].to_numpy()
+    is_minus = (table["strand"] == "-").to_numpy()
+    # These are stretch × gene.
+    offset = np.array([np.broadcast_to(stretch.offset, len(tss)) for stretch in stretches])
+    width = np.array([np.broadcast_to(stretch.bin_width, len(tss)) for stretch in stretches])
+    n_bins = np.array([np.broadcast_to(stretch.n_bins, len(tss)) for stretch in stretches])
+    start = np.where(is_minus, tss + 1 - offset - width * n_bins, tss + offset)
+    chrom = np.tile(table["chrom"].to_numpy(), len(stretches))
+    windows = runs(chrom, start.ravel(), width.ravel(), n_bins.ravel(), tracks.sizes)
+    boundaries = np.cumsum(n_bins.sum(axis=1))[:-1]
+    by_mark = {}
+    for mark, means in means_by_mark(tracks, windows).items():
+        by_stretch = np.split(np.nan_to_num(means), boundaries)
+        by_mark[mark] = np.hstack([oriented(values, is_minus) for values in by_stretch])
+    return by_mark
 
 
-def near_start(genes: Genes, tracks: TrackSet | None) -> pd.DataFrame:
-    """Gene × mark: the mean within 2 kb of the TSS."""
+def means_near_start(genes: Genes, tracks: TrackSet | None) -> pd.DataFrame:
+    """Return each mark's mean within 2 kb of each TSS, as gene × mark."""
     if tracks is None:
         return pd.DataFrame(index=genes.table.index)
-    return pd.DataFrame(
-        {mark: values[:, 0] for mark, values in _read(genes, tracks, [(-2000, 4000, 1)]).items()}
-    )
+    by_mark = _read_stretches(genes, tracks, [_Stretch(-2000, 4000)])
+    return pd.DataFrame({mark: means[:, 0] for mark, means in by_mark.items()})
 
 
 def read_features(
-    genes: Genes, tracks: TrackSet | None, ready: Matrix | None, near: pd.DataFrame, kind: str
+    genes: Genes,
+    tracks: TrackSet | None,
+    feature_matrix: Matrix | None,
+    near_start: pd.DataFrame,
+    kind: str,
 ) -> Features:
-    """Each mark is divided by its mean near the starts of `near`'s genes, so depth cancels."""
+    """Read one kind of features from the tracks, or take those of the feature table.
+
+    A mark from the tracks is divided by its mean in `near_start`, so that depth cancels.
+    """
     if tracks is None:
-        return _from_table(genes, ready)
+        return _from_table(genes, feature_matrix)
     if kind == "body":
-        found, positions = _body(genes, tracks), [*_BODY, "20 nucleosomes after the first exon"]
+        by_mark = _read_body(genes, tracks)
+        positions = _BODY_POSITIONS
     else:
-        shift = CONTROL_DISTANCE * (kind == "control")
-        found = _read(
-            genes, tracks, [(offset - shift, width, count) for offset, width, count in _NUCLEOSOMES]
-        )
+        shift = CONTROL_DISTANCE if kind == "control" else 0
+        stretches = [_Stretch(start - shift, width, n) for start, width, n in _NUCLEOSOME_RUNS]
+        by_mark = _read_stretches(genes, tracks, stretches)
         positions = NUCLEOSOMES
-    scaled = np.hstack(
-        [values / np.float32(near[mark].mean() or 1) for mark, values in found.items()]
+    scaled = [values / np.float32(near_start[mark].mean() or 1) for mark, values in by_mark.items()]
+    return Features(
+        np.hstack(scaled),
+        marks=np.repeat(list(by_mark), len(positions)),
+        positions=np.tile(positions, len(by_mark)),
     )
-    return Features(scaled, np.repeat(list(found), len(positions)), np.tile(positions, len(found)))
 
 
-def _body(genes: Genes, tracks: TrackSet) -> dict[str, np.ndarray]:
-    """Sums are in kb. A gene with one exon has an empty intron."""
-    table, edges = genes.table, []
-    for exons, strand, tss in zip(table["exons"], table["strand"], table["tss"], strict=True):
-        first = (
-            [edge - tss for edge in exons[1:3]]
-            if strand == "+"
-            else [tss + 1 - edge for edge in exons[-2:-4:-1]]
-        )
-        edges.append((first[0], max(first[-1] - first[0], 0)))
-    (exon, intron), length = np.array(edges).T, (table["end"] - table["start"]).to_numpy()
-    found = _read(genes, tracks, [(0, exon, 1), (exon, intron, 1), (0, length, 1), (exon, 3000, 1)])
-    kb = (np.column_stack([exon, intron, length, np.full(len(exon), 3000)]) / 1000).astype(
-        np.float32
-    )
-    return {mark: np.hstack([means[:, :3], means * kb]) for mark, means in found.items()}
+def _read_body(genes: Genes, tracks: TrackSet) -> dict[str, np.ndarray]:
+    """Return each mark's values as gene × `_BODY_POSITIONS`. A sum is a mean times its kb."""
+    table = genes.table
+    exon, intron = _first_exon_and_intron(table)
+    length = (table["end"] - table["start"]).to_numpy()
+    stretches = [
+        _Stretch(0, exon),
+        _Stretch(exon, intron),
+        _Stretch(0, length),
+        _Stretch(exon, _AFTER_FIRST_EXON),
+    ]
+    widths = np.column_stack([exon, intron, length, np.full(len(exon), _AFTER_FIRST_EXON)])
+    kb = (widths / 1000).astype(np.float32)
+    by_mark = _read_stretches(genes, tracks, stretches)
+    return {mark: np.hstack([means[:, :3], means * kb]) for mark, means in by_mark.items()}
 
 
-def _from_table(genes: Genes, ready: Matrix | None) -> Features:
-    """A column is called `mark:position`, or just by its mark."""
-    if ready is None:
+def _first_exon_and_intron(genes: pd.DataFrame) -> np.ndarray:
+    """Return the lengths of each gene's first exon and first intron, as 2 × gene.
+
+    A gene with one exon has an empty intron.
+    """
+    lengths = []
+    for edges, strand, tss in zip(genes["exons"], genes["strand"], genes["tss"], strict=True):
+        # The distances from the TSS to the end of the first exon, and to that of any first intron.
+        if strand == "+":
+            ends = [edge - tss for edge in edges[1:3]]
+        else:
+            ends = [tss + 1 - edge for edge in edges[::-1][1:3]]
+        lengths.append((ends[0], max(ends[-1] - ends[0], 0)))
+    return np.array(lengths).T
+
+
+def _from_table(genes: Genes, feature_matrix: Matrix | None) -> Features:
+    """Take the features of a table, with a column's median in place of its missing values.
+
+    A column is called `mark:position`, or just by its mark.
+    """
+    if feature_matrix is None:
         raise InputError("There are neither 'tracks' nor a 'feature_table'.")
-    values = ready.values.loc[genes.table["gene"]]
+    values = feature_matrix.values.loc[genes.table["gene"]]
     marks, _, positions = np.array([name.partition(":") for name in values.columns]).T
     return Features(values.fillna(values.median()).fillna(0).to_numpy(np.float32), marks, positions)
-
-
-def mark_sets(near: pd.DataFrame) -> pd.DataFrame:
-    """Set I weighs most in the first four principal components: 25 of the paper's 40 marks."""
-    scaled = (near / near.mean().replace(0, 1)).to_numpy(float)
-    centred = scaled - scaled.mean(axis=0)
-    variances, axes = np.linalg.eigh(centred.T @ centred)
-    share = pd.Series(axes[:, -4:] ** 2 @ variances[-4:] / (variances.sum() or 1), near.columns)
-    is_first = share.rank(ascending=False, method="first") <= np.ceil(len(share) * 25 / 40)
-    return pd.DataFrame(
-        {"mark": near.columns, "variance": share.to_numpy(), "set": np.where(is_first, "I", "II")}
-    )
-
-
-def all_marks(tracks: TrackSet | None, ready: Matrix | None) -> list[str]:
-    return (
-        tracks.marks
-        if tracks
-        else list(dict.fromkeys(name.partition(":")[0] for name in (ready.values if ready else ())))
-    )
-
-
-def used_marks(
-    known: list[str], sets: pd.DataFrame, marks: list[str], mark_set: str, exclude: list[str]
-) -> tuple[str, ...]:
-    for mark in (*marks, *exclude):
-        if mark not in known:
-            raise unknown_name("mark", mark, known)
-    in_set = known if mark_set == "all" else sets.loc[sets["set"] == mark_set, "mark"].tolist()
-    used = tuple(mark for mark in in_set if mark in (marks or known) and mark not in exclude)
-    if not used:
-        raise InputError("No mark is left. Change marks, mark_set or exclude.")
-    return used

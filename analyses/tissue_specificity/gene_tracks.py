@@ -1,6 +1,7 @@
-"""One gene's tracks: the paper's Figure 3B."""
+"""This module reads the tracks around one gene, for the paper's Figure 3B."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,14 @@ from ..core.track_set import TrackSet, means_by_mark
 from .genes import Genes
 
 ISLANDS = "CpG islands"
-_BINS, _LEAST_MARGIN = 300, 3200  # the margin takes in the promoter's nucleosomes
+_BINS = 300
+_SMALLEST_MARGIN = 3200  # bp, which takes in the promoter's nucleosomes
 
 
 @dataclass(frozen=True)
 class GeneTracks:
+    """Holds the tracks around one gene, with its exons and its neighbours, ready to be drawn."""
+
     chrom: str
     span: tuple[int, int]
     start: np.ndarray  # this and `end` are by bin
@@ -30,7 +34,7 @@ class GeneTracks:
 
     @property
     def heights(self) -> np.ndarray:
-        """Each track over its own highest bin."""
+        """The means as bin × track, with each track divided by its own highest bin."""
         values = np.maximum(self.means.to_numpy(float), 0)
         return values / np.where(values.any(axis=0), values.max(axis=0), 1)
 
@@ -38,32 +42,36 @@ class GeneTracks:
 def gene_tracks(
     genes: Genes,
     tracks: TrackSet | None,
-    extra: TrackSet | None,
+    extra_tracks: TrackSet | None,
     islands: pd.DataFrame | None,
     row: int,
 ) -> GeneTracks | None:
+    """Read the tracks and CpG islands along the gene in this row, with a margin on each side."""
     if tracks is None:
         return None
-    table, gene = genes.table, genes.table.iloc[row]
-    margin = max((gene["end"] - gene["start"]) // 10, _LEAST_MARGIN)
+    table = genes.table
+    gene = table.iloc[row]
+    margin = max((gene["end"] - gene["start"]) // 10, _SMALLEST_MARGIN)
     left = max(gene["start"] - margin, 0)
-    width = -(-(gene["end"] + margin - left) // _BINS)
-    windows = runs([gene["chrom"]], left, width, _BINS, tracks.sizes)
-    (_, start, end), means = windows.bins(), {}
-    for own in filter(None, (tracks, extra)):
-        for mark, values in means_by_mark(own, windows, is_cached=False).items():
-            means[f"{mark} (extra)" if mark in means else mark] = np.nan_to_num(values)
+    bin_width = ceil((gene["end"] + margin - left) / _BINS)
+    windows = runs([gene["chrom"]], left, bin_width, _BINS, tracks.sizes)
+    _, start, end = windows.bins()
+    means = {}
+    for track_set in filter(None, (tracks, extra_tracks)):
+        for mark, values in means_by_mark(track_set, windows, is_cached=False).items():
+            label = f"{mark} (extra)" if mark in means else mark
+            means[label] = np.nan_to_num(values)
     if islands is not None:
         chroms = pd.Index(table["chrom"].unique())  # all of them, since this one may have no island
         codes = np.full(_BINS, chroms.get_loc(gene["chrom"]))
         means[ISLANDS] = overlapping(chroms, codes, start, end, islands)
     is_near = (table["chrom"] == gene["chrom"]) & (table["end"] > left) & (table["start"] < end[-1])
     return GeneTracks(
-        gene["chrom"],
-        (int(left), int(end[-1])),
-        start,
-        end,
-        pd.DataFrame(means, dtype=float),
-        table.loc[is_near, ["name", "start", "end", "strand"]],
-        pd.DataFrame(np.reshape(gene["exons"], (-1, 2)), columns=["start", "end"]),
+        chrom=gene["chrom"],
+        span=(int(left), int(end[-1])),
+        start=start,
+        end=end,
+        means=pd.DataFrame(means, dtype=float),
+        genes=table.loc[is_near, ["name", "start", "end", "strand"]],
+        exons=pd.DataFrame(np.reshape(gene["exons"], (-1, 2)), columns=["start", "end"]),
     )

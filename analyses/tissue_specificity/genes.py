@@ -1,4 +1,4 @@
-"""The genes of a study: one transcript each, their promoter class, and their row in the atlas."""
+"""This module gives each gene of a study its transcript, promoter class and row in the atlas."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -19,6 +19,8 @@ SHARED_PROMOTER = 2000  # bp between two starts
 
 @dataclass(frozen=True)
 class Genes:
+    """Holds a row for each gene of the study. Every array by gene follows its order."""
+
     table: pd.DataFrame  # gene, name, promoter_class, group; and the transcript, if there is one
     notices: tuple[str, ...] = ()
 
@@ -31,48 +33,67 @@ def study_genes(
     transcripts: pd.DataFrame | None,
     islands: pd.DataFrame | None,
     tracks: TrackSet | None,
-    ready: Matrix | None,
+    feature_matrix: Matrix | None,
 ) -> Genes:
-    if (tracks is None) == (ready is None) or (tracks and transcripts is None):
+    """List the genes that have features, from either the tracks or the feature table."""
+    if tracks is not None and feature_matrix is None and transcripts is not None:
+        table, notices = _genes_on_tracks(one_per_gene(transcripts), tracks)
+    elif feature_matrix is not None and tracks is None:
+        if transcripts is None:
+            return _genes_without_models(feature_matrix, islands)
+        table, notices = _genes_with_rows(one_per_gene(transcripts), feature_matrix)
+    else:
         raise InputError(
             "Tissue specificity needs either 'tracks' with 'genes', or a 'feature_table'."
         )
-    if transcripts is None:
-        if islands is not None or ready is None:
-            raise InputError("'cpg_islands' needs 'genes', to know where the promoters are.")
-        ids = ready.values.index
-        return Genes(
-            pd.DataFrame(
-                {"gene": ids, "name": ids, "promoter_class": "all", "group": range(len(ids))}
-            ),
-            ready.notices,
-        )
-    table, notices = one_per_gene(transcripts), []
-    if tracks is not None:
-        notices += [*tracks.notices, *tracks.matching("The genes", list(table["chrom"].unique()))]
-        is_kept = table["chrom"].map(chromosome_key).isin(list(map(chromosome_key, tracks.reach)))
-        reason = "on chromosomes that the tracks lack"
-    elif ready is not None:
-        key = max(("gene", "name"), key=lambda key: table[key].isin(ready.values.index).sum())
-        table = table.assign(gene=table[key]).drop_duplicates("gene")
-        is_kept = table["gene"].isin(
-            common_genes(ready.name, ready.values.index, "the genes", pd.Index(table["gene"]))
-        )
-        reason, notices = "with no row of features", [*ready.notices]
-    else:
-        raise AssertionError
-    notices += [f"Left out {counted(int((~is_kept).sum()), 'gene')} {reason}."] * (
-        not is_kept.all()
-    )
-    table = table.loc[is_kept].reset_index(drop=True)
     table["tss"] = start_sites(table)
-    return Genes(
-        table.assign(promoter_class=_classes(table, islands), group=_groups(table)), tuple(notices)
+    table["promoter_class"] = _promoter_classes(table, islands)
+    table["group"] = _promoter_groups(table)
+    return Genes(table, notices)
+
+
+def _genes_without_models(feature_matrix: Matrix, islands: pd.DataFrame | None) -> Genes:
+    """Take the feature table's rows as the genes, all in one class and each in its own group."""
+    if islands is not None:
+        raise InputError("'cpg_islands' needs 'genes', to know where the promoters are.")
+    ids = feature_matrix.values.index
+    table = pd.DataFrame(
+        {"gene": ids, "name": ids, "promoter_class": "all", "group": range(len(ids))}
     )
+    return Genes(table, feature_matrix.notices)
 
 
-def _classes(table: pd.DataFrame, islands: pd.DataFrame | None) -> np.ndarray | str:
-    """`cpg` with an island from 2 kb upstream to 500 bp downstream."""
+def _genes_on_tracks(table: pd.DataFrame, tracks: TrackSet) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Keep the genes on the tracks' chromosomes, and return them with the notices."""
+    notices = (*tracks.notices, *tracks.matching("The genes", list(table["chrom"].unique())))
+    track_chroms = [chromosome_key(chrom) for chrom in tracks.reach]
+    is_kept = table["chrom"].map(chromosome_key).isin(track_chroms)
+    return _keep(table, is_kept, notices, "on chromosomes that the tracks lack")
+
+
+def _genes_with_rows(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Keep the genes that the feature table has, and return them with the notices.
+
+    They go by their ids or by their symbols, whichever the feature table has more of.
+    """
+    rows = matrix.values.index
+    id_column = max(("gene", "name"), key=lambda column: table[column].isin(rows).sum())
+    table = table.assign(gene=table[id_column]).drop_duplicates("gene")
+    shared = common_genes(matrix.name, rows, "the genes", pd.Index(table["gene"]))
+    return _keep(table, table["gene"].isin(shared), matrix.notices, "with no row of features")
+
+
+def _keep(
+    table: pd.DataFrame, is_kept: pd.Series, notices: tuple[str, ...], reason: str
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Keep these genes, and add a notice with the reason if any is left out."""
+    if not is_kept.all():
+        notices += (f"Left out {counted(int((~is_kept).sum()), 'gene')} {reason}.",)
+    return table.loc[is_kept].reset_index(drop=True), notices
+
+
+def _promoter_classes(table: pd.DataFrame, islands: pd.DataFrame | None) -> np.ndarray | str:
+    """Class a promoter as `cpg` if it has an island from 2 kb upstream to 500 bp downstream."""
     if islands is None:
         return "all"
     codes, chroms = pd.factorize(table["chrom"])
@@ -80,46 +101,56 @@ def _classes(table: pd.DataFrame, islands: pd.DataFrame | None) -> np.ndarray | 
     return np.where(overlapping(chroms, codes, start, start + 2500, islands), "cpg", "non_cpg")
 
 
-def _groups(table: pd.DataFrame) -> np.ndarray:
-    """Genes whose starts lie close share their signal, so a fold must not part them."""
-    places = on_one_line(
-        table["chrom"], table["tss"], pd.Index(table["chrom"].map(chromosome_key).unique())
-    )
-    order, groups = np.argsort(places, kind="stable"), np.empty(len(table), int)
+def _promoter_groups(table: pd.DataFrame) -> np.ndarray:
+    """Give one number to each chain of genes whose starts lie close.
+
+    Such genes share their signal, so a fold must not part them.
+    """
+    chrom_keys = pd.Index(table["chrom"].map(chromosome_key).unique())
+    places = on_one_line(table["chrom"], table["tss"], chrom_keys)
+    order = np.argsort(places, kind="stable")
+    groups = np.empty(len(table), int)
     groups[order] = np.cumsum(np.diff(places[order], prepend=0) > SHARED_PROMOTER)
     return groups
 
 
 @dataclass(frozen=True)
 class Levels:
+    """Holds the expression of the study's genes in each tissue of the atlas."""
+
     values: pd.DataFrame  # by the genes' rows; NaN where the atlas has none
     notices: tuple[str, ...]
 
 
 def match_atlas(genes: Genes, atlas: Atlas | None) -> Levels | None:
-    """By whichever of ids and symbols match most. Versions of Ensembl ids are ignored."""
+    """Find each gene's row in the atlas, by whichever of ids and symbols match most.
+
+    The versions of Ensembl ids are ignored.
+    """
     if atlas is None:
         return None
-    own = [_plain(genes.table[key]) for key in ("gene", "name")]
-    theirs = [_plain(column) for _, column in atlas.keys.items()]
-    ids, keys = max(product(own, theirs), key=lambda pair: pair[0].isin(pair[1]).sum())
-    common_genes("The genes", pd.Index(ids), atlas.name, pd.Index(keys))
-    order = np.argsort(-atlas.values.sum(axis=1).to_numpy(), kind="stable")
-    values = atlas.values.set_axis(pd.Index(keys)).iloc[order]
-    notices = [*atlas.notices]
-    if len(twice := values.index[values.index.duplicated() & values.index.isin(ids)].unique()):
+    gene_columns = [_without_version(genes.table[column]) for column in ("gene", "name")]
+    atlas_columns = [_without_version(column) for _, column in atlas.keys.items()]
+    ids, atlas_ids = max(
+        product(gene_columns, atlas_columns), key=lambda pair: pair[0].isin(pair[1]).sum()
+    )
+    common_genes("The genes", pd.Index(ids), atlas.name, pd.Index(atlas_ids))  # raises if none
+    highest_first = np.argsort(-atlas.values.sum(axis=1).to_numpy(), kind="stable")
+    values = atlas.values.set_axis(pd.Index(atlas_ids)).iloc[highest_first]
+    is_repeat = values.index.duplicated()
+    notices = list(atlas.notices)
+    repeated = values.index[is_repeat & values.index.isin(ids)].unique()
+    if len(repeated):
         notices.append(
-            f"Of several atlas rows for {counted(len(twice), 'gene')} ({examples(twice)}),"
+            f"Of several atlas rows for {counted(len(repeated), 'gene')} ({examples(repeated)}),"
             " the highest is used."
         )
-    if lacking := int((~ids.isin(keys)).sum()):
+    if n_missing := int((~ids.isin(atlas_ids)).sum()):
         notices.append(
-            f"The atlas lacks {counted(lacking, 'gene')}, which can be scored but not labelled."
+            f"The atlas lacks {counted(n_missing, 'gene')}, which can be scored but not labelled."
         )
-    return Levels(
-        values.loc[~values.index.duplicated()].reindex(ids).reset_index(drop=True), tuple(notices)
-    )
+    return Levels(values.loc[~is_repeat].reindex(ids).reset_index(drop=True), tuple(notices))
 
 
-def _plain(ids: pd.Series) -> pd.Series:
+def _without_version(ids: pd.Series) -> pd.Series:
     return ids.astype("str").str.replace(r"^(ENS\w+)\.\d+$", r"\1", regex=True)

@@ -1,6 +1,7 @@
-"""Specific and housekeeping genes, by Shannon entropy (Schug et al. 2005)."""
+"""This module labels genes specific or housekeeping, by Shannon entropy (Schug et al. 2005)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,19 @@ import pandas as pd
 from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.genes.names import match_genes, read_names
 from ...data.source import Source
+from ..core.work import child_generator
 from .genes import Genes, Levels
 
 SPECIFIC, HOUSEKEEPING, UNLABELLED = 1, 0, -1
-LABELS = np.array(["housekeeping", "specific", ""], dtype=object)
+LABELS = np.array(["housekeeping", "specific", ""], dtype=object)  # indexed by those three
 
 
 def entropies(genes: Genes, levels: Levels | None, tissue: str | None) -> pd.DataFrame:
-    """H = −Σ p log2 p over the tissues, and Q = H − log2 p of this one. NaN without an atlas."""
+    """Return each gene's expression in the tissue, its entropy H and its Q.
+
+    With p a tissue's share of the gene's expression, H = −Σ p log2 p over the tissues, and
+    Q = H − log2 p of this one. All three are NaN without an atlas.
+    """
     if levels is None:
         return pd.DataFrame(np.nan, genes.table.index, ["expression", "entropy", "q"])
     if tissue is None:
@@ -30,62 +36,93 @@ def entropies(genes: Genes, levels: Levels | None, tissue: str | None) -> pd.Dat
     )
 
 
+class CutOffs(NamedTuple):
+    """Holds the settings that decide which genes the atlas labels."""
+
+    min_expression: float
+    n_specific: int
+    n_housekeeping: int
+    max_q: float | None  # in place of `n_specific`
+    min_entropy: float | None  # in place of `n_housekeeping`
+
+
 @dataclass(frozen=True)
 class Labels:
+    """Holds each gene's label, which is `SPECIFIC`, `HOUSEKEEPING` or `UNLABELLED`."""
+
     label: np.ndarray
     notices: tuple[str, ...]
+
+    @property
+    def n_specific(self) -> int:
+        return int((self.label == SPECIFIC).sum())
+
+    @property
+    def n_housekeeping(self) -> int:
+        return int((self.label == HOUSEKEEPING).sum())
+
+
+def no_labels(genes: Genes) -> Labels:
+    return Labels(np.full(len(genes.table), UNLABELLED), ())
 
 
 def label_genes(
     genes: Genes,
     measures: pd.DataFrame,
-    min_expression: float,
-    n_specific: int,
-    n_housekeeping: int,
-    max_q: float | None,
-    min_entropy: float | None,
-    specific: list[str],
-    housekeeping: list[str],
+    cut_offs: CutOffs,
+    specific_names: list[str],
+    housekeeping_names: list[str],
 ) -> Labels:
-    label, notices = np.full(len(measures), UNLABELLED, np.int8), []
-
-    def listed(names: list[str]) -> np.ndarray:
-        is_listed, lost = match_genes(names, genes.table["gene"], genes.table["name"])
-        if lost:
-            notices.append(
-                f"No gene matches {counted(len(lost), 'listed name')} ({examples(lost)})."
-            )
-        return is_listed
-
-    def lowest(values: pd.Series, count: int, limit: float | None) -> np.ndarray:
-        values = values.where(
-            (measures["expression"] >= min_expression)
-            & measures["q"].notna()
-            & (label == UNLABELLED)
-        )
-        return (
-            values.rank(method="first") <= count if limit is None else values <= limit
-        ).to_numpy()
-
-    is_specific, is_housekeeping = listed(specific), listed(housekeeping)
-    if (both := is_specific & is_housekeeping).any():
+    """Label the genes that are listed. A class without a list is chosen by Q or by entropy."""
+    is_specific, specific_notices = _match_list(specific_names, genes)
+    is_housekeeping, housekeeping_notices = _match_list(housekeeping_names, genes)
+    is_in_both = is_specific & is_housekeeping
+    if is_in_both.any():
         raise InputError(
-            f"Both lists have {examples(genes.table['name'][both])}. Keep each in one."
+            f"Both lists have {examples(genes.table['name'][is_in_both])}. Keep each in one."
         )
-    label[is_specific], label[is_housekeeping] = SPECIFIC, HOUSEKEEPING
-    if not specific:
-        label[lowest(measures["q"], n_specific, max_q)] = SPECIFIC
-    if not housekeeping:
-        label[
-            lowest(
-                -measures["entropy"], n_housekeeping, None if min_entropy is None else -min_entropy
-            )
-        ] = HOUSEKEEPING
-    return Labels(label, tuple(notices))
+    label = np.full(len(measures), UNLABELLED, np.int8)
+    label[is_specific] = SPECIFIC
+    label[is_housekeeping] = HOUSEKEEPING
+    is_expressed = (measures["expression"] >= cut_offs.min_expression) & measures["q"].notna()
+    if not specific_names:
+        q = measures["q"].where(is_expressed & (label == UNLABELLED))
+        if cut_offs.max_q is None:
+            is_chosen = q.rank(method="first") <= cut_offs.n_specific
+        else:
+            is_chosen = q <= cut_offs.max_q
+        label[is_chosen.to_numpy()] = SPECIFIC
+    if not housekeeping_names:
+        entropy = measures["entropy"].where(is_expressed & (label == UNLABELLED))
+        if cut_offs.min_entropy is None:
+            is_chosen = (-entropy).rank(method="first") <= cut_offs.n_housekeeping
+        else:
+            is_chosen = entropy >= cut_offs.min_entropy
+        label[is_chosen.to_numpy()] = HOUSEKEEPING
+    return Labels(label, (*specific_notices, *housekeeping_notices))
+
+
+def _match_list(names: list[str], genes: Genes) -> tuple[np.ndarray, list[str]]:
+    """Tell for each gene whether it is listed, with a notice on any name that matches none."""
+    is_listed, unmatched = match_genes(names, genes.table["gene"], genes.table["name"])
+    if not unmatched:
+        return is_listed, []
+    notice = f"No gene matches {counted(len(unmatched), 'listed name')} ({examples(unmatched)})."
+    return is_listed, [notice]
+
+
+def shuffled(labels: Labels, shuffle: bool, seed: int) -> Labels:
+    """If `shuffle` is set, permute the labels among the labelled genes."""
+    if not shuffle:
+        return labels
+    label = labels.label.copy()
+    is_labelled = label != UNLABELLED
+    label[is_labelled] = child_generator(seed, "shuffle").permutation(label[is_labelled])
+    return replace(labels, label=label)
 
 
 def read_list(source: Source | None) -> list[str]:
-    """No list means labels from the atlas, which an empty one must not pass for."""
+    """Read a list of genes. An empty one is refused, since no list means labels from the atlas."""
     names = read_names(source)
     if source is not None and not names:
         raise source.error("holds no gene.")

@@ -1,4 +1,4 @@
-"""The marks' profiles in each group of genes, and how alike two marks' profiles are."""
+"""This module gathers the marks' profiles in each group of genes, and correlates them in pairs."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,17 +10,19 @@ from .features import Features
 from .genes import Genes
 from .labels import HOUSEKEEPING, SPECIFIC, Labels
 
-_LEAST_POSITIONS = 3  # two points always correlate
+_FEWEST_POSITIONS = 3  # two points always correlate
 
 
 @dataclass(frozen=True)
 class Profiles:
+    """Holds each gene's level of each mark at each position, for several groups of genes."""
+
     marks: list[str]
     positions: list[str]
     groups: dict[str, np.ndarray]  # gene × mark × position; NaN where a table has no such column
 
     def summary(self, group: str, mark: str) -> pd.DataFrame:
-        """The paper's Figure 2: the mean and SD over the genes, by position."""
+        """Return the mean and SD over a group's genes, by position, as in the paper's Figure 2."""
         values = pd.DataFrame(self.groups[group][:, self.marks.index(mark)], columns=self.positions)
         return pd.DataFrame({"mean": values.mean(), "sd": values.std()})
 
@@ -33,56 +35,73 @@ def group_profiles(
     measures: pd.DataFrame,
     promoter_class: str,
 ) -> Profiles:
-    """As many genes are highly expressed as are specific."""
-    features, is_inside = (
-        features_of(kind),
-        (genes.table["promoter_class"] == promoter_class).to_numpy(),
-    )
-    groups = {
-        "specific": is_inside & (labels.label == SPECIFIC),
-        "housekeeping": is_inside & (labels.label == HOUSEKEEPING),
+    """Gather the profiles of one class's specific, housekeeping and highly expressed genes.
+
+    As many genes count as highly expressed as are specific, and no gene counts as both.
+    """
+    features = features_of(kind)
+    is_in_class = (genes.table["promoter_class"] == promoter_class).to_numpy()
+    is_specific = is_in_class & (labels.label == SPECIFIC)
+    expression = measures["expression"].where(is_in_class & ~is_specific)
+    ranks = expression.rank(ascending=False, method="first")
+    members = {
+        "specific": is_specific,
+        "housekeeping": is_in_class & (labels.label == HOUSEKEEPING),
+        "highly expressed": (ranks <= is_specific.sum()).to_numpy(),
     }
-    others = measures["expression"].where(is_inside & ~groups["specific"])
-    ranks = others.rank(ascending=False, method="first")
-    groups["highly expressed"] = (ranks <= groups["specific"].sum()).to_numpy()
-    (mark, marks), (position, positions) = map(pd.factorize, (features.marks, features.positions))
-    found = {}
-    for name, rows in groups.items():
-        if rows.any():
-            found[name] = np.full((rows.sum(), len(marks), len(positions)), np.nan, np.float32)
-            found[name][:, mark, position] = features.values[rows]
-    return Profiles(marks.tolist(), positions.tolist(), found)
+    mark_codes, marks = pd.factorize(features.marks)
+    position_codes, positions = pd.factorize(features.positions)
+    groups = {}
+    for name, is_member in members.items():
+        if is_member.any():
+            values = np.full((is_member.sum(), len(marks), len(positions)), np.nan, np.float32)
+            values[:, mark_codes, position_codes] = features.values[is_member]
+            groups[name] = values
+    return Profiles(marks.tolist(), positions.tolist(), groups)
 
 
-def correlations_table(profiles: Callable[[str], Profiles], genes: Genes) -> pd.DataFrame:
-    """The paper's Table 2: the median over the genes of Pearson's r between two marks' profiles."""
+def correlations_table(profiles_of: Callable[[str], Profiles], genes: Genes) -> pd.DataFrame:
+    """Tabulate the median over the genes of Pearson's r between two marks' profiles.
+
+    This is the paper's Table 2.
+    """
     rows = []
     for promoter_class in genes.classes:
-        own = profiles(promoter_class)
-        for group, values in own.groups.items():
-            for a, b, r in _pair_correlations(values):
+        profiles = profiles_of(promoter_class)
+        marks = profiles.marks
+        for group, values in profiles.groups.items():
+            for first, second, r in _pair_correlations(values):
                 median = np.median(r) if len(r) else np.nan
-                rows.append((promoter_class, group, own.marks[a], own.marks[b], len(r), median))
+                rows.append((promoter_class, group, marks[first], marks[second], len(r), median))
     return pd.DataFrame(
         rows, columns=["promoter_class", "group", "mark", "other_mark", "n_genes", "r"]
     )
 
 
 def _pair_correlations(values: np.ndarray) -> Iterator[tuple[int, int, np.ndarray]]:
-    """Over the positions that both marks have, in each gene where neither is flat."""
-    has = ~np.isnan(values[0])
-    units: dict[tuple[int, bytes], np.ndarray] = {}
+    """Yield each pair of marks, with their r in each gene where neither profile is flat.
 
-    def unit(mark: int, shared: np.ndarray) -> np.ndarray:
-        if (key := (mark, shared.tobytes())) not in units:
-            own = values[:, mark, shared].astype(float)
-            centred = own - own.mean(axis=1, keepdims=True)
-            length = np.linalg.norm(centred, axis=1)
-            length[length <= 1e-5 * np.linalg.norm(own, axis=1)] = np.nan  # flat but for rounding
-            units[key] = centred / length[:, None]
-        return units[key]
+    An r is over the positions that both marks have.
+    """
+    has_position = ~np.isnan(values[0])  # mark × position
+    n_shared = has_position.astype(int) @ has_position.T
+    cache: dict[tuple[int, bytes], np.ndarray] = {}
 
-    for a, b in np.argwhere(np.triu(has.astype(int) @ has.T >= _LEAST_POSITIONS, 1)):
-        shared = has[a] & has[b]
-        r = np.einsum("gp,gp->g", unit(a, shared), unit(b, shared))
-        yield a, b, r[~np.isnan(r)]
+    def standardised(mark: int, is_shared: np.ndarray) -> np.ndarray:
+        key = (mark, is_shared.tobytes())
+        if key not in cache:
+            cache[key] = _unit_rows(values[:, mark, is_shared].astype(float))
+        return cache[key]
+
+    for first, second in np.argwhere(np.triu(n_shared >= _FEWEST_POSITIONS, 1)):
+        is_shared = has_position[first] & has_position[second]
+        r = np.einsum("gp,gp->g", standardised(first, is_shared), standardised(second, is_shared))
+        yield first, second, r[~np.isnan(r)]
+
+
+def _unit_rows(profiles: np.ndarray) -> np.ndarray:
+    """Centre each row and scale it to length 1. A row that is flat but for rounding becomes NaN."""
+    centred = profiles - profiles.mean(axis=1, keepdims=True)
+    length = np.linalg.norm(centred, axis=1)
+    length[length <= 1e-5 * np.linalg.norm(profiles, axis=1)] = np.nan
+    return centred / length[:, None]

@@ -1,69 +1,100 @@
-"""From cross-validated scores to performance, curves and importance."""
+"""This module turns cross-validated scores into performance, curves and importance."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from .features import Features
-from .validation import Cohort, Cohorts, Runs, Training, joined, run_all
+from .labels import HOUSEKEEPING, SPECIFIC
+from .tables import IMPORTANCE, PERFORMANCE
+from .validation import Cohort, Cohorts, Runs, Training, join_runs, run_all, waves
 
 MEASURES = ("sensitivity", "ppv", "f_score", "auc")
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One promoter class on one kind of features."""
+    """A Trial holds the cross-validations of one promoter class on one kind of features."""
 
     cohort: Cohort
     kind: str
-    marks: np.ndarray
+    marks: np.ndarray  # this and `positions` are by feature
     positions: np.ndarray
     runs: Runs
 
+    @property
+    def n_replicates(self) -> int:
+        return len(self.runs.scores)
+
     def confusion(self, threshold: float) -> np.ndarray:
-        """Replicate × (TP, FN, FP, TN)."""
-        is_called, is_specific = self.runs.scores >= threshold, self.cohort.labels == 1
+        """Count the calls among each replicate's sampled genes, as replicate × (TP, FN, FP, TN)."""
+        is_called = self.runs.scores >= threshold
+        is_specific = self.runs.is_sampled & (self.cohort.labels == SPECIFIC)
+        is_housekeeping = self.runs.is_sampled & (self.cohort.labels == HOUSEKEEPING)
         cells = [
-            self.runs.is_sampled & (is_specific == a) & (is_called == b)
-            for a in (1, 0)
-            for b in (1, 0)
+            is_specific & is_called,
+            is_specific & ~is_called,
+            is_housekeeping & is_called,
+            is_housekeeping & ~is_called,
         ]
         return np.sum(cells, axis=2).T
 
+    def aucs(self) -> np.ndarray:
+        """Return each replicate's AUC among its sampled genes."""
+        labels = self.cohort.labels
+        replicates = zip(self.runs.scores, self.runs.is_sampled, strict=True)
+        return np.array([auc(labels[sample], scores[sample]) for scores, sample in replicates])
+
     def measures(self, threshold: float) -> np.ndarray:
-        """Replicate × `MEASURES`."""
-        pairs = zip(self.runs.scores, self.runs.is_sampled, strict=True)
-        areas = [auc(self.cohort.labels[rows], scores[rows]) for scores, rows in pairs]
-        return np.column_stack([*rates(*self.confusion(threshold).T[:3]), areas])
+        """Return the performance of each replicate, as replicate × `MEASURES`."""
+        true_positives, false_negatives, false_positives, _ = self.confusion(threshold).T
+        call_rates = rates(true_positives, false_negatives, false_positives)
+        return np.column_stack([*call_rates, self.aucs()])
 
     def curve(self) -> pd.DataFrame:
-        """Over the replicates pooled, at each threshold from 0 to 1."""
-        thresholds, counts = np.linspace(0, 1, 201), []
-        for label in (1, 0):
+        """Return the ROC and precision of the replicates pooled, at thresholds from 0 to 1."""
+        thresholds = np.linspace(0, 1, 201)
+
+        def share_called(label: int) -> np.ndarray:
             scores = np.sort(self.runs.scores[self.runs.is_sampled & (self.cohort.labels == label)])
-            counts.append((len(scores) - scores.searchsorted(thresholds)) / len(scores))
+            return (len(scores) - scores.searchsorted(thresholds)) / len(scores)
+
+        sensitivity = share_called(SPECIFIC)
+        false_rate = share_called(HOUSEKEEPING)
         with np.errstate(invalid="ignore"):
-            ppv = counts[0] / (counts[0] + counts[1])
+            ppv = sensitivity / (sensitivity + false_rate)  # since the samples are balanced
         return pd.DataFrame(
-            {"threshold": thresholds, "sensitivity": counts[0], "false_rate": counts[1], "ppv": ppv}
+            {
+                "threshold": thresholds,
+                "sensitivity": sensitivity,
+                "false_rate": false_rate,
+                "ppv": ppv,
+            }
         )
 
 
-def rates(hits: np.ndarray, misses: np.ndarray, false: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Sensitivity, PPV and F. With no call, the PPV is 0."""
+def rates(
+    true_positives: np.ndarray, false_negatives: np.ndarray, false_positives: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the sensitivity, the PPV and F. With no call, the PPV is 0."""
     return (
-        hits / np.maximum(hits + misses, 1),
-        hits / np.maximum(hits + false, 1),
-        2 * hits / np.maximum(2 * hits + misses + false, 1),
+        true_positives / np.maximum(true_positives + false_negatives, 1),
+        true_positives / np.maximum(true_positives + false_positives, 1),
+        2 * true_positives / np.maximum(2 * true_positives + false_negatives + false_positives, 1),
     )
 
 
 def auc(labels: np.ndarray, scores: np.ndarray) -> float:
-    others, specific = np.sort(scores[labels == 0]), scores[labels == 1]
-    below = others.searchsorted(specific, "left") + others.searchsorted(specific, "right")
-    return float(below.mean() / 2 / len(others)) if len(others) and len(specific) else np.nan
+    """Return the chance that a specific gene scores above a housekeeping one, ties being a half."""
+    specific = scores[labels == SPECIFIC]
+    housekeeping = np.sort(scores[labels == HOUSEKEEPING])
+    if not (len(specific) and len(housekeeping)):
+        return np.nan
+    n_below = housekeeping.searchsorted(specific, "left")
+    n_below_or_tied = housekeeping.searchsorted(specific, "right")
+    return float((n_below + n_below_or_tied).mean() / 2 / len(housekeeping))
 
 
 def run_wave(
@@ -73,78 +104,76 @@ def run_wave(
     training: Training,
     replicates: range,
 ) -> tuple[Trial, ...]:
-    pairs = [(cohort, kind, features_of(kind)) for cohort in cohorts.usable for kind in kinds]
-    found = run_all(
-        [(own.binned.codes, cohort) for cohort, _, own in pairs],
-        training,
-        replicates,
-        f"Replicates {replicates.start + 1} to {replicates.stop}",
-    )
+    """Run these replicates for each promoter class on each kind of features."""
+    cases = [(cohort, kind, features_of(kind)) for cohort in cohorts.usable for kind in kinds]
+    tasks = [(features.binned.codes, cohort) for cohort, _, features in cases]
+    title = f"Replicates {replicates.start + 1} to {replicates.stop}"
+    all_runs = run_all(tasks, training, replicates, title)
     return tuple(
-        Trial(cohort, kind, own.marks, own.positions, runs)
-        for (cohort, kind, own), runs in zip(pairs, found, strict=True)
+        Trial(cohort, kind, features.marks, features.positions, runs)
+        for (cohort, kind, features), runs in zip(cases, all_runs, strict=True)
     )
 
 
 def join_waves(
     wave: Callable[[range], tuple[Trial, ...]], ranges: Sequence[range]
 ) -> tuple[Trial, ...]:
+    """Join the waves of these replicates, into one trial for each class and kind of features."""
+    by_wave = [wave(replicates) for replicates in ranges]
     return tuple(
-        Trial(
-            parts[0].cohort,
-            parts[0].kind,
-            parts[0].marks,
-            parts[0].positions,
-            joined([part.runs for part in parts]),
-        )
-        for parts in zip(*map(wave, ranges), strict=True)
+        replace(parts[0], runs=join_runs([part.runs for part in parts]))
+        for parts in zip(*by_wave, strict=True)
     )
 
 
+def all_trials(
+    trials_of: Callable[[tuple[range, ...]], tuple[Trial, ...]], replicates: int
+) -> tuple[Trial, ...]:
+    return trials_of(waves(replicates))
+
+
+def with_held_out_scores(scores: np.ndarray, trials: Sequence[Trial], kind: str) -> np.ndarray:
+    """Replace each labelled gene's score by its mean from the folds that left it out."""
+    scores = scores.copy()
+    for trial in trials:
+        if trial.kind == kind:
+            scores[trial.cohort.rows] = trial.runs.scores.mean(axis=0)
+    return scores
+
+
 def performance_table(trials: Sequence[Trial], threshold: float) -> pd.DataFrame:
-    """Means over the replicates, and their SDs."""
-    columns = [
-        "promoter_class",
-        "features",
-        "n_specific",
-        "n_housekeeping",
-        "replicates",
-        *MEASURES,
-    ]
+    """Tabulate the mean and SD of each measure over each trial's replicates."""
     rows = []
     for trial in trials:
-        found, labels = trial.measures(threshold), trial.cohort.labels
-        spread = found.std(axis=0, ddof=1) if len(found) > 1 else np.full(4, np.nan)
-        rows.append(
-            (
-                trial.cohort.name,
-                trial.kind,
-                labels.sum(),
-                (1 - labels).sum(),
-                len(found),
-                *found.mean(axis=0),
-                *spread,
-            )
-        )
-    return pd.DataFrame(rows, columns=columns + [f"{name}_sd" for name in MEASURES])
+        cohort = trial.cohort
+        measures = trial.measures(threshold)
+        if trial.n_replicates > 1:
+            spreads = measures.std(axis=0, ddof=1)
+        else:
+            spreads = np.full(len(MEASURES), np.nan)
+        counts = (cohort.n_specific, cohort.n_housekeeping, trial.n_replicates)
+        rows.append((cohort.name, trial.kind, *counts, *measures.mean(axis=0), *spreads))
+    return pd.DataFrame(rows, columns=list(PERFORMANCE.columns))
 
 
 def importance_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """`n_top` counts the models whose first stump is this feature; `gain` is its share over all."""
-    columns = ["promoter_class", "features", "mark", "position", "n_top", "gain"]
-    parts = []
-    for trial in trials:
-        if trial.kind != "expression":
-            gains = trial.runs.gains.sum(axis=0)
-            n_top = np.bincount(trial.runs.top.ravel(), minlength=len(gains))
-            values = (
-                trial.cohort.name,
-                trial.kind,
-                trial.marks,
-                trial.positions,
-                n_top,
-                gains / (gains.sum() or 1),
-            )
-            part = pd.DataFrame(dict(zip(columns, values, strict=True)))
-            parts.append(part.sort_values(["n_top", "gain"], ascending=False, kind="stable"))
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+    """Tabulate how often each feature is a model's first stump, and its share of all the gain."""
+    parts = [_importance(trial) for trial in trials if trial.kind != "expression"]
+    if not parts:
+        return pd.DataFrame(columns=list(IMPORTANCE.columns))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _importance(trial: Trial) -> pd.DataFrame:
+    gains = trial.runs.gains.sum(axis=0)
+    table = pd.DataFrame(
+        {
+            "promoter_class": trial.cohort.name,
+            "features": trial.kind,
+            "mark": trial.marks,
+            "position": trial.positions,
+            "n_top": np.bincount(trial.runs.top.ravel(), minlength=len(gains)),
+            "gain": gains / (gains.sum() or 1),
+        }
+    )
+    return table.sort_values(["n_top", "gain"], ascending=False, kind="stable")

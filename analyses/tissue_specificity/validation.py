@@ -1,4 +1,4 @@
-"""Balanced, repeated cross-validation that keeps the genes of one promoter in one fold."""
+"""This module runs balanced, repeated cross-validation with a promoter's genes in one fold."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,74 +12,94 @@ from ...data.errors import InputError
 from ..core.work import blocks, child_generator, parallel_map
 from .boosting import Stumps, fit, probability
 from .genes import Genes
-from .labels import UNLABELLED, Labels
+from .labels import HOUSEKEEPING, SPECIFIC, UNLABELLED, Labels
 
-MOST_ROUNDS, _INNER_FOLDS = 300, 3
-_REPLICATES_PER_JOB, _REPLICATES_PER_WAVE = 8, 16
+MOST_ROUNDS = 300  # that an inner cross-validation may choose
+_INNER_FOLDS = 3
+_EXPRESSION_STRATA = 20
+_REPLICATES_PER_JOB = 8
+_REPLICATES_PER_WAVE = 16
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """The labelled genes of one promoter class."""
+    """A Cohort holds the labelled genes of one promoter class."""
 
     name: str
-    rows: np.ndarray
+    rows: np.ndarray  # among all the genes of the study
     labels: np.ndarray
-    groups: np.ndarray
-    strata: np.ndarray  # the classes are balanced within each
+    groups: np.ndarray  # the genes of one group share a promoter
+    strata: np.ndarray  # the two labels are balanced within each
+
+    @property
+    def cells(self) -> np.ndarray:
+        """Each gene's place in the flattened table of stratum × label."""
+        return 2 * self.strata + self.labels
 
     def stratum_sizes(self) -> np.ndarray:
-        """Stratum × label."""
-        return np.bincount(
-            2 * self.strata + self.labels, minlength=2 * self.strata.max(initial=0) + 2
-        ).reshape(-1, 2)
+        """Count the genes, as stratum × label."""
+        n_strata = self.strata.max(initial=0) + 1
+        return np.bincount(self.cells, minlength=2 * n_strata).reshape(-1, 2)
 
     @property
     def n_balanced(self) -> int:
+        """The number of genes of each label in a balanced sample."""
         return int(self.stratum_sizes().min(axis=1).sum())
+
+    @property
+    def n_specific(self) -> int:
+        return int((self.labels == SPECIFIC).sum())
+
+    @property
+    def n_housekeeping(self) -> int:
+        return int((self.labels == HOUSEKEEPING).sum())
 
 
 @dataclass(frozen=True)
 class Cohorts:
+    """Holds the cohorts that are large enough, and a notice for each that is not."""
+
     usable: tuple[Cohort, ...]
     notices: tuple[str, ...]
 
 
 def form_cohorts(
-    genes: Genes, labels: Labels, measures: pd.DataFrame, is_matched: bool, folds: int
+    genes: Genes, labels: Labels, measures: pd.DataFrame, match_expression: bool, folds: int
 ) -> Cohorts:
+    """Divide the labelled genes by promoter class. A class needs two balanced pairs a fold."""
     usable, notices = [], []
     for name in genes.classes:
-        rows = np.flatnonzero(
-            (genes.table["promoter_class"] == name) & (labels.label != UNLABELLED)
-        )
-        strata = np.zeros(len(rows), int)
-        if is_matched:
-            if measures["expression"].isna().all():
-                raise InputError("match_expression needs an 'atlas'.")
-            ranks = measures["expression"].iloc[rows].fillna(-1).rank(method="min").to_numpy()
-            strata = ((ranks - 1) * 20 // max(len(rows), 1)).astype(int)
-        cohort = Cohort(
-            name,
-            rows,
-            labels.label[rows].astype(int),
-            genes.table["group"].to_numpy()[rows],
-            strata,
-        )
+        is_in_class = genes.table["promoter_class"] == name
+        rows = np.flatnonzero(is_in_class & (labels.label != UNLABELLED))
+        groups = genes.table["group"].to_numpy()[rows]
+        if match_expression:
+            strata = _expression_strata(measures["expression"], rows)
+        else:
+            strata = np.zeros(len(rows), int)
+        cohort = Cohort(name, rows, labels.label[rows].astype(int), groups, strata)
         if cohort.n_balanced >= 2 * folds:
             usable.append(cohort)
         else:
-            others, specific = cohort.stratum_sizes().sum(axis=0)
             notices.append(
-                f"The class '{name}' is skipped: its {specific} specific and {others}"
-                " housekeeping genes give"
-                f" {cohort.n_balanced} balanced pairs, and {folds} folds need {2 * folds}."
+                f"The class '{name}' is skipped: its {cohort.n_specific} specific and"
+                f" {cohort.n_housekeeping} housekeeping genes give {cohort.n_balanced} balanced"
+                f" pairs, and {folds} folds need {2 * folds}."
             )
     return Cohorts(tuple(usable), tuple(notices))
 
 
+def _expression_strata(expression: pd.Series, rows: np.ndarray) -> np.ndarray:
+    """Divide the genes in these rows into equal strata by expression, with unknown ones lowest."""
+    if expression.isna().all():
+        raise InputError("match_expression needs an 'atlas'.")
+    ranks = expression.iloc[rows].fillna(-1).rank(method="min").to_numpy()
+    return ((ranks - 1) * _EXPRESSION_STRATA // max(len(rows), 1)).astype(int)
+
+
 class Training(NamedTuple):
-    rounds: int | None  # None: chosen by an inner cross-validation
+    """Holds the settings of the boosting and of its cross-validation."""
+
+    rounds: int  # with 0, an inner cross-validation chooses
     shrinkage: float
     folds: int
     seed: int
@@ -88,49 +108,76 @@ class Training(NamedTuple):
 def draw_split(
     cohort: Cohort, folds: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each gene is in the balanced sample, and its fold."""
-    cells, sizes = 2 * cohort.strata + cohort.labels, cohort.stratum_sizes()
-    order, rank = np.lexsort((random.random(len(cells)), cells)), np.empty(len(cells), int)
-    rank[order] = np.arange(len(cells)) - (np.cumsum(sizes) - sizes.ravel())[cells[order]]
-    is_sampled = rank < sizes.min(axis=1)[cohort.strata]
-    return is_sampled, _deal(cohort, is_sampled, folds, random)
+    """Draw a balanced sample, and return whether each gene is in it, and each gene's fold."""
+    cells = cohort.cells
+    sizes = cohort.stratum_sizes()
+    order = np.lexsort((random.random(len(cells)), cells))  # by cell, and at random within each
+    cell_starts = np.cumsum(sizes) - sizes.ravel()
+    rank_in_cell = np.empty(len(cells), int)
+    rank_in_cell[order] = np.arange(len(cells)) - cell_starts[cells[order]]
+    is_sampled = rank_in_cell < sizes.min(axis=1)[cohort.strata]
+    return is_sampled, _assign_folds(cohort, is_sampled, folds, random)
 
 
-def _deal(
+def _assign_folds(
     cohort: Cohort, is_sampled: np.ndarray, folds: int, random: np.random.Generator
 ) -> np.ndarray:
-    """Groups are dealt in turn, sorted by what they hold, so each fold is balanced too."""
-    group = np.unique(cohort.groups, return_inverse=True)[1]
-    held = [np.bincount(group, is_sampled & (cohort.labels == label)) for label in (0, 1)]
-    fold = np.empty(len(held[0]), int)
-    fold[np.lexsort((random.random(len(fold)), *held))] = np.arange(len(fold)) % folds
-    return fold[group]
+    """Return each gene's fold, which is that of its whole group.
+
+    Groups are dealt in turn, sorted by the sampled genes they hold, so each fold is balanced too.
+    """
+    names, group = np.unique(cohort.groups, return_inverse=True)
+    n_housekeeping = np.bincount(group, is_sampled & (cohort.labels == HOUSEKEEPING))
+    n_specific = np.bincount(group, is_sampled & (cohort.labels == SPECIFIC))
+    order = np.lexsort((random.random(len(names)), n_housekeeping, n_specific))
+    fold_of_group = np.empty(len(names), int)
+    fold_of_group[order] = np.arange(len(names)) % folds
+    return fold_of_group[group]
 
 
 def train(
     codes: np.ndarray, cohort: Cohort, weights: np.ndarray, training: Training, purpose: object
 ) -> Stumps:
-    """One model for each row of `weights`. Rounds are chosen among its own genes alone."""
+    """Train one model for each row of `weights`.
+
+    If the rounds are not set, each model's are chosen among its own genes alone, with random
+    numbers that depend on `purpose`. Its stumps after those rounds are set to 0.
+    """
     stumps = fit(codes, cohort.labels, weights, training.rounds or MOST_ROUNDS, training.shrinkage)
     if training.rounds:
         return stumps
     random = child_generator(training.seed, "inner", cohort.name, purpose)
-    for model, own in enumerate(weights):
-        is_test = _deal(cohort, own > 0, _INNER_FOLDS, random) == np.arange(_INNER_FOLDS)[:, None]
-        inner, loss = fit(codes, cohort.labels, own * ~is_test, MOST_ROUNDS, training.shrinkage), 0
-        for fold, tested in enumerate(own * is_test):
-            margins = np.cumsum(inner.steps(codes, fold), axis=0) * (2 * cohort.labels - 1)
-            loss = loss + np.logaddexp(0, -margins) @ tested
-        for column in (stumps.low, stumps.high, stumps.gain):
-            column[model, np.argmin(loss) + 1 :] = 0
+    for model, model_weights in enumerate(weights):
+        rounds = _best_rounds(codes, cohort, model_weights, training.shrinkage, random)
+        for field in (stumps.low, stumps.high, stumps.gain):
+            field[model, rounds:] = 0
     return stumps
 
 
+def _best_rounds(
+    codes: np.ndarray,
+    cohort: Cohort,
+    weights: np.ndarray,
+    shrinkage: float,
+    random: np.random.Generator,
+) -> int:
+    """Return the number of rounds with the lowest logistic loss in an inner cross-validation."""
+    fold_of_gene = _assign_folds(cohort, weights > 0, _INNER_FOLDS, random)
+    is_test = fold_of_gene == np.arange(_INNER_FOLDS)[:, None]
+    stumps = fit(codes, cohort.labels, weights * ~is_test, MOST_ROUNDS, shrinkage)
+    signs = 2 * cohort.labels - 1
+    loss = np.zeros(MOST_ROUNDS)
+    for fold, test_weights in enumerate(weights * is_test):
+        margins = np.cumsum(stumps.steps(codes, fold), axis=0) * signs  # round × gene
+        loss += np.logaddexp(0, -margins) @ test_weights
+    return int(loss.argmin()) + 1
+
+
 class Runs(NamedTuple):
-    """Replicates of one class on one kind of features."""
+    """Holds the results of some replicates, for one class on one kind of features."""
 
     is_sampled: np.ndarray  # replicate × gene
-    scores: np.ndarray  # from the model that saw neither the gene nor its promoter
+    scores: np.ndarray  # the same, from the model that saw neither the gene nor its promoter
     top: np.ndarray  # replicate × fold: the first stump's feature
     gains: np.ndarray  # replicate × feature
 
@@ -138,45 +185,53 @@ class Runs(NamedTuple):
 def cross_validate(
     codes: np.ndarray, cohort: Cohort, training: Training, replicates: range
 ) -> Runs:
-    """`codes` are those of the cohort's genes. A replicate has the same split for all features."""
-    splits = [
-        draw_split(cohort, training.folds, child_generator(training.seed, cohort.name, r))
-        for r in replicates
-    ]
-    is_sampled, fold = map(np.array, zip(*splits, strict=True))
-    is_test = fold[:, None] == np.arange(training.folds)[:, None]
+    """Run one cross-validation for each of these replicates, on the codes of the cohort's genes.
+
+    A replicate has the same split whatever the features are.
+    """
+    is_sampled = np.empty((len(replicates), len(cohort.rows)), bool)
+    folds = np.empty(is_sampled.shape, int)
+    for row, replicate in enumerate(replicates):
+        random = child_generator(training.seed, cohort.name, replicate)
+        is_sampled[row], folds[row] = draw_split(cohort, training.folds, random)
+    is_test = folds[:, None] == np.arange(training.folds)[:, None]  # replicate × fold × gene
     weights = (is_sampled[:, None] & ~is_test).reshape(-1, len(cohort.rows))
     stumps = train(codes, cohort, weights, training, replicates.start)
-    scores, gains = np.zeros(fold.shape, np.float32), np.zeros((len(fold), len(codes)))
-    for model, tested in enumerate(is_test.reshape(weights.shape)):
-        scores[model // training.folds, tested] = probability(
-            stumps.steps(codes[:, tested], model).sum(axis=0)
-        )
-        np.add.at(gains[model // training.folds], stumps.feature[model], stumps.gain[model])
-    return Runs(is_sampled, scores, stumps.feature[:, 0].reshape(len(fold), -1), gains)
+
+    scores = np.zeros(is_sampled.shape, np.float32)
+    gains = np.zeros((len(replicates), len(codes)))
+    for model, is_tested in enumerate(is_test.reshape(weights.shape)):
+        row = model // training.folds
+        log_odds = stumps.steps(codes[:, is_tested], model).sum(axis=0)
+        scores[row, is_tested] = probability(log_odds)
+        np.add.at(gains[row], stumps.feature[model], stumps.gain[model])
+    return Runs(is_sampled, scores, stumps.feature[:, 0].reshape(len(replicates), -1), gains)
 
 
-def waves(replicates: int) -> list[range]:
-    """The first replicate alone, so that it shows at once, and then the rest a part at a time."""
-    return [range(1)] + [
-        range(1 + part.start, 1 + part.stop)
-        for part in blocks(replicates - 1, _REPLICATES_PER_WAVE)
-    ]
+def waves(replicates: int) -> tuple[range, ...]:
+    """Divide the replicates into waves. The first is alone, so that it shows at once."""
+    later = range(1, replicates)
+    return (range(1), *(later[part] for part in blocks(len(later), _REPLICATES_PER_WAVE)))
 
 
 def run_all(
-    tasks: Iterable[tuple[np.ndarray, Cohort]], training: Training, replicates: range, name: str
+    tasks: Iterable[tuple[np.ndarray, Cohort]], training: Training, replicates: range, title: str
 ) -> list[Runs]:
-    """A task is the codes of all genes, and a cohort."""
+    """Cross-validate each task in parallel, reporting progress under `title`.
+
+    A task is the codes of all genes, and a cohort.
+    """
     parts = [replicates[rows] for rows in blocks(len(replicates), _REPLICATES_PER_JOB)]
     jobs = [(codes[:, cohort.rows], cohort, part) for codes, cohort in tasks for part in parts]
-    found = parallel_map(partial(_run, training), jobs, name)
-    return [joined(found[rows]) for rows in blocks(len(found), len(parts))]
+    job_runs = parallel_map(partial(_run_job, training), jobs, title)
+    return [join_runs(job_runs[task_jobs]) for task_jobs in blocks(len(job_runs), len(parts))]
 
 
-def _run(training: Training, job: tuple[np.ndarray, Cohort, range]) -> Runs:
-    return cross_validate(job[0], job[1], training, job[2])
+def _run_job(training: Training, job: tuple[np.ndarray, Cohort, range]) -> Runs:
+    codes, cohort, replicates = job
+    return cross_validate(codes, cohort, training, replicates)
 
 
-def joined(parts: Sequence[Runs]) -> Runs:
+def join_runs(parts: Sequence[Runs]) -> Runs:
+    """Concatenate each field along the replicates."""
     return Runs(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,1 +1,1 @@
-"""The region selection page."""
+"""This package holds the region selection page, with its plots and its guide."""

@@ -1,12 +1,13 @@
-"""The tabs that show how the component was chosen and how well the null fits."""
+"""These tabs show how the component was chosen, and how well the null fits."""
 
+from collections.abc import Sequence
 from functools import partial
-from html import escape
 
 import numpy as np
 import pandas as pd
 
 from ...analyses.region_selection.analysis import RegionSelection
+from ...analyses.region_selection.decomposition import Component
 from ...analyses.region_selection.null import N_CELLS
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.buttons import button
@@ -17,15 +18,18 @@ from ..components.html import Html, hint, number_text, table
 from ..components.live import Updates
 from ..components.page import columns, row, stack
 
+_HISTOGRAM_TITLE = "Flat if the background is Gaussian"
 _MOST_VECTORS = 8
-_VECTORS = ("sample_vector", "condition_vector", "region_vector")
+_MOST_CORE_SAMPLE_VECTORS = 5
+_MOST_CORE_CONDITION_VECTORS = 4
+_VECTOR_SETTINGS = ("sample_vector", "condition_vector", "region_vector")
 
 
 class Fit:
+    """Shows the histogram of 1 − P, beside the curve whose minimum sets σ."""
+
     def __init__(self) -> None:
-        self._histogram = Chart(
-            "Flat if the background is Gaussian", "1 − P", "Bins", 270, tools=""
-        )
+        self._histogram = Chart(_HISTOGRAM_TITLE, "1 − P", "Bins", 270, tools="")
         self._objective = Chart(
             "σ makes it flattest",
             "σ",
@@ -37,104 +41,128 @@ class Fit:
         self.layout = columns((self._histogram.pane, 270), (self._objective.pane, 220))
 
     def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
-        null, sigma = snapshot.null, snapshot.used_sigma
-        counts, even = null.histogram(sigma), len(null.scores) / N_CELLS
-        limit = 1.5 * max(counts[:-1].max(), even)
-        title = (
-            f"Last cell: {counts[-1]:,} bins (cut off)"
-            if counts[-1] > limit
-            else "Flat if the background is Gaussian"
-        )
+        null = snapshot.null
+        sigma = snapshot.used_sigma
+        counts = null.histogram(sigma)
+        flat_count = len(null.scores) / N_CELLS
+        limit = 1.5 * max(counts[:-1].max(), flat_count)  # the last cell would dwarf the rest
+        title = _HISTOGRAM_TITLE
+        if counts[-1] > limit:
+            title = f"Last cell: {counts[-1]:,} bins (cut off)"
         cells = Columns(np.linspace(0, 1, N_CELLS + 1), np.minimum(counts, limit), BLUE)
-        shown = null.sigmas > 0.05 * min(sigma, null.sigma)
-        curve = Line(null.sigmas[shown], np.maximum(null.objective[shown], 0.1), GREY)
+        is_shown = null.sigmas > 0.05 * min(sigma, null.sigma)
+        curve = Line(null.sigmas[is_shown], np.maximum(null.objective[is_shown], 0.1), GREY)
         return [
-            partial(self._histogram.show, [cells, Across(y=even, colour=GREY)], title),
+            partial(self._histogram.show, [cells, Across(y=flat_count, colour=GREY)], title),
             partial(self._objective.show, [curve, Across(x=sigma)], f"Best σ: {null.sigma:.3g}"),
         ]
 
 
 class Vectors:
+    """Shows the loadings and the core tensor. A click on a cell chooses its vectors."""
+
     def __init__(self, analysis: RegionSelection) -> None:
-        def choose(names: tuple[str, ...], cell: str) -> None:
-            numbers = [int(word) for word in cell.rpartition("vector")[2].replace(",", " ").split()]
-            analysis.update(**dict.fromkeys(_VECTORS[2:]) | dict(zip(names, numbers, strict=False)))
-
-        def loadings(title: str, x: str, y: str, height: int, *names: str) -> GridMap:
-            plot = GridMap(title, x, y, "", height, partial(choose, names), DIVERGING)
-            plot.figure.xaxis.major_label_orientation = 0
-            return plot
-
-        self._samples = loadings("Sample loadings", "Vector", "", 220, "sample_vector")
-        self._conditions = loadings("Condition loadings", "Vector", "", 220, "condition_vector")
-        self._core = loadings(
-            "Core tensor G", "Sample and condition vectors", "Region vector", 220, *_VECTORS
+        self._analysis = analysis
+        self._samples = self._vector_map("Sample loadings", "Vector", "", ["sample_vector"])
+        self._conditions = self._vector_map(
+            "Condition loadings", "Vector", "", ["condition_vector"]
+        )
+        self._core = self._vector_map(
+            "Core tensor G", "Sample and condition vectors", "Region vector", _VECTOR_SETTINGS
         )
         self._reason = Html(css_classes=["reason"], align="center")
-        auto = button("Auto", lambda: analysis.update(**dict.fromkeys(_VECTORS)))
+        auto = button("Auto", lambda: analysis.update(**dict.fromkeys(_VECTOR_SETTINGS)))
         loading_maps = columns((self._samples.pane, 260), (self._conditions.pane, 200))
         self.layout = stack(row(self._reason, auto), loading_maps, self._core.pane)
 
+    def _vector_map(self, title: str, x: str, y: str, settings: Sequence[str]) -> GridMap:
+        """Make a heat map whose cells, when clicked, give their numbers to these settings."""
+        plot = GridMap(title, x, y, "", 220, partial(self._choose, settings), DIVERGING)
+        plot.figure.xaxis.major_label_orientation = 0
+        return plot
+
+    def _choose(self, settings: Sequence[str], cell_id: str) -> None:
+        """Set the vectors whose numbers end a cell's id, as in '… vector 1, 2, 3'.
+
+        The region vector is unset unless it is among them, so that it follows the others.
+        """
+        numbers = [int(number) for number in cell_id.rpartition("vector")[2].split(",")]
+        chosen = dict(zip(settings, numbers, strict=True))
+        self._analysis.update(**({"region_vector": None} | chosen))
+
     def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
-        found, design, chosen = snapshot.decomposed, snapshot.design, snapshot.component
+        decomposition = snapshot.decomposed
+        design = snapshot.design
+        chosen = snapshot.component
         yield partial(self._reason.write, hint(f"{chosen.reason} Click to choose another."))
-        for plot, matrix, names, vector in (
-            (self._samples, found.samples, design.samples, chosen.sample),
-            (self._conditions, found.conditions, design.conditions, chosen.condition),
-        ):
-            frame = pd.DataFrame(matrix, names, [str(i + 1) for i in range(len(matrix))]).iloc[
-                :, : max(_MOST_VECTORS, vector + 1)
-            ]
-            cells = matrix_cells(frame)
-            yield partial(
-                plot.show,
-                cells.assign(id=cells["y"] + " in vector " + cells["x"]),
-                list(frame),
-                names,
-                -1,
-                1,
-            )
-            yield partial(plot.mark, [(str(vector + 1), name) for name in names])
-        core = found.core[:_MOST_VECTORS, :5, :4]
-        pairs = [f"{j + 1}, {k + 1}" for j in range(core.shape[1]) for k in range(core.shape[2])]
-        rows, limit = [str(i + 1) for i in range(len(core))], float(np.abs(core).max())
-        cells = matrix_cells(pd.DataFrame(core.reshape(len(core), -1), rows, pairs))
-        cells["id"] = "sample, condition and region vector " + cells["x"] + ", " + cells["y"]
-        yield partial(self._core.show, cells, pairs, rows, -limit, limit)
-        yield partial(
-            self._core.mark,
-            [(f"{chosen.sample + 1}, {chosen.condition + 1}", str(chosen.region + 1))],
+        yield from _loading_updates(
+            self._samples, decomposition.samples, design.samples, chosen.sample
         )
+        yield from _loading_updates(
+            self._conditions, decomposition.conditions, design.conditions, chosen.condition
+        )
+        yield from self._core_updates(decomposition.core, chosen)
         for plot in (self._conditions, self._core):
             yield partial(setattr, plot.pane, "visible", len(design.conditions) > 1)
 
+    def _core_updates(self, core: np.ndarray, chosen: Component) -> Updates:
+        """Draw the core's first corner, with a column for each sample and condition vector."""
+        core = core[:_MOST_VECTORS, :_MOST_CORE_SAMPLE_VECTORS, :_MOST_CORE_CONDITION_VECTORS]
+        regions, samples, conditions = map(_vector_names, core.shape)
+        pairs = [f"{sample}, {condition}" for sample in samples for condition in conditions]
+        cells = matrix_cells(pd.DataFrame(core.reshape(len(core), -1), regions, pairs))
+        cells["id"] = "sample, condition and region vector " + cells["x"] + ", " + cells["y"]
+        limit = float(np.abs(core).max())
+        yield partial(self._core.show, cells, pairs, regions, -limit, limit)
+        chosen_pair = f"{chosen.sample + 1}, {chosen.condition + 1}"
+        yield partial(self._core.mark, [(chosen_pair, str(chosen.region + 1))])
+
+
+def _vector_names(count: int) -> list[str]:
+    return [str(number) for number in range(1, count + 1)]
+
+
+def _loading_updates(plot: GridMap, loadings: np.ndarray, names: list[str], chosen: int) -> Updates:
+    """Draw the first vectors' loadings, at least as far as the chosen vector, and mark that."""
+    loadings = loadings[:, : max(_MOST_VECTORS, chosen + 1)]
+    vectors = _vector_names(loadings.shape[1])
+    cells = matrix_cells(pd.DataFrame(loadings, names, vectors))
+    cells["id"] = cells["y"] + " in vector " + cells["x"]
+    yield partial(plot.show, cells, vectors, names, -1, 1)
+    yield partial(plot.mark, [(str(chosen + 1), name) for name in names])
+
 
 class Checks:
+    """Shows how the selection agrees with another caller's peaks, and with mixture models."""
+
     def __init__(self) -> None:
         self.layout = Html(css_classes=["checks"])
 
     def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
-        parts = ["<h3>Against the peaks</h3>", hint("Set `peaks` for precision and recall.")]
-        for found in snapshot.agreement.to_dict("records"):
-            counts = [f"{found[name]:,}" for name in ("n_enriched", "n_in_peaks", "n_both")]
-            shares = [number_text(found[name]) for name in ("precision", "recall")]
-            parts[1] = table(
-                ["", "Enriched", "In peaks", "Both", "Precision", "Recall"],
-                [["Bins", *counts, *shares]],
-            )
-        rows = [
-            [
-                escape(f"{size} Gaussians"),
-                f"{own['bic'].iloc[0]:,.0f}",
-                *(
-                    f"{a:,} of {a + b:,}"
-                    for a, b in zip(own["n_selected"], own["n_other"], strict=True)
-                ),
-            ]
-            for size, own in snapshot.mixture.groupby("n_gaussians")
-        ]
-        parts += [
+        parts = [
+            "<h3>Against the peaks</h3>",
+            _agreement_html(snapshot.agreement),
             "<h3>Selected bins in each cluster of a mixture</h3>",
-            table(["", "BIC", "Lowest", "2nd", "3rd", "4th"], rows),
+            _mixture_html(snapshot.mixture),
         ]
         return [partial(self.layout.write, "".join(parts))]
+
+
+def _agreement_html(agreement: pd.DataFrame) -> str:
+    if agreement.empty:
+        return hint("Set `peaks` for precision and recall.")
+    (record,) = agreement.to_dict("records")
+    counts = [f"{record[name]:,}" for name in ("n_enriched", "n_in_peaks", "n_both")]
+    shares = [number_text(record[name]) for name in ("precision", "recall")]
+    header = ["", "Enriched", "In peaks", "Both", "Precision", "Recall"]
+    return table(header, [["Bins", *counts, *shares]])
+
+
+def _mixture_html(mixture: pd.DataFrame) -> str:
+    rows = []
+    for n_gaussians, clusters in mixture.groupby("n_gaussians"):
+        cells = [f"{n_gaussians} Gaussians", f"{clusters['bic'].iloc[0]:,.0f}"]
+        for n_selected, n_other in zip(clusters["n_selected"], clusters["n_other"], strict=True):
+            cells.append(f"{n_selected:,} of {n_selected + n_other:,}")
+        rows.append(cells)
+    return table(["", "BIC", "Lowest", "2nd", "3rd", "4th"], rows)

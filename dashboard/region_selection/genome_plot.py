@@ -1,4 +1,4 @@
-"""Scores along the genome. Only as many columns as fit on a screen are sent, at any zoom."""
+"""This module plots the scores along the genome."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,14 +8,21 @@ import numpy as np
 from bokeh.events import RangesUpdate
 from bokeh.models import NumeralTickFormatter, Range1d
 
-from ...analyses.region_selection.layout import Envelope
+from ...analyses.region_selection.layout import Envelope, GenomeAxis
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.colours import BLUE, GREY, ORANGE, RED
 from ..components.live import Updates
 from ..components.plot import Plot, put, source
 
+_NARROWEST_NAMED = 0.025  # a chromosome's share of the axis, below which its name would not fit
+
 
 class GenomePlot(Plot):
+    """Draws the scores along the chromosomes, laid end to end.
+
+    Only as many columns as fit on a screen are sent, at any zoom.
+    """
+
     def __init__(
         self, on_zoom: Callable[[Any], object], on_tap: Callable[[float], object], height: int
     ) -> None:
@@ -24,17 +31,21 @@ class GenomePlot(Plot):
         super().__init__(
             title, "Position (Mb, chromosomes end to end)", "Score (u / σ)", height, **options
         )
-        plot, self._length = self.figure, 1.0
+        self._length = 1.0
+        self._columns = source("left", "right", "low", "high", "colour")
+        self._marked = source("x")
+        self._chroms = source("x", "name", "y")
+
+        plot = self.figure
         plot.toolbar.active_drag = plot.toolbar.tools[0]
-        plot.xaxis.formatter, plot.xgrid.visible = NumeralTickFormatter(format="0,0[.][000]"), False
-        self._columns, self._marked = source("left", "right", "low", "high", "colour"), source("x")
+        plot.xaxis.formatter = NumeralTickFormatter(format="0,0[.][000]")
+        plot.xgrid.visible = False
         plot.quad(
             "left", "right", "high", "low", color="colour", line_width=0.6, source=self._columns
         )
-        self._chroms = source("x", "name", "y")
         plot.vspan("x", line_color=GREY, line_alpha=0.5, source=self._chroms)
-        look = {"text_font_size": "10px", "text_color": "#808a90", "text_baseline": "top"}
-        plot.text("x", "y", "name", x_offset=3, source=self._chroms, **look)
+        text_style = {"text_font_size": "10px", "text_color": "#808a90", "text_baseline": "top"}
+        plot.text("x", "y", "name", x_offset=3, source=self._chroms, **text_style)
         plot.vspan("x", line_color=RED, line_dash=[3, 3], source=self._marked)
         plot.on_event(RangesUpdate, lambda event: on_zoom((event.x0, event.x1)))
         self.on_tap(lambda x, y: on_tap(x))
@@ -42,49 +53,50 @@ class GenomePlot(Plot):
     def updates(
         self, snapshot: RegionSelectionSnapshot, span: tuple[float, float] | None, marked: float
     ) -> Updates:
-        line, sigma = snapshot.line, snapshot.used_sigma
-        cut = np.abs(snapshot.selected.score).min(initial=np.inf)
-        is_wide = np.diff(line.origins) > 0.025 * line.length
-        chroms = (
-            line.origins[:-1],
-            np.where(is_wide, snapshot.bins.chroms.str.removeprefix("chr"), ""),
-        )
+        """Draw the scores within `span`, with a dashed line at `marked`. Both are in Mb."""
+        axis = snapshot.genome_axis
+        sigma = snapshot.used_sigma
+        threshold = np.abs(snapshot.selected.score).min(initial=np.inf)
+        is_wide = np.diff(axis.origins) > _NARROWEST_NAMED * axis.length
+        chrom_names = np.where(is_wide, axis.chroms.str.removeprefix("chr"), "")
         return [
-            partial(self.show, snapshot.envelope(span), sigma, cut, line.length, chroms),
+            partial(self.show, snapshot.envelope(span), sigma, threshold, axis, chrom_names),
             partial(self.mark, marked),
         ]
 
     def show(
-        self, envelope: Envelope, sigma: float, cut: float, length: float, chroms: tuple[Any, Any]
+        self,
+        envelope: Envelope,
+        sigma: float,
+        threshold: float,
+        axis: GenomeAxis,
+        chrom_names: np.ndarray,
     ) -> None:
+        """Draw each column in grey as far as the threshold, and in colour beyond it."""
+        length = axis.length
         if length != self._length:
             self._length = length
             self.figure.x_range.update(
                 start=0, end=length, reset_start=0, reset_end=length, bounds=(0, length)
             )
         left, right = envelope.left, envelope.right
-        low, high = np.minimum(envelope.low / sigma, 0), np.maximum(envelope.high / sigma, 0)
-        up, down = high >= cut, low <= -cut
-        parts = (
-            (left, right, np.maximum(low, -cut), np.minimum(high, cut)),
-            (left[up], right[up], np.full(up.sum(), cut), high[up]),
-            (left[down], right[down], low[down], np.full(down.sum(), -cut)),
-        )
-        columns = dict(
-            zip(
-                ("left", "right", "low", "high"),
-                map(np.concatenate, zip(*parts, strict=True)),
-                strict=True,
-            )
-        )
-        put(
-            self._columns,
-            columns | {"colour": np.repeat([GREY, BLUE, ORANGE], [len(part[0]) for part in parts])},
-        )
-        put(
-            self._chroms,
-            {"x": chroms[0], "name": chroms[1], "y": np.full(len(chroms[0]), high.max(initial=1))},
-        )
+        low = np.minimum(envelope.low / sigma, 0)
+        high = np.maximum(envelope.high / sigma, 0)
+        is_up = high >= threshold
+        is_down = low <= -threshold
+        n_up, n_down = is_up.sum(), is_down.sum()
+        # Each field has the grey parts first, then the enriched, then the depleted.
+        parts = {
+            "left": [left, left[is_up], left[is_down]],
+            "right": [right, right[is_up], right[is_down]],
+            "low": [np.maximum(low, -threshold), np.full(n_up, threshold), low[is_down]],
+            "high": [np.minimum(high, threshold), high[is_up], np.full(n_down, -threshold)],
+        }
+        columns = {field: np.concatenate(arrays) for field, arrays in parts.items()}
+        columns["colour"] = np.repeat([GREY, BLUE, ORANGE], [len(left), n_up, n_down])
+        put(self._columns, columns)
+        top = np.full(len(chrom_names), high.max(initial=1))
+        put(self._chroms, {"x": axis.origins[:-1], "name": chrom_names, "y": top})
 
     def mark(self, x: float) -> None:
         put(self._marked, {"x": [x]})

@@ -1,4 +1,4 @@
-"""Region selection in the workbench: the sketch, the lesson, and the methods for a report."""
+"""This module gives the workbench region selection's sketch, lesson and methods for a report."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,15 +13,20 @@ from .page import RegionSelectionPage
 
 
 def _picture() -> str:
-    random, at = np.random.default_rng(0), np.arange(60)
-    peaks = 17 * np.exp(-(((at - 14) / 2.2) ** 2)) + 10 * (abs(at - 42) < 6)
+    """Sketch three noisy replicates that share a peak and a domain, as the inside of an SVG."""
+    random = np.random.default_rng(0)
+    position = np.arange(60)
+    peak = 17 * np.exp(-(((position - 14) / 2.2) ** 2))
+    domain = np.where(abs(position - 42) < 6, 10, 0)
     parts = [
         f'<rect x="{x}" y="0" width="{width}" height="92" fill="{BLUE}" opacity=".14"/>'
         for x, width in ((54, 28), (158, 44))
     ]
     for row in range(3):
-        heights = peaks + random.uniform(1, 8, len(at))
-        bars = "".join(f"M{12 + 4 * x} {28 + 30 * row}v-{h:.0f}" for x, h in enumerate(heights))
+        heights = peak + domain + random.uniform(1, 8, len(position))
+        bars = "".join(
+            f"M{12 + 4 * x} {28 + 30 * row}v-{height:.0f}" for x, height in enumerate(heights)
+        )
         parts.append(f'<path d="{bars}" stroke="{TEAL}" stroke-width="3.5"/>')
     return "".join(parts) + '<text x="10" y="107">three replicates, a peak and a domain</text>'
 
@@ -66,33 +71,39 @@ _LESSON = (
 
 
 def _score(snapshot: RegionSelectionSnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
-    own = [path for path in map(Path, planted) if path.stem == f"planted_{snapshot.target_mark}"]
-    if not own:
-        return [(not len(snapshot.regions), "nothing in these tracks")]
-    scored = snapshot.with_settings(peaks=RegionSelection.declared["peaks"].to_source(own))
-    found = scored.agreement.fillna(0).iloc[0]
+    """Check the selection against the demo's files of planted regions, of which a mark has one."""
+    paths = [path for path in map(Path, planted) if path.stem == f"planted_{snapshot.target_mark}"]
+    if not paths:
+        return [(snapshot.regions.empty, "nothing in these tracks")]
+    peaks = RegionSelection.declared["peaks"].to_source(paths)
+    agreement = snapshot.with_settings(peaks=peaks).agreement.fillna(0).iloc[0]
+    recall, precision = agreement["recall"], agreement["precision"]
     return [
-        (found["recall"] >= 0.85, f"{found['recall']:.0%} of the planted bins are selected"),
-        (found["precision"] >= 0.85, f"{found['precision']:.0%} of the enriched bins were planted"),
+        (recall >= 0.85, f"{recall:.0%} of the planted bins are selected"),
+        (precision >= 0.85, f"{precision:.0%} of the enriched bins were planted"),
     ]
 
 
 def _methods(snapshot: RegionSelectionSnapshot) -> str:
-    bins, is_tensor = snapshot.bins, len(snapshot.design.conditions) > 1
-    size = f" of {bins.size:,} bp" * bins.is_placed
-    sigma = "fitted to flatten the histogram of 1 − P" if snapshot.sigma is None else "set by hand"
-    terms = (
-        f" Gene sets were tested against {snapshot.shifts:,} or more circular shifts of the selection"
-        f" along each chromosome, at an FDR of {snapshot.enrichment_fdr:g}."
-    )
-    return (
-        f"{len(bins.columns)} tracks in {len(bins.start):,} bins{size} were"
-        f"{' divided by their controls,' * snapshot.divide_by_control} standardised and decomposed by"
-        f" {'HOSVD' if is_tensor else 'PCA'} (Algorithms 16:401, 2023). {snapshot.component.reason}"
-        f" Scores were tested against a Gaussian background with σ = {snapshot.used_sigma:.3g}, {sigma},"
+    """Write a report's paragraph on the methods, with the settings that were used."""
+    bins = snapshot.bins
+    size = f" of {bins.size:,} bp" if bins.is_placed else ""
+    divided = " divided by their controls," if snapshot.divide_by_control else ""
+    method = "HOSVD" if len(snapshot.design.conditions) > 1 else "PCA"
+    origin = "fitted to flatten the histogram of 1 − P" if snapshot.sigma is None else "set by hand"
+    text = (
+        f"{len(bins.columns)} tracks in {len(bins):,} bins{size} were{divided} standardised and"
+        f" decomposed by {method} (Algorithms 16:401, 2023). {snapshot.component.reason} Scores"
+        f" were tested against a Gaussian background with σ = {snapshot.used_sigma:.3g}, {origin},"
         f" with Benjamini-Hochberg correction at an FDR of {snapshot.fdr:g}. Adjacent selected bins"
-        f" were merged into domains.{terms * (snapshot.terms is not None)}"
+        " were merged into domains."
     )
+    if snapshot.terms is not None:
+        text += (
+            f" Gene sets were tested against {snapshot.shifts:,} or more circular shifts of the"
+            f" selection along each chromosome, at an FDR of {snapshot.enrichment_fdr:g}."
+        )
+    return text
 
 
 GUIDE = Guide(

@@ -1,14 +1,15 @@
-"""The region selection page."""
+"""This module lays out the region selection page, and keeps it in step with the settings."""
 
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import panel_material_ui as mui
 import param
 
 from ...analyses.region_selection.analysis import RegionSelection
-from ...analyses.region_selection.layout import find_place, locus_at
+from ...analyses.region_selection.layout import Locus, find_place, locus_at
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ...data.errors import InputError
 from ..components.colours import BLUE, ORANGE
@@ -22,67 +23,39 @@ from ..components.result_table import ResultTable
 from . import figures
 from .genome_plot import GenomePlot
 
+_TRACK_SETTINGS = ("mark", "control", "conditions", "divide_by_control", "bin_size")
 _FOLDED = {"Gene sets": ("direction", "shifts", "enrichment_fdr", "seed")}
-_TERMS = {"Enrichment": "enrichment", "Peaks' enrichment": "peak_enrichment"}
+# For each tab, the stage that gives its table. The second group is computed in the background.
+_SELECTION_TABS = {"Domains": "ranked_domains", "Regions": "regions", "Genes": "genes_table"}
+_ENRICHMENT_TABS = {"Enrichment": "enrichment", "Peaks' enrichment": "peak_enrichment"}
+_COLUMN_TITLES = {
+    "n_bins": "Bins",
+    "n_selected": "Selected",
+    "n_genes": "Genes",
+    "p_fisher": "p Fisher",
+}
+_TABLE_ROWS = 9
+_MOST_SHADED_BINS = 600
 
 
 class RegionSelectionPage(Page[RegionSelection]):
+    """Shows the scores along the genome, the tracks at one place, and tabs of tables and plots."""
+
     place = param.String("", doc="A gene or a position. Empty follows the strongest domain.")
     span: Any = param.Parameter(None, doc="The zoom, in Mb.")
-    listing = param.String()
-    figure = param.String()
+    listing = param.String(doc="The open tab of tables.")
+    figure = param.String(doc="The open tab of figures.")
 
     def __init__(self, analysis: RegionSelection) -> None:
         super().__init__(analysis)
-        go_to, self._shown = partial(setattr, self, "place"), analysis.snapshot()
-        self._genome = GenomePlot(
-            partial(setattr, self, "span"), lambda x: go_to(self._shown.line.place_at(x)), 190
-        )
+        self._shown_snapshot = analysis.snapshot()  # clicks and downloads refer to what is drawn
+        self._genome = GenomePlot(partial(setattr, self, "span"), self._go_to_position, 190)
         self._locus = LocusPlot(270)
-        self._search = Field(
-            mui.TextInput(
-                label="Go to a gene or position", placeholder="chr1:20,000-60,000", **FIELD
-            ),
-            go_to,
+        search_box = mui.TextInput(
+            label="Go to a gene or position", placeholder="chr1:20,000-60,000", **FIELD
         )
-
-        def files(*pairs: tuple[str, str]) -> list[Any]:
-            return [
-                download(label, name, lambda name=name: self._shown.export(name))
-                for label, name in pairs
-            ]
-
-        beds = files(("BED", "domains.bed"), ("bedGraph", "scores.bedGraph"))
-        titles = {
-            "n_bins": "Bins",
-            "n_selected": "Selected",
-            "n_genes": "Genes",
-            "p_fisher": "p Fisher",
-        }
-        self._tables = {
-            "Domains": ResultTable(
-                "domains", ["domain", "n_bins", "score", "q_value"], go_to, 9, titles, extras=beds
-            ),
-            "Regions": ResultTable(
-                "regions",
-                ["chrom", "start", "end", "score", "q_value"],
-                None,
-                9,
-                None,
-                extras=files(("BED", "regions.bed")),
-            ),
-            "Genes": ResultTable(
-                "genes",
-                ["name", "chrom", "n_bins", "score"],
-                go_to,
-                9,
-                titles,
-                extras=files(("List", "genes.txt")),
-            ),
-        }
-        shown = ["term", "n_genes", "n_selected", "p_fisher", "q_value"]
-        for tab, stage in _TERMS.items():
-            self._tables[tab] = ResultTable(stage, shown, None, 9, titles)
+        self._search = Field(search_box, self._go_to)
+        self._tables = self._make_tables()
         self._figures: dict[str, Any] = {
             "Fit": figures.Fit(),
             "Vectors": figures.Vectors(analysis),
@@ -96,20 +69,58 @@ class RegionSelectionPage(Page[RegionSelection]):
                 controls.optional_slider("sigma"),
                 self._search.widget,
                 heading("Tracks"),
-                *map(
-                    controls.field,
-                    ("mark", "control", "conditions", "divide_by_control", "bin_size"),
-                ),
+                *map(controls.field, _TRACK_SETTINGS),
                 controls.folded(_FOLDED),
             ]
         )
-        tables = self.tabs("listing", {name: each.layout for name, each in self._tables.items()})
-        drawn = self.tabs("figure", {name: each.layout for name, each in self._figures.items()})
-        self.main.append(
-            stack(self._genome.pane, self._locus.pane, columns((tables, 500), (drawn, 520)))
-        )
+        table_tabs = self.tabs("listing", {name: tab.layout for name, tab in self._tables.items()})
+        figure_tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
+        tabs = columns((table_tabs, 500), (figure_tabs, 520))
+        self.main.append(stack(self._genome.pane, self._locus.pane, tabs))
         live = self.follow(self._plan, ["place", "span", "listing", "figure"])
-        self._shifting = {tab: self.background(stage, live) for tab, stage in _TERMS.items()}
+        self._enrichment_jobs = {
+            tab: self.background(stage, live) for tab, stage in _ENRICHMENT_TABS.items()
+        }
+
+    def _make_tables(self) -> dict[str, ResultTable]:
+        """Make the table of each tab, by the tab's title."""
+        make_table = partial(ResultTable, rows=_TABLE_ROWS, titles=_COLUMN_TITLES)
+        tables = {
+            "Domains": make_table(
+                "domains",
+                ["domain", "n_bins", "score", "q_value"],
+                self._go_to,
+                extras=[
+                    self._download("BED", "domains.bed"),
+                    self._download("bedGraph", "scores.bedGraph"),
+                ],
+            ),
+            "Regions": make_table(
+                "regions",
+                ["chrom", "start", "end", "score", "q_value"],
+                extras=[self._download("BED", "regions.bed")],
+            ),
+            "Genes": make_table(
+                "genes",
+                ["name", "chrom", "n_bins", "score"],
+                self._go_to,
+                extras=[self._download("List", "genes.txt")],
+            ),
+        }
+        for tab, stage in _ENRICHMENT_TABS.items():
+            tables[tab] = make_table(
+                stage, ["term", "n_genes", "n_selected", "p_fisher", "q_value"]
+            )
+        return tables
+
+    def _download(self, label: str, file_name: str) -> Any:
+        return download(label, file_name, lambda: self._shown_snapshot.export(file_name))
+
+    def _go_to(self, place: str) -> None:
+        self.place = place
+
+    def _go_to_position(self, x: float) -> None:
+        self.place = self._shown_snapshot.genome_axis.place_at(x)
 
     @property
     def pick(self) -> str:
@@ -119,52 +130,70 @@ class RegionSelectionPage(Page[RegionSelection]):
         return partial(self._updates, self.analysis.snapshot(), self.looking_at())
 
     def _updates(self, snapshot: RegionSelectionSnapshot, view: Any) -> Updates:
-        for tab, background in self._shifting.items():
+        """Compute all that is in sight, and yield the changes that draw it."""
+        for tab, background in self._enrichment_jobs.items():
             yield from background.updates(snapshot, view.listing == tab)
         yield from self.summary(snapshot)
-        yield partial(setattr, self, "_shown", snapshot)
+        yield partial(setattr, self, "_shown_snapshot", snapshot)
         yield partial(self.controls.show_unset, "sigma", snapshot.used_sigma)
+        yield from self._place_updates(snapshot, view)
+        yield from self._figures[view.figure].updates(snapshot)
+        yield from self._table_updates(snapshot, view)
 
-        domains, bins, fault = snapshot.ranked_domains, snapshot.bins, ""
-        strongest = domains["domain"].iloc[0] if len(domains) else snapshot.line.place_at(0)
+    def _place_updates(self, snapshot: RegionSelectionSnapshot, view: Any) -> Updates:
+        """Draw the place that was asked for, or the default one if that cannot be found."""
+        bins, genes = snapshot.bins, snapshot.placed_genes
+        fault = ""
         try:
-            place = find_place(bins, snapshot.placed_genes, view.place or strongest)
+            place = find_place(bins, genes, view.place or _default_place(snapshot))
         except InputError as error:
-            place, fault = find_place(bins, snapshot.placed_genes, strongest), str(error)
-        locus, regions = (
-            locus_at(bins, snapshot.design, snapshot.placed_genes, *place),
-            snapshot.regions,
-        )
-        first, last = snapshot.selected.rows.searchsorted([locus.rows.start, locus.rows.stop])
+            fault = str(error)
+            place = find_place(bins, genes, _default_place(snapshot))
         yield partial(
             self._search.show, value=view.place, error_state=bool(fault), helper_text=fault
         )
-        shaded = regions.iloc[first:last] if last - first < 600 else _within(domains, locus)
-        shaded = shaded.assign(colour=np.where(shaded["direction"] == "enriched", BLUE, ORANGE))
+        locus = locus_at(bins, snapshot.design, genes, place)
         title = f"{locus.place}; selected bins are shaded"
-        yield partial(self._locus.show, locus, locus.is_control, shaded, title)
-        yield from self._genome.updates(
-            snapshot, view.span, snapshot.line.origins[place[0]] + np.mean(place[1:]) / 1e6
-        )
-        yield from self._figures[view.figure].updates(snapshot)
+        yield partial(self._locus.show, locus, locus.is_control, _shading(snapshot, locus), title)
+        middle = snapshot.genome_axis.origins[place.chrom] + (place.start + place.end) / 2 / 1e6
+        yield from self._genome.updates(snapshot, view.span, middle)
 
+    def _table_updates(self, snapshot: RegionSelectionSnapshot, view: Any) -> Updates:
         table = self._tables[view.listing]
-        if view.listing not in _TERMS:
-            rows = {"Domains": domains, "Regions": regions}.get(view.listing)
-            yield partial(table.show, snapshot.genes_table if rows is None else rows)
-            yield partial(table.mark, view.place or strongest)
-        elif snapshot.is_computed(stage := _TERMS[view.listing]):
+        if view.listing in _SELECTION_TABS:
+            yield partial(table.show, getattr(snapshot, _SELECTION_TABS[view.listing]))
+            yield partial(table.mark, view.place or _default_place(snapshot))
+            return
+        stage = _ENRICHMENT_TABS[view.listing]
+        if snapshot.is_computed(stage):
             yield partial(table.show, getattr(snapshot, stage), _enrichment_note(snapshot, stage))
         else:
             yield table.outdate
 
 
-def _within(domains: Any, locus: Any) -> Any:
-    is_here = (domains["end"] > locus.span[0]) & (domains["start"] < locus.span[1])
-    return domains.loc[is_here & (domains["chrom"] == locus.chrom)]
+def _default_place(snapshot: RegionSelectionSnapshot) -> str:
+    """Return the strongest domain, or the first bin if nothing is selected."""
+    domains = snapshot.ranked_domains
+    if domains.empty:
+        return snapshot.genome_axis.place_at(0)
+    return domains["domain"].iloc[0]
+
+
+def _shading(snapshot: RegionSelectionSnapshot, locus: Locus) -> pd.DataFrame:
+    """Return the selected bins in a locus, or their domains if they are many, with colours."""
+    first, last = snapshot.selected.rows.searchsorted([locus.rows.start, locus.rows.stop])
+    if last - first < _MOST_SHADED_BINS:
+        shaded = snapshot.regions.iloc[first:last]
+    else:
+        domains = snapshot.ranked_domains
+        left, right = locus.span
+        is_in_span = (domains["end"] > left) & (domains["start"] < right)
+        shaded = domains.loc[is_in_span & (domains["chrom"] == locus.chrom)]
+    return shaded.assign(colour=np.where(shaded["direction"] == "enriched", BLUE, ORANGE))
 
 
 def _enrichment_note(snapshot: RegionSelectionSnapshot, stage: str) -> str:
+    """Count the significant terms in a sentence, or say which input the test lacks."""
     if snapshot.terms is None:
         return "Set `genes` and `gene_sets` to test the selected genes."
     if stage == "peak_enrichment" and snapshot.peaks is None:

@@ -1,1 +1,1 @@
-"""The tissue specificity page."""
+"""This package holds the tissue specificity page, with its plots and its guide."""

@@ -1,9 +1,12 @@
-"""The tabs. Each takes the analysis, what is being looked at, and the replicates so far."""
+"""These are the page's tabs of figures, each of which draws from a snapshot and a `View`.
+
+A tab with a `stage` waits for that slow stage, which the page computes in the background.
+"""
 
 from collections.abc import Callable
 from functools import partial
 from html import escape
-from typing import Any
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,7 @@ import panel_material_ui as mui
 
 from ...analyses.tissue_specificity.ablation import REPLICATES
 from ...analyses.tissue_specificity.analysis import TissueSpecificity
+from ...analyses.tissue_specificity.contrasts import QUANTILES
 from ...analyses.tissue_specificity.features import CENTRES, NUCLEOSOMES
 from ...analyses.tissue_specificity.scoring import importance_table
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
@@ -26,53 +30,50 @@ from ..components.image_plot import ImagePlot
 from ..components.live import Updates
 from ..components.page import stack
 from ..components.result_table import ResultTable
-from .headline import GROUP_COLOURS
+from .headline import GROUP_COLOURS, MEASURE_TITLES
+from .view import View
 
-_BAND, _GAP, _MOST_TISSUES = 60, 4, 60
-_MOST_ALONE = 12
-
-
-def _own(rows: pd.DataFrame, view: Any) -> pd.DataFrame:
-    return rows.loc[rows["promoter_class"] == view.promoter_class]
+_MOST_TOP_MARKS = 5
+_MOST_GAIN_MARKS = 14
+_MOST_DROPPED_ALONE = 12
+_GENES_PER_BAND = 60
+_BAND_GAP = 4  # rows of the image
+_MOST_NAMED_TISSUES = 60
 
 
 class Importance:
+    """Shows how often each mark is the first stump, and at which positions its gain lies."""
+
     def __init__(self, on_mark: Callable[[str], object]) -> None:
+        def on_cell(cell_id: str) -> None:
+            mark, _, _position = cell_id.partition(" at ")
+            on_mark(mark)
+
         self._bars = Bars("The top feature", "Models", 150)
-        self._map = GridMap(
-            "Share of the gain",
-            "Nucleosome or part",
-            "",
-            "",
-            240,
-            lambda cell: on_mark(cell.partition(" at ")[0]),
-            AMOUNT,
-        )
+        self._map = GridMap("Share of the gain", "Nucleosome or part", "", "", 240, on_cell, AMOUNT)
         self.layout = stack(self._bars.pane, self._map.pane)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
-        trial = [each for each in view.trials if each.kind == view.kind]
-        found = importance_table(trial)
-        tops = found.groupby("mark")["n_top"].sum().nlargest(5)
-        marks = list(found.groupby("mark")["gain"].sum().nlargest(14).index)
-        cells = found.rename(columns={"position": "x", "mark": "y", "gain": "value"})
-        cells = cells.assign(id=cells["y"].astype(str) + " at " + cells["x"].astype(str)).loc[
-            cells["y"].isin(marks)
-        ]
-        positions = list(dict.fromkeys(trial[0].positions)) if trial else []
-        highest = float(found["gain"].to_numpy().max(initial=0.01))
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+        trials = [trial for trial in view.trials if trial.kind == view.kind]  # one at most
+        importance = importance_table(trials)
+        n_top = importance.groupby("mark")["n_top"].sum().nlargest(_MOST_TOP_MARKS)
+        top_marks = list(n_top.index)
+        marks = list(importance.groupby("mark")["gain"].sum().nlargest(_MOST_GAIN_MARKS).index)
+        cells = importance.rename(columns={"position": "x", "mark": "y", "gain": "value"})
+        cells["id"] = cells["y"].astype(str) + " at " + cells["x"].astype(str)
+        positions = list(dict.fromkeys(trials[0].positions)) if trials else []
+        highest = float(importance["gain"].to_numpy().max(initial=0.01))
         return [
+            partial(self._bars.show, top_marks, n_top.to_numpy(float), mark_colours(top_marks)),
             partial(
-                self._bars.show,
-                list(tops.index),
-                tops.to_numpy(float),
-                mark_colours(list(tops.index)),
+                self._map.show, cells.loc[cells["y"].isin(marks)], positions, marks, 0, highest
             ),
-            partial(self._map.show, cells, positions, marks, 0, highest),
         ]
 
 
 class Profiles:
+    """Shows one mark's mean profile in each group of genes, and its correlations with others."""
+
     def __init__(self, on_mark: Callable[[str], object]) -> None:
         self._mark = Field(mui.Select(label="Mark", **FIELD), on_mark)
         self._chart = Chart("", "From the TSS (bp), or the feature's number", "Level, scaled", 270)
@@ -82,20 +83,21 @@ class Profiles:
         )
         self.layout = stack(self._mark.widget, self._chart.pane, self._table.layout)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
-        profiles, lines = snapshot.profiles(view.promoter_class), []
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+        profiles = snapshot.profiles(view.promoter_class)
         mark = view.mark if view.mark in profiles.marks else profiles.marks[0]
         is_promoter = profiles.positions == NUCLEOSOMES
         x = CENTRES if is_promoter else np.arange(len(profiles.positions))
-        for place, group in enumerate(profiles.groups):
+        bar_spacing = 30 if is_promoter else 0.1  # keeps the groups' error bars apart
+        lines = []
+        for number, group in enumerate(profiles.groups):
             mean, sd = profiles.summary(group, mark).to_numpy().T
-            at, colour = x + (place - 1) * (30 if is_promoter else 0.1), GROUP_COLOURS[group]
-            bars = np.column_stack([mean - sd, mean + sd, mean * np.nan])  # NaN lifts the pen
-            lines += [
-                Line(np.repeat(at, 3), bars.ravel(), f"{colour}55"),
-                Line(x, mean, colour, group),
-            ]
-        pairs = _own(snapshot.correlations, view)
+            colour = GROUP_COLOURS[group]
+            bar_x = np.repeat(x + (number - 1) * bar_spacing, 3)
+            gaps = np.full_like(mean, np.nan)  # a line breaks at NaN
+            bar_y = np.column_stack([mean - sd, mean + sd, gaps]).ravel()
+            lines += [Line(bar_x, bar_y, f"{colour}55"), Line(x, mean, colour, group)]
+        pairs = view.rows_of_class(snapshot.correlations)
         pairs = pairs.loc[(pairs[["mark", "other_mark"]] == mark).any(axis=1)]
         return [
             partial(self._mark.show, options=profiles.marks, value=mark),
@@ -105,6 +107,8 @@ class Profiles:
 
 
 class Level:
+    """Shows whether the predicted genes are specific, or only highly expressed."""
+
     def __init__(self) -> None:
         self._boxes = Boxes("", "Entropy H (bits); lower is more specific", 170)
         self._note = Html()
@@ -113,80 +117,77 @@ class Level:
         self._tissues.figure.xaxis.major_label_orientation = np.pi / 2
         self.layout = stack(self._boxes.pane, self._note, self._tissues.pane)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
-        found = snapshot.entropy_contrast
-        p = p_text(found["p_value"].iloc[0]) if len(found) else "–"
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+        contrast = snapshot.entropy_contrast
+        groups = contrast["group"].tolist()
+        colours = [GROUP_COLOURS["specific"] if group == "predicted" else GREY for group in groups]
+        p = p_text(contrast["p_value"].iloc[0]) if groups else "–"
         note = hint(
             "The 'expression' row above is a model of the level alone. 'Match on"
             " expression' takes the level away."
         )
-        colours = [GROUP_COLOURS["specific"], GREY][: len(found)]
         return [
-            partial(
-                self._boxes.show,
-                found["group"].tolist(),
-                found,
-                colours,
-                "Among the genes with no label",
-            ),
+            partial(self._boxes.show, groups, contrast, colours, "Among the genes with no label"),
             partial(self._note.write, f"<p>Rank-sum p <b>{p}</b></p>{note}"),
             *self._tissue_updates(snapshot.tissue_levels),
         ]
 
     def _tissue_updates(self, groups: dict[str, pd.DataFrame]) -> Updates:
-        """Each group is a band of the same height, with its most specific genes on top."""
-        plot, band = self._tissues, _BAND + _GAP
+        """Draw each group as a band of the same height, with its most specific genes on top."""
+        plot = self._tissues
         yield partial(setattr, plot.pane, "visible", bool(groups))
         if not groups:
             return
-        tissues = list(next(iter(groups.values())))
-        image = np.full((len(groups), band, len(tissues)), np.nan)
-        for rows, own in zip(image, groups.values(), strict=True):
-            rows[:_BAND] = own.iloc[np.arange(_BAND) * len(own) // _BAND]
-        names = [f"{name} ({len(own):,})" for name, own in groups.items()][::-1]
-        step = -(-len(tissues) // _MOST_TISSUES)
-        size = "11px" if len(tissues) <= 30 else "8px"
+        tissues = list(next(iter(groups.values())).columns)
+        band_height = _GENES_PER_BAND + _BAND_GAP
+        image = np.full((len(groups), band_height, len(tissues)), np.nan)
+        for band, levels in zip(image, groups.values(), strict=True):
+            evenly_spaced = np.arange(_GENES_PER_BAND) * len(levels) // _GENES_PER_BAND
+            band[:_GENES_PER_BAND] = levels.iloc[evenly_spaced]
         yield partial(plot.show, image.reshape(-1, len(tissues)), (0, 1))
-        yield partial(setattr, plot.figure.xaxis[0], "major_label_text_font_size", size)
-        yield partial(
-            plot.label_ticks,
-            plot.figure.xaxis[0],
-            {i + 0.5: tissues[i][:18] for i in range(0, len(tissues), step)},
-        )
-        yield partial(
-            plot.label_ticks,
-            plot.figure.yaxis[0],
-            {band * (i + 0.5): name for i, name in enumerate(names)},
-        )
+
+        x_axis, y_axis = plot.figure.xaxis[0], plot.figure.yaxis[0]
+        font_size = "11px" if len(tissues) <= 30 else "8px"
+        step = ceil(len(tissues) / _MOST_NAMED_TISSUES)
+        tissue_ticks = {i + 0.5: tissues[i][:18] for i in range(0, len(tissues), step)}
+        names = [f"{name} ({len(levels):,})" for name, levels in groups.items()]
+        group_ticks = {band_height * (i + 0.5): name for i, name in enumerate(reversed(names))}
+        yield partial(setattr, x_axis, "major_label_text_font_size", font_size)
+        yield partial(plot.label_ticks, x_axis, tissue_ticks)
+        yield partial(plot.label_ticks, y_axis, group_ticks)
 
 
 class Ablation:
+    """Shows the AUC with all marks, without each of the strongest, and without several."""
+
     stage = "ablated"
 
     def __init__(self) -> None:
         self._bars = Bars(f"AUC without these marks, in {REPLICATES} replicates", "AUC", 380)
         self.layout = self._bars.pane
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
-        rows = (
-            _own(snapshot.ablation, view).to_dict("records")
-            if snapshot.is_computed(self.stage)
-            else []
-        )
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+        rows = []
+        if snapshot.is_computed(self.stage):
+            rows = view.rows_of_class(snapshot.ablation).to_dict("records")
         alone = [row for row in rows if row["n_dropped"] == 1]  # the strongest come first
-        rows = [row for row in rows if row not in alone[_MOST_ALONE:]]
-        dropped = [
-            f"the top {row['n_dropped']}" if row["n_dropped"] > 1 else row["dropped"]
-            for row in rows
-        ]
-        names = [
-            f"{name or 'none'} ({row['auc']:.2f})" for name, row in zip(dropped, rows, strict=True)
-        ]
-        colours = [(GREY, SKY, BLUE)[min(row["n_dropped"], 2)] for row in rows]
+        rows = [row for row in rows if row not in alone[_MOST_DROPPED_ALONE:]]
+        names, colours = [], []
+        for row in rows:
+            if row["n_dropped"] == 0:
+                dropped, colour = "none", GREY
+            elif row["n_dropped"] == 1:
+                dropped, colour = row["dropped"], SKY
+            else:
+                dropped, colour = f"the top {row['n_dropped']}", BLUE
+            names.append(f"{dropped} ({row['auc']:.2f})")
+            colours.append(colour)
         return [partial(self._bars.show, names, np.array([row["auc"] for row in rows]), colours)]
 
 
-class Along:
+class AlongGenes:
+    """Shows one track's signal in the exons and introns of specific and housekeeping genes."""
+
     stage = "body_contrast"
 
     def __init__(self, on_mark: Callable[[str], object]) -> None:
@@ -194,39 +195,29 @@ class Along:
         self._boxes = Boxes("", "Mean signal, 5th to 95th percentile", 440)
         self.layout = stack(self._track.widget, self._boxes.pane)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
         if not snapshot.is_computed(self.stage):
-            return [
-                partial(
-                    self._boxes.show,
-                    [],
-                    pd.DataFrame(columns=["low", "q1", "median", "q3", "high"]),
-                    [],
-                    "Reading…",
-                )
-            ]
-        tracks = snapshot.body_contrast["track"].unique().tolist()
+            no_boxes = pd.DataFrame(columns=list(QUANTILES))
+            return [partial(self._boxes.show, [], no_boxes, [], "Reading…")]
+        contrast = snapshot.body_contrast
+        tracks = contrast["track"].unique().tolist()
         track = view.mark if view.mark in tracks else next(iter(tracks), None)
-        rows = snapshot.body_contrast.loc[snapshot.body_contrast["track"] == track]
-        names = [
-            f"{row['part']}, {row['length']}"
-            + (f" (q {row['q_value']:.1g})" if row["group"] == "specific" else " (h)")
-            for row in rows.to_dict("records")
-        ]
+        rows = contrast.loc[contrast["track"] == track]
+        names = []
+        for row in rows.to_dict("records"):
+            remark = f"q {row['q_value']:.1g}" if row["group"] == "specific" else "h"
+            names.append(f"{row['part']}, {row['length']} ({remark})")
+        colours = [GROUP_COLOURS[group] for group in rows["group"]]
         title = "Specific (orange) and housekeeping, by gene length"
         return [
             partial(self._track.show, options=tracks, value=track),
-            partial(
-                self._boxes.show,
-                names,
-                rows,
-                [GROUP_COLOURS[group] for group in rows["group"]],
-                title,
-            ),
+            partial(self._boxes.show, names, rows, colours, title),
         ]
 
 
 class Transfer:
+    """Shows how the model scores another cell type or other genes, and offers it for download."""
+
     stage = "transfer_performance"
 
     def __init__(self, analysis: TissueSpecificity) -> None:
@@ -237,21 +228,16 @@ class Transfer:
         )
         self.layout = stack(self._scores, self._table.layout)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
         if not snapshot.is_computed(self.stage):
             return [partial(self._scores.write, hint("Applying the model…")), self._table.outdate]
-        rows = [
-            [
-                f"{row['promoter_class']}, {row['features']}",
-                *(number_text(row[name]) for name in ("sensitivity", "ppv", "f_score", "auc")),
-            ]
-            for row in snapshot.transfer_performance.to_dict("records")
-        ]
-        scores = table(
-            [escape(f"In {snapshot.transfer_tissue}"), "Sensitivity", "PPV", "F", "AUC"], rows
-        )
+        rows = []
+        for record in snapshot.transfer_performance.to_dict("records"):
+            measures = [number_text(record[name]) for name in MEASURE_TITLES]
+            rows.append([f"{record['promoter_class']}, {record['features']}", *measures])
+        header = [escape(f"In {snapshot.transfer_tissue}"), *MEASURE_TITLES.values()]
         note = "" if len(snapshot.transfer) else "Set transfer_tracks or transfer_genes."
         return [
-            partial(self._scores.write, scores if rows else ""),
+            partial(self._scores.write, table(header, rows) if rows else ""),
             partial(self._table.show, snapshot.transfer, note),
         ]

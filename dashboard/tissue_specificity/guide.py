@@ -1,4 +1,4 @@
-"""Tissue specificity in the workbench: the sketch, the lesson, and the methods for a report."""
+"""This module gives the workbench tissue specificity's sketch, lesson and methods for a report."""
 
 from collections.abc import Sequence
 
@@ -16,79 +16,80 @@ _PICTURE = (
     '<text x="78" y="80">housekeeping</text>'
     '<text x="10" y="107">a mark reaches farther into specific genes</text>'
 )
-_FEW = {"replicates": 9}  # enough for a lesson, and quick for a class
+_FEW_REPLICATES = {"replicates": 9}  # enough for a lesson, and quick for a class
 _LESSON = (
     Step(
         "Labels.",
         "Genes of low Q are specific to blood, and those of high entropy are housekeeping. The"
         " marks at the promoter tell them apart; the control, 50 kb upstream, does not.",
-        _FEW,
+        _FEW_REPLICATES,
         {"shows_truth": True},
     ),
     Step(
         "The threshold.",
         "A gene is now called specific only from a score of 0.8. The red dot moves along the"
         " curves: fewer are found, and more of those are right. The AUC does not change.",
-        _FEW | {"threshold": 0.8},
+        _FEW_REPLICATES | {"threshold": 0.8},
     ),
     Step(
         "Reading the model.",
         "Most stumps ask about H3K79me2 inside the gene. Its mean profile shows why. Click any gene"
         " in the table to see the stumps that decided it.",
-        _FEW,
+        _FEW_REPLICATES,
         {"figure": "Profiles", "mark": "H3K79me2"},
     ),
     Step(
         "Redundancy.",
         "H3K79me2 is now dropped. H3K27ac takes its place at the top, and the AUC falls, but stays"
         " above the control's. A mark that the model passes over may still carry the signal.",
-        _FEW | {"exclude": ["H3K79me2"]},
+        _FEW_REPLICATES | {"exclude": ["H3K79me2"]},
     ),
     Step(
         "What chance gives.",
         "The labels are now shuffled. There is still a top feature, but the curves lie along the"
         " diagonal, since every gene is scored by models that never saw it.",
-        _FEW | {"shuffle": True},
+        _FEW_REPLICATES | {"shuffle": True},
     ),
 )
 
 
 def _score(snapshot: TissueSpecificitySnapshot, planted: Sequence[str]) -> list[tuple[bool, str]]:
-    own = snapshot.importance.loc[snapshot.importance["features"] == snapshot.main_kind]
-    ranks = own.groupby("mark")["gain"].sum().rank(ascending=False, method="first")
-    return [
-        (ranks[mark] <= len(planted), f"{mark} ranks {ranks[mark]:.0f} of {len(ranks)}")
-        if mark in ranks
-        else (False, f"{mark} is not in the model")
-        for mark in planted
-    ]
+    """Check for each of the demo's planted marks that it is among those with the most gain."""
+    importance = snapshot.importance.loc[snapshot.importance["features"] == snapshot.main_kind]
+    ranks = importance.groupby("mark")["gain"].sum().rank(ascending=False, method="first")
+    checks = []
+    for mark in planted:
+        if mark in ranks:
+            rank = ranks[mark]
+            checks.append((rank <= len(planted), f"{mark} ranks {rank:.0f} of {len(ranks)}"))
+        else:
+            checks.append((False, f"{mark} is not in the model"))
+    return checks
 
 
 def _methods(snapshot: TissueSpecificitySnapshot) -> str:
-    label, is_listed = (
-        snapshot.labelled.label,
-        snapshot.specific_genes and snapshot.housekeeping_genes,
-    )
-    origin = (
-        "given as lists"
-        if is_listed
-        else f"chosen by the entropy of an atlas, for {snapshot.tissue}"
-    )
-    rounds = (
-        f"{snapshot.rounds} rounds"
-        if snapshot.rounds
-        else "rounds chosen by inner cross-validation"
-    )
-    saved = " Predictions came from a saved model." * bool(snapshot.model)
-    return (
-        f"{(label == 1).sum():,} specific and {(label == 0).sum():,} housekeeping genes were"
+    """Write a report's paragraph on the methods, with the settings that were used."""
+    labelled = snapshot.labelled
+    if snapshot.specific_genes and snapshot.housekeeping_genes:
+        origin = "given as lists"
+    else:
+        origin = f"chosen by the entropy of an atlas, for {snapshot.tissue}"
+    if snapshot.rounds:
+        rounds = f"{snapshot.rounds} rounds"
+    else:
+        rounds = "rounds chosen by inner cross-validation"
+    matched = ", matched on expression" if snapshot.match_expression else ""
+    text = (
+        f"{labelled.n_specific:,} specific and {labelled.n_housekeeping:,} housekeeping genes were"
         f" {origin} (Zhang and Zhang 2011). For each class of promoter, LogitBoost with stumps"
-        f" ({rounds}, shrinkage {snapshot.shrinkage:g}) was trained on {len(snapshot.used_marks)} marks."
-        f" Scores are from {snapshot.replicates} replicates of {snapshot.folds}-fold cross-validation on"
-        f" balanced samples{', matched on expression' * snapshot.match_expression}, with genes that"
-        f" share a promoter kept in one fold. A gene was called specific from a score of"
-        f" {snapshot.threshold:g}.{saved}"
+        f" ({rounds}, shrinkage {snapshot.shrinkage:g}) was trained on {len(snapshot.used_marks)}"
+        f" marks. Scores are from {snapshot.replicates} replicates of {snapshot.folds}-fold"
+        f" cross-validation on balanced samples{matched}, with genes that share a promoter kept in"
+        f" one fold. A gene was called specific from a score of {snapshot.threshold:g}."
     )
+    if snapshot.model:
+        text += " Predictions came from a saved model."
+    return text
 
 
 GUIDE = Guide(

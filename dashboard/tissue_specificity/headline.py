@@ -1,112 +1,104 @@
-"""The plots that are always on show: the labels, the curves, and the kinds of features."""
+"""This module draws what is always on show: the labels, the curves, and the table of scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ...analyses.tissue_specificity.labels import HOUSEKEEPING, SPECIFIC, UNLABELLED
-from ...analyses.tissue_specificity.scoring import Trial, rates
+from ...analyses.tissue_specificity.scoring import performance_table, rates
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.chart import Across, Chart, Line, Points
 from ..components.colours import BLUE, GREEN, GREY, ORANGE, PINK, RED
 from ..components.html import Html, number_text, table
 from ..components.live import Updates
 from ..components.page import columns, stack
+from .view import View
 
 KIND_COLOURS = {"promoter": BLUE, "table": BLUE, "body": GREEN, "control": GREY, "expression": PINK}
 GROUP_COLOURS = {"specific": ORANGE, "housekeeping": BLUE, "highly expressed": GREY}
-_MOST_OTHERS = 2500
+MEASURE_TITLES = {"sensitivity": "Sensitivity", "ppv": "PPV", "f_score": "F", "auc": "AUC"}
+_MOST_UNLABELLED = 2500  # points in the plot of labels
 
 
 class Headline:
+    """Shows the genes' labels, and how well each kind of features predicts them in one class."""
+
     def __init__(self, on_gene: Callable[[str], object]) -> None:
         self._labels = Chart(
             "Labels", "Entropy H (bits)", "Q in the tissue (bits)", 260, "top_left"
         )
         self._labels.on_pick(self._labels.points, "name", on_gene)
-        unit = {"x_range": (0, 1), "y_range": (0, 1.02), "tools": ""}
-        self._roc = Chart("ROC", "False positive rate", "Sensitivity", 260, "bottom_right", **unit)
-        self._precision = Chart("Precision and recall", "Sensitivity", "PPV", 260, **unit)
-        self._scores, self._confusion = (
-            Html(css_classes=["scores"]),
-            Html(css_classes=["confusion"]),
+        unit_square = {"x_range": (0, 1), "y_range": (0, 1.02), "tools": ""}
+        self._roc = Chart(
+            "ROC", "False positive rate", "Sensitivity", 260, "bottom_right", **unit_square
         )
+        self._precision = Chart("Precision and recall", "Sensitivity", "PPV", 260, **unit_square)
+        self._scores = Html(css_classes=["scores"])
+        self._confusion = Html(css_classes=["confusion"])
         plots = columns(
             (self._labels.pane, 290), (self._roc.pane, 210), (self._precision.pane, 190)
         )
         self.layout = stack(plots, columns((self._scores, 480), (self._confusion, 200)))
 
-    def updates(
-        self,
-        snapshot: TissueSpecificitySnapshot,
-        trials: Sequence[Trial],
-        kind: str,
-        performance: pd.DataFrame,
-    ) -> Updates:
-        """`trials` and `performance` are those of one promoter class."""
+    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
         yield partial(self._labels.show, _label_layers(snapshot))
-        roc, precision = [Line([0, 1], [0, 1], "#8884")], []
-        counts = np.zeros(4)
-        for trial in trials:
-            curve, colour = trial.curve(), KIND_COLOURS[trial.kind]
+        roc = [Line([0, 1], [0, 1], "#8884")]  # the diagonal of chance
+        precision = []
+        confusion = np.zeros(4)
+        for trial in view.trials:
+            curve = trial.curve()
+            colour = KIND_COLOURS[trial.kind]
             roc.append(Line(curve["false_rate"], curve["sensitivity"], colour, trial.kind))
             precision.append(Line(curve["sensitivity"], curve["ppv"], colour))
-            counts = (
-                trial.confusion(snapshot.threshold).mean(axis=0) if trial.kind == kind else counts
-            )
-        sensitivity, ppv, _ = rates(*counts[:3])
-        false_rate = counts[2] / max(counts[2:].sum(), 1)
+            if trial.kind == view.kind:
+                confusion = trial.confusion(snapshot.threshold).mean(axis=0)
+        true_positives, false_negatives, false_positives, true_negatives = confusion
+        sensitivity, ppv, _ = rates(true_positives, false_negatives, false_positives)
+        false_rate = false_positives / max(false_positives + true_negatives, 1)
         yield partial(self._roc.show, [*roc, Points(false_rate, sensitivity, RED, size=10)])
         yield partial(self._precision.show, [*precision, Points(sensitivity, ppv, RED, size=10)])
-        cells = [f"{count:,.0f}" for count in counts]
-        rows = [["Specific", *cells[:2]], ["Housekeeping", *cells[2:]]]
-        yield partial(
-            self._confusion.write,
-            table([f"{kind.capitalize()}, a replicate", "Called", "Not"], rows),
+        yield partial(self._confusion.write, _confusion_html(confusion, view.kind))
+        performance = performance_table(view.trials, snapshot.threshold)
+        yield partial(self._scores.write, _performance_html(performance))
+
+
+def _label_layers(snapshot: TissueSpecificitySnapshot) -> list[Points | Across]:
+    """Plot the genes by entropy and Q, with a line at the edge of each label's genes."""
+    label = snapshot.labelled.label
+    names = snapshot.study.table["name"].to_numpy()
+    entropy, q = snapshot.measures["entropy"], snapshot.measures["q"]
+
+    def points(rows: np.ndarray, colour: str, legend: str, size: float) -> Points:
+        return Points(
+            entropy.to_numpy()[rows], q.to_numpy()[rows], colour, legend, names[rows], size
         )
-        yield partial(self._scores.write, _scores(performance))
+
+    measured = np.flatnonzero(np.isfinite(q))
+    thinned = measured[:: len(measured) // _MOST_UNLABELLED + 1]
+    layers: list[Points | Across] = [points(thinned[label[thinned] == UNLABELLED], GREY, "", 2.5)]
+    for code, group in ((SPECIFIC, "specific"), (HOUSEKEEPING, "housekeeping")):
+        layers.append(points(np.flatnonzero(label == code), GROUP_COLOURS[group], group, 4))
+    layers.append(Across(y=q[label == SPECIFIC].max(), colour=ORANGE))
+    layers.append(Across(x=entropy[label == HOUSEKEEPING].min(), colour=BLUE))
+    return layers
 
 
-def _label_layers(snapshot: TissueSpecificitySnapshot) -> list:
-    measures, label, names = (
-        snapshot.measures,
-        snapshot.labelled.label,
-        snapshot.study.table["name"].to_numpy(),
-    )
-    x, y, layers = measures["entropy"].to_numpy(), measures["q"].to_numpy(), []
-    others = np.flatnonzero(np.isfinite(y))
-    others = others[:: len(others) // _MOST_OTHERS + 1]
-    for rows, name in (
-        (others[label[others] == UNLABELLED], ""),
-        (np.flatnonzero(label == SPECIFIC), "specific"),
-        (np.flatnonzero(label == HOUSEKEEPING), "housekeeping"),
-    ):
-        layers.append(
-            Points(
-                x[rows],
-                y[rows],
-                GROUP_COLOURS.get(name, GREY),
-                name,
-                names[rows],
-                4 if name else 2.5,
-            )
-        )
-    layers.append(Across(y=measures["q"][label == SPECIFIC].max(), colour=ORANGE))
-    return [*layers, Across(x=measures["entropy"][label == HOUSEKEEPING].min(), colour=BLUE)]
+def _confusion_html(confusion: np.ndarray, kind: str) -> str:
+    """Lay out the counts TP, FN, FP and TN as a table of two rows."""
+    cells = [f"{count:,.0f}" for count in confusion]
+    rows = [["Specific", *cells[:2]], ["Housekeeping", *cells[2:]]]
+    return table([f"{kind.capitalize()}, a replicate", "Called", "Not"], rows)
 
 
-def _scores(performance: pd.DataFrame) -> str:
-    measures = {"sensitivity": "Sensitivity", "ppv": "PPV", "f_score": "F", "auc": "AUC"}
-    rows = [
-        [
-            f'<span style="color:{KIND_COLOURS[row["features"]]}">■</span> {row["features"]}',
-            *(
-                f"{row[name]:.2f} <span class='muted'>± {number_text(row[f'{name}_sd'])}</span>"
-                for name in measures
-            ),
-        ]
-        for row in performance.to_dict("records")
-    ]
-    return table(["Mean ± SD", *measures.values()], rows)
+def _performance_html(performance: pd.DataFrame) -> str:
+    rows = []
+    for record in performance.to_dict("records"):
+        kind = record["features"]
+        cells = [f'<span style="color:{KIND_COLOURS[kind]}">■</span> {kind}']
+        for measure in MEASURE_TITLES:
+            spread = number_text(record[f"{measure}_sd"])
+            cells.append(f"{record[measure]:.2f} <span class='muted'>± {spread}</span>")
+        rows.append(cells)
+    return table(["Mean ± SD", *MEASURE_TITLES.values()], rows)

@@ -1,8 +1,10 @@
-"""The tissue specificity page."""
+"""This module lays out the tissue specificity page, and keeps it in step with the settings."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import pandas as pd
 import panel_material_ui as mui
 import param
 
@@ -18,7 +20,8 @@ from ..components.page import Page, columns
 from ..components.result_table import ResultTable
 from . import figures
 from .headline import Headline
-from .why import Why, gene_row
+from .view import View
+from .why import Why
 
 _FOLDED = {
     "Cut-offs": ("max_q", "min_entropy"),
@@ -35,109 +38,130 @@ _COLUMNS = ("name", "label", "entropy", "expression", "score", "predicted")
 
 
 class TissueSpecificityPage(Page[TissueSpecificity]):
+    """Shows the labels, the performance and the predictions, while the replicates stream in."""
+
     promoter_class = param.String("")
     kind = param.String("", doc="The features behind the confusion matrix and the importance.")
     mark = param.String("")
-    gene = param.String("")
-    figure = param.String()
+    gene = param.String("", doc="The name or id of the gene that is explained.")
+    figure = param.String(doc="The open tab of figures.")
 
     def __init__(self, analysis: TissueSpecificity) -> None:
         super().__init__(analysis)
-
-        def explain(gene: str) -> None:
-            self.param.update(gene=gene, figure="Why")
-
-        set_mark, self._so_far = partial(setattr, self, "mark"), {}
-        self._headline = Headline(explain)
-        files = [
-            download(
-                name.capitalize(), f"{name}.tsv", lambda name=name: to_tsv(self._so_far[name]())
-            )
+        # For each download, a function that makes its table from the replicates on show.
+        self._table_makers: dict[str, Callable[[], pd.DataFrame]] = {}
+        downloads = [
+            download(name.capitalize(), f"{name}.tsv", partial(self._table_text, name))
             for name in ("performance", "importance")
         ]
-        self._table = ResultTable("predictions", _COLUMNS, explain, 12, extras=files)
+        self._headline = Headline(self._explain_gene)
+        self._table = ResultTable("predictions", _COLUMNS, self._explain_gene, 12, extras=downloads)
+        set_mark = partial(setattr, self, "mark")
         self._figures: dict[str, Any] = {
-            "Importance": figures.Importance(
-                lambda mark: self.param.update(mark=mark, figure="Profiles")
-            ),
+            "Importance": figures.Importance(self._show_profile),
             "Profiles": figures.Profiles(set_mark),
             "Why": Why(),
             "Ablation": figures.Ablation(),
             "Level": figures.Level(),
-            "Along genes": figures.Along(set_mark),
+            "Along genes": figures.AlongGenes(set_mark),
             "Transfer": figures.Transfer(analysis),
         }
-        self._choices = {
-            name: Field(mui.Select(label=label, **FIELD), partial(setattr, self, name))
-            for name, label in (("promoter_class", "Promoters"), ("kind", "Features"))
-        }
-        self._sets = Html(css_classes=["mark-sets"], margin=(0, 6))
+        self._class_field = Field(
+            mui.Select(label="Promoters", **FIELD), partial(setattr, self, "promoter_class")
+        )
+        self._kind_field = Field(
+            mui.Select(label="Features", **FIELD), partial(setattr, self, "kind")
+        )
+        self._mark_sets = Html(css_classes=["mark-sets"], margin=(0, 6))
         controls = self.controls
         self.sidebar.extend(
             [
                 heading("Labels"),
                 controls.field("tissue"),
-                *map(controls.slider, ("n_specific", "n_housekeeping", "min_expression")),
+                controls.slider("n_specific"),
+                controls.slider("n_housekeeping"),
+                controls.slider("min_expression"),
                 controls.field("match_expression"),
                 heading("Model"),
                 controls.slider("threshold"),
                 controls.field("mark_set"),
-                self._sets,
+                self._mark_sets,
                 controls.field("exclude"),
                 heading("Show"),
-                *(field.widget for field in self._choices.values()),
+                self._class_field.widget,
+                self._kind_field.widget,
                 controls.folded(_FOLDED),
             ]
         )
-        tabs = self.tabs("figure", {name: each.layout for name, each in self._figures.items()})
+        tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
         self.main.extend([self._headline.layout, columns((self._table.layout, 470), (tabs, 560))])
         live = self.follow(self._plan, ["promoter_class", "kind", "mark", "gene", "figure"])
-        self._replicating = self.background("wave", live)
-        self._reading = self.background("gene_tracks", live)
-        self._slow = {
-            name: self.background(each.stage, live)
-            for name, each in self._figures.items()
-            if hasattr(each, "stage")
+        self._replicates_job = self.background("wave", live)
+        self._gene_tracks_job = self.background("gene_tracks", live)
+        self._figure_jobs = {
+            name: self.background(tab.stage, live)
+            for name, tab in self._figures.items()
+            if hasattr(tab, "stage")
         }
+
+    def _table_text(self, name: str) -> str:
+        return to_tsv(self._table_makers[name]())
+
+    def _explain_gene(self, gene: str) -> None:
+        self.param.update(gene=gene, figure="Why")
+
+    def _show_profile(self, mark: str) -> None:
+        self.param.update(mark=mark, figure="Profiles")
 
     @property
     def pick(self) -> str:
-        return self._choices["promoter_class"].widget.value or ""
+        return self._class_field.widget.value or ""
 
     def _plan(self) -> Job:
         return partial(self._updates, self.analysis.snapshot(), self.looking_at())
 
-    def _updates(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Updates:
-        for name, background in self._slow.items():
-            yield from background.updates(snapshot, view.figure == name)
-        _ = snapshot.notices  # a fault in the labels is told before the tracks are read
+    def _updates(self, snapshot: TissueSpecificitySnapshot, chosen: Any) -> Updates:
+        """Compute all that is in sight, and yield the changes that draw it.
+
+        `chosen` has the values of this page's params.
+        """
+        for name, background in self._figure_jobs.items():
+            yield from background.updates(snapshot, chosen.figure == name)
+        snapshot.check_labels()  # so that such a fault shows before the tracks are read
         trials, next_wave = snapshot.trials_so_far()
-        yield from self._replicating.updates(snapshot, next_wave is not None, next_wave)
+        yield from self._replicates_job.updates(snapshot, next_wave is not None, next_wave)
         yield from self.summary(snapshot)
+
         classes = [cohort.name for cohort in snapshot.cohorts.usable] or snapshot.study.classes
-        for name, options in (
-            ("promoter_class", classes),
-            ("kind", [k for k in snapshot.kinds if k != "expression"]),
-        ):
-            setattr(
-                view, name, getattr(view, name) if getattr(view, name) in options else options[0]
-            )
-            yield partial(self._choices[name].show, options=options, value=getattr(view, name))
-        view.trials = [trial for trial in trials if trial.cohort.name == view.promoter_class]
-        view.predictions = snapshot.predictions_from(trials)
-        row = gene_row(view)
-        yield from self._reading.updates(snapshot, view.figure == "Why" and row is not None, row)
-        sets = snapshot.mark_sets.sort_values("variance", ascending=False).groupby("set")["mark"]
-        listed = " ".join(f"Set {name}: {', '.join(marks)}." for name, marks in sets)
-        yield partial(self._sets.write, hint(listed))
-        tables = {
+        kinds = [kind for kind in snapshot.kinds if kind != "expression"]
+        promoter_class = chosen.promoter_class if chosen.promoter_class in classes else classes[0]
+        view = View(
+            promoter_class=promoter_class,
+            kind=chosen.kind if chosen.kind in kinds else kinds[0],
+            mark=chosen.mark,
+            gene=chosen.gene,
+            trials=[trial for trial in trials if trial.cohort.name == promoter_class],
+            predictions=snapshot.predictions_from(trials),
+        )
+        yield partial(self._class_field.show, options=classes, value=view.promoter_class)
+        yield partial(self._kind_field.show, options=kinds, value=view.kind)
+
+        gene_row = view.gene_row
+        needs_tracks = chosen.figure == "Why" and gene_row is not None
+        yield from self._gene_tracks_job.updates(snapshot, needs_tracks, gene_row)
+        yield partial(self._mark_sets.write, hint(_describe_mark_sets(snapshot.mark_sets)))
+        table_makers = {
             "performance": partial(performance_table, trials, snapshot.threshold),
             "importance": partial(importance_table, trials),
         }
-        yield partial(setattr, self, "_so_far", tables)
-        yield from self._headline.updates(
-            snapshot, view.trials, view.kind, performance_table(view.trials, snapshot.threshold)
-        )
+        yield partial(setattr, self, "_table_makers", table_makers)
+        yield from self._headline.updates(snapshot, view)
         yield partial(self._table.show, view.predictions, "Click a gene to see why.")
         yield partial(self._table.mark, view.gene)
-        yield from self._figures[view.figure].updates(snapshot, view)
+        yield from self._figures[chosen.figure].updates(snapshot, view)
+
+
+def _describe_mark_sets(mark_sets: pd.DataFrame) -> str:
+    """List each set's marks in a sentence, those with the most variance first."""
+    marks_by_set = mark_sets.sort_values("variance", ascending=False).groupby("set")["mark"]
+    return " ".join(f"Set {name}: {', '.join(marks)}." for name, marks in marks_by_set)

@@ -44,7 +44,7 @@ def test_zooming_clicking_and_searching(visitor, demo):
     search.press("Enter")
     visitor.until(lambda: visitor.has_plot(f"{gene['chrom']}:{gene['start'] - 25_000:,}"))
     assert any(gene["name"] in name for name in visitor.plotted("are shaded", "name"))
-    assert visitor.download("BED").read_text() == analysis.export("domains.bed")
+    assert visitor.download("BED").read_text() == analysis.snapshot().export("domains.bed")
     visitor.tab("Enrichment")
     expect(visitor.cells("term").first).to_have_text("H3K27ac targets (planted)")
     visitor.tab("Peaks' enrichment")

@@ -35,14 +35,13 @@ def test_no_more_than_two_hundredths_below_lightgbm_on_the_same_folds(shared, pe
         "num_threads": 1,
     }
     compared = {("cpg", "promoter"), ("non_cpg", "promoter"), ("cpg", "control")}
-    for trial in (
-        each for each in analysis.snapshot().trials if (each.cohort.name, each.kind) in compared
-    ):
-        values, labels, areas = (
-            analysis.snapshot().features_of(trial.kind).values[trial.cohort.rows],
-            trial.cohort.labels,
-            [],
-        )
+    snapshot = analysis.snapshot()
+    trials = [trial for trial in snapshot.trials if (trial.cohort.name, trial.kind) in compared]
+    assert len(trials) == len(compared)
+    for trial in trials:
+        values = snapshot.features_of(trial.kind).values[trial.cohort.rows]
+        labels = trial.cohort.labels
+        areas = []
         for replicate in range(5):
             is_sampled, fold = draw_split(
                 trial.cohort, 5, child_generator(0, trial.cohort.name, replicate)
@@ -53,5 +52,5 @@ def test_no_more_than_two_hundredths_below_lightgbm_on_the_same_folds(shared, pe
                 model = lightgbm.train(options, lightgbm.Dataset(values[rows], labels[rows]), 100)
                 scores[is_test] = model.predict(values[is_test])
             areas.append(auc(labels[is_sampled], scores[is_sampled]))
-        print(trial.cohort.name, trial.kind, trial.measures(0.5)[:, 3].mean(), np.mean(areas))
-        assert trial.measures(0.5)[:, 3].mean() > np.mean(areas) - 0.02
+        print(trial.cohort.name, trial.kind, trial.aucs().mean(), np.mean(areas))
+        assert trial.aucs().mean() > np.mean(areas) - 0.02

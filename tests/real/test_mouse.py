@@ -52,13 +52,12 @@ def test_the_inputs_alone_select_little(mouse):
 
 
 def test_at_most_three_of_twenty_shifted_selections_enrich_a_term(mouse):
-    random, total, tables = np.random.default_rng(0), len(mouse.snapshot().scores), []
+    snapshot = mouse.snapshot()
+    random, total, tables = np.random.default_rng(0), len(snapshot.scores), []
     for seed in range(20):
-        shifted = (mouse.snapshot().selected.rows + random.integers(1000, total - 1000)) % total
+        shifted = (snapshot.selected.rows + random.integers(1000, total - 1000)) % total
         tables.append(
-            enrichment_table(
-                mouse.snapshot().terms, mouse.snapshot().bins, shifted, "", 5000, 0.05, seed
-            )
+            enrichment_table(snapshot.terms, snapshot.bins, shifted, "", 5000, 0.05, seed)
         )
     assert sum(table["significant"].any() for table in tables) <= 3
     assert sum((benjamini_hochberg(table["p_fisher"]) <= 0.05).any() for table in tables) > 0

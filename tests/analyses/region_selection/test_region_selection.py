@@ -38,18 +38,16 @@ def test_the_decomposition_equals_tensorly_on_the_whole_tensor(shape):
     analysis = RegionSelection(signal=signal)
     whole = stats.zscore(signal).reshape(400, shape[0], -1)
     core, factors = tucker(whole, rank=[size, *whole.shape[1:]], init="svd", n_iter_max=0)
-    found = analysis.snapshot().decomposed
+    snapshot = analysis.snapshot()
+    found = snapshot.decomposed
     regions = whole.reshape(400, -1) @ found.weights
     for own, theirs in zip((regions, found.samples, found.conditions), factors, strict=True):
         np.testing.assert_allclose(np.abs(own), np.abs(theirs), atol=1e-6)
     np.testing.assert_allclose(np.abs(found.core), np.abs(core), atol=1e-6)
     rebuilt = np.einsum("abc,ia,jb,kc->ijk", found.core, regions, found.samples, found.conditions)
     np.testing.assert_allclose(rebuilt, whole, atol=1e-6)
-    np.testing.assert_allclose(
-        np.abs(analysis.snapshot().scores),
-        20 * np.abs(regions[:, analysis.snapshot().component.region]),
-        atol=1e-6,
-    )
+    chosen = regions[:, snapshot.component.region]
+    np.testing.assert_allclose(np.abs(snapshot.scores), 20 * np.abs(chosen), atol=1e-6)
 
 
 @pytest.mark.parametrize(("sigma", "fdr"), [(None, 0.01), (0.3, 0.2), (0.001, 0.01), (5, 0.01)])
@@ -58,14 +56,8 @@ def test_p_and_q_equal_scipys(sigma, fdr):
     analysis = RegionSelection(
         signal=random.normal(size=(5000, 3)) + random.standard_t(3, (5000, 1)), sigma=sigma, fdr=fdr
     )
-    p = stats.chi2.sf(
-        (
-            (analysis.snapshot().scores - analysis.snapshot().null.centre)
-            / analysis.snapshot().used_sigma
-        )
-        ** 2,
-        1,
-    )
+    snapshot = analysis.snapshot()
+    p = stats.chi2.sf(((snapshot.scores - snapshot.null.centre) / snapshot.used_sigma) ** 2, 1)
     q, regions = stats.false_discovery_control(p), analysis.regions
     assert regions["start"].tolist() == np.flatnonzero(q <= fdr).tolist()
     np.testing.assert_allclose(
@@ -80,9 +72,8 @@ def test_gaussian_noise_selects_nothing_at_any_scale(scale):
             signal=tiled(np.random.default_rng(seed).normal(0, scale, (100_000, 4)))
         )
         assert analysis.regions.empty
-        assert (analysis.snapshot().bins.size, analysis.snapshot().used_sigma) == pytest.approx(
-            (1000, 1), rel=0.02
-        )
+        snapshot = analysis.snapshot()
+        assert (snapshot.bins.size, snapshot.used_sigma) == pytest.approx((1000, 1), rel=0.02)
     assert "No bin stands out" in analysis.advice
 
 
@@ -199,9 +190,10 @@ def test_a_faulty_design_gets_a_clear_message(names, message):
 
 def test_a_lone_true_term_is_found_in_a_large_library(demo):
     analysis, random = demo.region_selection, np.random.default_rng(0)
-    genes = analysis.snapshot().placed_genes["name"].to_numpy()
+    snapshot = analysis.snapshot()
+    genes = snapshot.placed_genes["name"].to_numpy()
     decoys = {f"decoy {number}": random.choice(genes, 40) for number in range(1500)}
-    analysis.gene_sets = analysis.snapshot().library | decoys
+    analysis.gene_sets = snapshot.library | decoys
     assert analysis.enrichment.query("significant")["term"].tolist() == [
         "H3K27ac targets (planted)"
     ]

@@ -56,7 +56,8 @@ def test_mark_sets_follow_the_first_four_principal_components(analysis):
     sets = analysis.mark_sets
     np.testing.assert_allclose(sets["variance"], shares, atol=1e-5)
     analysis.mark_set = "II"
-    assert analysis.snapshot().used_marks == (analysis.snapshot().all_marks[shares.argmin()],)
+    snapshot = analysis.snapshot()
+    assert snapshot.used_marks == (snapshot.all_marks[shares.argmin()],)
 
 
 def test_the_entropy_contrast_is_among_expressed_genes_without_a_label(analysis):

@@ -74,19 +74,19 @@ def test_genes_that_share_a_promoter_cannot_leak_their_label(rounds):
 
 def test_samples_are_balanced_and_can_be_matched_on_expression(analysis):
     analysis.update(match_expression=True, min_expression=0)
-    cohort = analysis.snapshot().cohorts.usable[0]
+    snapshot = analysis.snapshot()
+    cohort = snapshot.cohorts.usable[0]
     is_sampled, fold = draw_split(cohort, 5, np.random.default_rng(0))
     sizes = pd.crosstab(fold[is_sampled], cohort.labels[is_sampled])
     assert sizes.sum().nunique() == 1
     assert np.ptp(sizes.to_numpy()) <= 1
-    level = analysis.snapshot().measures["expression"].to_numpy()[cohort.rows]
+    level = snapshot.measures["expression"].to_numpy()[cohort.rows]
     assert auc(cohort.labels[is_sampled], level[is_sampled]) == pytest.approx(0.5, abs=0.01)
 
 
 def test_labels_follow_the_entropies(analysis):
-    levels = analysis.snapshot().atlas_table.values.set_axis(
-        analysis.snapshot().atlas_table.keys[0]
-    )
+    atlas = analysis.snapshot().atlas_table
+    levels = atlas.values.set_axis(atlas.keys[0])
     entropy = pd.Series(stats.entropy(levels, base=2, axis=1), levels.index)
     expressed = levels["blood"] >= 1
     q = (entropy - np.log2(levels["blood"][expressed] / levels.sum(axis=1)))[expressed]
@@ -174,13 +174,14 @@ def test_transfer_works_across_depths_and_a_saved_model_scores_the_same(analysis
     assert scores.index.tolist() == ["promoter", "body", "control"] * 2
     assert (scores.loc["promoter", ["auc", "f_score"]] > 0.7).all(axis=None)
     assert scores.loc["control", "auc"].tolist() == pytest.approx([0.5, 0.5], abs=0.1)
-    model = saved(analysis.snapshot().models.to_json(), "models.json").path
+    snapshot = analysis.snapshot()
+    model = saved(snapshot.models.to_json(), "models.json").path
     inputs = {name: analysis.inputs[name] for name in ("tracks", "genes", "cpg_islands")}
     again = TissueSpecificity(model=model, **inputs)
-    np.testing.assert_array_equal(again.snapshot().scores, analysis.snapshot().scores)
+    np.testing.assert_array_equal(again.snapshot().scores, snapshot.scores)
     assert result_files(again)["predictions.tsv"].count("\n") == 2001
-    total = analysis.snapshot().explain(7)["log_odds"].sum()
-    assert 1 / (1 + np.exp(-total)) == pytest.approx(analysis.snapshot().scores[7])
+    total = snapshot.explain(7)["log_odds"].sum()
+    assert 1 / (1 + np.exp(-total)) == pytest.approx(snapshot.scores[7])
 
 
 def test_a_ready_feature_table():
@@ -204,12 +205,11 @@ def test_a_ready_feature_table():
 
 def test_replicates_stream_in_and_end_on_the_same_result(analysis):
     analysis.update(seed=991, replicates=20, features="promoter")
-    trials, wave = analysis.snapshot().trials_so_far()
+    snapshot = analysis.snapshot()
+    trials, wave = snapshot.trials_so_far()
     assert (len(trials[0].runs.scores), wave) == (1, range(1, 17))
-    np.testing.assert_array_equal(
-        analysis.snapshot().trials[0].runs.scores[:1], trials[0].runs.scores
-    )
-    assert analysis.snapshot().trials_so_far()[1] is None
+    np.testing.assert_array_equal(snapshot.trials[0].runs.scores[:1], trials[0].runs.scores)
+    assert snapshot.trials_so_far()[1] is None
 
 
 def test_an_unknown_tissue_suggests_the_nearest(analysis):

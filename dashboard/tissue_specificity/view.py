@@ -1,0 +1,29 @@
+"""This module holds what the visitor is looking at, in the form that the page's plots take."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ...analyses.tissue_specificity.scoring import Trial
+
+
+@dataclass(frozen=True)
+class View:
+    """A View holds the visitor's choices for one drawing, and the results that exist so far."""
+
+    promoter_class: str
+    kind: str  # of features
+    mark: str
+    gene: str
+    trials: list[Trial]  # those of this promoter class
+    predictions: pd.DataFrame  # indexed by the genes' rows
+
+    @property
+    def gene_row(self) -> int | None:
+        """The row of the chosen gene, which may be given by its name or its id."""
+        is_chosen = (self.predictions[["name", "gene"]] == self.gene).any(axis=1)
+        rows = self.predictions.index[is_chosen]
+        return int(rows[0]) if len(rows) else None
+
+    def rows_of_class(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.loc[table["promoter_class"] == self.promoter_class]
