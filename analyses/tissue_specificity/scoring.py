@@ -12,6 +12,7 @@ from .tables import IMPORTANCE, PERFORMANCE
 from .validation import Cohort, Cohorts, Runs, Training, join_runs, run_all, waves
 
 MEASURES = ("sensitivity", "ppv", "f_score", "auc")
+Counts = np.ndarray | float  # one for each replicate, or a single one
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Trial:
 
 
 def rates(
-    true_positives: np.ndarray, false_negatives: np.ndarray, false_positives: np.ndarray
+    true_positives: Counts, false_negatives: Counts, false_positives: Counts
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the sensitivity, the PPV and F. With no call, the PPV is 0."""
     return (

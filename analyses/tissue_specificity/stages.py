@@ -140,13 +140,10 @@ class TissueSpecificitySnapshot(Snapshot):
     transfer_of = Query(
         transferring.transfer_table, "transfer_origin", "transfer_target", "cut_offs", "threshold"
     )
+    transfer = Stage(transferring.main_transfer, "transfer_of", "main_kind")
     transfer_performance = Stage(
         transferring.transfer_performance, "transfer_of", "kinds", "saved_models"
     )
-
-    @property
-    def transfer(self) -> pd.DataFrame:
-        return self.transfer_of(self.main_kind)
 
     @property
     def predictions(self) -> pd.DataFrame:

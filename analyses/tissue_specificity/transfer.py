@@ -121,6 +121,10 @@ def _pick_conditions(tracks: TrackSet, conditions: Sequence[str], origin: TrackS
         ) from error
 
 
+def main_transfer(transfer_of: Callable[[str], pd.DataFrame], main_kind: str) -> pd.DataFrame:
+    return transfer_of(main_kind)
+
+
 def transfer_performance(
     transfer_of: Callable[[str], pd.DataFrame], kinds: Sequence[str], saved_models: Models | None
 ) -> pd.DataFrame:
