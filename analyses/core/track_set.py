@@ -1,8 +1,9 @@
-"""Reading many tracks: their chromosomes, and their means in parallel through the disk cache."""
+"""This module opens many tracks, and reads their means in parallel through the disk cache."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,23 @@ from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.genes.models import read_transcripts
 from ...data.intervals.windows import Windows, chromosome_key
 from ...data.source import Source
-from ...data.tracks import bigwig
+from ...data.tracks.bigwig import BigWig, bigwig_means
 from ...data.tracks.cache import load_array, store_array
 from ...data.tracks.sheet import Track, TrackSource, read_sizes
 from ...data.tracks.signal import Extent, extent, track_means
 from .work import parallel_map
 
-# Rough costs of pybigtools, to tell when starting processes pays.
-_SECONDS_PER_RUN, _SECONDS_PER_BYTE, _WORTH_PROCESSES = 2e-5, 4e-8, 1.5
+# These rough costs of pybigtools tell when it pays to start worker processes.
+_SECONDS_PER_RUN = 2e-5
+_SECONDS_PER_BYTE = 4e-8
+_SECONDS_WORTH_PROCESSES = 1.5
+_MAX_OVERHANG = 10_000  # how many bp a text track's reads may run past a chromosome's end
 
 
 @dataclass(frozen=True)
 class TrackSet:
+    """A TrackSet holds tracks that have been opened, and what they tell of the chromosomes."""
+
     tracks: tuple[Track, ...]
     extents: Mapping[Track, Extent]
     sizes: Mapping[str, int]  # those that are known, from a sizes file or the bigWigs
@@ -38,7 +44,7 @@ class TrackSet:
 
     @property
     def reach(self) -> dict[str, int]:
-        """The sizes, or without any, how far the tracks reach."""
+        """Return the chromosome sizes, or how far the tracks reach if no size is known."""
         if self.sizes:
             return dict(self.sizes)
         names, ends = {}, {}
@@ -49,12 +55,13 @@ class TrackSet:
         return ends
 
     def where(self, is_kept: Callable[[Track], bool], *notices: str) -> "TrackSet":
+        """Return the tracks that `is_kept` accepts, with these notices added."""
         return replace(
             self, tracks=tuple(filter(is_kept, self.tracks)), notices=self.notices + notices
         )
 
     def pick(self, field: str, names: Sequence[str]) -> "TrackSet":
-        """The tracks with one of these marks or conditions, or all if none is named."""
+        """Return the tracks with one of these marks or conditions, or all if none is named."""
         known = [getattr(track, field) for track in self.tracks]
         for name in names:
             if name not in known:
@@ -62,16 +69,21 @@ class TrackSet:
         return self.where(lambda track: getattr(track, field) in names) if names else self
 
     def without_controls(self, conditions: Sequence[str]) -> "TrackSet":
-        """For analyses that average a mark's tracks, where an input must not be among them."""
-        chosen, controls = (
-            self.pick("condition", conditions),
-            sum(t.is_control for t in self.tracks),
-        )
-        if not conditions and 0 < controls < len(self.tracks):
-            notice = f"Left out {counted(controls, 'control track')}; `conditions` picks tracks."
+        """Return the tracks of these conditions, or all but the controls if none is named.
+
+        It is for analyses that average a mark's tracks. They must not mix in a control, or mix
+        conditions unless the user has asked for that.
+        """
+        if conditions:
+            return self.pick("condition", conditions)
+        chosen = self
+        n_controls = sum(track.is_control for track in self.tracks)
+        if 0 < n_controls < len(self.tracks):
+            notice = f"Left out {counted(n_controls, 'control track')}; `conditions` picks tracks."
             chosen = self.where(lambda track: not track.is_control, notice)
         for mark in chosen.marks:
-            if len(mixed := chosen.pick("mark", [mark]).conditions) > 1 and not conditions:
+            mixed = chosen.pick("mark", [mark]).conditions
+            if len(mixed) > 1:
                 raise InputError(
                     f"{mark} has tracks of the conditions {examples(mixed)}. Pick one with"
                     " `conditions`, or list several there to average them."
@@ -79,7 +91,7 @@ class TrackSet:
         return chosen
 
     def matching(self, name: str, chroms: Sequence[str]) -> list[str]:
-        """Notices on how these chromosomes match the tracks'. An error if a track has none."""
+        """Return notices on how these chromosomes match the tracks'. Raise if a track has none."""
         renamed, absent = {}, set(chroms)
         for track in self.tracks:
             own = {chromosome_key(each): each for each in self.extents[track].ends}
@@ -95,92 +107,136 @@ class TrackSet:
                 )
             renamed |= {chrom: other for chrom, other in found.items() if chrom != other}
             absent -= found.keys()
-        pairs = (f"{chrom} = {other}" for chrom, other in renamed.items())
-        notices = [f"Chromosome names were matched ({examples(pairs)})."] if renamed else []
-        return notices + [f"No track has {examples(sorted(absent))}."] * bool(absent)
+        notices = []
+        if renamed:
+            pairs = (f"{chrom} = {other}" for chrom, other in renamed.items())
+            notices.append(f"Chromosome names were matched ({examples(pairs)}).")
+        if absent:
+            notices.append(f"No track has {examples(sorted(absent))}.")
+        return notices
 
 
 def open_tracks(source: TrackSource | None, chrom_sizes: Source | None) -> TrackSet | None:
+    """Find the chromosomes of every track, and refuse files that are of different assemblies."""
     if source is None:
         return None
     tracks = source.tracks
-    extents = dict(
-        zip(tracks, parallel_map(extent, [t.source for t in tracks], "Opening tracks"), strict=True)
-    )
-    stated = [(chrom_sizes.name, read_sizes(chrom_sizes))] if chrom_sizes else []
+    found = parallel_map(extent, [track.source for track in tracks], "Opening tracks")
+    extents = dict(zip(tracks, found, strict=True))
+    given_sizes = read_sizes(chrom_sizes) if chrom_sizes else {}
+    stated = [(chrom_sizes.name, given_sizes)] if chrom_sizes else []
     stated += [(track.source.name, each.ends) for track, each in extents.items() if each.is_exact]
-    known: dict[str, tuple[str, int, str]] = {}
-    reached = [
-        (track.source.name, each.ends) for track, each in extents.items() if not each.is_exact
-    ]
-    for number, (file, ends) in enumerate(stated + reached):
-        for chrom, size in ends.items():
-            key, is_exact = chromosome_key(chrom), number < len(stated)
-            _, other_size, other = (
-                known.setdefault(key, (chrom, size, file))
-                if is_exact
-                else known.get(key, ("", size, ""))
-            )
-            if size != other_size and (is_exact or size > other_size + 10_000):  # reads overhang
-                raise InputError(
-                    f"The assemblies differ: {chrom} has {other_size:,} bp in {other}, but"
-                    f" {'has' if is_exact else 'reaches'} {size:,} in {file}."
-                )
-    sizes = stated[0][1] if chrom_sizes else {name: size for name, size, _ in known.values()}
-    guesses = (f"{t.source.short_name} is {'an input' if t.is_control else t.mark}" for t in tracks)
-    notice = f"Told from the names, which a sample sheet overrides: {examples(guesses, 20)}."
-    return TrackSet(tracks, extents, sizes, (notice,) * source.is_guessed)
+    known = _agreed_sizes(stated)
+    for track, each in extents.items():
+        if not each.is_exact:
+            _refuse_overhang(track.source.name, each.ends, known)
+    sizes = given_sizes if chrom_sizes else {each.chrom: each.size for each in known.values()}
+    notices = (_guess_notice(tracks),) if source.is_guessed else ()
+    return TrackSet(tracks, extents, sizes, notices)
+
+
+class _StatedSize(NamedTuple):
+    """A _StatedSize holds a chromosome's name and size, as the first file to state them does."""
+
+    chrom: str
+    size: int
+    file: str
+
+
+def _agreed_sizes(stated: Iterable[tuple[str, Mapping[str, int]]]) -> dict[str, _StatedSize]:
+    """Collect the sizes that these files state, by chromosome key. Raise if two files disagree."""
+    known: dict[str, _StatedSize] = {}
+    for file, sizes in stated:
+        for chrom, size in sizes.items():
+            first = known.setdefault(chromosome_key(chrom), _StatedSize(chrom, size, file))
+            if size != first.size:
+                raise _assembly_error(chrom, first, f"has {size:,} in {file}")
+    return known
+
+
+def _refuse_overhang(file: str, ends: Mapping[str, int], known: Mapping[str, _StatedSize]) -> None:
+    """Raise if a text track runs far past the end of a chromosome whose size is known."""
+    for chrom, end in ends.items():
+        stated = known.get(chromosome_key(chrom))
+        if stated is not None and end > stated.size + _MAX_OVERHANG:
+            raise _assembly_error(chrom, stated, f"reaches {end:,} in {file}")
+
+
+def _assembly_error(chrom: str, stated: _StatedSize, conflict: str) -> InputError:
+    return InputError(
+        f"The assemblies differ: {chrom} has {stated.size:,} bp in {stated.file}, but {conflict}."
+    )
+
+
+def _guess_notice(tracks: Sequence[Track]) -> str:
+    """Say what each track was taken for, where no sample sheet tells."""
+    guesses = []
+    for track in tracks:
+        role = "an input" if track.is_control else track.mark
+        guesses.append(f"{track.source.short_name} is {role}")
+    return f"Told from the names, which a sample sheet overrides: {examples(guesses, 20)}."
 
 
 def read_means(track_set: TrackSet, windows: Windows, is_cached: bool = True) -> list[np.ndarray]:
-    """For each track, a mean for each bin. It is NaN outside the chromosome."""
+    """Return each track's mean in each bin. A bin outside its chromosome is NaN."""
     keys = {track: ("means", track.source.checksum, windows.digest) for track in track_set.tracks}
-    means = {track: load_array(key) if is_cached else None for track, key in keys.items()}
-    waiting = [track for track in keys if means[track] is None]
-    binary = [track for track in waiting if track_set.extents[track].is_exact]
-    text = [track for track in waiting if track not in binary]
-    paths = [path for track in binary for path in track.source.files]
-    is_long = is_worth_processes(track_set.where(binary.__contains__), windows)
-    read = partial(bigwig.bigwig_means, windows=windows)
-    found = parallel_map(read, paths, "Reading bigWig tracks", holds_gil=is_long)
-    found += parallel_map(
-        partial(track_means, windows=windows), [t.source for t in text], "Reading tracks"
-    )
-    if waiting:
+    means: dict[Track, np.ndarray] = {}
+    if is_cached:
+        for track, key in keys.items():
+            if (values := load_array(key)) is not None:
+                means[track] = values
+    unread = track_set.where(lambda track: track not in means)
+    if unread.tracks:
         _, start, end = windows.bins()
-        for track, values in zip(binary + text, found, strict=True):
+        for track, values in _read_files(unread, windows).items():
             track.source.head()  # refuses a file that changed after its checksum was taken
-            means[track] = values = np.where(start < end, values, np.float32(np.nan))
+            means[track] = np.where(start < end, values, np.float32(np.nan))
             if is_cached:
-                store_array(keys[track], values)
-    return [values for track in track_set.tracks if (values := means[track]) is not None]
+                store_array(keys[track], means[track])
+    return [means[track] for track in track_set.tracks]
+
+
+def _read_files(track_set: TrackSet, windows: Windows) -> dict[Track, np.ndarray]:
+    """Read the means from the files. The bigWigs go first, and to processes if that pays."""
+    tracks = dict.fromkeys(track_set.tracks)
+    bigwig_tracks = [track for track in tracks if track_set.extents[track].is_exact]
+    text_tracks = [track for track in tracks if not track_set.extents[track].is_exact]
+    means = parallel_map(
+        partial(bigwig_means, windows=windows),
+        [BigWig(track.source.files[0], track.source.name) for track in bigwig_tracks],
+        "Reading bigWig tracks",
+        holds_gil=is_worth_processes(track_set, windows),
+    )
+    means += parallel_map(
+        partial(track_means, windows=windows),
+        [track.source for track in text_tracks],
+        "Reading tracks",
+    )
+    return dict(zip(bigwig_tracks + text_tracks, means, strict=True))
 
 
 def is_worth_processes(track_set: TrackSet, windows: Windows) -> bool:
-    """Whether the bigWigs among these tracks take longer to read than processes take to start."""
-    share = min(
-        (windows.n_bins * windows.bin_size).sum() / max(sum(track_set.sizes.values()), 1), 1
-    )
+    """Tell whether the bigWigs take longer to read than worker processes take to start."""
+    genome_size = max(sum(track_set.sizes.values()), 1)
+    share_read = min((windows.n_bins * windows.bin_size).sum() / genome_size, 1)
     seconds = sum(
-        len(windows.start) * _SECONDS_PER_RUN + share * path.stat().st_size * _SECONDS_PER_BYTE
+        len(windows.start) * _SECONDS_PER_RUN + share_read * path.stat().st_size * _SECONDS_PER_BYTE
         for track in track_set.tracks
         if track_set.extents[track].is_exact
         for path in track.source.files
     )
-    return seconds > _WORTH_PROCESSES
+    return seconds > _SECONDS_WORTH_PROCESSES
 
 
 def means_by_mark(
     track_set: TrackSet, windows: Windows, is_cached: bool = True
 ) -> dict[str, np.ndarray]:
-    """Replicates of a mark are averaged."""
-    means, marks = read_means(track_set, windows, is_cached), [t.mark for t in track_set.tracks]
-    return {
-        mark: np.mean(
-            [values for values, own in zip(means, marks, strict=True) if own == mark], axis=0
-        )
-        for mark in track_set.marks
-    }
+    """Return each mark's mean in each bin, averaged over the mark's replicates."""
+    means = read_means(track_set, windows, is_cached)
+    replicates: dict[str, list[np.ndarray]] = {}
+    for track, values in zip(track_set.tracks, means, strict=True):
+        replicates.setdefault(track.mark, []).append(values)
+    return {mark: np.mean(values, axis=0) for mark, values in replicates.items()}
 
 
 def optional_transcripts(source: Source | None) -> pd.DataFrame | None:

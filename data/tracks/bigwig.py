@@ -6,7 +6,7 @@ It imports little, because worker processes load it.
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pybigtools
@@ -18,9 +18,17 @@ MAGIC = b"\x26\xfc\x8f\x88"
 _BASES_PER_CALL = 4_000_000  # pybigtools holds the GIL, so a long call would freeze the pages
 
 
+class BigWig(NamedTuple):
+    """A BigWig holds a file's path, and the display name that messages use for it."""
+
+    path: Path
+    name: str
+
+
 @contextmanager
-def _open_bigwig(path: Path) -> Iterator[Any]:
+def _open_bigwig(bigwig: BigWig) -> Iterator[Any]:
     """Open a bigWig file, whatever its suffix, and report any failure as damage to the file."""
+    path, name = bigwig
     try:
         with ExitStack() as stack:
             file = stack.enter_context(path.open("rb"))
@@ -29,23 +37,24 @@ def _open_bigwig(path: Path) -> Iterator[Any]:
     except (KeyboardInterrupt, InputError):
         raise
     except BaseException as error:  # a panic in Rust is no `Exception`
-        raise InputError(f"{path}: the bigWig file is truncated or damaged ({error}).") from error
+        cause = str(error).replace(str(path), name)
+        raise InputError(f"{name}: the bigWig file is truncated or damaged ({cause}).") from error
 
 
-def chromosome_sizes(path: Path) -> dict[str, int]:
+def chromosome_sizes(bigwig: BigWig) -> dict[str, int]:
     """Return the size of each chromosome, and raise if the file's end is missing."""
-    with _open_bigwig(path) as reader, path.open("rb") as file:
+    with _open_bigwig(bigwig) as reader, bigwig.path.open("rb") as file:
         # A writer ends the file with its magic number, or else with the last zoom level's index.
         file.seek(-4, 2)
         if file.read() != MAGIC:
-            raise InputError(f"{path}: the bigWig file is truncated: its end is missing.")
+            raise InputError(f"{bigwig.name}: the bigWig file is truncated: its end is missing.")
         return reader.chroms()
 
 
-def bigwig_means(path: Path, windows: Windows) -> np.ndarray:
+def bigwig_means(bigwig: BigWig, windows: Windows) -> np.ndarray:
     """Return the mean in each bin. Bins outside a chromosome are left at 0."""
     means = np.zeros(windows.first[-1], np.float32)
-    with _open_bigwig(path) as reader:
+    with _open_bigwig(bigwig) as reader:
         chrom_by_key = {
             chromosome_key(name): (name, size) for name, size in reader.chroms().items()
         }

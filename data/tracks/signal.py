@@ -12,7 +12,7 @@ import numpy as np
 from ..intervals.reader import interval_blocks
 from ..intervals.windows import Windows, chromosome_key
 from ..source import Source
-from . import bigwig
+from .bigwig import MAGIC, BigWig, bigwig_means, chromosome_sizes
 from .cache import cached_array
 
 _BIG_BED = b"\xeb\xf2\x89\x87"
@@ -36,13 +36,13 @@ def is_bigwig(source: Source) -> bool:
         )
     if head.startswith(_BIG_BED):
         raise source.error("is a bigBed file. Make a BED of it with UCSC's bigBedToBed.")
-    return head.startswith(bigwig.MAGIC)
+    return head.startswith(MAGIC)
 
 
 def extent(source: Source) -> Extent:
     """Return how far a track reaches on each chromosome. A text track is measured once."""
     if is_bigwig(source) and source.path:
-        return Extent(bigwig.chromosome_sizes(source.path), is_exact=True)
+        return Extent(chromosome_sizes(BigWig(source.path, source.name)), is_exact=True)
 
     def measure() -> np.ndarray:
         ends: dict[str, int] = {}
@@ -63,7 +63,7 @@ def track_means(source: Source, windows: Windows) -> np.ndarray:
     A bin outside its chromosome is 0 here; `Windows.bins` tells which those are.
     """
     if is_bigwig(source) and source.path:
-        return bigwig.bigwig_means(source.path, windows)
+        return bigwig_means(BigWig(source.path, source.name), windows)
     return _text_track_means(source, windows)
 
 

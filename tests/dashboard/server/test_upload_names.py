@@ -5,6 +5,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import pybigtools
 import pytest
 
 from regulens import InputError
@@ -14,6 +15,7 @@ from regulens.dashboard.server.file_access import UPLOAD_PREFIX, FileAccess, Upl
 from regulens.dashboard.server.saved_work import open_saved
 from regulens.dashboard.workbench.report import report
 from regulens.dashboard.workbench.workspace import Workspace
+from regulens.data.tracks.bigwig import MAGIC
 
 STUDY = Path(__file__).parents[2] / "format1"
 BED = "chr1\t0\t100\n"
@@ -81,6 +83,7 @@ def test_nothing_that_is_shown_or_saved_has_a_temporary_path(demo):
         (with_tracks("s.tsv", {"s.tsv": "file\tmark\na.bed\tA\n", "a.bed": ""}), "a.bed: the file"),
         (with_tracks("A.bed", {"A.bed": "chr2\t0\t9\n"}), "and A.bed (chr2) have no chromosome"),
         (with_tracks("A.bed", {"A.bed": BED, "loci.bed": ""}), "loci.bed: the file is empty."),
+        (with_tracks("A.bw", {"A.bw": MAGIC + bytes(9)}), "A.bw: the bigWig file is truncated"),
     ],
 )
 def test_a_fault_names_the_upload_as_the_visitor_knows_it(files, message):
@@ -88,6 +91,23 @@ def test_a_fault_names_the_upload_as_the_visitor_knows_it(files, message):
     with pytest.raises(InputError) as fault:
         open_saved(upload(file_access, files), file_access).biclusters.check()
     assert message in str(fault.value)
+    assert tempfile.gettempdir() not in str(fault.value)
+
+
+@pytest.mark.parametrize("part", ["end", "values"])
+def test_a_bigwig_that_opens_but_is_damaged_goes_by_its_own_name(tmp_path, part):
+    path = tmp_path / "A.bw"
+    pybigtools.open(str(path), "w").write({"chr1": 9000}, [("chr1", 0, 9000, 1.0)])
+    content = bytearray(path.read_bytes())
+    if part == "end":
+        del content[-4:]
+    else:
+        first_block = int.from_bytes(content[16:24], "little") + 8
+        content[first_block : first_block + 8] = bytes(8)
+    file_access = FileAccess()
+    files = with_tracks("A.bw", {"A.bw": bytes(content), "loci.bed": "chr1\t4000\t4100\n"})
+    with pytest.raises(InputError, match=r"^A\.bw: the bigWig file is truncated") as fault:
+        _ = open_saved(upload(file_access, files), file_access).biclusters.biclusters
     assert tempfile.gettempdir() not in str(fault.value)
 
 

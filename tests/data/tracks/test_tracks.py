@@ -172,7 +172,7 @@ def test_a_truncated_bigwig_never_passes(tmp_path, share):
 
 
 def test_a_glob_guesses_marks_averages_replicates_and_leaves_out_inputs(tmp_path, monkeypatch):
-    monkeypatch.setattr(track_layer, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(track_layer, "_SECONDS_WORTH_PROCESSES", 0)
     for name, value in (("a_H3k04me1.bw", 2), ("b_h3k4ME1.bw", 4), ("a_input.bw", 99)):
         bigwig(tmp_path / name, [("chr1", 0, 1000, value)])
     tracks = open_tracks(TrackSource(tmp_path / "*.bw"), None).without_controls([])
