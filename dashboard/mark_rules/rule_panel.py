@@ -1,7 +1,10 @@
 """This module shows one rule's evidence among the transactions and among the genes."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
+from math import inf
+from time import monotonic
 from typing import Any
 
 import pandas as pd
@@ -9,12 +12,15 @@ import panel_material_ui as mui
 
 from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
+from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.controls import FIELD, Field
 from ..components.html import Html, hint, p_text, tag
 from ..components.live import Updates
 from ..components.page import row, stack
 from ..components.rule_measures import measures_table
+
+_DOUBLE_CLICK_SECONDS = 0.5
 
 
 class RulePanel:
@@ -24,6 +30,7 @@ class RulePanel:
         self._analysis = analysis
         self._rule = ""
         self._is_pinned = False
+        self._last_click = -inf
         box = mui.TextInput(label="Rule", placeholder="H3K9ac[+] -> H3K4me2[-]", **FIELD)
         self._text = Field(box, on_type)
         self._pin = button("Pin", self._toggle, variant="contained", disable_elevation=True)
@@ -59,9 +66,16 @@ class RulePanel:
             self._text.show(value=rule)
 
     def _toggle(self) -> None:
+        """Do what the button says, and take a double click as one click.
+
+        The label can change between the two clicks, and the second would then undo the first.
+        """
+        previous_click, self._last_click = self._last_click, monotonic()
+        if self._last_click - previous_click < _DOUBLE_CLICK_SECONDS:
+            return
         if self._is_pinned:
-            self._is_pinned = False  # at once, in case of a second click before the page is drawn
-            self._analysis.unpin(self._rule)
+            with suppress(InputError):  # it is unpinned already, and the page is not yet drawn
+                self._analysis.unpin(self._rule)
         elif self._rule:
             self._analysis.pin(self._rule)
 

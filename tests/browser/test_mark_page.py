@@ -33,6 +33,15 @@ def test_each_slider_changes_the_result_and_permutations_fill_in(visitor, demo):
     expect(visitor.cells("p_corrected").first).to_have_text(re.compile(r"\d"))
 
 
+def test_a_double_click_pins_or_unpins_once(visitor):
+    page = visitor.page
+    visitor.cells("rule").first.click()
+    for before, after in (("Pin", "Unpin"), ("Unpin", "Pin")):
+        page.get_by_role("button", name=before, exact=True).dblclick(delay=20)
+        page.wait_for_timeout(700)  # a second click that counted would have been drawn by now
+        expect(page.get_by_role("button", name=after, exact=True)).to_be_visible()
+
+
 def test_the_views_are_linked(visitor, demo):
     page, rules = visitor.page, demo.mark_rules.snapshot().rules_so_far()
     visitor.cells("rule").nth(3).click()
