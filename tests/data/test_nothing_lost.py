@@ -19,12 +19,15 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def fail_at(monkeypatch, method, call, error):
-    """Make one call of a `Path` method fail."""
+def fail_at(monkeypatch, folder, method, call, error):
+    """Make one call of a `Path` method fail, counting only the calls on files in this folder.
+
+    A kernel is written to its cache whenever it is first compiled, and a failure there is harmless.
+    """
     works, calls = getattr(Path, method), iter(range(1, 99))
 
     def fails(path, argument):
-        if next(calls) != call:
+        if not path.is_relative_to(folder) or next(calls) != call:
             return works(path, argument)
         if method == "write_bytes":
             works(path, argument[:1])
@@ -43,7 +46,7 @@ def test_a_run_that_stops_leaves_the_earlier_results(saved, tmp_path, monkeypatc
     command = ["run", str(study.path), "--out", str(tmp_path / "out"), "--no-report"]
     assert main(command) == 0
     earlier = contents(tmp_path / "out")
-    fail_at(monkeypatch, "write_bytes", len(earlier), error)
+    fail_at(monkeypatch, tmp_path / "out", "write_bytes", len(earlier), error)
     assert main([*command, "--set", "motif_rules.hypotheses=m -> x"]) == status
     assert contents(tmp_path / "out") == earlier
 
@@ -51,7 +54,7 @@ def test_a_run_that_stops_leaves_the_earlier_results(saved, tmp_path, monkeypatc
 def test_an_interrupt_among_the_last_renames_mixes_no_two_runs(tmp_path, monkeypatch):
     paths = [tmp_path / name for name in "abc"]
     write_files(dict.fromkeys(paths, "earlier"))
-    fail_at(monkeypatch, "replace", 2, KeyboardInterrupt())
+    fail_at(monkeypatch, tmp_path, "replace", 2, KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
         write_files(dict.fromkeys(paths, "later"))
     assert contents(tmp_path) == dict.fromkeys("abc", b"later")
