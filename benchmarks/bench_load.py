@@ -1,4 +1,4 @@
-"""A class: 30 visitors in Chromium on one server, on the simulated demo."""
+"""This suite times a class of 30 visitors in Chromium on one server, on the simulated demo."""
 
 import sys
 from statistics import median

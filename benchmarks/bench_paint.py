@@ -1,4 +1,4 @@
-"""Slider to paint in Chromium, against `pn.bind`, and against a result that is remembered."""
+"""This suite times slider to paint in Chromium, against `pn.bind` and a remembered result."""
 
 import re
 import sys

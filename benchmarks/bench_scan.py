@@ -1,4 +1,4 @@
-"""The motif scan against its peers: one thread, both strands, thresholds included."""
+"""This suite times the motif scan and its peers: one thread, both strands, thresholds included."""
 
 import lightmotif
 import memelite
@@ -48,7 +48,7 @@ def with_lightmotif(sequences, motifs):
 
 
 def with_memelite(one_hot, motifs):
-    """It is handed the promoters one-hot, which saves it the time of encoding them."""
+    """Scan with memelite. It is handed the promoters one-hot, so encoding them is not timed."""
     numba.set_num_threads(1)
     smoothed = (motif.counts.T + 0.025 for motif in motifs)
     matrices = {str(at): counts / counts.sum(axis=0) for at, counts in enumerate(smoothed)}

@@ -1,4 +1,4 @@
-"""From the command to the first plot."""
+"""This suite times the start, from the command to the first plot."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Reading tracks, against deepTools 4 if its programs are on PATH (it needs Python 3.12)."""
+"""This suite times reading tracks, against deepTools 4 if it is on PATH (it needs Python 3.12)."""
 
 import gzip
 import shutil

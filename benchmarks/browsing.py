@@ -1,4 +1,4 @@
-"""Servers and Chromium, for the suites that time the dashboard."""
+"""This module starts servers and drives Chromium, for the suites that time the dashboard."""
 
 import re
 import shutil
@@ -20,7 +20,7 @@ def chromium():
 
 @contextmanager
 def served(*command, **options):
-    """The address that the command prints, and its process."""
+    """Start a server, and yield the address that it prints and its process."""
     command = [*command, "--no-show", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as server:
         try:
@@ -51,7 +51,7 @@ def slider(page, label):
 
 
 def press(page, label, key):
-    """Seconds from the key to the paint."""
+    """Press a key on a slider, and return the seconds from the key to the paint."""
     slider(page, label).press(key)
     page.wait_for_function("paintClock.isQuiet()", polling=100, timeout=20_000)
     return page.evaluate("paintClock.painted - paintClock.pressed") / 1000

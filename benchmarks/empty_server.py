@@ -1,4 +1,4 @@
-"""The baseline for starting: a Panel page with one plot."""
+"""This script serves a Panel page with one plot, as the baseline for starting."""
 
 import panel as pn
 from bokeh.plotting import figure

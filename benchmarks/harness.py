@@ -1,4 +1,4 @@
-"""Timing and reporting, for every suite."""
+"""This module takes and reports the timings of every suite."""
 
 import os
 import resource
@@ -38,13 +38,13 @@ def seconds(action):
 
 
 def typical(action, repeats=5):
-    """The median time, after one call that lets numba load."""
+    """Return the median time, after one call that lets numba load."""
     action()
     return median(seconds(action) for _ in range(repeats))
 
 
 def side_by_side(actions, repeats=5, is_warm=False):
-    """Median times, taken in turn so that noise on the machine hits all alike."""
+    """Return each action's median time. They take turns, so that noise hits all alike."""
     rounds = [
         [seconds(action) for action in actions.values()] for _ in range(repeats + (not is_warm))
     ]
@@ -52,7 +52,7 @@ def side_by_side(actions, repeats=5, is_warm=False):
 
 
 def moves(analysis, name, values, read):
-    """The median time from setting each new value to the result. No value is remembered."""
+    """Return the median time from setting each value to the result, which is not remembered."""
     original, times = analysis.setting(name), []
     for value in values:
         MEMORY.clear()
@@ -77,7 +77,7 @@ def report_time(work, time, limit=None):
 
 
 def report_ratio(work, times, factor):
-    """`times` has regulens first, then its peers."""
+    """Report how much faster regulens is than its best peer. It comes first in `times`."""
     (_, own), *peers = times.items()
     ratio = min(time for _, time in peers) / own
     others = ", ".join(f"{name} {duration(time)}" for name, time in peers)
@@ -90,7 +90,7 @@ def report_memory(work, gigabytes):
 
 
 def run_command(project, *options, status=0):
-    """Returns the command's peak memory in GB."""
+    """Run a project, and return the command's peak memory in GB."""
     with tempfile.TemporaryDirectory() as out:
         command = [REGULENS, "run", project, "--out", out, *options]
         quiet = subprocess.DEVNULL

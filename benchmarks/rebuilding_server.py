@@ -1,6 +1,7 @@
-"""The baseline for slider to paint: `regulens serve`, with plots and tables rebuilt by `pn.bind`.
+"""This script runs `regulens serve` with its plots and tables rebuilt by `pn.bind`.
 
-The page is otherwise the same, and only the plots whose data changed are rebuilt.
+It is the baseline for slider to paint. The page is otherwise the same, and only the plots whose
+data changed are rebuilt.
 """
 
 import pickle
@@ -21,6 +22,8 @@ STALE = []
 
 
 class Version(param.Parameterized):
+    """A Version counts the changes to one plot, for `pn.bind` to watch."""
+
     number = param.Integer()
 
 

@@ -1,4 +1,4 @@
-"""Runs the suites, or those named, each in a process of its own. Prints a Markdown table."""
+"""This script runs the suites, or those named, each in a process, and prints a Markdown table."""
 
 import os
 import subprocess
