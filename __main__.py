@@ -1,4 +1,4 @@
-"""`python -m regulens`."""
+"""This module makes `python -m regulens` run the commands."""
 
 import sys
 

@@ -1,1 +1,1 @@
-"""The analyses. Nothing here imports a plotting library."""
+"""This package holds the analyses. Nothing here imports a plotting library."""

@@ -1,4 +1,4 @@
-"""The analyses, by their names in a project file."""
+"""This module lists the analyses, by their names in a project file."""
 
 from .biclusters.analysis import Biclusters
 from .core.analysis import Analysis

@@ -1,4 +1,4 @@
-"""Prints settings.md from the params: python docs/settings_reference.py > docs/settings.md"""
+"""This script prints settings.md from the params. `make docs` runs it."""
 
 import json
 from typing import Any

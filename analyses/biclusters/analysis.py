@@ -156,7 +156,7 @@ class Biclusters(Analysis[BiclustersSnapshot]):
         bounds=(0, 100_000),
         step=100,
         label="Shuffles",
-        doc="Behind `expected_loci` and `p_corrected`.",
+        doc="How many shuffles `expected_loci` and `p_corrected` are estimated from.",
     )
     max_p = param.Number(
         0.05,

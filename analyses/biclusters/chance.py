@@ -35,8 +35,7 @@ class Chance:
 
     expected: pd.Series  # the mean number of loci, by the bit mask of a set's marks
     p_corrected: pd.Series
-    n_sets: float  # with enough loci, in the mean shuffle
-    n_covered: float  # the loci in any such set, in the mean shuffle
+    n_covered: float  # the loci in any set that has enough of them, in the mean shuffle
 
 
 class _Run(NamedTuple):
@@ -74,7 +73,6 @@ def shuffle_marks(inputs: SearchInputs, observed: Blocks, permutations: int, see
     return Chance(
         expected=pd.Series(np.mean([run.wanted_sizes for run in runs], axis=0), wanted),
         p_corrected=pd.Series(p_corrected, wanted),
-        n_sets=float(is_large[run_of > 0].sum() / permutations),
         n_covered=float(np.mean([run.n_covered for run in runs])),
     )
 

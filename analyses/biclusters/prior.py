@@ -8,8 +8,8 @@ import pandas as pd
 
 from ...data.errors import counted, examples
 from ...data.source import Source
+from ...data.tables.cells import parse_number
 from ...data.tables.matrices import read_matrix
-from ...data.tables.table import parse_number
 from .tensor import Tensor
 
 _SEPARATOR = re.compile(r'[\s,;"]+')

@@ -12,7 +12,8 @@ from ...data.intervals.reader import read_intervals
 from ...data.intervals.windows import around, oriented
 from ...data.limits import MAX_SIGNAL
 from ...data.source import Source
-from ...data.tables.table import parse_number, read_table
+from ...data.tables.cells import parse_number
+from ...data.tables.table import read_table
 from ..core.track_set import TrackSet, means_by_mark
 from ..core.work import child_generator
 

@@ -1,1 +1,1 @@
-"""What every analysis is built on: settings, stages, result tables, and where work runs."""
+"""This package holds what every analysis is built on: settings, stages, tables and workers."""

@@ -1,4 +1,4 @@
-"""The base of every analysis: settings that can change, and result tables that follow them."""
+"""This module has the base of every analysis, whose result tables follow its settings."""
 
 import inspect
 from collections.abc import Mapping
@@ -125,27 +125,27 @@ class Analysis(param.Parameterized, Generic[OwnSnapshot], metaclass=_AnalysisTyp
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The value of every setting, by its name."""
+        """Return the value of every setting, by its name."""
         return {name: self.setting(name) for name in self.declared}
 
     @property
     def inputs(self) -> dict[str, Source]:
-        """The files and objects that were given as inputs, by the names of their settings."""
+        """Return the files and objects that were given as inputs, by their settings' names."""
         return self.snapshot().inputs
 
     @property
     def funnel(self) -> str:
-        """One line on how much each step lets through, from the inputs to the significant rows."""
+        """Say in one line how much each step lets through, from the inputs to the result."""
         return self.snapshot().funnel(wait=True)
 
     @property
     def notices(self) -> list[str]:
-        """What was dropped, merged or assumed on the way from the inputs."""
+        """List what was dropped, merged or assumed on the way from the inputs."""
         return self.snapshot().notices
 
     @property
     def advice(self) -> str:
-        """If the result is empty, the setting that emptied it and a value that brings rows back."""
+        """Say which setting emptied the result, if it is empty, and what brings rows back."""
         return self.snapshot().advice
 
     def check(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Changes to an analysis that the workbench makes, beyond a plain `update`."""
+"""This module has the changes that the workbench makes to an analysis, beyond a plain `update`."""
 
 from typing import Any
 

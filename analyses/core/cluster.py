@@ -1,11 +1,11 @@
-"""A Dask cluster as an executor."""
+"""This module lets a Dask cluster serve as an executor."""
 
 import asyncio
 import io
 import logging
 import pickle
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
@@ -20,7 +20,10 @@ _SHARED_BYTES = 1 << 16  # a smaller array is cheaper to repeat than to keep tra
 
 @contextmanager
 def cluster(address: str) -> Iterator["Cluster"]:
-    """Use as `with cluster(address) as executor, Work(executor).active():`."""
+    """Connect to the Dask scheduler at this address, and report its faults in a user's words.
+
+    Use it as `with cluster(address) as executor, Work(executor).active():`.
+    """
     try:
         import dask.config
         from distributed import Client, KilledWorker
@@ -32,12 +35,13 @@ def cluster(address: str) -> Iterator["Cluster"]:
         for log in map(logging.getLogger, ("distributed", "distributed.client")):
             stack.callback(log.setLevel, log.level)
             log.setLevel(logging.CRITICAL)  # or it prints tracebacks for the faults caught below
-        # Its advice is to scatter, but scattered data is lost with the workers that hold it.
+        # Dask warns of large jobs and advises scattering their data. That does not suit here,
+        # because scattered data is lost with the workers that hold it.
         stack.enter_context(
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"})
         )
         try:
-            asyncio.run(_knock(address))
+            asyncio.run(_check_connection(address))
             client = stack.enter_context(Client(address, set_as_default=False))
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
@@ -55,15 +59,20 @@ def cluster(address: str) -> Iterator["Cluster"]:
             raise InputError(f"The Dask scheduler at {address} stopped or was lost.") from error
 
 
-async def _knock(address: str) -> None:
-    """A `Client` that fails to connect would hang, and then print a traceback, as Python exits."""
+async def _check_connection(address: str) -> None:
+    """Open and close a connection to the scheduler, which raises if it does not answer.
+
+    A `Client` that fails to connect would hang, and then print a traceback, as Python exits.
+    """
     from distributed import Security
     from distributed.comm.core import connect
 
-    await (await connect(address, **Security().get_connection_args("client"))).close()
+    connection = await connect(address, **Security().get_connection_args("client"))
+    await connection.close()
 
 
 def _refuse_other_versions(client: Any) -> None:
+    """Raise unless the scheduler and every worker have the same regulens as this process."""
     own = version("regulens")
     try:
         others = {client.run_on_scheduler(version, "regulens")}
@@ -78,15 +87,16 @@ def _refuse_other_versions(client: Any) -> None:
 
 
 class Cluster(Executor):
-    """A large array goes out once, however many jobs use it, so it must not change afterwards.
+    """A Cluster runs jobs on Dask workers, and sends each large array only once.
 
-    Each is a task of its own, which the scheduler can give to a new worker when one is lost.
+    Such an array must not change afterwards. It is a task of its own, which the scheduler can give
+    to a new worker when one is lost.
     """
 
     def __init__(self, client: Any) -> None:
         self._client = client
         self._executor = client.get_executor(pure=False)
-        self._sent: dict[int, Any] = {}
+        self._sent: dict[int, Any] = {}  # the future of each large array, by the array's id
 
     @property
     def n_workers(self) -> int:
@@ -95,21 +105,13 @@ class Cluster(Executor):
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future:
         if self._client.status != "running":
             raise CancelledError
-        file, shared = io.BytesIO(), []
-
-        def place(value: Any) -> int | None:
-            if not isinstance(value, np.ndarray) or value.nbytes < _SHARED_BYTES:
-                return None
-            shared.append(self._send(value))
-            return len(shared) - 1
-
-        class Packer(pickle.Pickler):
-            persistent_id = staticmethod(place)  # type: ignore[assignment]
-
-        Packer(file, pickle.HIGHEST_PROTOCOL).dump((function, arguments, named))
-        return self._executor.submit(_run_job, file.getvalue(), *shared)
+        file = io.BytesIO()
+        pickler = _JobPickler(file)
+        pickler.dump((function, arguments, named))
+        return self._executor.submit(_run_job, file.getvalue(), *map(self._send, pickler.arrays))
 
     def _send(self, array: np.ndarray) -> Any:
+        """Return the future that stands for an array on the cluster, sending it if need be."""
         if id(array) not in self._sent:
             packed = pickle.dumps(array, pickle.HIGHEST_PROTOCOL)
             self._sent[id(array)] = self._client.submit(_shared_array, packed, pure=False)
@@ -117,13 +119,37 @@ class Cluster(Executor):
         return self._sent[id(array)]
 
 
+class _JobPickler(pickle.Pickler):
+    """A _JobPickler collects the large arrays in `arrays`, and writes only their positions."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.arrays: list[np.ndarray] = []
+
+    def persistent_id(self, obj: Any) -> int | None:
+        if not isinstance(obj, np.ndarray) or obj.nbytes < _SHARED_BYTES:
+            return None
+        self.arrays.append(obj)
+        return len(self.arrays) - 1
+
+
+class _JobUnpickler(pickle.Unpickler):
+    """A _JobUnpickler puts back the arrays that a `_JobPickler` left out."""
+
+    def __init__(self, packed: bytes, arrays: Sequence[np.ndarray]) -> None:
+        super().__init__(io.BytesIO(packed))
+        self._arrays = arrays
+
+    def persistent_load(self, pid: int) -> np.ndarray:
+        return self._arrays[pid]
+
+
 def _shared_array(packed: bytes) -> np.ndarray:
+    """Unpack a large array on a worker. Dask names the task after this function."""
     return pickle.loads(packed)
 
 
-def _run_job(packed: bytes, *shared: np.ndarray) -> Any:
-    class Unpacker(pickle.Unpickler):
-        persistent_load = staticmethod(shared.__getitem__)  # type: ignore[assignment]
-
-    function, arguments, named = Unpacker(io.BytesIO(packed)).load()
+def _run_job(packed: bytes, *arrays: np.ndarray) -> Any:
+    """Unpack a job on a worker and run it."""
+    function, arguments, named = _JobUnpickler(packed, arrays).load()
     return function(*arguments, **named)

@@ -1,4 +1,4 @@
-"""What Python's help, a prompt and a notebook show of an analysis, made from its declarations."""
+"""This module writes what Python's help, a prompt and a notebook show of an analysis."""
 
 import inspect
 from collections.abc import Mapping

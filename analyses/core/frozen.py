@@ -1,4 +1,4 @@
-"""Lists and dicts that cannot be changed in place, for the values of settings.
+"""This module has lists and dicts that cannot be changed in place, for the values of settings.
 
 A setting that changed in place would tell none of its watchers, and they would go stale. These
 are still lists and dicts, so they compare, print and save like any other.

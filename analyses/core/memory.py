@@ -1,4 +1,4 @@
-"""The results that all analyses of a process share, within a bound on their size."""
+"""This module keeps the results that all analyses of a process share, within a bound in bytes."""
 
 import sys
 from collections.abc import Callable, Hashable, Iterator

@@ -1,4 +1,4 @@
-"""An analysis's settings at one moment, and all that is computed from them."""
+"""A snapshot holds an analysis's settings at one moment, and computes everything from them."""
 
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
@@ -42,7 +42,7 @@ class Snapshot:
     def __init__(
         self, settings: Mapping[str, Any], latest_results: LatestResults | None = None
     ) -> None:
-        """`latest_results` is shared with the analysis, which so keeps what is computed here."""
+        """Fix the settings. The analysis shares `latest_results`, to keep what is computed here."""
         if latest_results is None:
             latest_results = {}
         vars(self).update(settings)

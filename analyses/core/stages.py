@@ -1,6 +1,6 @@
-"""The kinds of stage: pure functions whose results are remembered by what they depend on.
+"""A stage is a pure function whose result is remembered by what it depends on.
 
-A stage is declared on a subclass of `Snapshot`, with a function and the names of the settings and
+It is declared on a subclass of `Snapshot`, with a function and the names of the settings and
 stages that are its arguments. Its key is made from the function and the keys of those arguments,
 so two snapshots share a result exactly where they agree on every setting that leads to it.
 """
@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 
 class BaseStage:
-    """A function of a snapshot's settings and stages, and the way to its remembered result."""
+    """A BaseStage calls a function of a snapshot's settings and stages, or recalls its result."""
 
     def __init__(self, function: Callable[..., Any], *dependencies: str) -> None:
         self.function = function
@@ -57,7 +57,7 @@ class BaseStage:
 
 
 class Stage(BaseStage, Generic[Result]):
-    """An attribute of a snapshot that is computed when it is first read."""
+    """A Stage is an attribute of a snapshot that is computed when it is first read."""
 
     def __init__(self, function: Callable[..., Result], *dependencies: str) -> None:
         super().__init__(function, *dependencies)
@@ -69,7 +69,7 @@ class Stage(BaseStage, Generic[Result]):
 
 
 class Bundle(Stage[Result]):
-    """A stage that only puts its arguments together, and is made anew each time it is read.
+    """A Bundle only puts its arguments together, and is made anew each time it is read.
 
     It is the only kind whose result may hold a `Query`, because it is never shared.
     """
@@ -79,14 +79,14 @@ class Bundle(Stage[Result]):
 
 
 class Value(Bundle[Result]):
-    """A small result that is its own key. While it stays the same, so do the stages after it."""
+    """A Value is its own key. While this small result stays the same, so do the later stages."""
 
     def key(self, snapshot: "Snapshot") -> Hashable:
         return self.compute(snapshot)
 
 
 class Choice(Stage[Result]):
-    """One of several stages, picked by a setting. The others are not computed."""
+    """A Choice is one of several stages, picked by a setting. The others are not computed."""
 
     def __init__(self, setting: str, **stages: str) -> None:
         self.dependencies = (setting, *stages.values())
@@ -104,7 +104,7 @@ class Choice(Stage[Result]):
 
 
 class Query(BaseStage, Generic[Result]):
-    """A stage that takes further arguments, such as a rule. Reading it gives a function."""
+    """A Query takes further arguments, such as a rule. Reading it gives a function."""
 
     def __init__(self, function: Callable[..., Result], *dependencies: str) -> None:
         super().__init__(function, *dependencies)

@@ -1,4 +1,4 @@
-"""The declaration of a result table: what it holds, and what each of its columns means."""
+"""A result table is declared here, with what it holds and what each of its columns means."""
 
 from collections.abc import Mapping
 from textwrap import fill
@@ -8,7 +8,7 @@ import pandas as pd
 
 
 class Table(property):
-    """An attribute of an analysis that reads as a DataFrame and cannot be assigned to.
+    """A Table is an attribute of an analysis that reads as a DataFrame and cannot be set.
 
     It is a `property`, so that `help` shows its docstring and tab completion does not compute it.
 

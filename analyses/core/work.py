@@ -1,4 +1,4 @@
-"""Where long work runs, who hears of its progress, and how it is stopped."""
+"""This module decides where long work runs, reports its progress, and lets it be cancelled."""
 
 import os
 import zlib
@@ -20,12 +20,15 @@ _THREADS = ThreadPoolExecutor(CORES, thread_name_prefix="regulens")
 
 
 class Cancelled(Exception):
-    """Nobody waits for this result any more."""
+    """Cancelled is raised to stop work whose result nobody waits for any more."""
 
 
 @dataclass(frozen=True)
 class Work:
-    """Use as `with Work(...).active():` around reading an analysis's tables."""
+    """A Work holds an executor, a callback for progress, and the signal that cancels.
+
+    Read an analysis's tables inside `with Work(...).active():` to have them computed that way.
+    """
 
     executor: Executor | None = _THREADS  # None is the calling thread
     report: Callable[[str, int, int], None] = lambda task, done, total: None
@@ -33,6 +36,7 @@ class Work:
 
     @contextmanager
     def active(self) -> Iterator[None]:
+        """Make this the `Work` that `tracked` and `parallel_map` use inside the block."""
         token = _ACTIVE.set(self)
         try:
             yield
@@ -44,7 +48,7 @@ _ACTIVE = ContextVar("work", default=Work())  # noqa: B039 - frozen, and never c
 
 
 def tracked(items: Sequence[Item], task: str | None) -> Iterator[Item]:
-    """The items, with progress reported under `task` and a chance to cancel before each."""
+    """Yield the items, and report progress under `task`. Stop before the next one if cancelled."""
     work = _ACTIVE.get()
     for done, item in enumerate(items):
         if work.cancelled.is_set():
@@ -62,20 +66,23 @@ def parallel_map(
     task: str | None = None,
     holds_gil: bool = False,
 ) -> list[Result]:
-    """`function` must be pure, and picklable for a cluster. If it calls this, that runs serially.
+    """Call a function on each item, on the active `Work`'s executor, and list the results in order.
 
-    With `holds_gil`, processes stand in for threads.
+    The function must be pure, and picklable for a cluster. If it calls `parallel_map` itself, that
+    call runs serially. With `holds_gil`, worker processes take the place of threads.
     """
     work = _ACTIVE.get()
     executor = work.executor
     if executor is None or len(items) == 1:
         return [function(item) for item in tracked(items, task)]
     if holds_gil and isinstance(executor, ThreadPoolExecutor) and executor._max_workers > 1:
-        from loky import get_reusable_executor  # unlike Python's own, needs no guard in a script
+        # Unlike Python's own process pool, loky needs no `__main__` guard in a user's script.
+        from loky import get_reusable_executor
 
         executor = get_reusable_executor(executor._max_workers, timeout=30)
+    # An Event cannot be sent to another process, so only a thread can be stopped within a job.
     cancelled = work.cancelled if isinstance(executor, ThreadPoolExecutor) else None
-    futures = [executor.submit(_job, function, item, cancelled) for item in items]
+    futures = [executor.submit(_run_serially, function, item, cancelled) for item in items]
     try:
         return [future.result() for future in tracked(futures, task)]
     finally:
@@ -83,16 +90,19 @@ def parallel_map(
             future.cancel()
 
 
-def _job(function: Callable[[Item], Result], item: Item, cancelled: Event | None) -> Result:
-    """A job that handed work to its own pool could wait for it forever."""
+def _run_serially(
+    function: Callable[[Item], Result], item: Item, cancelled: Event | None
+) -> Result:
+    """Run one job with no executor, since it could wait forever for work given to its own pool."""
     with Work(None, cancelled=cancelled or Event()).active():
         return function(item)
 
 
 def blocks(count: int, size: int) -> list[slice]:
+    """Split `range(count)` into slices of `size`. The last one may be shorter."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def child_generator(seed: int, *purpose: object) -> np.random.Generator:
-    """Random numbers that depend on what they are for, and not on who draws them or when."""
+    """Return a generator that depends on the seed and the purpose, not on the thread or order."""
     return np.random.default_rng([seed, *(zlib.crc32(str(part).encode()) for part in purpose)])

@@ -125,7 +125,10 @@ class MarkRules(RuleAnalysis[MarkRulesSnapshot]):
         " of random sets. The paper's is 0.08.",
     )
     random_sets = param.Integer(
-        100_000, bounds=(100, 10_000_000), label="Random sets", doc="Behind the threshold on EC."
+        100_000,
+        bounds=(100, 10_000_000),
+        label="Random sets",
+        doc="How many random sets of genes the threshold on EC is estimated from.",
     )
     binding_values = param.Selector(
         objects=["auto", "ratios", "calls", "p_values"],
@@ -149,5 +152,6 @@ class MarkRules(RuleAnalysis[MarkRulesSnapshot]):
         bounds=(0, 100_000),
         step=100,
         label="Permutations",
-        doc="Behind `p_corrected`. With 0, no rule from combinations is called significant.",
+        doc="How many permutations `p_corrected` is estimated from."
+        " With 0, no rule from combinations is called significant.",
     )

@@ -39,7 +39,7 @@ def unit_profiles(marks: Matrix, expression: Matrix) -> Profiles:
     is_known = np.isfinite(values)
     known = np.where(is_known, values, 0)
     means = known.sum(axis=1, keepdims=True) / np.maximum(is_known.sum(axis=1, keepdims=True), 1)
-    centred = (known - means) * is_known
+    centred = np.where(is_known, known - means, 0)
     lengths = np.linalg.norm(centred, axis=1)
     is_sparse = 2 * is_known.sum(axis=1) < values.shape[1]
     is_flat = ~is_sparse & (lengths <= 1e-12 * np.abs(means[:, 0]))

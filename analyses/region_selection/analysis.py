@@ -106,14 +106,14 @@ class RegionSelection(Analysis[RegionSelectionSnapshot]):
     direction = param.Selector(
         objects=["enriched", "depleted", "both"],
         label="Test the genes of",
-        doc="The bins behind `enrichment`.",
+        doc="Which bins `enrichment` tests.",
     )
     shifts = param.Integer(
         5000,
         bounds=(20, 100_000),
         step=1000,
         label="Shifts",
-        doc="Circular shifts behind `enrichment`.",
+        doc="How many circular shifts the p-values in `enrichment` are estimated from.",
     )
     enrichment_fdr = param.Number(
         0.05,

@@ -34,7 +34,7 @@ class Bins:
 
     @cached_property
     def size(self) -> int:
-        """The width of a typical bin, in bp."""
+        """Return the width of a typical bin, in bp."""
         return int(np.median((self.end - self.start)[:10_000]))
 
     def take(self, rows: np.ndarray) -> "Bins":

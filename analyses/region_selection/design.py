@@ -27,7 +27,7 @@ class Design:
 
     @property
     def labels(self) -> list[str]:
-        """The name of each of the design's columns."""
+        """Return the name of each of the design's columns."""
         if len(self.conditions) == 1:
             return list(self.samples)
         pairs = product(self.samples, self.conditions)
@@ -35,7 +35,7 @@ class Design:
 
     @property
     def target(self) -> np.ndarray:
-        """The wanted weight of each of the design's columns, which is negative for a control."""
+        """Return the wanted weight of each column. It is negative for a control."""
         return np.outer(self.sample_target, self.condition_target).ravel()
 
 

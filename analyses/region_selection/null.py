@@ -31,7 +31,7 @@ class Mixture:
 
     @property
     def separation(self) -> float:
-        """How far apart the first two Gaussians are, as Ashman's D."""
+        """Return how far apart the first two Gaussians are, as Ashman's D."""
         return float(np.sqrt(2) * (self.mean[1] - self.mean[0]) / np.hypot(*self.spread[:2]))
 
 

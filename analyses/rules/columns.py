@@ -1,4 +1,4 @@
-"""The meaning of the columns that every table of rules starts with."""
+"""This module explains the columns that every table of rules starts with."""
 
 
 def rule_columns(rows: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Pinning rules as hypotheses, which works alike for motif rules and mark rules."""
+"""This module pins rules as hypotheses, which works alike for motif rules and mark rules."""
 
 from collections.abc import Hashable
 from typing import TypeVar
@@ -11,7 +11,7 @@ from ..core.snapshot import Snapshot
 
 
 class RuleSnapshot(Snapshot):
-    """The snapshot of an analysis in which any rule can be typed and measured."""
+    """A RuleSnapshot is the snapshot of an analysis in which any rule can be typed and measured."""
 
     def evaluate(self, text: str) -> pd.DataFrame:
         """Return the measures of the rule with this text."""
@@ -30,7 +30,7 @@ OwnSnapshot = TypeVar("OwnSnapshot", bound=RuleSnapshot)
 
 
 class RuleAnalysis(Analysis[OwnSnapshot]):
-    """An analysis with the settings `hypotheses` and `hypothesis_notes`."""
+    """A RuleAnalysis keeps pinned rules in the settings `hypotheses` and `hypothesis_notes`."""
 
     def evaluate(self, text: str) -> pd.DataFrame:
         """Return the measures of any rule, mined or not, without pinning it."""

@@ -1,9 +1,10 @@
-"""The settings that both kinds of rule have."""
+"""This module declares the settings that both rule analyses have."""
 
 import param
 
 
 def min_support(default: float, rows: str) -> param.Number:
+    """Declare the least support of a rule. `rows` names what is counted, such as "genes"."""
     return param.Number(
         default,
         bounds=(0, None),
@@ -14,16 +15,18 @@ def min_support(default: float, rows: str) -> param.Number:
 
 
 def min_confidence(default: float) -> param.Number:
+    """Declare the least confidence of a rule."""
     return param.Number(
         default,
         bounds=(0, 1),
         step=0.01,
         label="Confidence",
-        doc="The least share of those that fit the left side which also fit the right.",
+        doc="Of all that fit a rule's left side, at least this share must also fit the right.",
     )
 
 
 def min_lift(default: float) -> param.Number:
+    """Declare the least lift of a rule."""
     return param.Number(
         default,
         bounds=(0, None),
@@ -35,6 +38,7 @@ def min_lift(default: float) -> param.Number:
 
 
 def fdr(default: float = 0.05) -> param.Number:
+    """Declare the false discovery rate at which a rule is called significant."""
     return param.Number(
         default,
         bounds=(0, 1),
@@ -47,4 +51,5 @@ def fdr(default: float = 0.05) -> param.Number:
 
 
 def hypothesis_notes() -> param.Dict:
+    """Declare the notes that a user keeps on pinned rules."""
     return param.Dict({}, label="Notes", doc="A note for each hypothesis, by its text.")

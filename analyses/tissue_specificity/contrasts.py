@@ -114,7 +114,11 @@ def _part_means(
     gene = np.repeat(np.arange(len(genes)), n_segments)
     first_segment = np.cumsum(n_segments) - n_segments
     is_exon = (np.arange(len(gene)) - first_segment[gene]) % 2 == 0
-    bases_by_part = {"exons": size * is_exon, "introns": size * ~is_exon, "gene": size}
+    bases_by_part = {
+        "exons": np.where(is_exon, size, 0),
+        "introns": np.where(is_exon, 0, size),
+        "gene": size,
+    }
     windows = runs(genes["chrom"].to_numpy()[gene], start, size, 1, tracks.sizes)
     for track, segment_means in means_by_mark(tracks, windows).items():
         for part, bases in bases_by_part.items():

@@ -34,7 +34,7 @@ class GeneTracks:
 
     @property
     def heights(self) -> np.ndarray:
-        """The means as bin × track, with each track divided by its own highest bin."""
+        """Return the means as bin × track, with each track divided by its own highest bin."""
         values = np.maximum(self.means.to_numpy(float), 0)
         return values / np.where(values.any(axis=0), values.max(axis=0), 1)
 

@@ -33,7 +33,7 @@ class Cohort:
 
     @property
     def cells(self) -> np.ndarray:
-        """Each gene's place in the flattened table of stratum × label."""
+        """Return each gene's place in the flattened table of stratum × label."""
         return 2 * self.strata + self.labels
 
     def stratum_sizes(self) -> np.ndarray:
@@ -43,7 +43,7 @@ class Cohort:
 
     @property
     def n_balanced(self) -> int:
-        """The number of genes of each label in a balanced sample."""
+        """Return the number of genes of each label in a balanced sample."""
         return int(self.stratum_sizes().min(axis=1).sum())
 
     @property
@@ -164,10 +164,10 @@ def _best_rounds(
     """Return the number of rounds with the lowest logistic loss in an inner cross-validation."""
     fold_of_gene = _assign_folds(cohort, weights > 0, _INNER_FOLDS, random)
     is_test = fold_of_gene == np.arange(_INNER_FOLDS)[:, None]
-    stumps = fit(codes, cohort.labels, weights * ~is_test, MOST_ROUNDS, shrinkage)
+    stumps = fit(codes, cohort.labels, np.where(is_test, 0, weights), MOST_ROUNDS, shrinkage)
     signs = 2 * cohort.labels - 1
     loss = np.zeros(MOST_ROUNDS)
-    for fold, test_weights in enumerate(weights * is_test):
+    for fold, test_weights in enumerate(np.where(is_test, weights, 0)):
         margins = np.cumsum(stumps.steps(codes, fold), axis=0) * signs  # round × gene
         loss += np.logaddexp(0, -margins) @ test_weights
     return int(loss.argmin()) + 1

@@ -10,7 +10,7 @@ from .plot import Plot, put, source
 
 
 class Bars(Plot):
-    """A plot of named horizontal bars that start at zero."""
+    """Plots named horizontal bars that start at zero."""
 
     def __init__(self, title: str, x: str, height: int) -> None:
         ranges = {"x_range": Range1d(start=0, end=1), "y_range": FactorRange()}

@@ -11,7 +11,7 @@ QUANTILES = ("low", "q1", "median", "q3", "high")
 
 
 class Boxes(Plot):
-    """A plot of named horizontal boxes, each with its whiskers and its median."""
+    """Plots named horizontal boxes, each with its whiskers and its median."""
 
     def __init__(self, title: str, x: str, height: int) -> None:
         super().__init__(title, x, "", height, tools="", y_range=FactorRange())

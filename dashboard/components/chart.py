@@ -61,7 +61,7 @@ Layer = Line | Columns | Points | Texts | Across
 
 
 class Chart(Plot):
-    """A plot of any number of layers. Those with a label are listed in the corner `legend`."""
+    """A Chart plots any number of layers. Those with a label are listed in the corner `legend`."""
 
     def __init__(
         self, title: str, x: str, y: str, height: int, legend: str = "top_right", **options: Any

@@ -10,7 +10,7 @@ import param
 
 from ...analyses.core.analysis import Analysis
 from ...data.errors import InputError
-from ...data.tables.table import parse_number
+from ...data.tables.cells import parse_number
 from .buttons import button
 from .live import Job
 from .status import Status
@@ -75,7 +75,7 @@ class Field:
 
 
 class RangeField(Field):
-    """A range slider that runs from 0 to some reach. Its whole length stands for None: no limit."""
+    """This range slider runs from 0 to some reach. Its whole length stands for None: no limit."""
 
     def __init__(
         self, on_change: Callable[[tuple[int, int] | None], object], **options: Any

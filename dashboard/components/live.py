@@ -28,12 +28,12 @@ class Live:
 
     @property
     def is_slow(self) -> bool:
-        """Whether the jobs are slow extras, which the visitor can cancel."""
+        """Tell whether the jobs are slow extras, which the visitor can cancel."""
         return self._runner.is_slow
 
     @property
     def is_busy(self) -> bool:
-        """Whether a result is still to be drawn."""
+        """Tell whether a result is still to be drawn."""
         return self._waiting is not None or (self._is_running and not self._overtaken.is_set())
 
     def request(self, *_events: object) -> None:

@@ -31,7 +31,7 @@ class Place(Protocol):
 
 
 class LocusPlot(Plot):
-    """A plot of tracks above genes. Each track is one unit high, and the genes lie below 0."""
+    """Plots tracks above genes. Each track is one unit high, and the genes lie below 0."""
 
     def __init__(self, height: int) -> None:
         ranges = {"x_range": Range1d(start=0, end=1), "y_range": Range1d(start=-1, end=1)}

@@ -43,12 +43,12 @@ class Page(Viewer, Generic[Kind]):
 
     @property
     def pick(self) -> str:
-        """The selected result, written as a set's `pick`."""
+        """Return the selected result, written as a set's `pick`."""
         raise NotImplementedError
 
     @property
     def view_state(self) -> dict[str, Any]:
-        """The params that say what the visitor is looking at, as far as they are plain values."""
+        """Return the params that say what the visitor is looking at, if they are plain values."""
         view_state = {}
         for owner in self.view_state_owners:
             for name, value in owner.param.values().items():

@@ -13,7 +13,7 @@ MAX_POINTS = 5000
 
 
 class RuleScatter(Plot):
-    """A plot with a point for each rule. `rows` is the word for what the support counts."""
+    """A RuleScatter draws a point for each rule. `rows` is the word for what the support counts."""
 
     def __init__(self, rows: str, on_pick: Callable[[str], object], height: int) -> None:
         super().__init__("Rules", f"Support ({rows})", "Confidence", height, x_axis_type="log")

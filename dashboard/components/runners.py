@@ -31,7 +31,7 @@ _IS_INLINE = ContextVar("is_inline", default=False)
 
 @dataclass(frozen=True)
 class Run:
-    """A job, with the signal that stops it and the callbacks that hear from it.
+    """A Run holds a job, the signal that stops it, and the callbacks that hear from it.
 
     A runner calls both callbacks in the page's thread, and `on_finish` exactly once.
     """

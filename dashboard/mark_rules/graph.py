@@ -49,7 +49,7 @@ class RuleGraph(Plot):
         is_chosen[list(chosen[1:]), list(chosen[:1])] = True
         weights, is_chosen = weights[:-1], is_chosen[:-1]
         # The chosen rule's arrows outrank all others, so they are always drawn, and on top.
-        rank = (weights + is_chosen * (weights.max() + 1)).ravel()
+        rank = np.where(is_chosen, weights + weights.max() + 1, weights).ravel()
         edges = np.argsort(rank, kind="stable")[-_MOST_EDGES:]
         tail, head = np.divmod(edges[rank[edges] > 0], len(labels))
         title = "Arrows lead to consequents; click a state to filter"

@@ -20,7 +20,7 @@ class View:
 
     @property
     def gene_row(self) -> int | None:
-        """The row of the chosen gene, which may be given by its name or its id."""
+        """Return the row of the chosen gene, which may be given by its name or its id."""
         is_chosen = (self.predictions[["name", "gene"]] == self.gene).any(axis=1)
         rows = self.predictions.index[is_chosen]
         return int(rows[0]) if len(rows) else None

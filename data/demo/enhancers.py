@@ -62,7 +62,7 @@ def bicluster_part(organism: Organism) -> Part:
         pd.DataFrame({"locus": names, "DNA methylation": methylation})
     )
     is_boosted = organism.genes["gene"].isin(enhancers.loc[module == 1, "gene"])
-    levels = random.lognormal(1.5 + 1.2 * is_boosted).round(2)
+    levels = random.lognormal(1.5 + np.where(is_boosted, 1.2, 0)).round(2)
     files["gene_levels.tsv"] = to_tsv(
         pd.DataFrame({"gene": organism.genes["gene"], "level": levels})
     )

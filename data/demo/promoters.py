@@ -46,7 +46,8 @@ def motif_part(organism: Organism) -> Part:
     enhanced = organism.enhancers.loc[organism.enhancers["module"] == 1, "gene"]
     chance = _plant_sites(random, promoters, matrices, np.flatnonzero(genes["gene"].isin(enhanced)))
     levels = np.round(random.lognormal(2, 1, chance.shape) + 0.1, 1)
-    expression = pd.DataFrame(levels * (random.random(chance.shape) < chance), columns=CELL_TYPES)
+    is_expressed = random.random(chance.shape) < chance
+    expression = pd.DataFrame(np.where(is_expressed, levels, 0), columns=CELL_TYPES)
     expression.insert(0, "gene", genes["gene"])
     files: dict[str, str | bytes] = {
         "genome.fa": _to_fasta(_draw_genome(organism, promoters)),

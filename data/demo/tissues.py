@@ -43,8 +43,8 @@ def tissue_part(organism: Organism) -> Part:
         is_specific = home == tissue
         bumps = {  # the offset from the TSS, the height and the width
             "H3K4me3": (200, 3 * activity, 400),
-            "H3K27ac": (-300, activity * (1 + 0.6 * is_specific), 300),
-            "H3K79me2": (1300, activity * (0.8 + 1.1 * is_specific), 500),
+            "H3K27ac": (-300, activity * np.where(is_specific, 1.6, 1), 300),
+            "H3K79me2": (1300, activity * np.where(is_specific, 1.9, 0.8), 500),
         }
         paths = [f"tracks/{TISSUES[tissue]}_{mark}.bw" for mark in marks]
         for path, mark in zip(paths, marks, strict=True):

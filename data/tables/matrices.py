@@ -9,8 +9,8 @@ import pandas as pd
 
 from ..errors import InputError, counted, examples, unknown_name
 from ..source import Source
-from .cells import names_ids
-from .table import Table, parse_number, read_table
+from .cells import names_ids, parse_number
+from .table import Table, read_table
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = re.compile(rf"\d{{1,2}}-({_MONTHS})|({_MONTHS})-\d\d|\d{{4}}-\d\d-\d\d.*", re.IGNORECASE)

@@ -21,13 +21,11 @@ from .cells import (
     fold,
     matching,
     names_ids,
-    parse_number,
     parse_numbers,
 )
 from .delimited import split_table
 from .spreadsheets import PARQUET, WORKBOOK, parquet_frame, sheet_text
 
-__all__ = ["Table", "parse_number", "read_table"]
 _AMBIGUOUS = "could be thousands or a decimal. Save the numbers without thousands separators."
 
 

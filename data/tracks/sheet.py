@@ -13,7 +13,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..source import FileFinder, Source, expanded
-from ..tables.table import parse_number, read_table
+from ..tables.cells import parse_number
+from ..tables.table import read_table
 
 _MARK = re.compile(
     r"(?i:(H[1234][AB]?)\.?([KRS])0*(\d+)(me[123]?|ac|ph|ub)|H2A\.?Z)"

@@ -46,7 +46,7 @@ class Visitor:
     def upload(self, *paths):
         self.page.locator("input[type=file]").set_input_files(paths)
 
-    def give(self, label, *paths):
+    def upload_as(self, label, *paths):
         """Uploads files for one input of the open panel."""
         row = self.page.locator(".list button", has_text=re.compile(f"^{label}"))
         row.click()

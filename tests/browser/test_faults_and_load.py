@@ -85,7 +85,7 @@ def test_20_closed_tabs_leave_no_objects_and_no_files(panel_serving, visit, demo
     with panel_serving(*options, "--setup", setup, "--args", demo_file) as url:
         visitor = visit(url)
         visitor.press("Inputs")
-        visitor.give("Expression", demo_file.with_name("cell_types.tsv"))
+        visitor.upload_as("Expression", demo_file.with_name("cell_types.tsv"))
         visitor.until(lambda: "upload" in census.read_text())
         *kinds, folder = census.read_text().split()
         assert (kinds, Path(folder).exists()) == (["MotifRulesPage", "Shell", "Workspace"], True)

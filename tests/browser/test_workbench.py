@@ -48,10 +48,10 @@ def keep(visitor, name, kind):
 def test_the_worm_files_are_uploaded_and_lead_to_hlh4(visit, demo_url, shared):
     visitor, worm = visit(demo_url, page="start"), shared / "data/worm"
     start_empty(visitor, "Motif rules")
-    visitor.give("Promoters", worm / "promoters_500.fa.gz")
+    visitor.upload_as("Promoters", worm / "promoters_500.fa.gz")
     expect(visitor.page.locator(".preview")).to_contain_text(">WBGene")
-    visitor.give("Motifs", worm / "motifs.meme")
-    visitor.give("Expression", worm / "expression.tsv.gz")
+    visitor.upload_as("Motifs", worm / "motifs.meme")
+    visitor.upload_as("Expression", worm / "expression.tsv.gz")
     visitor.fill("Most cell types", "10")
     assert "2,955 genes" in load(visitor)
     expect(visitor.cells("rule").first).to_have_text("hlh-2::hlh-4 -> ADL")
@@ -91,7 +91,7 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
     with serving(demo_file) as url:
         visitor = visit(url, page="start")
         visitor.press("Use my data")
-        visitor.give("Expression", marked)
+        visitor.upload_as("Expression", marked)
         load(visitor)
         visitor.slide("Confidence", 0.3)
         expect(visitor.page).to_have_url(re.compile(r"\?page=motif_rules&min_confidence=0.3$"))
@@ -149,7 +149,9 @@ def test_a_lesson_moves_the_real_controls_and_leaves_the_work_alone(visit, demo_
 def test_tracks_are_picked_and_their_sheet_is_corrected(visit, demo_url, demo_file):
     visitor, tracks = visit(demo_url, page="start"), demo_file.parent / "tracks"
     start_empty(visitor, "Region selection")
-    visitor.give("Tracks", *(tracks / f"{name}.bw" for name in ("H3K27ac_rep1", "H3K27me3_rep2")))
+    visitor.upload_as(
+        "Tracks", *(tracks / f"{name}.bw" for name in ("H3K27ac_rep1", "H3K27me3_rep2"))
+    )
     expect(visitor.cells("mark")).to_have_text(["H3K27ac", "H3K27me3"])
     visitor.press("Load")
     expect(visitor.page.get_by_role("alert")).to_contain_text("your work is as it was")
@@ -173,7 +175,7 @@ def test_a_large_upload_works_and_a_failed_one_changes_nothing(visit, demo_url, 
     visitor.press("Inputs")
     visitor.upload(huge)
     expect(visitor.page.get_by_role("alert")).to_contain_text("501 MB, and the limit is 500 MB")
-    visitor.give("Promoters", large)
+    visitor.upload_as("Promoters", large)
     visitor.press("Load")
     expect(visitor.page.get_by_role("alert")).to_contain_text(
         re.compile(r"^large\.fa and .* no gene in common"), **SLOW

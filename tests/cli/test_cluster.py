@@ -122,7 +122,8 @@ def test_a_fault_is_one_line(demo_file, tmp_path, capsys, monkeypatch, fault, me
     with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
         deaf.bind(("127.0.0.1", 0))
         options = ["--scheduler", f"tcp://127.0.0.1:{deaf.getsockname()[1]}"]
-        options += ["--workers", "2"] * (fault == "workers")
+        if fault == "workers":
+            options += ["--workers", "2"]
         assert main(["run", str(demo_file), "--out", str(tmp_path / "out"), *options]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line

@@ -83,8 +83,10 @@ GFF = """\
 GTF = "".join(
     f'1\t.\t{kind}\t{start}\t{end}\t.\t{strand}\t.\tgene_id "{gene}"; transcript_id "{gene}.1";\n'
     for kind, start, end, strand, gene in (
-        *(("exon", 9, 16, "+", "up"), ("CDS", 11, 16, "+", "up")),
-        *(("exon", 17, 26, "-", "down"), ("CDS", 17, 24, "-", "down")),
+        ("exon", 9, 16, "+", "up"),
+        ("CDS", 11, 16, "+", "up"),
+        ("exon", 17, 26, "-", "down"),
+        ("CDS", 17, 24, "-", "down"),
     )
 )
 BED = "track name=x\n1\t8\t16\tup\t0\t+\t10\t16\n1\t16\t26\tdown\t0\t-\t16\t24\n"

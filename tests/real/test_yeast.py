@@ -37,7 +37,8 @@ def test_two_of_the_papers_twenty_one_rules_come_out(yeast, shared):
     for name, _, codes in rows["rule"].str.partition(":").to_numpy():
         *left, right = ((int(code[0]), code[1]) for code in codes.replace("->", "").split())
         *left, right = (f"{marks[n - 1]}[{'-+'[s == '3']}]" for n, s in (*sorted(left), right))
-        found += [name] * (f"{' & '.join(left)} -> {right}" in ours)
+        if f"{' & '.join(left)} -> {right}" in ours:
+            found.append(name)
     assert (len(rows), len(ours), found) == (21, 46, ["Rule5", "Rule13"])
 
 

@@ -30,10 +30,10 @@ def peaks(seed, loci, marks, bins=12):
         random.uniform(3, bins - 3, (loci, 1, 1)),
         random.uniform(2, 12, (loci, marks, 1)),
     )
-    height = 7 * (random.random((loci, marks, 1)) < 0.75)
+    height = np.where(random.random((loci, marks, 1)) < 0.75, 7, 0)
     return (
         random.poisson(0.6 + height * np.exp(-((np.arange(bins) - centre) ** 2) / width))
-        + random.random((loci, marks, bins)) * (height > 0) / 9
+        + np.where(height > 0, random.random((loci, marks, bins)), 0) / 9
     )
 
 
@@ -80,7 +80,8 @@ def test_every_bicluster_is_coherent_and_maximal_and_none_is_missed(seed, n_loci
         while kept and (failures := fails[np.ix_(kept, kept)].sum(axis=1)).any():
             removed.append(kept.pop(len(kept) - 1 - failures[::-1].argmax()))
         for locus in removed[::-1]:
-            kept += [locus] * int(not fails[locus, kept].any())
+            if not fails[locus, kept].any():
+                kept.append(locus)
         expected |= {marks: frozenset(kept)} if len(kept) >= 3 else {}
         if own := list(result.get(marks, ())):
             assert set(own) <= set(held)

@@ -68,7 +68,7 @@ def test_binding_equals_scipys_tests(analysis, kind):
     ratios = analysis.snapshot().binding_table.values
     given = {
         "ratios": ratios,
-        "calls": (ratios > 0.6) * 1,
+        "calls": (ratios > 0.6).astype(int),
         "p_values": 10 ** -ratios.clip(lower=0),
     }[kind]
     analysis.update(binding=given, binding_values=kind)

@@ -33,7 +33,10 @@ def logitboost(values, cuts, labels, weights, rounds, shrinkage):
                     [w[side] @ z[side] / (w[side].sum() + 1) for side in (~is_high, is_high)]
                 )
                 fits.append(
-                    (w @ (z - leaves[is_high * 1]) ** 2 + leaves @ leaves, leaves[is_high * 1])
+                    (
+                        w @ (z - leaves[is_high.astype(int)]) ** 2 + leaves @ leaves,
+                        leaves[is_high.astype(int)],
+                    )
                 )
         log_odds += shrinkage * min(fits, key=lambda found: found[0])[1]
     return log_odds
