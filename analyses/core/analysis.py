@@ -11,7 +11,7 @@ from ...data.errors import unknown_name
 from ...data.source import Source
 from . import documentation
 from .frozen import frozen
-from .settings import AlsoTable, checked
+from .settings import AlsoTable, Input, checked
 from .snapshot import LatestResults, Snapshot
 from .tables import Table
 
@@ -131,7 +131,8 @@ class Analysis(param.Parameterized, Generic[OwnSnapshot], metaclass=_AnalysisTyp
     @property
     def inputs(self) -> dict[str, Source]:
         """Return the files and objects that were given as inputs, by their settings' names."""
-        return self.snapshot().inputs
+        names = (name for name, setting in self.declared.items() if isinstance(setting, Input))
+        return {name: source for name in names if (source := self.setting(name)) is not None}
 
     @property
     def funnel(self) -> str:
