@@ -34,6 +34,6 @@ window.paintClock = {pressed: 0, painted: 0, answered: 0, waiting: false}
     }
   }
   addEventListener("keydown", () => { clock.pressed = performance.now() }, true)
-  clock.isQuiet = () => clock.answered > clock.pressed && !clock.waiting
+  clock.isQuiet = () => Math.min(clock.answered, clock.painted) > clock.pressed && !clock.waiting
     && performance.now() - Math.max(clock.answered, clock.painted) > 600
 }

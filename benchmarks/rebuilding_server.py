@@ -7,6 +7,7 @@ data changed are rebuilt.
 import pickle
 import sys
 from contextvars import ContextVar
+from functools import partial
 
 import panel as pn
 import param
@@ -40,18 +41,18 @@ def rebuild_by_bind(kind, view):
             token = IS_REBUILDING.set(True)
             fresh = kind(*arguments, **options)
             IS_REBUILDING.reset(token)
-            for name, given in calls.items():
-                getattr(fresh, name)(*given)
+            for name, (given, named) in calls.items():
+                getattr(fresh, name)(*given, **named)
             return getattr(fresh, view)
 
-        def record(name, *given):
-            if pickle.dumps(calls.get(name)) != pickle.dumps(given):
-                calls[name] = given
+        def record(name, /, *given, **named):
+            if pickle.dumps(calls.get(name)) != pickle.dumps((given, named)):
+                calls[name] = (given, named)
                 STALE.append(version)
 
         for name in ("show", "mark"):
             if hasattr(self, name):
-                setattr(self, name, lambda *given, name=name: record(name, *given))
+                setattr(self, name, partial(record, name))
         bound = pn.bind(rebuild, version.param.number)
         setattr(self, view, pn.panel(bound, sizing_mode="stretch_width"))
 
