@@ -150,9 +150,10 @@ def checked(parameter: Any, value: Any) -> Any:
         return value
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
-    if isinstance(parameter, param.Selector):
-        if value not in parameter.objects:
-            raise unknown_name(f"choice of {name}", str(value), parameter.objects)
+    if isinstance(parameter, param.ListSelector):
+        value = [_choice(parameter, each) for each in dict.fromkeys(map(str, _items(name, value)))]
+    elif isinstance(parameter, param.Selector):
+        value = _choice(parameter, value)
     elif isinstance(parameter, param.Boolean):
         _expect(isinstance(value, bool), name, "true or false", value)
     elif isinstance(parameter, param.String):
@@ -173,7 +174,7 @@ def from_text(declared: Any, text: str) -> Any:
     can_be_unset = declared is not None and declared.default is None
     if can_be_unset and text.strip().lower() in ("", "none"):
         return None
-    if not isinstance(declared, param.List | param.Range):
+    if not isinstance(declared, param.List | param.ListSelector | param.Range):
         return _toml_value(text)
     for attempt in (text, f"[{text}]"):
         value = _toml_value(attempt)
@@ -211,11 +212,23 @@ def _pair(parameter: Any, value: Any) -> tuple[int, int]:
     return low, high
 
 
-def _list(parameter: Any, value: Any) -> list[Any]:
-    """Check a list of names or of numbers. A single name stands for a list of one."""
+def _choice(parameter: Any, value: Any) -> Any:
+    if value not in parameter.objects:
+        raise unknown_name(f"choice of {parameter.name}", str(value), parameter.objects)
+    return value
+
+
+def _items(name: str, value: Any) -> list[Any]:
+    """Return the items of a list. A single name stands for a list of one."""
     if isinstance(value, str):
-        value = [value]
-    _expect(np.iterable(value) and not isinstance(value, dict), parameter.name, "a list", value)
+        return [value]
+    _expect(np.iterable(value) and not isinstance(value, dict), name, "a list", value)
+    return list(value)
+
+
+def _list(parameter: Any, value: Any) -> list[Any]:
+    """Check a list of names or of numbers."""
+    value = _items(parameter.name, value)
     if parameter.item_type is str:
         return list(map(str, value))  # clusters are often named by numbers
     numbers = list(value)

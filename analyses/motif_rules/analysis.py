@@ -1,4 +1,4 @@
-"""Motif rules (Wan, Barrett, Ruiz and Ryder 2013): the settings and the result tables."""
+"""This module declares the settings and tables of motif rules (Wan et al. 2013)."""
 
 import param
 
@@ -8,7 +8,8 @@ from ..core.settings import SETS_OF_GENES, Input, InputAndTable, Rules
 from ..rules import settings as shared
 from ..rules.hypotheses import RuleAnalysis
 from . import tables as results
-from .mining import MAX_MOTIFS
+from .adjustment import CONFOUNDERS
+from .carriers import MAX_MOTIFS
 from .stages import MotifRulesSnapshot
 
 MAST_BACKGROUND = [0.274262, 0.22521, 0.22521, 0.274262]
@@ -19,7 +20,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
 
     Give it `promoters`, `motifs` and `expression`, each as a path or as an object in memory. It
     finds the motifs' sites, counts the genes of each cell type that have each pattern of motifs,
-    and tests which patterns are commoner there than chance allows.
+    and tests which patterns are commoner there than in similar genes. Start with `findings`.
 
     Examples
     --------
@@ -35,7 +36,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     >>> analysis = MotifRules(
     ...     promoters=promoters, motifs=["TGATAAGC", "CACGTG"], expression=expression
     ... )
-    >>> analysis.rules.query("significant")[["rule", "n_both", "n_consequent"]]
+    >>> analysis.findings[["rule", "n_both", "n_consequent"]]
                   rule  n_both  n_consequent
     0  TGATAAGC -> gut      30            40
     >>> analysis.pin("TGATAAGC[0:20] -> gut", note="Is it near the start?")
@@ -54,14 +55,17 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
             "sequence_filter": True,
             "overlaps": "mast",
             "max_similarity": 0.6,
+            "adjust_for": [],
             "test": "chi_square",
             "fdr_family": "mined",
             "prune": "none",
         }
     }
 
+    findings = results.FINDINGS
     rules = results.RULES
     windows = results.WINDOWS
+    composition = results.COMPOSITION
 
     promoters = Input(
         displaces=("genome", "genes", "sites"),
@@ -96,7 +100,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     )
 
     min_support = shared.min_support(5, "genes")
-    min_confidence = shared.min_confidence(0.2)
+    min_confidence = shared.min_confidence(0.0)
     min_lift = shared.min_lift(1.0)
     fdr = shared.fdr()
     window = param.Range(
@@ -111,7 +115,13 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     prune = param.Selector(
         objects=["longer", "none"],
         label="Hide rules",
-        doc="`longer` hides a rule with a motif that adds nothing to the others; `none` shows all.",
+        doc="`longer` hides a rule with a motif or an order that adds nothing; `none` shows all.",
+    )
+    adjust_for = param.ListSelector(
+        list(CONFOUNDERS),
+        objects=list(CONFOUNDERS),
+        label="Hold equal",
+        doc="Tests compare only genes that are alike in these. Empty gives the plain test.",
     )
     hypotheses = Rules(
         results.HYPOTHESES, label="Hypotheses", doc="Rules to evaluate, mined or not."
@@ -162,12 +172,13 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     test = param.Selector(
         objects=["fisher", "chi_square"],
         label="Test",
-        doc="One-sided Fisher, or the paper's chi-square, which is too bold at small counts.",
+        doc="One-sided Fisher, or the paper's chi-square, which holds nothing equal and is too bold.",
     )
     fdr_family = param.Selector(
-        objects=["tested", "mined"],
+        objects=["tested", "pooled", "mined"],
         label="Correct over the rules",
-        doc="`tested` is all with enough genes. `mined`, the paper's way, passes chance rules.",
+        doc="`tested` corrects over all rules of one kind, and `pooled` over all kinds together."
+        " `mined`, the paper's way, counts only those that pass the sliders, and passes chance rules.",
     )
     window_step = param.Integer(
         10,

@@ -1,4 +1,4 @@
-"""Which rules are significant: the family of tests, hypotheses, and windows that were searched."""
+"""This module judges the rules that were not mined: hypotheses, and windows that were searched."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,9 @@ import pandas as pd
 
 from ...data.errors import InputError
 from ..core.work import tracked
-from ..numerics.stats import Family, benjamini_hochberg
+from ..numerics.stats import benjamini_hochberg
+from .corrections import Correction, Families
 from .library import Library
-from .mined import Tests
-from .mining import MAX_MOTIFS, NO_MOTIF, Patterns
 from .rule import Bound, Rule, parse_rule
 from .study import Study
 from .typed import Evaluator
@@ -21,6 +20,7 @@ Searcher = Callable[[Rule, Bound], Search]
 
 
 def parse_hypotheses(library: Library, study: Study, texts: Sequence[str]) -> tuple[Rule, ...]:
+    """Read the pinned texts. A fault names the one that it is in."""
     rules = []
     for text in texts:
         try:
@@ -31,39 +31,9 @@ def parse_hypotheses(library: Library, study: Study, texts: Sequence[str]) -> tu
 
 
 @dataclass(frozen=True)
-class Mined:
-    """The mined tests that are corrected for: all of them, or as in the paper those that passed."""
-
-    family: Family
-    patterns: Patterns
-    library: Library
-    consequents: list[str]
-    members: np.ndarray | None  # pattern × consequents + column, if not all
-
-    def holds(self, rule: Rule) -> bool:
-        rows = [self.library.rows.get(motif, NO_MOTIF) for motif in rule.motifs]
-        if NO_MOTIF in rows or len(rows) > MAX_MOTIFS or not rule.is_minable():
-            return False
-        ordered = any(link.ordered for link in rule.links)
-        motifs = (rows if ordered else sorted(rows)) + [NO_MOTIF] * (MAX_MOTIFS - len(rows))
-        pattern = self.patterns.find(np.array([motifs]), np.array([ordered]))[0]
-        if pattern < 0 or rule.cell_type not in self.consequents:
-            return False
-        member = pattern * len(self.consequents) + self.consequents.index(rule.cell_type)
-        return self.members is None or member in self.members
-
-
-def mined_family(
-    patterns: Patterns, tests: Tests, passed: np.ndarray, library: Library, study: Study, kind: str
-) -> Mined:
-    if kind == "tested":
-        return Mined(tests.family, patterns, library, study.consequents, None)
-    members = tests.pattern[passed] * len(study.mined) + tests.column[passed]
-    return Mined(Family.of(tests.p_value[passed]), patterns, library, study.consequents, members)
-
-
-@dataclass(frozen=True)
 class Measured:
+    """Measured holds some typed rules, and a row of measures for each."""
+
     rules: tuple[Rule, ...]
     table: pd.DataFrame
 
@@ -73,25 +43,24 @@ def measure_hypotheses(evaluator: Evaluator, hypotheses: Sequence[Rule]) -> Meas
     return Measured(rules, evaluator.measure(rules))
 
 
-def whole_family(mined: Mined, *typed: Measured) -> Family:
-    """The mined tests and the typed ones, each once."""
-    added = {
-        rule.identity: p
-        for measured in typed
-        for rule, p in zip(measured.rules, measured.table["p_value"], strict=True)
-        if not mined.holds(rule)
-    }
-    return mined.family.joined_by(list(added.values()))
+def whole_families(correction: Correction, *typed: Measured) -> Families:
+    """Return the families of the mined tests, with the typed ones in them."""
+    rules = [rule for measured in typed for rule in measured.rules]
+    if not rules:
+        return correction.families
+    return correction.with_typed(rules, pd.concat([measured.table for measured in typed]))
 
 
-def q_if_pinned(evaluator: Evaluator, mined: Mined, pinned: Measured, rule: Rule) -> pd.DataFrame:
-    """The rule's measures, with the q that it has or would have as a hypothesis."""
+def q_if_pinned(
+    evaluator: Evaluator, correction: Correction, pinned: Measured, rule: Rule
+) -> pd.DataFrame:
+    """Return the rule's measures, with the q that it has or would have as a hypothesis."""
     measured = measure_hypotheses(evaluator, [rule])
-    return _with_q(measured.table, whole_family(mined, pinned, measured))
+    return _with_q(measured, whole_families(correction, pinned, measured))
 
 
 def search_evidence(evaluator: Evaluator, search: Searcher, rule: Rule) -> tuple[float, float]:
-    """`p_search` and `p_held_out`. With several ranges, those of the least convincing one."""
+    """Return `p_search` and `p_held_out`. Of several ranges, the least convincing one counts."""
     found = [search(rule.with_range(bound, None), bound) for bound in evaluator.bounds(rule)]
     if not found:
         return np.nan, np.nan
@@ -101,7 +70,7 @@ def search_evidence(evaluator: Evaluator, search: Searcher, rule: Rule) -> tuple
 
 def hypotheses_table(
     measured: Measured,
-    family: Family,
+    families: Families,
     evidence: Callable[[Rule], tuple[float, float]],
     notes: dict[str, str],
     typed_as: Sequence[str],
@@ -109,7 +78,8 @@ def hypotheses_table(
     fdr: float,
     as_in_paper: bool,
 ) -> pd.DataFrame:
-    table = _with_q(measured.table, family)
+    """Return the pinned rules with their q, the tests of their ranges, and their notes."""
+    table = _with_q(measured, families)
     found = [evidence(rule) for rule in tracked(measured.rules, "Testing the hypotheses' windows")]
     p_search, p_held_out = np.array(found).reshape(-1, 2).T
     written = {
@@ -127,7 +97,7 @@ def hypotheses_table(
 def is_significant(
     q_value: np.ndarray, p_search: np.ndarray, fdr: float, as_in_paper: bool
 ) -> np.ndarray:
-    """`p_search` is NaN for a rule with no window or gap."""
+    """Judge rules by their q and their search. `p_search` is NaN without a window or gap."""
     return (q_value <= fdr) & (as_in_paper | ~(p_search > fdr))
 
 
@@ -137,11 +107,13 @@ def windows_table(
     parse: Callable[[str], Rule],
     evaluator: Evaluator,
     search: Searcher,
-    mined: Mined,
+    correction: Correction,
     fdr: float,
     as_in_paper: bool,
 ) -> pd.DataFrame:
-    singles = rules.loc[rules["significant"] & rules["p_added"].isna(), "rule"]
+    """Search the best single motif of each finding, and each hypothesis that is one motif."""
+    singles = rules.loc[(rules["finding"] != "") & rules["p_added"].isna()]
+    singles = singles.drop_duplicates("finding")["rule"]
     unbounded = [rule for rule in pinned.rules if not rule.links and not rule.bounds]
     originals = list(dict.fromkeys([*map(parse, singles), *unbounded]))
     searches = {r: search(r, Bound(0)) for r in tracked(originals, "Searching for best windows")}
@@ -149,7 +121,7 @@ def windows_table(
     windows = [each.best or (0, int(each.edges[-1])) for each in searches.values()]
     refined = [r.with_range(Bound(0), w) for r, w in zip(originals, windows, strict=True)]
     measured = measure_hypotheses(evaluator, refined)
-    table = _with_q(measured.table, whole_family(mined, pinned, measured))
+    table = _with_q(measured, whole_families(correction, pinned, measured))
     p_search = np.array([each.p_search() for each in searches.values()])
     q_search = benjamini_hochberg(p_search)
     starts, ends = np.array(windows, int).reshape(-1, 2).T
@@ -165,7 +137,8 @@ def windows_table(
     )
 
 
-def _with_q(table: pd.DataFrame, family: Family) -> pd.DataFrame:
-    table = table.copy(deep=False)
-    table.insert(list(table).index("p_value") + 1, "q_value", family.q(table["p_value"]))
+def _with_q(measured: Measured, families: Families) -> pd.DataFrame:
+    table = measured.table.copy(deep=False)
+    q_values = families.q_of_rules(measured.rules, table["p_value"])
+    table.insert(list(table).index("p_value") + 1, "q_value", q_values)
     return table

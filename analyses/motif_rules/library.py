@@ -1,4 +1,4 @@
-"""The motifs of a study, under the names that rules use."""
+"""This module holds the motifs of a study, under the names that rules use."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +11,13 @@ from ...data.motifs.motif import CONSENSUS, Motif, consensus_motif, motif_labels
 from ...data.motifs.reader import read_motifs
 from ...data.motifs.sites import GivenSites
 from ...data.source import Source
-from .similarity import LOOK_ALIKE, redundant, similarities
+from .similarity import LOOK_ALIKE, redundant, similarities, stacked_columns
 
 
 @dataclass(frozen=True)
 class Library:
+    """A Library holds the motifs of a study. A motif's row is its place in these lists."""
+
     ids: list[str]
     names: list[str]
     matrices: dict[str, Motif]  # by id; given sites may come without any
@@ -28,11 +30,11 @@ class Library:
 
     @cached_property
     def rows(self) -> dict[str, int]:
-        """By label, and by id."""
+        """Return the row of each motif, both by its label and by its id."""
         return {word: row for words in (self.ids, self.labels) for row, word in enumerate(words)}
 
     def label(self, word: str) -> str:
-        """The label of the motif that a user typed: an id, a unique name or a consensus."""
+        """Return the label of the motif that a user typed: an id, a unique name or a consensus."""
         if word in self.rows:
             return self.labels[self.rows[word]]
         if ids := [id_ for id_, name in zip(self.ids, self.names, strict=True) if name == word]:
@@ -55,6 +57,7 @@ class Library:
 def build_library(
     source: Source | None, given: GivenSites | None, max_similarity: float
 ) -> Library:
+    """Read the motifs. With given sites, these decide which motifs there are."""
     if source is None and given is None:
         raise InputError("Motif rules need 'motifs' with 'promoters' or a 'genome', or 'sites'.")
     read = read_motifs(source) if source else None
@@ -80,11 +83,11 @@ def build_library(
 
 
 def look_alikes(library: Library, label: str) -> pd.DataFrame:
-    """The motifs that resemble this one on either strand, the most alike first."""
+    """List the motifs that resemble this one on either strand, the most alike first."""
     motif = library.motif(label)
     others = {library.label(id_): each for id_, each in library.matrices.items()}
     others.pop(label, None)
-    scores = similarities(motif, list(others.values()), True) if motif and others else []
+    scores = similarities(motif, stacked_columns(list(others.values())), True) if motif else []
     table = pd.DataFrame(zip(others, scores, strict=False), columns=["motif", "similarity"])
     table = table.loc[table["similarity"] > LOOK_ALIKE]
     return table.sort_values("similarity", ascending=False, kind="stable", ignore_index=True)

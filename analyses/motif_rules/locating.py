@@ -1,4 +1,4 @@
-"""From the inputs to sites: where promoters come from, and which motifs are scanned how."""
+"""This module goes from the inputs to sites: it loads the promoters, and has them scanned."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,9 +15,9 @@ from ...data.source import Source
 from ..core.settings import required
 from . import mast
 from .library import Library
-from .scan import scan
+from .scan import refuse_too_many, scan
 from .scoring import Matrix, scoring_matrix
-from .site_index import SiteIndex, index_sites, of_motif, owners
+from .site_index import RuleSites, SiteIndex, index_sites, of_motif
 from .study import Study
 
 DEFAULT_LENGTH = 1000
@@ -30,6 +30,7 @@ def load_promoters(
     length: int | None,
     anchor: str,
 ) -> Promoters | None:
+    """Read the promoters, or cut them from a genome. There are none if only sites are given."""
     if genome is None:
         if genes is not None:
             raise InputError(
@@ -43,6 +44,8 @@ def load_promoters(
 
 @dataclass(frozen=True)
 class Scanner:
+    """A Scanner holds all that a scan needs but the threshold."""
+
     promoters: Promoters | None
     library: Library
     background: np.ndarray
@@ -61,9 +64,12 @@ class Scanner:
         return scoring_matrix(motif, self.background, self.pseudocount, self.scoring)
 
     def mined_matrices(self) -> list[Matrix]:
-        return [
-            self.matrix(self.library.labels[row]) for row in np.flatnonzero(~self.library.dropped)
-        ]
+        rows = np.flatnonzero(~self.library.dropped)
+        return [self.matrix(self.library.labels[row]) for row in rows]
+
+    def check_size(self, threshold: float) -> None:
+        """Raise the error that a scan would, if it would find too many sites."""
+        refuse_too_many(len(self.sequences("A scan").codes), self.mined_matrices(), threshold)
 
 
 def build_scanner(
@@ -73,6 +79,7 @@ def build_scanner(
     pseudocount: float,
     scoring: str,
 ) -> Scanner:
+    """Check the background, or take the promoters' own if none is given."""
     if not background:
         frequencies = promoters.base_frequencies() if promoters else np.full(4, 0.25)
     elif len(background) != 4 or min(background) <= 0 or abs(sum(background) - 1) > 0.02:
@@ -84,6 +91,7 @@ def build_scanner(
 
 
 def find_sites(scanner: Scanner, given: GivenSites | None, threshold: float) -> Sites:
+    """Return the sites of the mined motifs, as they were given or from a scan."""
     dropped = scanner.library.dropped
     if given is not None:
         return given.sites.take(~dropped[given.sites.motif])
@@ -100,6 +108,7 @@ def resolve_overlaps(sites: Sites, overlaps: str) -> Sites:
 
 
 def scan_notices(scanner: Scanner, given: GivenSites | None, threshold: float) -> tuple[str, ...]:
+    """Say what decides whether a word is a site."""
     if given is not None:
         used = "All of the given sites are used: site_p_value and promoter_length do not cut them."
         return (*given.notices, used)
@@ -112,9 +121,9 @@ def scan_notices(scanner: Scanner, given: GivenSites | None, threshold: float) -
     shares = ", ".join(f"{b} {f:.1%}" for b, f in zip("ACGT", scanner.background, strict=True))
     notices = [f"Sites are judged against the background {shares}."]
     if weak:
+        sites = "have no sites" if scanner.scoring == "mast" else "match only their best word"
         notices.append(
-            f"No site of {counted(len(weak), 'short motif')} can reach p < {threshold:g}"
-            f" ({examples(weak)}). A higher site_p_value lets them in."
+            f"Motifs too short to reach p < {threshold:g} {sites}: {len(weak):,} ({examples(weak)})."
         )
     return tuple(notices)
 
@@ -132,7 +141,7 @@ def index_study(sites: Sites, study: Study, library: Library) -> SiteIndex:
 
 
 def scan_one(scanner: Scanner, given: GivenSites | None, threshold: float, label: str) -> Sites:
-    """The sites of a motif that is not mined: a typed consensus, or a dropped look-alike."""
+    """Find the sites of a motif that is not mined: a typed consensus, or a dropped look-alike."""
     if given is None or label not in scanner.library.rows:
         return scan(scanner.sequences("A consensus"), [scanner.matrix(label)], threshold)
     sites = given.sites.take(given.sites.motif == scanner.library.rows[label])
@@ -141,21 +150,23 @@ def scan_one(scanner: Scanner, given: GivenSites | None, threshold: float, label
 
 def sites_of_motif(
     index: SiteIndex, study: Study, library: Library, scan_one: Callable[[str], Sites], label: str
-) -> SiteIndex:
+) -> RuleSites:
+    """Return the sites of one motif, whether or not it is mined."""
     row = library.rows.get(label)
     if row is None or library.dropped[row]:
-        return index_sites(scan_one(label), study.genes, 1)
+        return of_motif(index_sites(scan_one(label), study.genes, 1), 0)
     return of_motif(index, row)
 
 
 def reach(promoters: Promoters | None, length: int | None, sites: Sites) -> int:
-    """How far from the SoT the promoters go."""
+    """Return how far from the SoT the promoters go."""
     known = int(promoters.lengths.max()) if promoters else length
     return max(known or 1, int(sites.end.max(initial=0)))
 
 
 def sites_table(index: SiteIndex, study: Study, library: Library) -> pd.DataFrame:
-    motif, gene = owners(index)
+    """List every site, by gene and then by its distance from the SoT."""
+    motif, gene = index.motif, index.gene
     rows = np.argsort(gene.astype(np.int64) << 20 | index.start, kind="stable")
     return pd.DataFrame(
         {
@@ -170,7 +181,7 @@ def sites_table(index: SiteIndex, study: Study, library: Library) -> pd.DataFram
 
 
 def site_regions(sites: pd.DataFrame, promoters: Promoters | None) -> pd.DataFrame | None:
-    """The sites on the genome, in BED's columns, if the promoters were cut from one."""
+    """Place the sites on the genome, in BED's columns, if the promoters were cut from one."""
     if promoters is None or promoters.loci is None:
         return None
     sites = sites.loc[sites["gene"].isin(promoters.genes)].reset_index(drop=True)

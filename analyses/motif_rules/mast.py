@@ -1,4 +1,4 @@
-"""MAST's E-values and its overlap rule (Bailey and Gribskov 1998)."""
+"""This module has MAST's E-values and its overlap rule (Bailey and Gribskov 1998)."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -17,7 +17,7 @@ from .scoring import Matrix
 def log_combined_p(
     promoters: Promoters, genes: np.ndarray, matrices: Sequence[Matrix]
 ) -> np.ndarray:
-    """ln of each promoter's p over all motifs. A motif that does not fit in it is left out."""
+    """Return ln of each promoter's p over all the motifs that are short enough to lie in it."""
     each = partial(_log_sequence_p, promoters, genes)
     log_p = np.array(parallel_map(each, matrices, "Scoring promoters as MAST does"))
     log_product, motifs = np.nansum(log_p, axis=0), np.isfinite(log_p).sum(axis=0)
@@ -36,7 +36,7 @@ def _log_sequence_p(promoters: Promoters, genes: np.ndarray, matrix: Matrix) -> 
 
 
 def without_overlaps(sites: Sites) -> Sites:
-    """A later site replaces those that it overlaps only if its p is below the product of theirs.
+    """Let a later site replace those that it overlaps, if its p is below the product of theirs.
 
     Later is as MAST goes: motif by motif, each from 5' to 3', the better strand first.
     """

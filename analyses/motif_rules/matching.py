@@ -1,4 +1,4 @@
-"""Which genes fit any one rule, with its windows, orders and gaps."""
+"""This module finds the genes that fit any one rule, with its windows, orders and gaps."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ import numpy as np
 
 from ...data.errors import InputError
 from ..numerics.kernels import kernel
+from .carriers import WHOLE
 from .rule import ANYWHERE, Bound, Rule
-from .site_index import SiteIndex, Window, stack
+from .site_index import RuleSites, Window, stack, up_to
 
 _MAX_STEPS = 300_000_000
 # A rule's limits have a row for each condition, with its link to the one before.
@@ -17,24 +18,28 @@ _NEAR, _FAR, _MIN_GAP, _MAX_GAP, _ORDERED = range(5)
 
 @dataclass(frozen=True)
 class Matcher:
-    sites_of: Callable[[str], SiteIndex]
-    window: Window | None  # for the motifs that have none of their own
+    """A Matcher matches rules against the sites of a study."""
 
-    def sites(self, rule: Rule) -> SiteIndex:
-        """All sites of the rule's motifs, with a row for each condition."""
-        return stack([self.sites_of(motif) for motif in rule.motifs])
+    sites_of: Callable[[str], RuleSites]
+    window: Window | None  # for the motifs that have none of their own
+    length: int = WHOLE  # only the sites within this many bases of the SoT count
+
+    def sites(self, rule: Rule) -> RuleSites:
+        """Return all sites of the rule's motifs, with a row for each condition."""
+        sites = stack([self.sites_of(motif) for motif in rule.motifs])
+        return sites if self.length == WHOLE else up_to(sites, self.length)
 
     def genes(self, rule: Rule) -> np.ndarray:
-        """Whether some assignment of its sites fits the rule, for each gene."""
+        """Mark the genes in which some assignment of the sites fits the rule."""
         steps = np.zeros(1, np.int64)
         fits = _fitting_genes(self.sites(rule), self._limits(rule), steps)
         _check_steps(steps, rule)
         return fits
 
     def values(self, rule: Rule, bound: Bound) -> tuple[np.ndarray, np.ndarray]:
-        """Each start or gap that `bound` could take in each gene, given the rest of the rule.
+        """List each start or gap that `bound` could take in each gene, given the rest of the rule.
 
-        Returns genes and values: distinct pairs, in ascending order.
+        The genes and the values make distinct pairs, in ascending order.
         """
         limits = self._limits(rule.with_range(bound, ANYWHERE))
         steps, row = np.zeros(1, np.int64), bound.position + bound.is_gap
@@ -59,9 +64,9 @@ def _check_steps(steps: np.ndarray, rule: Rule) -> None:
 
 @kernel
 def _fits(
-    sites: SiteIndex, gene: int | np.intp, limits: np.ndarray, at: np.ndarray, steps: np.ndarray
+    sites: RuleSites, gene: int | np.intp, limits: np.ndarray, at: np.ndarray, steps: np.ndarray
 ) -> bool:
-    """Backtracking: `at` holds the site that is tried for each condition."""
+    """Tell by backtracking whether a gene fits. `at` holds the site tried for each condition."""
     first, start, end = sites.first, sites.start, sites.end
     row = 0
     at[0] = first[0, gene] - 1
@@ -89,7 +94,7 @@ def _fits(
 
 
 @kernel
-def _fitting_genes(sites: SiteIndex, limits: np.ndarray, steps: np.ndarray) -> np.ndarray:
+def _fitting_genes(sites: RuleSites, limits: np.ndarray, steps: np.ndarray) -> np.ndarray:
     fits, at = np.zeros(sites.first.shape[1] - 1, np.bool_), np.empty(len(limits), np.int64)
     for gene in range(len(fits)):
         fits[gene] = _fits(sites, gene, limits, at, steps)
@@ -98,7 +103,7 @@ def _fitting_genes(sites: SiteIndex, limits: np.ndarray, steps: np.ndarray) -> n
 
 @kernel
 def _fitting_values(
-    sites: SiteIndex, limits: np.ndarray, row: int, is_gap: bool, steps: np.ndarray
+    sites: RuleSites, limits: np.ndarray, row: int, is_gap: bool, steps: np.ndarray
 ) -> np.ndarray:
     """Narrow the range to each value in turn, and see if the gene still fits."""
     first, start, end = sites.first, sites.start, sites.end
@@ -106,9 +111,10 @@ def _fitting_values(
     at, found = np.empty(len(limits), np.int64), [np.int64(0)][:0]
     for gene in np.flatnonzero(_fitting_genes(sites, limits, steps)):
         for site in range(first[row, gene], first[row, gene + 1]):
-            for other in (
-                range(first[row - 1, gene], first[row - 1, gene + 1]) if is_gap else range(1)
-            ):
+            others = range(1)
+            if is_gap:
+                others = range(first[row - 1, gene], first[row - 1, gene + 1])
+            for other in others:
                 gap = max(start[other] - end[site], start[site] - end[other])
                 limits[row, column] = limits[row, column + 1] = gap if is_gap else start[site]
                 if _fits(sites, gene, limits, at, steps):

@@ -1,212 +1,273 @@
-"""Counting every pattern of motifs that enough genes have, in each cell type.
+"""This module tests every pattern against every cell type, and keeps the tests that matter.
 
-Sites that share no base lie in some order along the promoter. So a set of motifs fits a gene
-exactly if one of its orders does, and an order fits if taking the nearest site each time works.
+All tests of single motifs are kept. A longer rule is listed only if each of its motifs adds to the
+rest, so in a large study nearly all of them can be counted and then forgotten.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint64
 
 from ...data.errors import InputError
 from ..core.work import blocks, parallel_map
-from ..numerics.bitsets import count_shared, lowest_bit, pack, popcount
-from ..numerics.kernels import kernel
-from ..numerics.vectors import load, repeated, store, widened
-from ..rules.measures import min_count
-from .site_index import SiteIndex
+from ..numerics.stats import ascending, log_p_values
+from ..rules.measures import Counts
+from . import pattern_tests
+from .adjustment import Adjustment
+from .carriers import WHOLE, Carriers, find_carriers
+from .pattern_tests import Strata
+from .patterns import Patterns, motif_sets, padded, supported_patterns
+from .screening import least_z, screen_pairs
+from .site_index import SiteIndex, Window
 from .study import Study
 
-MAX_MOTIFS = 4
-MAX_TESTS = 20_000_000
-NO_MOTIF = -1
-_COLUMNS = 16  # cell types that are counted at once
+MAX_LISTED = 20_000_000
+_CHANCE_TESTS_KEPT = 250
+_TESTS_PER_JOB = 2000
+
+Kind = tuple[int, bool]  # a rule's number of motifs, and whether they are in order
 
 
 @dataclass(frozen=True)
-class Patterns:
-    motifs: (
-        np.ndarray
-    )  # pattern × MAX_MOTIFS: ascending, or if ordered, farthest from the SoT first
+class Tests:
+    """Tests holds some patterns against some cell types, with an entry in each array for each."""
+
+    motifs: np.ndarray  # as in `Patterns`
     ordered: np.ndarray
+    column: np.ndarray  # among the study's mined cell types
     n_antecedent: np.ndarray
-    n_both: np.ndarray  # pattern × mined cell type
-    min_count: int
+    n_both: np.ndarray
+    log_p: np.ndarray
+    log_p_added: np.ndarray  # NaN for one motif
+    log_p_order: np.ndarray  # NaN without an order
+    excess: np.ndarray  # how many more genes fit both sides than the strata lead one to expect
+
+    def take(self, rows: np.ndarray) -> "Tests":
+        return Tests(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return (self.motifs != NO_MOTIF).sum(axis=1)
+        return Patterns(self.motifs, self.ordered).sizes
 
     @cached_property
-    def _sorted_keys(self) -> tuple[np.ndarray, np.ndarray]:
-        keys = _keys(self.motifs, self.ordered)
-        order = np.argsort(keys)
-        return keys[order], order
-
-    def find(self, motifs: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-        """The row of each of these patterns, or -1."""
-        keys, order = self._sorted_keys
-        wanted = _keys(motifs, ordered)
-        if not len(keys):
-            return np.full(len(wanted), -1)
-        at = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
-        return np.where(keys[at] == wanted, order[at], -1)
+    def weakest_log_p(self) -> np.ndarray:
+        return np.fmax(self.log_p, np.fmax(self.log_p_added, self.log_p_order))
 
 
-def _keys(motifs: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    digits = motifs.astype(np.int64) + 1
-    return digits @ (2 << 15 * np.arange(motifs.shape[1])) + (ordered & (digits[:, 1] > 0))
+@dataclass(frozen=True)
+class Mined:
+    """Mined holds the tests that were kept, by ascending p, and how many there were in all."""
+
+    tests: Tests
+    counts: Counts
+    log_p_unadjusted: np.ndarray
+    n_tests: dict[Kind, int]
+    min_count: int
 
 
-class _Carriers(NamedTuple):
-    """The genes with each motif. These two sites are all that the ends of a pattern need."""
+def largest_kept_p(kind: Kind, n_tests: int) -> float:
+    """Return the p that all comparisons of a test must reach, for it to be kept and ranked.
 
-    has_site: np.ndarray  # motif × word
-    first: np.ndarray  # motif × word: where that word's genes begin in the next two
-    nearest_end: np.ndarray
-    farthest_start: np.ndarray
-
-
-def _carriers(index: SiteIndex) -> _Carriers:
-    begins, ends = index.first[:, :-1], index.first[:, 1:]
-    has_site = pack(is_carrier := ends > begins)
-    sizes = np.bitwise_count(has_site)
-    return _Carriers(
-        has_site,
-        np.cumsum(sizes, dtype=np.int64).reshape(sizes.shape) - sizes,
-        np.minimum.reduceat(index.end, begins[is_carrier]),
-        index.start[ends[is_carrier] - 1],
-    )
+    The rest count as p = 1, which can only raise a q. At an FDR of 0.05 that loses nothing until
+    5,000 rules of one kind are significant.
+    """
+    size, _ordered = kind
+    return 1.0 if size == 1 else min(_CHANCE_TESTS_KEPT / max(n_tests, 1), 1.0)
 
 
-def mine(index: SiteIndex, study: Study, min_support: float, max_motifs: int) -> Patterns:
-    """All patterns of up to `max_motifs` different motifs whose genes reach the support."""
-    if len(index.first) >= 1 << 15:
-        raise InputError(f"There are {len(index.first):,} motifs; the limit is 32,767.")
-    least = min_count(min_support, len(study.genes))
-    carriers, n_types = _carriers(index), len(study.mined)
-    expressed = np.zeros((len(study.genes), -(-n_types // _COLUMNS) * _COLUMNS), np.uint8)
-    expressed[:, :n_types] = study.expressed[:, study.mined]
-    count = partial(_count, index, carriers, expressed, n_types, least)
-    room = MAX_TESTS // max(n_types, 4)  # a pattern weighs as much as four tests
-    sets = np.empty((1, 0), np.int32)
-    parts = [count(np.empty((0, 1), np.int32))]
-    for size in range(1, max_motifs + 1):
-        sets = _extend(sets, carriers.has_site, least, room + 1)
-        if len(sets) > room:
-            raise _too_many(size, least)
-        for batch in blocks(len(sets), 50_000):  # so that a refusal comes before memory is spent
-            found = parallel_map(
-                count, [sets[batch][rows] for rows in blocks(len(sets[batch]), 2000)]
-            )
-            parts += found
-            if (room := room - sum(len(part[0]) for part in found)) < 0:
-                raise _too_many(size, least)
-    return Patterns(*map(np.concatenate, zip(*parts, strict=True)), least)  # type: ignore[call-arg]
+def keeps_all(prune: str, fdr_family: str) -> bool:
+    """Tell whether the settings need every test, to list it or to rank it."""
+    return prune == "none" or fdr_family != "tested"
 
 
-def _too_many(size: int, least: int) -> InputError:
-    return InputError(
-        f"Rules of {size} motifs at a support of {least:,} would make over {MAX_TESTS:,} tests,"
-        " which is the limit. Raise min_support, lower max_motifs, or pick fewer cell_types."
-    )
+def carriers_by_length(
+    index: SiteIndex, window: Window | None, adjustment: Adjustment, study: Study
+) -> dict[int, Carriers]:
+    """Find the carriers in whole promoters, and in each length that some tests are cut to."""
+    lengths = {WHOLE, *adjustment.lengths[study.mined].tolist()}
+    return {length: find_carriers(index, window, length) for length in sorted(lengths)}
 
 
-@kernel
-def _extend(sets: np.ndarray, has_site: np.ndarray, least: int, most: int) -> np.ndarray:
-    """Each set with one later motif, where `least` genes have sites of them all."""
-    size = sets.shape[1]
-    larger = np.empty((min(most, len(sets) * len(has_site)), size + 1), np.int32)
-    count = 0
-    for motifs in sets:
-        genes = ~np.zeros(has_site.shape[1], np.uint64)
-        for motif in motifs:
-            genes &= has_site[motif]
-        for motif in range(motifs[-1] + 1 if size else 0, len(has_site)):
-            if count_shared(genes, has_site[motif]) >= least:
-                if count == most:
-                    return larger
-                for i in range(size):
-                    larger[count, i] = motifs[i]
-                larger[count, size] = motif
-                count += 1
-    return larger[:count].copy()
-
-
-def _count(
-    index: SiteIndex,
-    carriers: _Carriers,
-    expressed: np.ndarray,
-    n_types: int,
-    least: int,
-    sets: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    size = sets.shape[1]
-    orders = np.array(list(permutations(range(size))), np.uint8)
-    n_antecedent = np.zeros((len(sets), len(orders) + 1), np.int32)
-    n_both = np.zeros((*n_antecedent.shape, expressed.shape[1]), np.int32)
-    _count_orders(index, carriers, expressed, sets, orders, n_antecedent, n_both)
-    kept = n_antecedent >= least
-    kept[:, 1:] &= size > 1
-    row, variant = np.nonzero(kept)
-    motifs = np.full((len(row), MAX_MOTIFS), NO_MOTIF, np.int32)
-    motifs[:, :size] = sets[row[:, None], orders[np.maximum(variant - 1, 0)]]
-    return motifs, variant > 0, n_antecedent[kept], n_both[..., :n_types][kept]
-
-
-@kernel
-def _count_orders(
-    index: SiteIndex,
-    carriers: _Carriers,
-    expressed: np.ndarray,
-    sets: np.ndarray,
-    orders: np.ndarray,
-    n_antecedent: np.ndarray,
-    n_both: np.ndarray,
+def refuse_too_many(
+    carriers: Carriers, n_types: int, min_count: int, max_motifs: int, keep_all: bool
 ) -> None:
-    """Fill the counts by set and variant. Variant 0 is unordered, and each order follows."""
-    first, start, end = index.first, index.start, index.end
-    has_site, first_carrier, nearest_end, farthest_start = carriers
-    size, width = sets.shape[1], expressed.shape[1]
-    fitting = np.empty((len(orders) + 1, len(expressed) + 1), np.uint32)
-    places = np.empty(size, np.uint64)
-    for row in range(len(sets)):
-        for word in range(has_site.shape[1]):
-            genes = ~uint64(0)
-            for i in range(size):
-                genes &= has_site[uint64(sets[row, i]), word]
-            while genes:
-                gene, earlier = 64 * word + lowest_bit(genes), (genes - uint64(1)) & ~genes
-                genes &= genes - uint64(1)
-                for i in range(size):
-                    motif = uint64(sets[row, i])
-                    places[i] = first_carrier[motif, word] + popcount(
-                        has_site[motif, word] & earlier
-                    )
-                fits_any = False
-                for order in range(len(orders)):
-                    free_from = nearest_end[places[orders[order, size - 1]]]
-                    for i in range(size - 2, 0, -1):
-                        motif, nearest = uint64(sets[row, orders[order, i]]), 1 << 30
-                        for site in range(first[motif, gene], first[motif, gene + 1]):
-                            if start[site] >= free_from:
-                                nearest = min(nearest, end[site])
-                        free_from = nearest
-                    fits = (size == 1) | (farthest_start[places[orders[order, 0]]] >= free_from)
-                    # Written in any case, because a branch would be wrong half of the time.
-                    fitting[order + 1, uint64(n_antecedent[row, order + 1])] = gene
-                    n_antecedent[row, order + 1] += fits
-                    fits_any |= fits
-                fitting[0, uint64(n_antecedent[row, 0])] = gene
-                n_antecedent[row, 0] += fits_any
-        for variant in range(len(fitting)):
-            for column in range(0, width, _COLUMNS):
-                total = repeated(np.int32(0), _COLUMNS)
-                for i in range(n_antecedent[row, variant]):
-                    at = fitting[variant, i] * width + column
-                    total = total + widened(load(expressed, at, _COLUMNS))
-                store(n_both, (row * len(fitting) + variant) * width + column, total)
+    """Raise an error, before any test is run, if these settings would go past a limit."""
+    if max_motifs > 2:
+        motif_sets(carriers, max_motifs, min_count)
+    if not keep_all:
+        return
+    n_patterns = 0
+    for size in range(1, max_motifs + 1):
+        n_patterns += len(supported_patterns(carriers, size, min_count).ordered)
+        if n_patterns * n_types > MAX_LISTED:
+            raise InputError(
+                f"These settings keep every test, and there are over {MAX_LISTED:,}. Set prune to"
+                ' "longer" and fdr_family to "tested", which keep only those that can be significant.'
+            )
+
+
+def mine(
+    carriers: dict[int, Carriers],
+    study: Study,
+    adjustment: Adjustment,
+    min_count: int,
+    max_motifs: int,
+    test: str,
+    keep_all: bool,
+) -> Mined:
+    """Test all patterns of up to `max_motifs` different motifs that `min_count` genes fit."""
+    refuse_too_many(carriers[WHOLE], len(study.mined), min_count, max_motifs, keep_all)
+    miner = _Miner(carriers[WHOLE], list(_batches(carriers, study, adjustment)), min_count)
+    parts, n_tests = [], {}
+    for size in range(1, max_motifs + 1):
+        if size == 2 and not keep_all and test == "fisher":
+            found, n_patterns = miner.test_promising_pairs()
+        else:
+            found, n_patterns = miner.test_all(size, may_give_up=not keep_all and test == "fisher")
+        parts += found
+        for ordered, count in zip((False, True), n_patterns, strict=True):
+            n_tests[size, ordered] = count * len(study.mined)
+    columns = [[getattr(part, field.name) for part in parts] for field in fields(Tests)]
+    return _sorted(Tests(*map(np.concatenate, columns)), study, test, n_tests, min_count, keep_all)
+
+
+def is_ranked(tests: Tests, n_tests: dict[Kind, int]) -> np.ndarray:
+    """Mark the tests whose comparisons all reach `largest_kept_p`."""
+    limits = np.ones((max(n_tests)[0] + 1, 2))
+    for (size, ordered), count in n_tests.items():
+        limits[size, int(ordered)] = largest_kept_p((size, ordered), count)
+    return tests.weakest_log_p <= np.log(limits)[tests.sizes, tests.ordered.astype(int)]
+
+
+def _sorted(
+    tests: Tests, study: Study, test: str, n_tests: dict[Kind, int], min_count: int, keep_all: bool
+) -> Mined:
+    """Add the plain test, drop what need not be kept, and sort the rest by p."""
+    n_consequent = study.n_expressing[study.mined][tests.column]
+    counts = Counts(len(study.genes), tests.n_antecedent, n_consequent, tests.n_both)
+    unadjusted = log_p_values(*counts.table, test)
+    if test != "fisher":
+        tests.log_p[:] = unadjusted
+    rows = np.arange(len(unadjusted))
+    if not keep_all:
+        rows = rows[is_ranked(tests, n_tests)]
+    rows = rows[ascending(tests.log_p[rows])]
+    return Mined(tests.take(rows), counts[rows], unadjusted[rows], n_tests, min_count)
+
+
+class _Batch(NamedTuple):
+    """A _Batch holds the cell types whose tests look at the same length of the promoters."""
+
+    columns: np.ndarray  # among the mined cell types
+    expressed: np.ndarray  # cell type × gene
+    carriers: Carriers
+    strata: Strata
+
+
+def _batches(
+    carriers: dict[int, Carriers], study: Study, adjustment: Adjustment
+) -> Iterator[_Batch]:
+    for length, own in carriers.items():
+        columns = np.flatnonzero(adjustment.lengths[study.mined] == length)
+        if len(columns):
+            expressed = np.ascontiguousarray(study.expressed.T[study.mined[columns]])
+            strata = pattern_tests.tabulate_motifs(own, adjustment.cells[study.mined[columns]])
+            yield _Batch(columns, expressed, own, strata)
+
+
+@dataclass(frozen=True)
+class _Miner:
+    """Each method returns tests, and how many patterns there are without and with an order."""
+
+    whole: Carriers
+    batches: list[_Batch]
+    min_count: int
+
+    def test_all(self, size: int, may_give_up: bool) -> tuple[list[Tests], tuple[int, int]]:
+        patterns = supported_patterns(self.whole, size, self.min_count)
+        n_ordered = int(patterns.ordered.sum())
+        n_patterns = len(patterns.ordered) - n_ordered, n_ordered
+        min_z = self._least_z(size, n_patterns) if may_give_up else -np.inf
+        found = []
+        for batch in self.batches:
+            per_job = max(_TESTS_PER_JOB // len(batch.columns), len(patterns.ordered) // 500, 1)
+            parts = blocks(max(len(patterns.ordered), 1), per_job)
+            jobs = [(patterns.take(rows), None) for rows in parts]
+            found += self._run(batch, jobs, min_z)
+        return found, n_patterns
+
+    def test_promising_pairs(self) -> tuple[list[Tests], tuple[int, int]]:
+        # The screen needs the number of pairs, which it counts itself. So it starts from the number
+        # of possible pairs, and is run again only if that was far too high.
+        n_motifs = int((self.whole.n_carriers >= self.min_count).sum())
+        n_possible = n_motifs * (n_motifs - 1) // 2
+        min_z = self._least_z(2, (n_possible, n_possible))
+        if min_z == -np.inf:
+            return self.test_all(2, may_give_up=True)
+        promising, n_patterns = self._screen(min_z)
+        needed_z = self._least_z(2, n_patterns)
+        if needed_z == -np.inf:
+            return self.test_all(2, may_give_up=True)
+        if needed_z < min_z - 0.1:
+            promising, _ = self._screen(needed_z)
+        found = []
+        for batch, tests in zip(self.batches, promising, strict=True):
+            tests = tests[np.lexsort(tests.T[::-1])]  # so that ties do not depend on the jobs
+            parts = [tests[rows] for rows in blocks(max(len(tests), 1), _TESTS_PER_JOB)]
+            jobs = [(Patterns(padded(part[:, :2]), part[:, 2] > 0), part[:, 3]) for part in parts]
+            found += self._run(batch, jobs, needed_z)
+        return found, n_patterns
+
+    def _least_z(self, size: int, n_patterns: tuple[int, int]) -> float:
+        """Return the lower of the two kinds' thresholds. Where there is no order, there is one."""
+        n_types = sum(len(batch.columns) for batch in self.batches)
+        fewest = min(count for count in n_patterns if count) if any(n_patterns) else 0
+        return least_z(largest_kept_p((size, False), fewest * n_types))
+
+    def _screen(self, min_z: float) -> tuple[list[np.ndarray], tuple[int, int]]:
+        promising, counted = [], None
+        for batch in self.batches:
+            is_whole = batch.carriers is self.whole  # the support goes by whole promoters
+            min_count = self.min_count if is_whole else 1
+            screened = screen_pairs(batch.carriers, batch.strata.cells, min_count, min_z)
+            promising.append(screened.tests)
+            if is_whole:
+                counted = screened
+        if counted is None:
+            no_cells = np.empty((0, self.whole.n_genes), np.uint8)
+            counted = screen_pairs(self.whole, no_cells, self.min_count, min_z)
+        return promising, (counted.n_unordered, counted.n_ordered)
+
+    def _run(
+        self, batch: _Batch, jobs: list[tuple[Patterns, np.ndarray | None]], min_z: float
+    ) -> list[Tests]:
+        job = partial(_test_job, self.whole, batch, self.min_count, min_z)
+        return parallel_map(job, jobs, "Testing rules")
+
+
+def _test_job(
+    whole: Carriers,
+    batch: _Batch,
+    min_count: int,
+    min_z: float,
+    job: tuple[Patterns, np.ndarray | None],
+) -> Tests:
+    """Test each pattern against its own cell type of the batch, or with None against them all."""
+    patterns, column = job
+    pattern = np.arange(len(patterns.ordered))
+    if column is None:
+        pattern, column = np.divmod(
+            np.arange(len(pattern) * len(batch.columns)), len(batch.columns)
+        )
+    column = column.astype(np.int64)
+    results = pattern_tests.run_tests(
+        batch.carriers, batch.strata, patterns, pattern, column, min_z
+    )
+    is_done = ~np.isnan(results[:, pattern_tests.LOG_P])
+    pattern, column, results = pattern[is_done], column[is_done], results[is_done]
+    counts = pattern_tests.count_genes(whole, batch.expressed, patterns, pattern, column)
+    tests = Tests(*patterns.take(pattern), batch.columns[column], *counts, *results.T)
+    return tests.take(np.flatnonzero(tests.n_antecedent >= min_count))

@@ -1,4 +1,4 @@
-"""A motif rule as a value: its text, and the edits that refine it."""
+"""This module defines a motif rule as a value, with its text and the edits that refine it."""
 
 import re
 from collections.abc import Hashable
@@ -19,6 +19,8 @@ _EXAMPLE = "pha-4[0:200] > cnd-1 -> ASE"
 
 @dataclass(frozen=True)
 class Condition:
+    """A Condition asks for a site of a motif, anywhere or in a window."""
+
     motif: str
     window: Window | None = None
 
@@ -28,7 +30,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Link:
-    """How a condition lies to the next: farther from the SoT if ordered, and `gap` bases apart."""
+    """A Link puts a condition farther from the SoT than the next, or `gap` bases from it."""
 
     ordered: bool = False
     gap: Window | None = None
@@ -39,7 +41,7 @@ class Link:
 
 @dataclass(frozen=True)
 class Bound:
-    """One of a rule's ranges: the window of a condition, or the gap of a link."""
+    """A Bound names one of a rule's ranges: the window of a condition, or the gap of a link."""
 
     position: int
     is_gap: bool = False
@@ -47,6 +49,8 @@ class Bound:
 
 @dataclass(frozen=True)
 class Rule:
+    """A Rule says that genes with some sites in their promoters are expressed in a cell type."""
+
     conditions: tuple[Condition, ...]
     links: tuple[Link, ...]
     cell_type: str | None  # None stands for each one in turn
@@ -68,14 +72,19 @@ class Rule:
         return [condition.motif for condition in self.conditions]
 
     @property
+    def kind(self) -> tuple[int, bool]:
+        """Return the number of motifs, and whether any of them are in order."""
+        return len(self.conditions), any(link.ordered for link in self.links)
+
+    @property
     def bounds(self) -> list[Bound]:
-        """The windows and gaps that are set."""
+        """Return the windows and gaps that are set."""
         windows = [Bound(i) for i, each in enumerate(self.conditions) if each.window]
         return windows + [Bound(i, True) for i, link in enumerate(self.links) if link.gap]
 
     @property
     def identity(self) -> Hashable:
-        """The same for spellings that differ only in the order around a plain `&`."""
+        """Return a value that is the same whatever the order of the motifs around a plain `&`."""
         chains = [[str(self.conditions[0])]]
         for link, condition in zip(self.links, self.conditions[1:], strict=True):
             if link == Link():
@@ -110,7 +119,7 @@ class Rule:
         )
 
     def swapped(self, link: int) -> "Rule":
-        """With the conditions on the two sides of this link exchanged."""
+        """Return the rule with the conditions on the two sides of this link exchanged."""
         pair = self.conditions[link : link + 2][::-1]
         return replace(self, conditions=self.conditions[:link] + pair + self.conditions[link + 2 :])
 
@@ -119,7 +128,7 @@ class Rule:
         return Rule((*self.conditions, Condition(motif)), (*self.links, Link()), self.cell_type)
 
     def without(self, position: int) -> "Rule":
-        """Its neighbours stay in order if it lay in order between them."""
+        """Remove a condition. Its neighbours stay in order if it lay in order between them."""
         around = self.links[max(position - 1, 0) : position + 1]
         bridge = (Link(all(link.ordered for link in around)),) if len(around) == 2 else ()
         links = self.links[: max(position - 1, 0)] + bridge + self.links[position + 1 :]
@@ -127,11 +136,12 @@ class Rule:
         return Rule(conditions, links, self.cell_type)
 
     def is_minable(self) -> bool:
-        """Whether it has the form of a mined rule: no ranges, and one kind of link."""
+        """Tell whether it has the form of a mined rule: no ranges, and one kind of link."""
         return not self.bounds and len(list(groupby(self.links))) <= 1
 
 
 def parse_rule(library: Library, study: Study, text: str) -> Rule:
+    """Read a rule's text, and check its motifs and its cell type against the study."""
     names, signs, consequent = split_rule(text, _EXAMPLE)
     _check_size(len(names))
     conditions = tuple(Condition(library.label(name.text), _range(name)) for name in names)

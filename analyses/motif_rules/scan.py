@@ -1,4 +1,4 @@
-"""Finding the sites of all motifs, on both strands.
+"""This module finds the sites of all motifs, on both strands.
 
 A table holds, for each 4-mer at each place in a motif, the deficits of 64 strands of motifs as a
 byte each, scaled so that 255 rules a site out. A few vector sums thus rule out nearly every
@@ -23,14 +23,14 @@ from ..numerics.kernels import kernel
 from ..numerics.vectors import aligned_zeros, load, saturating_add, unsaturated
 from .scoring import Matrix
 
-MAX_SITES = 30_000_000
+MAX_SITES = 50_000_000
 _STRANDS = 64
 _RULED_OUT = 255
 _BASES_PER_JOB = 1 << 18
 
 
 class _Table(NamedTuple):
-    """Up to `_STRANDS` strands: each motif's forward one, and then its reverse."""
+    """A _Table scores up to `_STRANDS` strands at once: each motif's forward one, and then its reverse."""
 
     motifs: np.ndarray
     widths: np.ndarray
@@ -41,8 +41,8 @@ class _Table(NamedTuple):
 
 
 def scan(promoters: Promoters, matrices: Sequence[Matrix], threshold: float) -> Sites:
-    """Every site with p below `threshold`."""
-    _refuse_too_many(len(promoters.codes), matrices, threshold)
+    """Find every site with a p below `threshold`, and every best word of a motif."""
+    refuse_too_many(len(promoters.codes), matrices, threshold)
     # A table costs as much as its widest motif.
     by_width = np.argsort([len(matrix.deficits) for matrix in matrices], kind="stable")[::-1]
     groups = [
@@ -62,22 +62,38 @@ def scan(promoters: Promoters, matrices: Sequence[Matrix], threshold: float) -> 
 
 
 def best_deficits(promoters: Promoters, genes: np.ndarray, matrix: Matrix) -> np.ndarray:
-    """The deficit of the best site in each of these promoters, or -1 where none fits."""
+    """Return the deficit of the best site in each of these promoters, or -1 where none fits."""
     both = _by_four_mer(_stacked([matrix, matrix.reverse()]))
     return _best(promoters.codes, promoters.offsets, genes, both, len(matrix.deficits))
 
 
-def _refuse_too_many(bases: int, matrices: Sequence[Matrix], threshold: float) -> None:
-    rates = [each.p_values(0)[0] if each.is_consensus else threshold for each in matrices]
-    if (expected := 2 * bases * sum(rates)) > MAX_SITES:
-        raise InputError(
-            f"The scan would find about {expected:,.0f} sites; the limit is {MAX_SITES:,}."
-            " Lower site_p_value, or use fewer or more specific motifs."
+def refuse_too_many(n_bases: int, matrices: Sequence[Matrix], threshold: float) -> None:
+    """Raise an error if a scan would find too many sites, and name a threshold that would not."""
+    rate_of_best = np.array([each.p_values(0)[0] for each in matrices])
+    follows_threshold = np.array([not each.is_consensus for each in matrices])
+
+    def n_expected(threshold: float) -> float:
+        return (
+            2 * n_bases * np.maximum(rate_of_best, np.where(follows_threshold, threshold, 0)).sum()
         )
+
+    if n_expected(threshold) <= MAX_SITES:
+        return
+    round_values = [digit * 10.0**power for power in range(-2, -10, -1) for digit in (5, 2, 1)]
+    workable = [value for value in round_values if n_expected(value) <= MAX_SITES]
+    if workable:
+        remedy = f"Set site_p_value to {workable[0]:g}."
+    else:
+        share = MAX_SITES / n_expected(round_values[-1])
+        remedy = f"The shortest motifs alone match too often. Keep {share:.0%} of the sequences."
+    raise InputError(
+        f"The scan would find about {n_expected(threshold):,.0f} sites; the limit is"
+        f" {MAX_SITES:,}. {remedy}"
+    )
 
 
 def _stacked(strands: Sequence[Matrix]) -> np.ndarray:
-    """Strand × position × base, padded with zeros to whole blocks of four positions."""
+    """Return strand × position × base, padded with zeros to whole blocks of four positions."""
     widest = max(len(strand.deficits) for strand in strands)
     deficits = np.zeros((len(strands), -(-widest // 4) * 4, 4), np.int32)
     for padded, strand in zip(deficits, strands, strict=True):
@@ -86,7 +102,7 @@ def _stacked(strands: Sequence[Matrix]) -> np.ndarray:
 
 
 def _by_four_mer(deficits: np.ndarray) -> np.ndarray:
-    """Strand × block × 4-mer."""
+    """Sum the deficits of each 4-mer in each block, as strand × block × 4-mer."""
     sums = deficits[:, ::4]
     for place in range(1, 4):
         sums = (sums[..., None] + deficits[:, place::4, None]).reshape(*sums.shape[:2], -1)
@@ -117,6 +133,7 @@ def _table(threshold: float, matrices: dict[int, Matrix]) -> _Table:
 
 
 def _sites(tables: Sequence[_Table], job: tuple[int, np.ndarray, np.ndarray]) -> list[np.ndarray]:
+    """Scan some promoters, and return the columns of `Sites`."""
     first_gene, codes, offsets = job
     words = _four_mers(codes, max(table.deficits.shape[1] for table in tables))
     found, parts = np.empty((4, len(codes) // 32 + 1000), np.int32), []
@@ -132,7 +149,7 @@ def _sites(tables: Sequence[_Table], job: tuple[int, np.ndarray, np.ndarray]) ->
 
 @kernel
 def _four_mers(codes: np.ndarray, padding: int) -> np.ndarray:
-    """The 4-mer that starts at each position. An unknown base reads as A."""
+    """Return the 4-mer that starts at each position. An unknown base reads as A."""
     words, word = np.zeros(len(codes) + padding, np.uint8), 0
     for i in range(len(codes) - 1, -1, -1):
         words[i] = word = word >> 2 | (codes[i] & 3) << 6
@@ -143,7 +160,7 @@ def _four_mers(codes: np.ndarray, padding: int) -> np.ndarray:
 def _find(
     codes: np.ndarray, words: np.ndarray, offsets: np.ndarray, table: _Table, found: np.ndarray
 ) -> int:
-    """Fill `found` with gene, strand, start and place in `p_values`. Returns how many there are."""
+    """Fill `found` with gene, strand, start and place in `p_values`, and count the sites."""
     _, widths, rough, deficits, first_p, _ = table
     gene = count = 0
     for at in range(len(codes)):

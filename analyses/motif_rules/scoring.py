@@ -1,10 +1,10 @@
-"""Motifs as integer matrices, with the exact p-value of each score.
+"""This module turns motifs into integer matrices, with the exact p-value of each score.
 
 A matrix holds deficits: how far each base falls short of the best base at its position. The best
 site has the deficit 0, so the few scores that matter come first in the dynamic programming.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,17 +20,20 @@ _LEAST_PROBABILITY = 1e-30  # stands for 0, when there is no pseudocount
 
 @dataclass(frozen=True)
 class Matrix:
+    """A Matrix scores the words of one strand against a motif."""
+
     deficits: np.ndarray  # width × ACGT
     background: np.ndarray
     is_consensus: bool
+    has_best_word: bool = True  # whether its best word is a site, however common that is
 
     def p_values(self, most: int | None = None) -> np.ndarray:
-        """P(deficit ≤ d) in random sequence, for each d up to `most`."""
+        """Return P(deficit ≤ d) in random sequence, for each d up to `most`."""
         most = self._worst if most is None else min(most, self._worst)
         return _cumulative(self.deficits, self.background, most)
 
     def p_values_below(self, threshold: float) -> np.ndarray:
-        """The p of each deficit that makes a site. Empty if even the best falls short."""
+        """Return the p of each deficit that makes a site."""
         if self.is_consensus:
             return self.p_values(0)
         # Rounding deficits up on a coarse scale bounds, cheaply, how far the fine one must go.
@@ -38,7 +41,7 @@ class Matrix:
         bound = _cumulative(coarse, self.background, 64 * STEPS_PER_NAT // _COARSE)
         steps = bound.searchsorted(threshold)
         p = self.p_values(int(steps + 1) * _COARSE if steps < len(bound) else None)
-        return p[: p.searchsorted(threshold)]
+        return p[: max(p.searchsorted(threshold), int(self.has_best_word))]
 
     @cached_property
     def _worst(self) -> int:
@@ -46,12 +49,13 @@ class Matrix:
 
     def reverse(self) -> "Matrix":
         deficits = np.ascontiguousarray(self.deficits[::-1, ::-1])
-        return Matrix(deficits, self.background, self.is_consensus)
+        return replace(self, deficits=deficits)
 
 
 def scoring_matrix(
     motif: Motif, background: np.ndarray, pseudocount: float, scoring: str
 ) -> Matrix:
+    """Score a motif by its log-odds, exactly or rounded as MAST rounds them."""
     if motif.is_consensus:
         return Matrix((motif.counts == 0).astype(np.int32), background, True)
     counts = motif.counts + pseudocount * background
@@ -63,11 +67,12 @@ def scoring_matrix(
     else:
         scores = scores * STEPS_PER_NAT
     deficits = np.rint(scores.max(axis=1, keepdims=True) - scores).astype(np.int32)
-    return Matrix(deficits, background, False)
+    return Matrix(deficits, background, False, has_best_word=scoring != "mast")
 
 
 @kernel
 def _cumulative(deficits: np.ndarray, background: np.ndarray, most: int) -> np.ndarray:
+    """Return the distribution function of the deficit, by dynamic programming."""
     mass, following = np.zeros(most + 1), np.zeros(most + 1)
     mass[0] = 1.0
     for position in range(len(deficits)):

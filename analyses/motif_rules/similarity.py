@@ -1,6 +1,10 @@
-"""How alike two motifs are: the best sum of column correlations, over the shorter width."""
+"""This module measures how alike two motifs look.
+
+Their similarity is the best sum of column correlations, over all offsets, per column of the shorter.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,33 +14,41 @@ from ..numerics.kernels import kernel
 LOOK_ALIKE = 0.6
 
 
-def similarities(motif: Motif, others: Sequence[Motif], either_strand: bool = False) -> np.ndarray:
-    columns, bounds = _columns(others)
-    own = _columns([motif])[0]
-    strands = (own, np.ascontiguousarray(own[::-1, ::-1])) if either_strand else (own,)
-    return np.max([_best_alignments(each, columns, bounds) for each in strands], axis=0)
+class Columns(NamedTuple):
+    """These are the columns of some motifs, scaled so that a dot product is Pearson's r."""
+
+    values: np.ndarray  # column × ACGT
+    bounds: np.ndarray  # where each motif starts, and the number of columns
+
+
+def stacked_columns(motifs: Sequence[Motif]) -> Columns:
+    matrices = [each.probabilities if each.log_odds is None else each.log_odds for each in motifs]
+    values = np.concatenate([np.empty((0, 4)), *matrices])
+    values = values - values.mean(axis=1, keepdims=True)
+    lengths = np.linalg.norm(values, axis=1, keepdims=True)
+    bounds = np.cumsum([0, *(each.width for each in motifs)])
+    return Columns(np.ascontiguousarray(values / np.where(lengths > 1e-9, lengths, np.inf)), bounds)
+
+
+def similarities(motif: Motif, others: Columns, either_strand: bool = False) -> np.ndarray:
+    """Return the similarity of one motif to each of the others."""
+    own = stacked_columns([motif]).values
+    scores = _best_alignments(own, *others)
+    if either_strand:
+        reverse = np.ascontiguousarray(own[::-1, ::-1])
+        scores = np.maximum(scores, _best_alignments(reverse, *others))
+    return scores
 
 
 def redundant(motifs: Sequence[Motif], max_similarity: float) -> np.ndarray:
-    """Which motifs are more like an earlier one than `max_similarity`."""
+    """Mark the motifs that are more like an earlier one than `max_similarity`."""
     dropped = np.zeros(len(motifs), dtype=bool)
     if max_similarity < 1:
-        columns, bounds = _columns(motifs)
+        values, bounds = stacked_columns(motifs)
         for i in range(1, len(motifs)):
-            own = columns[bounds[i] : bounds[i + 1]]
-            dropped[i] = _best_alignments(own, columns, bounds[: i + 1]).max() > max_similarity
+            own = values[bounds[i] : bounds[i + 1]]
+            dropped[i] = _best_alignments(own, values, bounds[: i + 1]).max() > max_similarity
     return dropped
-
-
-def _columns(motifs: Sequence[Motif]) -> tuple[np.ndarray, np.ndarray]:
-    """All columns, centred and of unit length, so that a dot product is Pearson's r."""
-    columns = np.concatenate(
-        [each.probabilities if each.log_odds is None else each.log_odds for each in motifs]
-    )
-    columns = columns - columns.mean(axis=1, keepdims=True)
-    lengths = np.linalg.norm(columns, axis=1, keepdims=True)
-    bounds = np.cumsum([0, *(each.width for each in motifs)])
-    return np.ascontiguousarray(columns / np.where(lengths > 1e-9, lengths, np.inf)), bounds
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The sites of a study's genes, arranged so that one motif's sites in one gene are a slice."""
+"""This module arranges the sites of a study's genes, so that those of one motif are a slice."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,14 +7,31 @@ import numpy as np
 import pandas as pd
 
 from ...data.motifs.sites import Sites
+from ..numerics.kernels import kernel
 
 Window = tuple[int, int]
 
 
 class SiteIndex(NamedTuple):
-    """Motif m has the sites `first[m, g]` to `first[m, g + 1]` in gene g, nearest the SoT first."""
+    """A SiteIndex holds all sites, by motif, then by gene, and then nearest the SoT first."""
 
-    first: np.ndarray
+    n_genes: int
+    bounds: np.ndarray  # motif m has the sites `bounds[m]` to `bounds[m + 1]`
+    gene: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    strand: np.ndarray
+    p_value: np.ndarray
+
+    @property
+    def motif(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.bounds) - 1, dtype=np.int32), np.diff(self.bounds))
+
+
+class RuleSites(NamedTuple):
+    """RuleSites holds the sites of a few motifs, so that those in one gene are a slice too."""
+
+    first: np.ndarray  # motif m has the sites `first[m, g]` to `first[m, g + 1]` in gene g
     start: np.ndarray
     end: np.ndarray
     strand: np.ndarray
@@ -22,39 +39,63 @@ class SiteIndex(NamedTuple):
 
 
 def index_sites(sites: Sites, genes: pd.Index, n_motifs: int) -> SiteIndex:
-    gene = genes.get_indexer(sites.genes)[sites.gene]
-    rows = np.flatnonzero(gene >= 0)
-    slot = sites.motif[rows].astype(np.int64) * (len(genes) + 1) + gene[rows]
-    rank = (slot << 20 | sites.start[rows]) << 1 | (sites.strand[rows] < 0)
-    rows = rows[np.argsort(rank, kind="stable")]
-    counts = np.bincount(slot, minlength=n_motifs * (len(genes) + 1)).astype(np.int32)
-    first = (np.cumsum(counts, dtype=np.int32) - counts).reshape(n_motifs, len(genes) + 1)
-    columns = (sites.start, sites.end, sites.strand, sites.p_value)
-    return SiteIndex(first, *(column[rows] for column in columns))
+    """Sort the sites that lie in these genes, and leave out the rest."""
+    gene = genes.get_indexer(sites.genes).astype(np.int32)[sites.gene]
+    rows = np.flatnonzero(gene >= 0).astype(np.int32)
+    for keys in (2 * sites.start + (sites.strand < 0), gene, sites.motif):
+        rows = sorted_by(keys, rows)
+    bounds = sites.motif[rows].searchsorted(np.arange(n_motifs + 1, dtype=np.int32))
+    columns = (gene, sites.start, sites.end, sites.strand, sites.p_value)
+    return SiteIndex(len(genes), bounds, *(column.take(rows) for column in columns))
 
 
-def within(index: SiteIndex, window: Window | None) -> SiteIndex:
-    if window is None:
-        return index
-    kept = (index.start >= window[0]) & (index.start <= window[1])
-    before = np.append(np.int32(0), np.cumsum(kept, dtype=np.int32))
-    return SiteIndex(before[index.first], *(column[kept] for column in index[1:]))
+def sorted_by(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return `rows` in the order of their keys, which are small counts. Ties keep their order."""
+    return _counting_sort(keys.take(rows).astype(np.int32, copy=False), rows)
 
 
-def of_motif(index: SiteIndex, motif: int) -> SiteIndex:
-    first = index.first[motif : motif + 1]
-    rows = slice(first[0, 0], first[0, -1])
-    return SiteIndex(first - rows.start, *(column[rows] for column in index[1:]))
+@kernel
+def _counting_sort(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    highest = 0
+    for key in keys:
+        highest = max(highest, key)
+    places = np.zeros(highest + 2, np.int64)
+    for key in keys:
+        places[key + 1] += 1
+    for key in range(highest):
+        places[key + 1] += places[key]
+    ordered = np.empty(len(rows), np.int32)
+    for i, key in enumerate(keys):
+        ordered[places[key]] = rows[i]
+        places[key] += 1
+    return ordered
 
 
-def stack(indexes: Sequence[SiteIndex]) -> SiteIndex:
-    offsets = np.cumsum([0, *(len(index.start) for index in indexes)], dtype=np.int32)
-    first = np.vstack([index.first + at for index, at in zip(indexes, offsets, strict=False)])
-    return SiteIndex(first, *map(np.concatenate, zip(*(i[1:] for i in indexes), strict=True)))
+def of_motif(index: SiteIndex, motif: int) -> RuleSites:
+    rows = slice(index.bounds[motif], index.bounds[motif + 1])
+    first = np.zeros((1, index.n_genes + 1), np.int32)
+    first[0, 1:] = np.cumsum(np.bincount(index.gene[rows], minlength=index.n_genes))
+    columns = (index.start, index.end, index.strand, index.p_value)
+    return RuleSites(first, *(column[rows] for column in columns))
 
 
-def owners(index: SiteIndex) -> tuple[np.ndarray, np.ndarray]:
-    """The motif and the gene of each site."""
-    counts = np.diff(index.first, axis=1)
+def stack(parts: Sequence[RuleSites]) -> RuleSites:
+    """Join the sites of several motifs, with a row of `first` for each."""
+    offsets = np.cumsum([0, *(len(part.start) for part in parts[:-1])], dtype=np.int32)
+    first = np.vstack([part.first + offset for part, offset in zip(parts, offsets, strict=True)])
+    columns = zip(*(part[1:] for part in parts), strict=True)
+    return RuleSites(first, *map(np.concatenate, columns))
+
+
+def up_to(sites: RuleSites, length: int) -> RuleSites:
+    """Keep the sites that lie within `length` bases of the SoT."""
+    is_kept = sites.end <= length
+    n_kept_before = np.append(np.int32(0), np.cumsum(is_kept, dtype=np.int32))
+    return RuleSites(n_kept_before[sites.first], *(column[is_kept] for column in sites[1:]))
+
+
+def owners(sites: RuleSites) -> tuple[np.ndarray, np.ndarray]:
+    """Return the motif and the gene of each site."""
+    counts = np.diff(sites.first, axis=1)
     motif, gene = np.nonzero(counts)
     return np.repeat(motif, counts[motif, gene]), np.repeat(gene, counts[motif, gene])

@@ -1,12 +1,12 @@
-"""The stages of motif rules: what is computed, and from which settings."""
+"""This module declares the stages of motif rules: what is computed, and from which settings."""
 
 from collections.abc import Hashable
-from dataclasses import replace
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from ...data.errors import counted
+from ...data.errors import InputError, counted
 from ...data.export.text import to_bed
 from ...data.genes.names import read_gene_names, with_names
 from ...data.motifs.sites import read_sites
@@ -15,15 +15,24 @@ from ...data.source import Source
 from ...data.tables.expression import read_expression
 from ...data.tables.matrices import Matrix
 from ..core.settings import required
-from ..core.stages import Bundle, Query, Stage
-from ..core.work import child_generator
+from ..core.stages import Bundle, Query, Stage, Value
 from ..rules.hypotheses import RuleSnapshot
-from . import judging, library, locating, mined, typed
+from ..rules.measures import min_count
+from . import corrections, findings, folding, judging, library, listing, locating, mining, resemblance, typed
+from .adjustment import Adjustment, build_adjustment, shuffle_within_strata, wanted_confounders
+from .carriers import WHOLE
+from .composition import composition_table, measure_composition
+from .duplicates import promoter_families
 from .matching import Matcher
-from .mining import mine
 from .rule import parse_rule
-from .site_index import within
-from .study import Study, build_study, filter_by_e_value, pick_consequents, with_sets
+from .study import (
+    Study,
+    build_study,
+    filter_by_e_value,
+    pick_consequents,
+    with_broad_expression,
+    with_sets,
+)
 
 
 def _expression(source: Source | None) -> Matrix:
@@ -36,17 +45,33 @@ def _gene_names(source: Source | None, promoters: Promoters | None) -> dict[str,
     return dict(zip(promoters.genes, promoters.loci["name"], strict=True)) | read_gene_names(source)
 
 
-def _shuffled(study: Study, is_on: bool, seed: int) -> Study:
-    if not is_on:
-        return study
-    return replace(study, expressed=child_generator(seed, "shuffle").permutation(study.expressed))
+def _study(labelled: tuple[Study, Adjustment]) -> Study:
+    return labelled[0]
+
+
+def _adjustment(labelled: tuple[Study, Adjustment]) -> Adjustment:
+    return labelled[1]
+
+
+def _min_count(min_support: float, study: Study) -> int:
+    return min_count(min_support, len(study.genes))
+
+
+def _duplicates(promoters: Promoters | None, confounders: frozenset[str]) -> np.ndarray | None:
+    return promoter_families(promoters) if "duplicates" in confounders else None
+
+
+def _cell_type_choices(snapshot: "MotifRulesSnapshot") -> list[str]:
+    with suppress(InputError):
+        return snapshot.with_breadth.cell_types
+    return list(snapshot.levels.values)
 
 
 class MotifRulesSnapshot(RuleSnapshot):
-    """The settings of a `MotifRules` at one moment, and the stages that follow from them."""
+    """Holds the settings of a `MotifRules` at one moment, and the stages that follow from them."""
 
-    shuffle_effect = "expression among the genes"
-    choice_lists = {"cell_types": lambda snapshot: snapshot.levels.values}  # noqa: RUF012
+    shuffle_effect = "expression among similar genes"
+    choice_lists = {"cell_types": _cell_type_choices}  # noqa: RUF012
 
     # Once for the data
     sequences = Stage(
@@ -70,29 +95,86 @@ class MotifRulesSnapshot(RuleSnapshot):
     filtered = Stage(
         filter_by_e_value, "unfiltered", "log_combined_p", "sequence_filter", "max_e_value"
     )
-    chosen = Stage(pick_consequents, "filtered", "cell_types")
+    confounders = Value(wanted_confounders, "adjust_for", "test")
+    with_breadth = Stage(with_broad_expression, "filtered", "confounders")
+    chosen = Stage(pick_consequents, "with_breadth", "cell_types")
     extended = Stage(with_sets, "chosen", "extra_consequents", "names")
-    study = Stage(_shuffled, "extended", "shuffle", "seed")
+    composition = Stage(measure_composition, "sequences", "filtered")
+    duplicates = Stage(_duplicates, "sequences", "confounders")
+    strata = Stage(
+        build_adjustment, "extended", "sequences", "composition", "duplicates", "confounders"
+    )
+    labelled = Stage(shuffle_within_strata, "extended", "strata", "shuffle", "seed")
+    study = Stage(_study, "labelled")
+    adjustment = Stage(_adjustment, "labelled")
+    composition_table = Stage(composition_table, "composition", "study")
     index = Stage(locating.index_study, "kept_sites", "filtered", "motif_library")
     sites_table = Stage(locating.sites_table, "index", "filtered", "motif_library")
     site_regions = Stage(locating.site_regions, "sites_table", "sequences")
+    neighbours = Stage(resemblance.arrange_neighbours, "index", "motif_library", "reach")
+    alike_motifs = Query(resemblance.alike_motifs, "neighbours", "motif_library")
 
     # When the support or the window moves
-    windowed = Stage(within, "index", "window")
-    patterns = Stage(mine, "windowed", "study", "min_support", "max_motifs")
-    tests = Stage(mined.run_tests, "patterns", "study", "test")
+    min_count = Value(_min_count, "min_support", "filtered")
+    keeps_all = Value(mining.keeps_all, "prune", "fdr_family")
+    carriers = Stage(mining.carriers_by_length, "index", "window", "adjustment", "study")
+    mined = Stage(
+        mining.mine,
+        "carriers",
+        "study",
+        "adjustment",
+        "min_count",
+        "max_motifs",
+        "test",
+        "keeps_all",
+    )
+    sliders = Value(corrections.Sliders, "min_count", "min_confidence", "min_lift")
+    family_sliders = Value(corrections.family_sliders, "fdr_family", "sliders")
+    mined_families = Stage(corrections.mined_families, "mined", "fdr_family", "family_sliders")
+    correction = Bundle(
+        corrections.correction,
+        "mined_families",
+        "motif_library",
+        "study",
+        "max_motifs",
+        "min_count",
+        "family_sliders",
+    )
+    families = Stage(judging.whole_families, "correction", "pinned")
+    q_values = Stage(corrections.q_values, "mined", "families")
+    added_q = Stage(corrections.added_q_values, "mined", "fdr_family")
+    folding_level = Value(folding.folding_level, "fdr")
+    folded = Stage(
+        folding.fold,
+        "mined",
+        "mined_families",
+        "added_q",
+        "carriers",
+        "adjustment",
+        "study",
+        "motif_library",
+        "alike_motifs",
+        "folding_level",
+    )
 
     # When confidence, lift or the FDR moves
-    passed = Stage(mined.passing, "tests", "min_confidence", "min_lift")
-    shown = Stage(mined.unpruned, "tests", "passed", "prune", "fdr")
-    mined_tests = Stage(
-        judging.mined_family, "patterns", "tests", "passed", "motif_library", "study", "fdr_family"
+    listed = Stage(listing.list_rules, "mined", "q_values", "added_q", "sliders", "prune", "fdr")
+    rule_measures = Stage(
+        listing.measures_table,
+        "mined",
+        "listed",
+        "q_values",
+        "added_q",
+        "study",
+        "motif_library",
+        "fdr",
     )
-    family = Stage(judging.whole_family, "mined_tests", "pinned")
-    rules = Stage(
-        mined.rules_table, "patterns", "tests", "shown", "family", "study", "motif_library", "fdr"
+    membership = Stage(
+        findings.assign_findings, "rule_measures", "listed", "folded", "added_q", "fdr"
     )
-    rule_motifs = Stage(mined.rule_motifs, "patterns", "tests", "shown")
+    rules = Stage(findings.rules_table, "rule_measures", "listed", "folded", "membership")
+    findings = Stage(findings.findings_table, "rules", "membership")
+    rule_motifs = Stage(listing.rule_motifs, "mined", "listed")
 
     # For one rule, which is a `Rule` from `parse`
     parse = Query(parse_rule, "motif_library", "study")
@@ -100,14 +182,14 @@ class MotifRulesSnapshot(RuleSnapshot):
     scan_one = Query(locating.scan_one, "scanner", "given_sites", "site_p_value")
     sites_of = Query(locating.sites_of_motif, "index", "filtered", "motif_library", "scan_one")
     matcher = Bundle(Matcher, "sites_of", "window")
-    evaluator = Bundle(typed.Evaluator, "matcher", "study", "test")
-    measures = Query(judging.q_if_pinned, "evaluator", "mined_tests", "pinned")
+    evaluator = Bundle(typed.Evaluator, "matcher", "study", "adjustment", "test")
+    measures = Query(judging.q_if_pinned, "evaluator", "correction", "pinned")
     combined_effect = Query(typed.combined_effect, "evaluator")
     rule_genes = Query(typed.rule_genes, "evaluator", "names")
     rule_sites = Query(typed.rule_sites, "evaluator")
     gaps = Query(typed.gaps, "evaluator")
     search = Query(
-        typed.search, "evaluator", "reach", "window_step", "min_support", "permutations", "seed"
+        typed.search, "evaluator", "reach", "window_step", "min_count", "permutations", "seed"
     )
     search_evidence = Query(judging.search_evidence, "evaluator", "search")
 
@@ -116,7 +198,7 @@ class MotifRulesSnapshot(RuleSnapshot):
     hypotheses_table = Stage(
         judging.hypotheses_table,
         "pinned",
-        "family",
+        "families",
         "search_evidence",
         "hypothesis_notes",
         "hypotheses",
@@ -131,7 +213,7 @@ class MotifRulesSnapshot(RuleSnapshot):
         "parse",
         "evaluator",
         "search",
-        "mined_tests",
+        "correction",
         "fdr",
         "as_in_paper",
     )
@@ -159,8 +241,10 @@ class MotifRulesSnapshot(RuleSnapshot):
         return with_names(self.study.genes.tolist(), self.names)
 
     def funnel(self, wait: bool) -> str:
-        caution = " (exploratory, if you chose the window by looking)" if self.window else ""
-        return mined.funnel(self.study, self.patterns, self.passed, self.rules) + caution
+        line = listing.funnel(self.mined, self.listed, self.rules, self.findings)
+        if self.window:
+            line += " (exploratory, if you chose the window by looking)"
+        return line
 
     @property
     def advice(self) -> str:
@@ -172,15 +256,15 @@ class MotifRulesSnapshot(RuleSnapshot):
                 f"MAST's filter keeps {kept:,} of {genes:,} genes. Raise max_e_value, or switch"
                 " sequence_filter off."
             )
-        thresholds = (self.min_confidence, self.min_lift)
-        return mined.advice(self.windowed, self.patterns, self.tests, self.passed, *thresholds)
+        return listing.advice(self.carriers, self.mined, self.listed, self.sliders)
 
     @property
     def notices(self) -> list[str]:
-        parts = (self.sequences, self.levels, self.motif_library, self.study)
+        parts = (self.sequences, self.levels, self.motif_library, self.study, self.adjustment)
         return [notice for part in parts if part for notice in part.notices] + [*self.scan_notices]
 
     def describe_inputs(self) -> list[str]:
+        self._check_limits()
         study, lines = self.study, [f"expression: {self.levels.size('cell type')}"]
         if self.sequences:
             lengths = self.sequences.lengths
@@ -194,8 +278,20 @@ class MotifRulesSnapshot(RuleSnapshot):
                 f"gene names: for {study.genes.isin(self.names).sum():,} of the study's genes"
             )
         lines.append(f"hypotheses: {len(self.parsed):,}")
-        sizes = counted(len(study.genes), "gene"), counted(len(study.mined), "cell type")
-        return [*lines, "study: {} × {}".format(*sizes)]
+        n_types = np.count_nonzero(study.mined != study.broad_column)
+        lines.append(
+            f"study: {counted(len(study.genes), 'gene')} × {counted(n_types, 'cell type')}"
+        )
+        lines.append(f"held equal: {', '.join(self.adjustment.held_equal) or 'nothing'}")
+        return lines
+
+    def _check_limits(self) -> None:
+        """Raise any error that a run would for its size. Only unusual settings need the scan."""
+        if self.given_sites is None:
+            self.scanner.check_size(self.site_p_value)
+        if self.max_motifs > 2 or self.keeps_all:
+            sizes = len(self.study.mined), self.min_count, self.max_motifs
+            mining.refuse_too_many(self.carriers[WHOLE], *sizes, self.keeps_all)
 
     def extra_files(self) -> dict[str, str]:
         regions = self.site_regions

@@ -1,4 +1,4 @@
-"""The genes of a study, and the cell types that express them."""
+"""This module holds the genes of a study, and the cell types that express them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,14 +15,21 @@ from ...data.source import Source
 from ...data.tables.matrices import Matrix, common_genes
 from ..core.links import PREFIX
 
+BROAD = "broad expression"  # the consequent of a motif that goes with breadth itself
+_MANY_CELL_TYPES = 6
+
 
 @dataclass(frozen=True)
 class Study:
+    """A Study holds the genes that have both a promoter and a row of expression."""
+
     genes: pd.Index
     cell_types: list[str]  # all of the table's: a typed rule may name any
     expressed: np.ndarray  # gene × cell type
     mined: np.ndarray  # the columns that are consequents of mined rules
+    breadth: np.ndarray  # for each gene, how many of the table's cell types express it
     notices: tuple[str, ...]
+    broad_column: int | None = None  # set if the tests hold breadth equal
 
     @cached_property
     def n_expressing(self) -> np.ndarray:
@@ -38,15 +45,15 @@ class Study:
         return self.cell_types.index(cell_type)
 
     def keep(self, kept: np.ndarray, reason: str, setting: str) -> "Study":
+        """Return the study with only some genes, and a notice on why the others are left out."""
         if not kept.any():
             raise InputError(f"No gene is left: all are {reason}. Change {setting}.")
         if kept.all():
             return self
         notice = f"Left out {counted(int((~kept).sum()), 'gene')} {reason} ({setting})."
         notices = (*self.notices, notice)
-        return replace(
-            self, genes=self.genes[kept], expressed=self.expressed[kept], notices=notices
-        )
+        genes, expressed, breadth = self.genes[kept], self.expressed[kept], self.breadth[kept]
+        return replace(self, genes=genes, expressed=expressed, breadth=breadth, notices=notices)
 
 
 def build_study(
@@ -56,6 +63,7 @@ def build_study(
     min_expression: float,
     max_cell_types: int | None,
 ) -> Study:
+    """Match the rows of the expression table to the promoters, or to the given sites."""
     values = expression.values
     name, genes = (given.name, given.sites.genes) if given else _named_genes(promoters)
     is_shared = values.index.isin(common_genes(name, genes, expression.name, values.index))
@@ -66,37 +74,63 @@ def build_study(
     matrix = values.to_numpy()
     expressed = matrix if matrix.dtype == bool else matrix > min_expression
     columns = np.arange(values.shape[1])
-    study = Study(values.index, list(values.columns), expressed, columns, tuple(notices))
+    breadth = expressed.sum(axis=1)
+    study = Study(values.index, list(values.columns), expressed, columns, breadth, tuple(notices))
     if max_cell_types is None:
         return study
-    count = expressed.sum(axis=1)
     reason = f"expressed in no cell type or in more than {max_cell_types}"
-    return study.keep((count >= 1) & (count <= max_cell_types), reason, "max_cell_types")
+    return study.keep((breadth >= 1) & (breadth <= max_cell_types), reason, "max_cell_types")
 
 
 def filter_by_e_value(
     study: Study, log_combined_p: Callable[[], np.ndarray], is_on: bool, max_e_value: float
 ) -> Study:
+    """Apply MAST's sequence filter, which keeps the promoters with many strong sites."""
     if not is_on:
         return study
     kept = log_combined_p() + np.log(len(study.genes)) <= np.log(max_e_value)
     return study.keep(kept, f"above the E-value {max_e_value:g} in MAST's filter", "max_e_value")
 
 
+def with_broad_expression(study: Study, confounders: frozenset[str]) -> Study:
+    """If breadth is to be held equal, add the broader half of the genes as one more consequent.
+
+    That takes many cell types that overlap. Among exclusive groups, breadth only tells the members
+    of a group from the background, which is the very comparison that is wanted.
+    """
+    n_by_breadth = np.bincount(study.breadth, minlength=2)
+    is_overlapping = n_by_breadth[2:].sum() >= n_by_breadth[1:].sum() / 3
+    if "breadth" not in confounders or len(study.cell_types) < _MANY_CELL_TYPES:
+        return study
+    if not is_overlapping or np.ptp(study.breadth) == 0 or BROAD in study.cell_types:
+        return study
+    most_for_narrow = np.abs(np.cumsum(n_by_breadth[:-1]) - len(study.genes) / 2).argmin()
+    most_for_narrow = max(most_for_narrow, study.breadth.min())
+    column = len(study.cell_types)
+    notice = f"'{BROAD}' stands for the genes in more than {counted(most_for_narrow, 'cell type')}."
+    return replace(
+        study,
+        cell_types=[*study.cell_types, BROAD],
+        expressed=np.column_stack([study.expressed, study.breadth > most_for_narrow]),
+        mined=np.append(study.mined, column),
+        notices=(*study.notices, notice),
+        broad_column=column,
+    )
+
+
 def pick_consequents(study: Study, cell_types: list[str]) -> Study:
+    """Mine only these cell types, or all of them if none is named."""
     columns = [study.column(name) for name in dict.fromkeys(cell_types)]
     return replace(study, mined=np.array(columns)) if columns else study
 
 
 def with_sets(study: Study, source: Source | None, names: dict[str, str]) -> Study:
-    """Each set of genes, given by id or by name, becomes one more consequent."""
+    """Add each set of genes, given by id or by name, as one more consequent."""
     if source is None:
         return study
-    sets = (
-        source.value
-        if isinstance(source.value, dict)
-        else {source.short_name.removeprefix(PREFIX): read_names(source)}
-    )
+    sets = source.value
+    if not isinstance(sets, dict):
+        sets = {source.short_name.removeprefix(PREFIX): read_names(source)}
     known, notices = study.genes.map(lambda gene: names.get(gene, gene)), list(study.notices)
     columns = []
     for name, genes in sets.items():
@@ -109,7 +143,10 @@ def with_sets(study: Study, source: Source | None, names: dict[str, str]) -> Stu
         notices += _left_out(pd.Index(lost), f"of '{name}' from outside the study")
     mined = np.append(study.mined, np.arange(len(sets)) + len(study.cell_types))
     expressed = np.column_stack([study.expressed, *columns])
-    return Study(study.genes, [*study.cell_types, *sets], expressed, mined, tuple(notices))
+    cell_types = [*study.cell_types, *sets]
+    return replace(
+        study, cell_types=cell_types, expressed=expressed, mined=mined, notices=tuple(notices)
+    )
 
 
 def _named_genes(promoters: Promoters | None) -> tuple[str, pd.Index]:
@@ -119,4 +156,7 @@ def _named_genes(promoters: Promoters | None) -> tuple[str, pd.Index]:
 
 
 def _left_out(genes: pd.Index, reason: str) -> list[str]:
-    return [f"Left out {counted(len(genes), 'gene')} {reason} ({examples(genes)})."][: len(genes)]
+    """Return the notice that these genes are left out, or no notice if there are none."""
+    if genes.empty:
+        return []
+    return [f"Left out {counted(len(genes), 'gene')} {reason} ({examples(genes)})."]

@@ -1,15 +1,19 @@
-"""Measuring rules one at a time, whether or not they were mined."""
+"""This module measures rules one at a time, whether or not they were mined."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from ..core.work import child_generator
-from ..numerics.stats import from_log, log_p_values, p_values
-from ..rules.measures import Counts, min_count, share
+from ..numerics.stats import from_log, log_p_values
+from ..numerics.stratified import stratified_test
+from ..rules.measures import Counts, share
 from ..rules.text import as_text
+from .adjustment import Adjustment
 from .matching import Matcher
 from .rule import Bound, Link, Rule
 from .site_index import owners
@@ -19,62 +23,82 @@ from .window_search import Search, grid_edges, search_windows
 
 @dataclass(frozen=True)
 class Evaluator:
+    """An Evaluator counts and tests typed rules, in the same way as mined ones."""
+
     matcher: Matcher
     study: Study
+    adjustment: Adjustment
     test: str
 
     def expand(self, rule: Rule) -> list[Rule]:
-        """A rule for each cell type, if it names none."""
-        return (
-            [rule]
-            if rule.cell_type is not None
-            else list(map(rule.against, self.study.consequents))
-        )
+        """Return the rule itself, or if it names no cell type, the rule against each one."""
+        if rule.cell_type is not None:
+            return [rule]
+        return list(map(rule.against, self.study.consequents))
 
     def bounds(self, rule: Rule) -> list[Bound]:
-        """The ranges that narrow the rule. The window on all sites was chosen as freely as any."""
+        """Return the ranges that narrow the rule, among which is the window on all sites."""
         inherited = map(Bound, range(len(rule.conditions))) if self.matcher.window else ()
         return list(dict.fromkeys([*inherited, *rule.bounds]))
 
     def expressed(self, rule: Rule) -> np.ndarray:
-        return self.study.expressed[:, self.study.column(str(rule.cell_type))]
+        return self.study.expressed[:, self._column(rule)]
+
+    def cells(self, rule: Rule) -> np.ndarray:
+        return self.adjustment.cells[self._column(rule)]
+
+    def test_matcher(self, rule: Rule) -> Matcher:
+        """Return the matcher for as much of each promoter as the rule's tests look at."""
+        return replace(self.matcher, length=int(self.adjustment.lengths[self._column(rule)]))
+
+    def _column(self, rule: Rule) -> int:
+        return self.study.column(str(rule.cell_type))
 
     def log_p(self, rule: Rule) -> float:
-        """0 for a rule that is not enriched, as in a window search."""
-        n, n_a, n_c, n_both = _table(self.matcher.genes(rule), self.expressed(rule))
-        return float(log_p_values(n, n_a, n_c, n_both, self.test)) if n_both * n > n_a * n_c else 0
+        """Return ln p as a window search does, which is 0 for a rule that is not enriched."""
+        (row,) = self.measure([rule]).to_dict("records")
+        return row["log10_p"] * math.log(10) if row["n_both"] > row["n_expected"] + 1e-9 else 0
 
     def measure(self, rules: Sequence[Rule]) -> pd.DataFrame:
-        matched: dict[Rule, np.ndarray] = {}
+        """Return a row of counts and tests for each rule."""
+        matching_genes = cache(Matcher.genes)  # a wildcard asks for the same ones many times
 
-        def genes(rule: Rule) -> np.ndarray:
-            antecedent = rule.against(None)
-            if antecedent not in matched:
-                matched[antecedent] = self.matcher.genes(rule)
-            return matched[antecedent]
+        def tested_genes(rule: Rule) -> np.ndarray:
+            return matching_genes(self.test_matcher(rule), rule.against(None))
 
-        def p_within(rule: Rule, wider: Sequence[Rule]) -> float:
-            tables = [_table(genes(rule)[genes(w)], self.expressed(rule)[genes(w)]) for w in wider]
-            return p_values(*np.transpose(tables)).max() if wider else np.nan
+        def largest_p_among(rule: Rule, wider_rules: Sequence[Rule]) -> float:
+            fits, cells = tested_genes(rule), self.cells(rule)
+            wider = map(tested_genes, wider_rules)
+            log_p = [stratified_test(cells[genes], fits[genes])[0] for genes in wider]
+            return float(from_log(max(log_p, default=np.nan)))
 
-        tables = np.array([_table(genes(rule), self.expressed(rule)) for rule in rules], int)
-        counts = Counts(len(self.study.genes), *tables.reshape(-1, 4).T[1:])
+        fitting = [matching_genes(self.matcher, rule.against(None)) for rule in rules]
+        tables = list(map(_count, fitting, map(self.expressed, rules)))
+        counts = Counts(len(self.study.genes), *np.array(tables, int).reshape(-1, 3).T)
+        tests = [stratified_test(self.cells(rule), tested_genes(rule)) for rule in rules]
+        log_p, excess = np.array(tests).reshape(-1, 2).T
+        unadjusted = log_p_values(*counts.table, self.test)
+        if self.test != "fisher":
+            log_p = unadjusted
         antecedents = as_text([rule.antecedent for rule in rules])
         consequents = as_text([rule.consequent for rule in rules])
         return pd.DataFrame(
             counts.columns(antecedents, consequents)
             | {
                 "within_cell_support": share(counts.n_both, counts.n_consequent),
-                "p_value": from_log(log_p_values(*counts.table, self.test)),
-                "p_added": np.array([p_within(rule, _shorter(rule)) for rule in rules], float),
-                "p_order": np.array([p_within(rule, _unordered(rule)) for rule in rules], float),
+                "n_expected": counts.n_both - excess,
+                "p_value": from_log(log_p),
+                "log10_p": log_p / math.log(10),
+                "p_unadjusted": from_log(unadjusted),
+                "p_added": np.array([largest_p_among(r, _shorter(r)) for r in rules], float),
+                "p_order": np.array([largest_p_among(r, _unordered(r)) for r in rules], float),
             }
         )
 
 
-def _table(fits: np.ndarray, expressed: np.ndarray) -> tuple[int, int, int, int]:
-    n_a, n_c, n_both = map(int, map(np.count_nonzero, (fits, expressed, fits & expressed)))
-    return len(fits), n_a, n_c, n_both
+def _count(fits: np.ndarray, expressed: np.ndarray) -> list[int]:
+    """Return `n_antecedent`, `n_consequent` and `n_both`."""
+    return [int(np.count_nonzero(genes)) for genes in (fits, expressed, fits & expressed)]
 
 
 def _shorter(rule: Rule) -> list[Rule]:
@@ -87,7 +111,7 @@ def _unordered(rule: Rule) -> list[Rule]:
 
 
 def combined_effect(evaluator: Evaluator, rule: Rule) -> pd.DataFrame:
-    """The rule, then each rule with one motif removed."""
+    """Measure the rule, and then the rule with each motif removed."""
     return evaluator.measure([rule, *dict.fromkeys(_shorter(rule))])
 
 
@@ -95,20 +119,20 @@ def search(
     evaluator: Evaluator,
     reach: int,
     window_step: int,
-    min_support: float,
+    min_count: int,
     permutations: int,
     seed: int,
     rule: Rule,
     bound: Bound,
 ) -> Search:
-    """`rule` comes without the range that is searched, so every choice of it shares the result."""
-    gene, value = evaluator.matcher.values(rule, bound)
+    """Search one range of a rule. The rule comes without it, so that all its choices share this."""
+    gene, value = evaluator.test_matcher(rule).values(rule, bound)
     return search_windows(
         gene,
         value,
-        evaluator.expressed(rule),
+        evaluator.cells(rule),
         grid_edges(reach, window_step),
-        min_count(min_support, len(evaluator.study.genes)),
+        min_count,
         evaluator.test,
         permutations,
         child_generator(seed, rule.identity, bound),
@@ -116,14 +140,14 @@ def search(
 
 
 def gaps(evaluator: Evaluator, rule: Rule, link: int) -> pd.DataFrame:
-    """Each gap that the sites on the two sides of a link leave, given the rest of the rule."""
+    """List each gap that the sites on the two sides of a link leave, given the rest of the rule."""
     gene, gap = evaluator.matcher.values(rule, Bound(link, is_gap=True))
     genes = evaluator.study.genes[gene]
     return pd.DataFrame({"gene": genes, "gap": gap, "expressed": evaluator.expressed(rule)[gene]})
 
 
 def rule_genes(evaluator: Evaluator, names: dict[str, str], rule: Rule) -> pd.DataFrame:
-    """The genes with a site of each motif of the rule, and whether they fit it."""
+    """List the genes with a site of each motif of the rule, and whether they fit it."""
     first = evaluator.matcher.sites(rule).first
     rows = np.flatnonzero((first[:, 1:] > first[:, :-1]).all(axis=0))
     genes = evaluator.study.genes[rows]
@@ -139,7 +163,7 @@ def rule_genes(evaluator: Evaluator, names: dict[str, str], rule: Rule) -> pd.Da
 
 
 def rule_sites(evaluator: Evaluator, rule: Rule) -> pd.DataFrame:
-    """All sites of the rule's motifs. `gene` is a label in the index of `rule_genes`."""
+    """List all sites of the rule's motifs. `gene` is a label in the index of `rule_genes`."""
     sites = evaluator.matcher.sites(rule)
     condition, gene = owners(sites)
     columns = {"gene": gene, "condition": condition, "start": sites.start, "p_value": sites.p_value}

@@ -53,7 +53,7 @@ def _log_far_tail(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: in
 
 
 @kernel
-def _log_fisher(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: int) -> float:
+def log_fisher(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_both: int) -> float:
     """Return ln P(X ≥ n_both), which is the one-sided p of Fisher's exact test."""
     if n_both <= max(0, n_a + n_c - n):
         return 0.0
@@ -81,8 +81,8 @@ def _log_fisher_two_sided(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_
             rarer = middle
         else:
             likelier = middle
-    lower = _log_fisher(factorials, n, n_a, n - n_c, n_a - rarer)
-    return min(np.logaddexp(_log_fisher(factorials, n, n_a, n_c, n_both), lower), 0.0)
+    lower = log_fisher(factorials, n, n_a, n - n_c, n_a - rarer)
+    return min(np.logaddexp(log_fisher(factorials, n, n_a, n_c, n_both), lower), 0.0)
 
 
 @kernel
@@ -103,7 +103,7 @@ def log_p_value(
 ) -> float:
     """Return ln p of one table, by the test that has this number in `TESTS`."""
     if test == FISHER:
-        return _log_fisher(factorials, n, n_a, n_c, n_both)
+        return log_fisher(factorials, n, n_a, n_c, n_both)
     if test == CHI_SQUARE:
         return _log_chi_square(n, n_a, n_c, n_both)
     return _log_fisher_two_sided(factorials, n, n_a, n_c, n_both)
@@ -164,23 +164,6 @@ def p_values(
     return from_log(log_p_values(n, n_a, n_c, n_both, test))
 
 
-def stratified_fisher(strata: np.ndarray, has: np.ndarray, labels: np.ndarray) -> float:
-    """Return the exact one-sided p of `has` with `labels`.
-
-    The null hypothesis is that labels are exchangeable within each stratum.
-    """
-    factorials = log_factorials(len(strata))
-    distribution = np.ones(1)
-    for stratum in np.unique(strata):
-        inside = strata == stratum
-        n, n_a, n_c = int(inside.sum()), int(has[inside].sum()), int(labels[inside].sum())
-        masses = np.zeros(min(n_a, n_c) + 1)
-        for k in range(max(0, n_a + n_c - n), len(masses)):
-            masses[k] = math.exp(log_hypergeometric(factorials, n, n_a, n_c, k))
-        distribution = np.convolve(distribution, masses)
-    return float(np.clip(distribution[int((has & labels).sum()) :].sum(), SMALLEST_P, 1))
-
-
 def ks_test(one: ArrayLike, other: ArrayLike) -> float:
     """Return the two-sided Kolmogorov-Smirnov p, or NaN if a sample is empty."""
     from scipy.stats import ks_2samp  # a second to import
@@ -228,6 +211,11 @@ class Family:
     def _of_sorted(cls, p: np.ndarray, untested: int) -> "Family":
         scaled = np.append(p * (len(p) + untested) / np.arange(1, len(p) + 1), 1)
         return cls(p, np.minimum.accumulate(scaled[::-1])[::-1], untested)
+
+    def largest_p_within(self, fdr: float) -> float:
+        """Return the largest p that is significant at this FDR, or would be if it were a member."""
+        n_significant = int(self.q_values[:-1].searchsorted(fdr, side="right"))
+        return fdr * max(n_significant, 1) / max(len(self.p_values) + self.untested, 1)
 
     def joined_by(self, p_values: ArrayLike) -> "Family":
         """Return this family with more tests in it."""

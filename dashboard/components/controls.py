@@ -150,6 +150,9 @@ class Controls:
         options = self._labels(name) | FIELD | options
         if isinstance(declared, param.Boolean):
             widget = mui.Switch(**options | SWITCH | {"margin": (2, 8)})
+        elif isinstance(declared, param.ListSelector):
+            self._choices[name] = list(declared.objects)
+            widget = choices(**options)
         elif isinstance(declared, param.Selector):
             widget = mui.Select(options=list(declared.objects), **options)
         elif isinstance(declared, param.List):

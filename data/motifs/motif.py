@@ -42,6 +42,9 @@ def consensus_motif(consensus: str) -> Motif:
 
 
 def motif_labels(ids: Sequence[str], names: Sequence[str]) -> list[str]:
-    """Label each motif by its name, or by its id if another has that name as a name or an id."""
+    """Label each motif by its name, with its id beside it if another motif goes by that name."""
     uses = Counter(word for pair in zip(ids, names, strict=True) for word in set(pair))
-    return [name if uses[name] == 1 else id_ for id_, name in zip(ids, names, strict=True)]
+    return [
+        name if uses[name] == 1 or name == id_ else f"{name} ({id_})"
+        for id_, name in zip(ids, names, strict=True)
+    ]

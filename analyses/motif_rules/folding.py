@@ -1,0 +1,242 @@
+"""This module folds the rules of each cell type into findings, each of which is one distinct result.
+
+Motifs that look alike or share their sites are grouped under the one with the best evidence. The
+rules are then taken from the strongest down, and one opens a finding only if all of these hold:
+
+- No stronger rule is on the same groups of motifs.
+- If it combines motifs, and a stronger finding has one of them, they do more together than apart.
+- It is significant among genes that are also alike in the stronger findings.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from ..core.work import tracked
+from ..numerics.bitsets import unpack
+from ..numerics.kernels import kernel
+from ..numerics.stats import Family, from_log, log_factorials
+from ..numerics.stratified import (
+    count_cells,
+    log_p_interaction,
+    log_p_stratified,
+    table_of,
+)
+from .adjustment import Adjustment
+from .carriers import NO_MOTIF, Carriers, fitting_genes
+from .corrections import AddedQ, Families
+from .library import Library
+from .mining import Kind, Mined, Tests
+from .study import Study
+
+NO_ROW = -1
+# Rules are folded once, at these levels in turn, so that the FDR slider has only to filter them.
+_LEVELS = (0.05, 0.25)
+_MOST_GIVEN = 5  # findings that a rule is tested against at once; each doubles the strata
+
+Groups = tuple[int, ...]  # the motifs of a rule, each replaced by the strongest of its group
+
+
+class Folded(NamedTuple):
+    """Folded says where each mined test belongs. Rows are those of the tests, or `NO_ROW`."""
+
+    lead: np.ndarray  # the row that opened its finding
+    parent: np.ndarray  # for such a lead, the stronger lead that explains most of it
+    p_given: np.ndarray  # for a lead, its p and q given the stronger leads
+    q_given: np.ndarray
+    reading: np.ndarray  # an index into `readings`
+    readings: list[str]
+
+
+def folding_level(fdr: float) -> float:
+    """Return the largest q at which rules need a finding."""
+    return max(fdr, _LEVELS[-1])
+
+
+def fold(
+    mined: Mined,
+    families: Families,
+    added_q: AddedQ,
+    carriers: dict[int, Carriers],
+    adjustment: Adjustment,
+    study: Study,
+    library: Library,
+    alike: Callable[[int], np.ndarray],
+    level: float,
+) -> Folded:
+    """Give a finding to every rule that can be significant at an FDR up to `level`."""
+    tests = mined.tests
+    q_value = families.q(tests.sizes, tests.ordered, from_log(tests.log_p))
+    rows = np.flatnonzero((q_value <= level) & (tests.n_both >= mined.min_count))
+    # A rule's turn is the first level at which it is listed. If it is pruned at all, that is inf.
+    levels = np.array([*_LEVELS, level, np.inf])
+    worst_q = np.fmax(q_value, np.fmax(added_q.added, added_q.order))
+    turns = levels[levels.searchsorted(worst_q[rows])]
+    order = np.lexsort((turns, tests.column[rows]))
+    rows, turns = rows[order], turns[order]
+    log_p_alone = np.zeros((len(study.mined), len(library.ids)))
+    is_single = tests.sizes == 1
+    log_p_alone[tests.column[is_single], tests.motifs[is_single, 0]] = tests.log_p[is_single]
+
+    lead, parent, reading = np.full((3, len(q_value)), NO_ROW)
+    p_given, q_given = np.full((2, len(q_value)), np.nan)
+    folded = Folded(lead, parent, p_given, q_given, reading, [])
+    readings: dict[tuple[Groups, bool], int] = {}
+
+    @cache
+    def largest_p(kind: Kind, level: float) -> float:
+        return families.of_kind(kind).largest_p_within(level)
+
+    for column in tracked(np.unique(tests.column[rows]).tolist(), None):
+        is_own = tests.column[rows] == column
+        own, cell_type = rows[is_own], study.mined[column]
+        cells, length = adjustment.cells[cell_type], adjustment.lengths[cell_type]
+        folder = _Folder(tests, largest_p, cells, carriers[length], folded)
+        group_of = _group_motifs(tests.motifs[own], log_p_alone[column], library.labels, alike)
+        each = group_of[tests.motifs[own]], tests.sizes[own], tests.ordered[own], turns[is_own], own
+        for padded, size, ordered, turn, row in zip(*(a.tolist() for a in each), strict=True):
+            groups = tuple(padded[:size])
+            reading[row] = readings.setdefault((groups, ordered), len(readings))
+            lead[row] = folder.lead_of(row, frozenset(groups), turn)
+    folded.readings.extend(_reading(*key, library.labels) for key in readings)
+    _correct_leads(folded, mined)
+    return folded
+
+
+def _correct_leads(folded: Folded, mined: Mined) -> None:
+    """Fill in `q_given`. Only leads are ranked, or look-alikes would lend chance findings a rank."""
+    leads = np.flatnonzero(~np.isnan(folded.p_given))
+    sizes, ordered = mined.tests.sizes[leads], mined.tests.ordered[leads]
+    for kind, n_tests in mined.n_tests.items():
+        rows = leads[(sizes == kind[0]) & (ordered == kind[1])]
+        p_given = folded.p_given[rows]
+        folded.q_given[rows] = Family.of(p_given, untested=n_tests - len(rows)).q(p_given)
+
+
+def _group_motifs(
+    motifs: np.ndarray, log_p: np.ndarray, labels: Sequence[str], alike: Callable[[int], np.ndarray]
+) -> np.ndarray:
+    """Give each of these motifs the strongest of them that it resembles."""
+    group_of = np.full(len(labels), NO_MOTIF)
+    present = np.unique(motifs[motifs != NO_MOTIF]).tolist()
+    for motif in sorted(present, key=lambda motif: (log_p[motif], labels[motif])):
+        if group_of[motif] == NO_MOTIF:
+            group_of[alike(motif) & (group_of == NO_MOTIF)] = motif
+    return group_of
+
+
+def _reading(groups: Groups, ordered: bool, labels: Sequence[str]) -> str:
+    """Write an antecedent in terms of its motifs' groups, as in '2 copies of HOXB13'."""
+    copies = Counter(groups)
+    if ordered and len(copies) > 1:
+        return " > ".join(labels[group] for group in groups)
+    words = [
+        labels[group] if count == 1 else f"{count} copies of {labels[group]}"
+        for group, count in copies.items()
+    ]
+    return " & ".join(sorted(words))
+
+
+class _Folder:
+    """A _Folder takes the rules of one cell type in turn, and writes its leads into `folded`."""
+
+    def __init__(
+        self,
+        tests: Tests,
+        largest_p: Callable[[Kind, float], float],
+        cells: np.ndarray,
+        carriers: Carriers,
+        folded: Folded,
+    ) -> None:
+        self._tests, self._largest_p, self._folded = tests, largest_p, folded
+        self._cells, self._carriers = cells, carriers
+        self._lead_of_groups: dict[frozenset[int], int] = {}
+        self._first_lead_with: dict[int, int] = {}  # by group
+        self._leads: list[int] = []
+        self._fits = np.zeros((len(cells), 0), np.uint8)  # gene × lead
+        self._effects = np.zeros((len(cells), 0), np.float32)  # what a lead adds to a gene's chance
+
+    def lead_of(self, row: int, groups: frozenset[int], level: float) -> int:
+        """Return the row whose finding this rule belongs to, which may be its own."""
+        if groups not in self._lead_of_groups:
+            self._lead_of_groups[groups] = self._judge(row, groups, level)
+        return self._lead_of_groups[groups]
+
+    def _judge(self, row: int, groups: frozenset[int], level: float) -> int:
+        sharing = [self._first_lead_with[group] for group in groups & self._first_lead_with.keys()]
+        if math.isinf(level):
+            return min(sharing, default=NO_ROW)
+        tests = self._tests
+        largest_p = self._largest_p((int(tests.sizes[row]), bool(tests.ordered[row])), level)
+        if sharing and len(groups) > 1 and self._p_together(row) > largest_p:
+            return min(sharing)
+        genes = fitting_genes(self._carriers, tests.motifs[row], tests.ordered[row])
+        log_p, parent = self._test_given_leads(genes)
+        p_given = from_log(max(log_p, tests.log_p[row]))
+        if parent != NO_ROW and p_given > largest_p:
+            return parent
+        self._folded.parent[row], self._folded.p_given[row] = parent, p_given
+        self._open_finding(row, genes)
+        self._first_lead_with = dict.fromkeys(groups, row) | self._first_lead_with
+        return row
+
+    def _p_together(self, row: int) -> float:
+        """Test whether a rule's last motif does more in genes with all the others than in the rest."""
+        motifs = self._tests.motifs[row, : self._tests.sizes[row]]
+        *others, last = unpack(self._carriers.has_site[motifs], len(self._cells))
+        return math.exp(log_p_interaction(self._cells, last, reduce(np.logical_and, others)))
+
+    def _test_given_leads(self, genes: np.ndarray) -> tuple[float, int]:
+        """Test some genes given the leads that explain most of them, and name the first of those."""
+        if not self._leads:
+            return -math.inf, NO_ROW
+        explained = _sum_rows(self._effects, genes)[: len(self._leads)]
+        given = np.argsort(-explained, kind="stable")[:_MOST_GIVEN]
+        tables = _tables_given(self._cells, count_cells(self._cells), self._fits, given, genes)
+        log_p = log_p_stratified(log_factorials(len(self._cells)), *tables, 0)
+        return log_p, self._leads[given[0]]
+
+    def _open_finding(self, row: int, genes: np.ndarray) -> None:
+        column, strata = len(self._leads), self._cells // 2
+        if column == self._fits.shape[1]:
+            more = [(0, 0), (0, max(column, 8))]
+            self._fits, self._effects = np.pad(self._fits, more), np.pad(self._effects, more)
+        self._leads.append(row)
+        self._fits[genes, column] = 1
+        share_fitting = table_of(strata[genes], 128) / np.maximum(table_of(strata, 128), 1)
+        centred = self._fits[:, column] - share_fitting.take(strata)
+        slope = (centred * (self._cells & 1)).sum() / max((centred**2).sum(), 1e-9)
+        self._effects[:, column] = slope * centred
+
+
+@kernel
+def _sum_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    total = np.zeros(values.shape[1], np.float32)
+    for row in rows:
+        for column in range(len(total)):
+            total[column] += values[uint64(row), column]
+    return total
+
+
+@kernel
+def _tables_given(
+    cells: np.ndarray, n_cells: int, fits: np.ndarray, given: np.ndarray, genes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Split the strata by the `given` columns of `fits`, and tabulate all genes and the listed."""
+    finer = np.empty(len(cells), np.uint16)
+    everyone = np.zeros(n_cells << len(given), np.int32)
+    listed = np.zeros(n_cells << len(given), np.int32)
+    for gene in range(len(cells)):
+        fitted = 0
+        for column in given:
+            fitted = 2 * fitted + fits[gene, uint64(column)]
+        finer[gene] = fitted * n_cells + cells[gene]
+        everyone[finer[gene]] += 1
+    for gene in genes:
+        listed[finer[gene]] += 1
+    return everyone, listed

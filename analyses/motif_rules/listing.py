@@ -1,0 +1,118 @@
+"""This module makes the table of rules from the mined tests, and says what the sliders hide."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...data.errors import counted
+from ..numerics.stats import from_log
+from ..rules.measures import threshold_advice
+from ..rules.text import as_text, joined, quote
+from .carriers import WHOLE, Carriers
+from .corrections import AddedQ, Sliders
+from .library import Library
+from .mining import Mined
+from .study import Study
+
+
+class Listed(NamedTuple):
+    """These are rows of the mined tests, in their order."""
+
+    passed: np.ndarray  # those that reach the support, confidence and lift
+    shown: np.ndarray  # of those, the ones that are not pruned
+    hidden_by: dict[str, int]  # how many significant rules fall short of each slider
+
+
+def list_rules(
+    mined: Mined, q_value: np.ndarray, added_q: AddedQ, sliders: Sliders, prune: str, fdr: float
+) -> Listed:
+    """Apply the sliders, and hide a rule whose further motif or whose order adds nothing."""
+    counts = mined.counts
+    passes = sliders.passed_by(counts.n_both, counts.confidence, counts.lift)
+    is_kept = np.ones(len(passes), dtype=bool)
+    if prune != "none":
+        is_kept = ~(added_q.added > fdr) & ~(added_q.order > fdr)
+    lost = counts[np.flatnonzero(is_kept & ~passes & (q_value <= fdr))]
+    hidden_by = {
+        "support": int((lost.n_both < sliders.min_count).sum()),
+        "confidence": int((lost.confidence < sliders.min_confidence).sum()),
+        "lift": int((lost.lift < sliders.min_lift).sum()),
+    }
+    return Listed(np.flatnonzero(passes), np.flatnonzero(passes & is_kept), hidden_by)
+
+
+def measures_table(
+    mined: Mined,
+    listed: Listed,
+    q_value: np.ndarray,
+    added_q: AddedQ,
+    study: Study,
+    library: Library,
+    fdr: float,
+) -> pd.DataFrame:
+    """Return the rules that are shown, with all columns but those about findings."""
+    rows = listed.shown
+    tests, counts = mined.tests.take(rows), mined.counts[rows]
+    names = list(map(quote, library.labels))
+    antecedents = joined(names, tests.motifs, " & ", " > ", which=tests.ordered)
+    consequents = as_text(list(map(quote, study.consequents)))
+    return pd.DataFrame(
+        counts.columns(antecedents, consequents[tests.column])
+        | {
+            "within_cell_support": counts.n_both / counts.n_consequent,
+            "n_expected": counts.n_both - tests.excess,
+            "p_value": from_log(tests.log_p),
+            "q_value": q_value[rows],
+            "log10_p": tests.log_p / math.log(10),
+            "p_unadjusted": from_log(mined.log_p_unadjusted[rows]),
+            "p_added": from_log(tests.log_p_added),
+            "q_added": added_q.added[rows],
+            "p_order": from_log(tests.log_p_order),
+            "q_order": added_q.order[rows],
+            "significant": q_value[rows] <= fdr,
+        },
+        copy=False,
+    )
+
+
+def rule_motifs(mined: Mined, listed: Listed) -> np.ndarray:
+    """Return the library's rows of each shown rule's motifs, padded with -1."""
+    return mined.tests.motifs[listed.shown]
+
+
+def funnel(mined: Mined, listed: Listed, rules: pd.DataFrame, findings: pd.DataFrame) -> str:
+    """Say how many genes, tests, rules and findings there are, and what each slider hides."""
+    significant = f"{rules['significant'].sum():,} significant"
+    hidden = [f"{slider} hides {count:,}" for slider, count in listed.hidden_by.items() if count]
+    if hidden:
+        significant += f" ({', '.join(hidden)})"
+    steps = [
+        counted(mined.counts.n, "gene"),
+        counted(sum(mined.n_tests.values()), "test"),
+        counted(len(rules), "rule"),
+        significant,
+        counted(len(findings), "finding"),
+    ]
+    return " → ".join(steps)
+
+
+def advice(carriers: dict[int, Carriers], mined: Mined, listed: Listed, sliders: Sliders) -> str:
+    """Say which setting left no rule, and the value that brings some back."""
+    if len(listed.passed):
+        return (
+            'Each rule has a motif that adds nothing to the rest. Set prune to "none" to see them.'
+        )
+    supported = np.flatnonzero(mined.counts.n_both >= sliders.min_count)
+    if len(supported):
+        return threshold_advice(mined.counts[supported], sliders.min_confidence, sliders.min_lift)
+    most_carriers = carriers[WHOLE].n_carriers.max()
+    if not most_carriers:
+        return "There is no site. Widen the window, or raise site_p_value."
+    support = f"{sliders.min_count:,} genes"
+    if most_carriers < sliders.min_count:
+        return f"No motif is in {support}. Lower the support below {most_carriers:,}."
+    if most := mined.counts.n_both.max():
+        return f"No rule reaches the support of {support}. Lower it to {most:,}."
+    return "No gene with a site is expressed in these cell types. Lower min_expression."

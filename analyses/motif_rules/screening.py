@@ -1,0 +1,234 @@
+"""This module counts all pairs of motifs, and picks the few tests of them that could be significant.
+
+A library in pairs, against an atlas, makes a hundred million tests. Each is given a rough z from
+sums over its genes, and is dropped at once if that is far too small. Nothing else of it is kept.
+"""
+
+import math
+from functools import partial
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+
+from ..core.work import blocks, parallel_map
+from ..numerics.kernels import kernel
+from ..numerics.vectors import aligned_zeros, load, store
+from .carriers import Carriers
+
+# A gene adds 1, and for each of some cell types a residual and a variance, to the sums of a pair.
+_NARROW, _WIDE = 8, 32
+_TYPES_PER_PASS = (_WIDE - 1) // 2
+_PLACES_PER_JOB = 1 << 17
+# How a gene's sites let a pair lie. It is the sum of the two where both orders fit.
+_FIRST_FARTHER, _SECOND_FARTHER = 1, 2
+_EITHER = _FIRST_FARTHER + _SECOND_FARTHER
+
+
+class Screened(NamedTuple):
+    """Screened holds what is left of all pairs: how many there are, and the promising tests."""
+
+    n_unordered: int  # pairs that enough genes fit
+    n_ordered: int
+    tests: np.ndarray  # rows of first motif, second motif, whether ordered, and row of `cells`
+
+
+class _ByGene(NamedTuple):
+    """The places of `Carriers` are sorted here by gene, and then by motif."""
+
+    row_of_place: np.ndarray
+    gene_end: np.ndarray
+    places: np.ndarray  # rows of motif, nearest end and farthest start
+
+
+def least_z(largest_p: float) -> float:
+    """Return a z that a test is sure to pass roughly, if its exact p is at most `largest_p`.
+
+    The margin is for a cell type with nearly every gene, whose z is up to a quarter too small.
+    """
+    if largest_p > 0.1:
+        return -math.inf
+    return -0.72 * NormalDist().inv_cdf(largest_p) - 0.1
+
+
+def screen_pairs(carriers: Carriers, cells: np.ndarray, min_count: int, min_z: float) -> Screened:
+    """Go through all pairs that `min_count` genes fit, against each row of `cells`.
+
+    A test is kept if the pair, each of its motifs given the other, and any order all reach `min_z`.
+    """
+    by_gene = _sort_by_gene(carriers)
+    n_motifs = len(carriers.has_site)
+    n_parts = min(int(carriers.first_place[-1, -1]) // _PLACES_PER_JOB + 1, n_motifs, 16)
+    jobs = []
+    for rows in blocks(max(len(cells), 1), _TYPES_PER_PASS):
+        weights = _gene_weights(cells[rows])
+        totals = _motif_totals(carriers, weights)
+        # Early motifs have the most partners, so each job takes some of all.
+        jobs += [
+            (rows.start, weights, totals, np.arange(part, n_motifs, n_parts))
+            for part in range(n_parts)
+        ]
+    job = partial(_screen_job, carriers, by_gene, min_count, min_z)
+    found = parallel_map(job, jobs, "Counting pairs of motifs")
+    n_unordered, n_ordered = np.sum([counts for counts, _ in found[:n_parts]], axis=0).tolist()
+    return Screened(n_unordered, n_ordered, np.concatenate([tests for _, tests in found]))
+
+
+def _gene_weights(cells: np.ndarray) -> np.ndarray:
+    """Return gene × lane: a 1, and each cell type's residual and variance within its strata."""
+    width = _NARROW if 2 * len(cells) < _NARROW else _WIDE
+    weights = aligned_zeros((cells.shape[1], width), np.float32)
+    weights[:, 0] = 1
+    for row, own in enumerate(cells):
+        table = np.bincount(own, minlength=256).reshape(-1, 2)
+        chance = np.repeat(table[:, 1] / np.maximum(table.sum(axis=1), 1), 2)
+        weights[:, 1 + 2 * row] = (np.arange(256) % 2 - chance)[own]
+        weights[:, 2 + 2 * row] = (chance * (1 - chance))[own]
+    return weights
+
+
+@kernel
+def _motif_totals(carriers: Carriers, weights: np.ndarray) -> np.ndarray:
+    """Sum the weights over the genes with each motif, and in a last row over all genes."""
+    n_motifs, width = len(carriers.has_site), weights.shape[1]
+    totals = np.zeros((n_motifs + 1, width), np.float32)
+    for motif in range(n_motifs):
+        for place in range(carriers.first_place[motif, 0], carriers.first_place[motif, -1]):
+            for lane in range(0, width, _NARROW):
+                own = load(weights, carriers.gene[place] * width + lane, _NARROW)
+                at = motif * width + lane
+                store(totals, at, load(totals, at, _NARROW) + own)
+    for gene in range(len(weights)):
+        for lane in range(width):
+            totals[n_motifs, lane] += weights[gene, lane]
+    return totals
+
+
+@kernel
+def _sort_by_gene(carriers: Carriers) -> _ByGene:
+    n_places = carriers.first_place[-1, -1]
+    free_row = np.zeros(carriers.n_genes + 1, np.int64)
+    for place in range(n_places):
+        free_row[carriers.gene[place] + 1] += 1
+    for gene in range(carriers.n_genes):
+        free_row[gene + 1] += free_row[gene]
+    row_of_place, places = np.empty(n_places, np.int32), np.empty((n_places, 3), np.int32)
+    for motif in range(len(carriers.has_site)):
+        for place in range(carriers.first_place[motif, 0], carriers.first_place[motif, -1]):
+            row = row_of_place[place] = free_row[carriers.gene[place]]
+            free_row[carriers.gene[place]] += 1
+            places[row, 0] = motif
+            places[row, 1] = carriers.nearest_end[place]
+            places[row, 2] = carriers.farthest_start[place]
+    return _ByGene(row_of_place, free_row, places)
+
+
+def _screen_job(
+    carriers: Carriers,
+    by_gene: _ByGene,
+    min_count: int,
+    min_z: float,
+    job: tuple[int, np.ndarray, np.ndarray, np.ndarray],
+) -> tuple[np.ndarray, np.ndarray]:
+    first_row, weights, totals, first_motifs = job
+    sums = aligned_zeros((len(carriers.has_site), _EITHER + 1, weights.shape[1]), np.float32)
+    counts = np.zeros(2, np.int64)
+    found = _screen(
+        carriers, by_gene, weights, totals, first_motifs, min_count, min_z, sums, counts
+    )
+    tests = found.reshape(-1, 4)
+    tests[:, 3] += first_row
+    return counts, tests
+
+
+@kernel(error_model="numpy")  # a lane with no variance gives NaN, which passes nothing
+def _screen(
+    carriers: Carriers,
+    by_gene: _ByGene,
+    weights: np.ndarray,
+    totals: np.ndarray,
+    first_motifs: np.ndarray,
+    min_count: int,
+    min_z: float,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> np.ndarray:
+    """Return the tests that pass, as four numbers each, and add the supported pairs to `counts`."""
+    found, everyone = [np.int32(0)][:0], len(totals) - 1
+    for first in first_motifs:
+        if totals[first, 0] < min_count:
+            continue
+        _sum_over_partners(carriers, by_gene, weights, first, sums)
+        for second in range(first + 1, everyone):
+            _to_variants(sums, second)
+            for variant in (_EITHER, _FIRST_FARTHER, _SECOND_FARTHER):
+                if sums[second, variant, 0] < min_count:
+                    continue
+                is_ordered = variant != _EITHER
+                counts[int(is_ordered)] += 1
+                for lane in range(1, totals.shape[1] - 1, 2):
+                    own = sums[second, variant, lane], sums[second, variant, lane + 1]
+                    in_any_order = sums[second, _EITHER, lane], sums[second, _EITHER, lane + 1]
+                    if (
+                        _passes(own, (totals[everyone, lane], totals[everyone, lane + 1]), min_z)
+                        and _passes(own, (totals[first, lane], totals[first, lane + 1]), min_z)
+                        and _passes(own, (totals[second, lane], totals[second, lane + 1]), min_z)
+                        and (not is_ordered or _passes(own, in_any_order, min_z))
+                    ):
+                        is_swapped = variant == _SECOND_FARTHER
+                        found.append(np.int32(second if is_swapped else first))
+                        found.append(np.int32(first if is_swapped else second))
+                        found.append(np.int32(is_ordered))
+                        found.append(np.int32(lane // 2))
+    return np.array(found)
+
+
+@kernel
+def _sum_over_partners(
+    carriers: Carriers, by_gene: _ByGene, weights: np.ndarray, first: int, sums: np.ndarray
+) -> None:
+    """Add each gene with the first motif to the sums of every later motif that the gene has."""
+    row_of_place, gene_end, places = by_gene
+    sums[first:] = 0
+    flat = places.reshape(-1)
+    for place in range(carriers.first_place[first, 0], carriers.first_place[first, -1]):
+        gene, row = carriers.gene[place], row_of_place[place]
+        own_end, own_start = places[row, 1], places[row, 2]
+        partners = range(3 * row + 3, 3 * gene_end[gene], 3)
+        if weights.shape[1] == _NARROW:
+            narrow = load(weights, gene * _NARROW, _NARROW)
+            for other in partners:
+                at = _slot(flat, other, own_end, own_start) * _NARROW
+                store(sums, at, load(sums, at, _NARROW) + narrow)
+        else:
+            wide = load(weights, gene * _WIDE, _WIDE)
+            for other in partners:
+                at = _slot(flat, other, own_end, own_start) * _WIDE
+                store(sums, at, load(sums, at, _WIDE) + wide)
+
+
+@kernel(inline="always")
+def _slot(places: np.ndarray, at: int, first_end: int, first_start: int) -> int:
+    """Return which sum a gene adds to, given its second motif and how the two can lie."""
+    motif, end, start = places[uint64(at)], places[uint64(at + 1)], places[uint64(at + 2)]
+    return motif * (_EITHER + 1) + (first_start >= end) + 2 * (start >= first_end)
+
+
+@kernel(inline="always")
+def _to_variants(sums: np.ndarray, second: int) -> None:
+    """Turn sums over the genes with only one order, or with both, into sums over those that fit."""
+    for lane in range(sums.shape[2]):
+        both_orders = sums[second, _EITHER, lane]
+        only_one = sums[second, _FIRST_FARTHER, lane] + sums[second, _SECOND_FARTHER, lane]
+        sums[second, _FIRST_FARTHER, lane] += both_orders
+        sums[second, _SECOND_FARTHER, lane] += both_orders
+        sums[second, _EITHER, lane] += only_one
+
+
+@kernel(inline="always")
+def _passes(own: tuple[float, float], wider: tuple[float, float], min_z: float) -> bool:
+    """Tell whether some genes stand out from wider ones, given each one's residual and variance."""
+    part = own[1] / wider[1]
+    excess = own[0] - part * wider[0]
+    return excess > 0 and excess * excess > min_z * min_z * own[1] * (1 - part)

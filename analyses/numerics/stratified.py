@@ -1,0 +1,207 @@
+"""This module tests whether a trait goes with a label, among rows that are otherwise alike.
+
+Rows are sorted into strata, and the null hypothesis is that labels are exchangeable within each.
+The count of labelled rows with the trait is then a sum of hypergeometric counts, as in the exact
+form of the Cochran-Mantel-Haenszel test. Its tail comes from the saddlepoint approximation
+(Daniels 1987, doi:10.2307/1403269), which unlike the normal one holds for small counts.
+
+A row's *cell* is twice its stratum, plus 1 if it has the label. A *table* counts some rows by their
+cells. A test takes the table of the rows that are compared, and the table of those with the trait.
+"""
+
+import math
+
+import numpy as np
+
+from .kernels import kernel
+from .stats import log_factorials, log_fisher, log_hypergeometric
+
+_NEGLIGIBLE = 1e-9  # a term of a distribution, relative to its largest
+_MAX_NEWTON_STEPS = 50
+
+
+def cells_of(strata: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return 2 * strata + labels
+
+
+def count_cells(cells: np.ndarray) -> int:
+    """Return how long a table of these rows is, which is two entries for each stratum."""
+    return int(cells.max(initial=0)) // 2 * 2 + 2
+
+
+def table_of(cells: np.ndarray, n_cells: int) -> np.ndarray:
+    """Count the rows in each cell."""
+    return np.bincount(cells, minlength=n_cells).astype(np.int32)
+
+
+def stratified_test(cells: np.ndarray, has_trait: np.ndarray) -> tuple[float, float]:
+    """Return the one-sided ln p, and how many more labelled rows have the trait than expected."""
+    n_cells = count_cells(cells)
+    compared, with_trait = table_of(cells, n_cells), table_of(cells[has_trait], n_cells)
+    excess, _variance = excess_and_variance(compared, with_trait)
+    return log_p_stratified(log_factorials(len(cells)), compared, with_trait, 0), excess
+
+
+def log_p_interaction(cells: np.ndarray, has_trait: np.ndarray, is_inside: np.ndarray) -> float:
+    """Test whether the trait's odds ratio is higher inside some rows than outside them.
+
+    The two log odds ratios are Peto's estimates, and their difference is taken as normal.
+    """
+    tables = _crossed_tables(cells, count_cells(cells), is_inside, has_trait)
+    (outside, weight_outside), (inside, weight_inside) = (
+        excess_and_variance(without + with_trait, with_trait) for without, with_trait in tables
+    )
+    if not (weight_outside and weight_inside):
+        return 0.0
+    difference = inside / weight_inside - outside / weight_outside
+    return _log_normal_tail(difference / math.sqrt(1 / weight_inside + 1 / weight_outside))
+
+
+@kernel
+def _crossed_tables(cells: np.ndarray, n_cells: int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return a table for each combination of two marks."""
+    tables = np.zeros((2, 2, n_cells), np.int32)
+    for row, cell in enumerate(cells):
+        tables[np.uint8(one[row]), np.uint8(other[row]), cell] += 1
+    return tables
+
+
+@kernel(inline="always")
+def _margins(compared: np.ndarray, with_trait: np.ndarray, cell: int) -> tuple[int, int, int, int]:
+    """Return the 2×2 table of the stratum that starts at this cell, as `stats` takes it."""
+    n_labelled, n_both = int(compared[cell + 1]), int(with_trait[cell + 1])
+    return compared[cell] + n_labelled, with_trait[cell] + n_both, n_labelled, n_both
+
+
+@kernel
+def excess_and_variance(compared: np.ndarray, with_trait: np.ndarray) -> tuple[float, float]:
+    """Return the count of labelled rows with the trait less its mean, and its variance."""
+    excess = variance = 0.0
+    for cell in range(0, len(compared), 2):
+        n, n_a, n_c, n_both = _margins(compared, with_trait, cell)
+        if 0 < n_a < n:
+            mean = n_a * n_c / n
+            excess += n_both - mean
+            variance += mean * (n - n_a) * (n - n_c) / (n * (n - 1.0))
+    return excess, variance
+
+
+@kernel
+def log_p_stratified(
+    factorials: np.ndarray, compared: np.ndarray, with_trait: np.ndarray, n_more: int
+) -> float:
+    """Return ln of the chance that at least as many labelled rows, and `n_more`, have the trait.
+
+    It is exact if only one stratum can vary, or if the count is the least or the most possible.
+    """
+    observed, least, most, n_varying, last_varying = n_more, 0, 0, 0, 0
+    log_mass, odds_for, odds_against = 0.0, 0.1, 0.1
+    for cell in range(0, len(compared), 2):
+        n, n_a, n_c, n_both = _margins(compared, with_trait, cell)
+        if 0 < n_a < n and 0 < n_c < n:
+            n_varying, last_varying = n_varying + 1, cell
+            observed += n_both
+            least += max(0, n_a + n_c - n)
+            most += min(n_a, n_c)
+            log_mass += log_hypergeometric(factorials, n, n_a, n_c, min(n_a, n_c))
+            odds_for += n_both * (n - n_a - n_c + n_both) / n
+            odds_against += (n_a - n_both) * (n_c - n_both) / n
+    if observed <= least:
+        return 0.0
+    if n_varying == 1:
+        n, n_a, n_c, n_both = _margins(compared, with_trait, last_varying)
+        return log_fisher(factorials, n, n_a, n_c, n_both + n_more)
+    if observed == most:
+        return log_mass
+    # The Mantel-Haenszel odds ratio is close to the saddlepoint, which spares Newton's steps.
+    guess = math.log(odds_for / odds_against)
+    return _log_normal_tail(_saddlepoint_z(factorials, compared, with_trait, observed, guess))
+
+
+@kernel
+def _saddlepoint_z(
+    factorials: np.ndarray,
+    compared: np.ndarray,
+    with_trait: np.ndarray,
+    observed: int,
+    tilt: float,
+) -> float:
+    """Return the normal deviate with the same tail as the observed count (Barndorff-Nielsen's r*).
+
+    The saddlepoint is the log odds ratio, `tilt`, under which the mean is the count less a half.
+    """
+    target = observed - 0.5
+    log_scale = variance = step = 0.0
+    too_low, too_high = -np.inf, np.inf
+    for _ in range(_MAX_NEWTON_STEPS):
+        log_scale, mean, variance = _tilted(factorials, compared, with_trait, tilt)
+        step = (target - mean) / variance
+        if abs(step) < 0.003 * min(max(abs(tilt), 1e-3), 1.0):
+            break
+        if step > 0:
+            too_low = tilt
+        else:
+            too_high = tilt
+        tilt += min(max(step, -2.0), 2.0)
+        if not too_low < tilt < too_high:
+            tilt = (too_low + too_high) / 2
+    deviance = 2 * (tilt * target - log_scale) + step * step * variance
+    tilt += step
+    root = math.copysign(math.sqrt(max(deviance, 0.0)), tilt)
+    if abs(root) < 0.02:  # the formula divides 0 by 0 at the mean, and tends to this
+        return root + _skewness(compared, with_trait) / 6
+    return root + math.log(2 * math.sinh(tilt / 2) * math.sqrt(variance) / root) / root
+
+
+@kernel(error_model="numpy")
+def _tilted(
+    factorials: np.ndarray, compared: np.ndarray, with_trait: np.ndarray, tilt: float
+) -> tuple[float, float, float]:
+    """Return the count's cumulant generating function at `tilt`, and its two derivatives."""
+    odds = math.exp(tilt)
+    log_scale = mean = variance = 0.0
+    for cell in range(0, len(compared), 2):
+        n, n_a, n_c, _ = _margins(compared, with_trait, cell)
+        if not (0 < n_a < n and 0 < n_c < n):
+            continue
+        neither, least, most = n - n_a - n_c, max(0, n_a + n_c - n), min(n_a, n_c)
+        # The terms are summed outward from the mode, where a quadratic has its root.
+        linear, constant = odds * (n_a + n_c + 2) + neither, odds * (n_a + 1) * (n_c + 1)
+        root = math.sqrt(max(linear * linear - 4 * (odds - 1) * constant, 0.0))
+        mode = min(max(int(2 * constant / (linear + root)), least), most)
+        total, first, second = 1.0, 0.0, 0.0
+        for direction in (1, -1):
+            term, k = 1.0, mode
+            while term > _NEGLIGIBLE and least <= k + direction <= most:
+                if direction > 0:
+                    term *= odds * ((n_a - k) * (n_c - k)) / ((k + 1) * (neither + k + 1))
+                else:
+                    term *= (k * (neither + k)) / (odds * ((n_a - k + 1) * (n_c - k + 1)))
+                k += direction
+                total += term
+                first += term * (k - mode)
+                second += term * (k - mode) ** 2
+        log_scale += log_hypergeometric(factorials, n, n_a, n_c, mode) + tilt * mode
+        log_scale += math.log(total)
+        mean += mode + first / total
+        variance += second / total - (first / total) ** 2
+    return log_scale, mean, max(variance, 1e-12)
+
+
+@kernel
+def _skewness(compared: np.ndarray, with_trait: np.ndarray) -> float:
+    variance = third_moment = 0.0
+    for cell in range(0, len(compared), 2):
+        n, n_a, n_c, _ = _margins(compared, with_trait, cell)
+        if n > 1:
+            own = n_a * n_c / n * (n - n_a) * (n - n_c) / (n * (n - 1.0))
+            variance += own
+            third_moment += own * (n - 2 * n_a) * (n - 2 * n_c) / (n * max(n - 2.0, 1.0))
+    return third_moment / (variance * math.sqrt(variance))
+
+
+@kernel
+def _log_normal_tail(z: float) -> float:
+    if z < 30:
+        return math.log(math.erfc(z / math.sqrt(2)) / 2)
+    return -z * z / 2 - math.log(z * math.sqrt(2 * math.pi)) - 1 / (z * z)  # erfc would underflow
