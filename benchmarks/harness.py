@@ -1,7 +1,6 @@
 """This module takes and reports the timings of every suite."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -84,8 +83,15 @@ def report_ratio(work, times, factor):
     report(work, f"{duration(own)}; {others}: {ratio:.1f}×", f"{factor}×", ratio >= factor)
 
 
+def peak_memory():
+    """Return the most memory that this process has held, in GB."""
+    # Unlike `ru_maxrss`, this does not start from what the parent process held.
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 2**20
+
+
 def report_memory(work, gigabytes):
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_memory()
     report(f"{work}: peak memory", f"{peak:.2f} GB", f"under {gigabytes} GB", peak < gigabytes)
 
 

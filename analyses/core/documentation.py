@@ -64,6 +64,8 @@ def allowed_range(setting: Any) -> str:
 
 
 def _type_name(setting: Any) -> str:
+    if isinstance(setting, param.ListSelector):
+        return "list of " + ", ".join(map(repr, setting.objects))
     if isinstance(setting, param.Selector):
         return "{" + ", ".join(map(repr, setting.objects)) + "}"
     return next((name for kind, name in _TYPE_NAMES if isinstance(setting, kind)), "object")

@@ -7,7 +7,7 @@ about expression there, and the tests compare genes only within a stratum.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -26,6 +26,8 @@ LEFT_OUT = 0  # the cell of a gene that is not counted: its stratum has no label
 _LENGTH_STEP = 0.01  # lengths within about 1% of each other count as equal
 _LEAST_OVERLAP = 0.25  # the share of information that strata of length must keep
 _HARDLY_TESTABLE = 0.05
+_MOST_STRATA = 127  # so that a cell fits in a byte
+_GENES_PER_STRATUM = 150  # strata are split by GC only while they stay this large on average
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,12 @@ class _Stratifier:
     held_equal: tuple[str, ...]
     is_counted: np.ndarray
 
+    @cached_property
+    def gc_ranks(self) -> np.ndarray:
+        """Return the share of the counted genes that have a lower GC than each."""
+        gc = self.composition.gc[self.is_counted]  # type: ignore[union-attr]
+        return np.sort(gc).searchsorted(gc) / len(gc)
+
     def terms(self, composition: Composition | None, confounders: Sequence[str]) -> np.ndarray:
         """Return the terms of the regression on these confounders, for the counted genes."""
         covariates = []
@@ -111,7 +119,7 @@ class _Stratifier:
         return model_terms(counted_only, int(self.is_counted.sum()))
 
     def stratify(self, usual_terms: np.ndarray, column: int) -> tuple[np.ndarray, int, float]:
-        """Return the counted genes' strata, the length to test, and the information that is kept."""
+        """Return the counted genes' strata, the length to test, and the information kept."""
         labels = self.study.expressed[self.is_counted, column]
         confounders, terms = self.held_equal, usual_terms
         if column == self.study.broad_column:
@@ -123,6 +131,8 @@ class _Stratifier:
         if length != WHOLE:
             cut = measure_composition(self.promoters, self.study, length)
             strata = propensity_strata(self.terms(cut, confounders), labels)
+        if self.composition is not None and "gc" in confounders:
+            strata = _split_by_gc(strata, self.gc_ranks)
         return strata, length, information_kept(strata, labels)
 
     def _comparable_length(self, labels: np.ndarray) -> int:
@@ -139,8 +149,24 @@ class _Stratifier:
         return int(min(np.median(lengths[labels]), np.median(lengths[~labels])))
 
 
+def _split_by_gc(strata: np.ndarray, gc_ranks: np.ndarray) -> np.ndarray:
+    """Split the strata into classes of GC, as finely as their sizes allow.
+
+    Even a cell type that leans to no GC does so among the carriers of its motif, since a site is
+    likelier to be real where chance gives fewer. Any motif of that GC would seem to add to it.
+    """
+    most = min(len(strata) // _GENES_PER_STRATUM, _MOST_STRATA)
+    # The bias falls with the square of the classes, and its standard error with the root of n.
+    for n_classes in range(round(len(strata) ** 0.25 / 3), 1, -1):
+        finer = strata.astype(int) * n_classes + (gc_ranks * n_classes).astype(int)
+        is_used = np.bincount(finer) > 0
+        if is_used.sum() <= most:
+            return (np.cumsum(is_used) - 1).astype(np.uint8)[finer]
+    return strata
+
+
 def _overlap_notices(study: Study, lengths: Sequence[int], kept: Sequence[float]) -> list[str]:
-    """Name the mined cell types whose genes are too unlike the others to be compared as they are."""
+    """Name the mined cell types whose genes are too unlike the others to compare as they are."""
     notices = []
     for length in sorted({lengths[column] for column in study.mined} - {WHOLE}):
         names = [study.cell_types[column] for column in study.mined if lengths[column] == length]
@@ -160,7 +186,7 @@ def _overlap_notices(study: Study, lengths: Sequence[int], kept: Sequence[float]
 def shuffle_within_strata(
     study: Study, adjustment: Adjustment, is_on: bool, seed: int
 ) -> tuple[Study, Adjustment]:
-    """Shuffle expression among the genes of each stratum, which keeps the confounders' part in it."""
+    """Shuffle expression within each stratum, which keeps the confounders' part in it."""
     if not is_on:
         return study, adjustment
     drawn = child_generator(seed, "shuffle").permutation(len(study.genes))

@@ -172,13 +172,13 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     test = param.Selector(
         objects=["fisher", "chi_square"],
         label="Test",
-        doc="One-sided Fisher, or the paper's chi-square, which holds nothing equal and is too bold.",
+        doc="One-sided Fisher, or the paper's chi-square, which is unadjusted and too bold.",
     )
     fdr_family = param.Selector(
         objects=["tested", "pooled", "mined"],
         label="Correct over the rules",
         doc="`tested` corrects over all rules of one kind, and `pooled` over all kinds together."
-        " `mined`, the paper's way, counts only those that pass the sliders, and passes chance rules.",
+        " `mined`, the paper's way, counts only those that are listed, and passes chance rules.",
     )
     window_step = param.Integer(
         10,

@@ -5,7 +5,7 @@ exactly if one of its orders does, and an order fits if taking the nearest site 
 """
 
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -98,7 +98,8 @@ def list_fitting(carriers: Carriers, motifs: np.ndarray, ordered: bool, genes: n
     if size == 2:
         return _list_fitting_pair(carriers, motifs[0], motifs[1], ordered, genes)
     last_order = _FIRST_ORDER[size] + 1 if ordered else _FIRST_ORDER[size + 1]
-    places, count = np.empty(MAX_MOTIFS, np.uint64), 0
+    places = np.empty(MAX_MOTIFS, np.uint64)
+    count: Any = 0
     for word in range(has_site.shape[1]):
         with_all = ~uint64(0)
         for i in range(size):
@@ -133,7 +134,10 @@ def _list_fitting_pair(
     nearest_end, farthest_start, count = carriers.nearest_end, carriers.farthest_start, 0
     for word in range(carriers.has_site.shape[1]):
         with_one, with_other = carriers.has_site[farther, word], carriers.has_site[nearer, word]
-        first_one, first_other = carriers.first_place[farther, word], carriers.first_place[nearer, word]
+        first_one, first_other = (
+            carriers.first_place[farther, word],
+            carriers.first_place[nearer, word],
+        )
         with_both = with_one & with_other
         while with_both:
             earlier = (with_both - uint64(1)) & ~with_both
@@ -145,6 +149,36 @@ def _list_fitting_pair(
             count += in_order | (in_reverse & (not ordered))
             with_both &= with_both - uint64(1)
     return count
+
+
+@kernel
+def has_site_apart(
+    carriers: Carriers, motif: int, genes: np.ndarray, other: int, applies: np.ndarray
+) -> np.ndarray:
+    """Mark those genes with a site of `motif` that overlaps no site of `other`.
+
+    All genes have the motif. Where `applies` is 0, which is by gene, the other does not count.
+    """
+    first_site, start, end = carriers.first_site, carriers.start, carriers.end
+    is_apart = np.ones(len(genes), np.bool_)
+    for row, gene in enumerate(genes):
+        if applies[gene]:
+            own, rival = _place(carriers, motif, gene), _place(carriers, other, gene)
+            is_apart[row] = False
+            for site in range(first_site[own], first_site[own + 1]):
+                is_free = True
+                for taken in range(first_site[rival], first_site[rival + 1]):
+                    is_free &= start[site] >= end[taken] or start[taken] >= end[site]
+                is_apart[row] |= is_free
+    return is_apart
+
+
+@kernel(inline="always")
+def _place(carriers: Carriers, motif: int, gene: int) -> int:
+    earlier = (uint64(1) << uint64(gene & 63)) - uint64(1)
+    return carriers.first_place[motif, gene >> 6] + popcount(
+        carriers.has_site[motif, gene >> 6] & earlier
+    )
 
 
 def fitting_genes(carriers: Carriers, motifs: np.ndarray, ordered: bool) -> np.ndarray:

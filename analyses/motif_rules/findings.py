@@ -25,7 +25,9 @@ def assign_findings(
     measures: pd.DataFrame, listed: Listed, folded: Folded, added_q: AddedQ, fdr: float
 ) -> Membership:
     """Group the significant rules. A finding that fails at this FDR joins its parent."""
-    rows = np.flatnonzero(measures["significant"].to_numpy() & (folded.lead[listed.shown] != NO_ROW))
+    rows = np.flatnonzero(
+        measures["significant"].to_numpy() & (folded.lead[listed.shown] != NO_ROW)
+    )
     tests = listed.shown[rows]
     lead = folded.lead[tests]
     while (fails := (folded.q_given[lead] > fdr) & (folded.parent[lead] != NO_ROW)).any():

@@ -1,11 +1,11 @@
-"""This module folds the rules of each cell type into findings, each of which is one distinct result.
+"""This module folds the rules of each cell type into findings, which are distinct results.
 
 Motifs that look alike or share their sites are grouped under the one with the best evidence. The
 rules are then taken from the strongest down, and one opens a finding only if all of these hold:
 
 - No stronger rule is on the same groups of motifs.
 - If it combines motifs, and a stronger finding has one of them, they do more together than apart.
-- It is significant among genes that are also alike in the stronger findings.
+- It is significant without the sites of the stronger findings, among genes that are alike in those.
 """
 
 import math
@@ -28,7 +28,7 @@ from ..numerics.stratified import (
     table_of,
 )
 from .adjustment import Adjustment
-from .carriers import NO_MOTIF, Carriers, fitting_genes
+from .carriers import NO_MOTIF, Carriers, fitting_genes, has_site_apart
 from .corrections import AddedQ, Families
 from .library import Library
 from .mining import Kind, Mined, Tests
@@ -66,7 +66,7 @@ def fold(
     adjustment: Adjustment,
     study: Study,
     library: Library,
-    alike: Callable[[int], np.ndarray],
+    alike: np.ndarray,
     level: float,
 ) -> Folded:
     """Give a finding to every rule that can be significant at an FDR up to `level`."""
@@ -95,9 +95,9 @@ def fold(
     for column in tracked(np.unique(tests.column[rows]).tolist(), None):
         is_own = tests.column[rows] == column
         own, cell_type = rows[is_own], study.mined[column]
-        cells, length = adjustment.cells[cell_type], adjustment.lengths[cell_type]
-        folder = _Folder(tests, largest_p, cells, carriers[length], folded)
+        cells, length = adjustment.cells[cell_type], int(adjustment.lengths[cell_type])
         group_of = _group_motifs(tests.motifs[own], log_p_alone[column], library.labels, alike)
+        folder = _Folder(tests, largest_p, cells, carriers[length], group_of, folded)
         each = group_of[tests.motifs[own]], tests.sizes[own], tests.ordered[own], turns[is_own], own
         for padded, size, ordered, turn, row in zip(*(a.tolist() for a in each), strict=True):
             groups = tuple(padded[:size])
@@ -109,7 +109,7 @@ def fold(
 
 
 def _correct_leads(folded: Folded, mined: Mined) -> None:
-    """Fill in `q_given`. Only leads are ranked, or look-alikes would lend chance findings a rank."""
+    """Fill in `q_given`. Only leads are ranked, since look-alikes would lend rank to chance."""
     leads = np.flatnonzero(~np.isnan(folded.p_given))
     sizes, ordered = mined.tests.sizes[leads], mined.tests.ordered[leads]
     for kind, n_tests in mined.n_tests.items():
@@ -119,14 +119,14 @@ def _correct_leads(folded: Folded, mined: Mined) -> None:
 
 
 def _group_motifs(
-    motifs: np.ndarray, log_p: np.ndarray, labels: Sequence[str], alike: Callable[[int], np.ndarray]
+    motifs: np.ndarray, log_p: np.ndarray, labels: Sequence[str], alike: np.ndarray
 ) -> np.ndarray:
     """Give each of these motifs the strongest of them that it resembles."""
     group_of = np.full(len(labels), NO_MOTIF)
     present = np.unique(motifs[motifs != NO_MOTIF]).tolist()
     for motif in sorted(present, key=lambda motif: (log_p[motif], labels[motif])):
         if group_of[motif] == NO_MOTIF:
-            group_of[alike(motif) & (group_of == NO_MOTIF)] = motif
+            group_of[unpack(alike[motif], len(labels)) & (group_of == NO_MOTIF)] = motif
     return group_of
 
 
@@ -151,10 +151,11 @@ class _Folder:
         largest_p: Callable[[Kind, float], float],
         cells: np.ndarray,
         carriers: Carriers,
+        group_of: np.ndarray,
         folded: Folded,
     ) -> None:
         self._tests, self._largest_p, self._folded = tests, largest_p, folded
-        self._cells, self._carriers = cells, carriers
+        self._cells, self._carriers, self._group_of = cells, carriers, group_of
         self._lead_of_groups: dict[frozenset[int], int] = {}
         self._first_lead_with: dict[int, int] = {}  # by group
         self._leads: list[int] = []
@@ -176,7 +177,7 @@ class _Folder:
         if sharing and len(groups) > 1 and self._p_together(row) > largest_p:
             return min(sharing)
         genes = fitting_genes(self._carriers, tests.motifs[row], tests.ordered[row])
-        log_p, parent = self._test_given_leads(genes)
+        log_p, parent = self._test_given_leads(row, genes)
         p_given = from_log(max(log_p, tests.log_p[row]))
         if parent != NO_ROW and p_given > largest_p:
             return parent
@@ -185,18 +186,28 @@ class _Folder:
         self._first_lead_with = dict.fromkeys(groups, row) | self._first_lead_with
         return row
 
+    def _motifs(self, row: int) -> list[int]:
+        return self._tests.motifs[row, : self._tests.sizes[row]].tolist()
+
     def _p_together(self, row: int) -> float:
-        """Test whether a rule's last motif does more in genes with all the others than in the rest."""
-        motifs = self._tests.motifs[row, : self._tests.sizes[row]]
-        *others, last = unpack(self._carriers.has_site[motifs], len(self._cells))
+        """Test whether a rule's last motif does more in genes with the others than in the rest."""
+        *others, last = unpack(self._carriers.has_site[self._motifs(row)], len(self._cells))
         return math.exp(log_p_interaction(self._cells, last, reduce(np.logical_and, others)))
 
-    def _test_given_leads(self, genes: np.ndarray) -> tuple[float, int]:
-        """Test some genes given the leads that explain most of them, and name the first of those."""
+    def _test_given_leads(self, row: int, genes: np.ndarray) -> tuple[float, int]:
+        """Test a rule given the leads that explain its genes best, and name the first of those."""
         if not self._leads:
             return -math.inf, NO_ROW
         explained = _sum_rows(self._effects, genes)[: len(self._leads)]
         given = np.argsort(-explained, kind="stable")[:_MOST_GIVEN]
+        for motif in self._motifs(row):
+            if self._group_of[motif] in self._first_lead_with:
+                continue  # it shares a finding's sites by design, as one part of a pair
+            for lead in given:
+                for other in self._motifs(self._leads[lead]):
+                    genes = genes[
+                        has_site_apart(self._carriers, motif, genes, other, self._fits[:, lead])
+                    ]
         tables = _tables_given(self._cells, count_cells(self._cells), self._fits, given, genes)
         log_p = log_p_stratified(log_factorials(len(self._cells)), *tables, 0)
         return log_p, self._leads[given[0]]

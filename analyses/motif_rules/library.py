@@ -87,7 +87,7 @@ def look_alikes(library: Library, label: str) -> pd.DataFrame:
     motif = library.motif(label)
     others = {library.label(id_): each for id_, each in library.matrices.items()}
     others.pop(label, None)
-    scores = similarities(motif, stacked_columns(list(others.values())), True) if motif else []
+    scores = similarities(stacked_columns([motif, *others.values()]), 0, True)[1:] if motif else []
     table = pd.DataFrame(zip(others, scores, strict=False), columns=["motif", "similarity"])
     table = table.loc[table["similarity"] > LOOK_ALIKE]
     return table.sort_values("similarity", ascending=False, kind="stable", ignore_index=True)

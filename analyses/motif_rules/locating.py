@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...data.errors import InputError, counted, examples
+from ...data.errors import InputError, examples
 from ...data.export.text import bed_score
 from ...data.motifs.sites import GivenSites, Sites
 from ...data.sequences.fasta import Promoters, read_promoters
@@ -123,7 +123,8 @@ def scan_notices(scanner: Scanner, given: GivenSites | None, threshold: float) -
     if weak:
         sites = "have no sites" if scanner.scoring == "mast" else "match only their best word"
         notices.append(
-            f"Motifs too short to reach p < {threshold:g} {sites}: {len(weak):,} ({examples(weak)})."
+            f"Motifs that are too short to reach p < {threshold:g} {sites}. There are"
+            f" {len(weak):,} ({examples(weak)})."
         )
     return tuple(notices)
 

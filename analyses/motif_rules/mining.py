@@ -4,7 +4,8 @@ All tests of single motifs are kept. A longer rule is listed only if each of its
 rest, so in a large study nearly all of them can be counted and then forgotten.
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from ..rules.measures import Counts
 from . import pattern_tests
 from .adjustment import Adjustment
 from .carriers import WHOLE, Carriers, find_carriers
-from .pattern_tests import Strata
+from .pattern_tests import NO_LIMITS, Limits, Strata
 from .patterns import Patterns, motif_sets, padded, supported_patterns
 from .screening import least_z, screen_pairs
 from .site_index import SiteIndex, Window
@@ -26,7 +27,7 @@ from .study import Study
 
 MAX_LISTED = 20_000_000
 _CHANCE_TESTS_KEPT = 250
-_TESTS_PER_JOB = 2000
+_TESTS_PER_JOB = 500
 
 Kind = tuple[int, bool]  # a rule's number of motifs, and whether they are in order
 
@@ -68,19 +69,18 @@ class Mined:
     min_count: int
 
 
-def largest_kept_p(kind: Kind, n_tests: int) -> float:
+def largest_kept_p(size: int, n_tests: int) -> float:
     """Return the p that all comparisons of a test must reach, for it to be kept and ranked.
 
     The rest count as p = 1, which can only raise a q. At an FDR of 0.05 that loses nothing until
     5,000 rules of one kind are significant.
     """
-    size, _ordered = kind
     return 1.0 if size == 1 else min(_CHANCE_TESTS_KEPT / max(n_tests, 1), 1.0)
 
 
-def keeps_all(prune: str, fdr_family: str) -> bool:
-    """Tell whether the settings need every test, to list it or to rank it."""
-    return prune == "none" or fdr_family != "tested"
+def keeps_all(prune: str, fdr_family: str, test: str) -> bool:
+    """Tell whether the settings need every test, to list it, to rank it or to use another p."""
+    return prune == "none" or fdr_family != "tested" or test != "fisher"
 
 
 def carriers_by_length(
@@ -105,7 +105,8 @@ def refuse_too_many(
         if n_patterns * n_types > MAX_LISTED:
             raise InputError(
                 f"These settings keep every test, and there are over {MAX_LISTED:,}. Set prune to"
-                ' "longer" and fdr_family to "tested", which keep only those that can be significant.'
+                ' "longer", fdr_family to "tested" and test to "fisher", which keep only the tests'
+                " that can be significant."
             )
 
 
@@ -123,38 +124,35 @@ def mine(
     miner = _Miner(carriers[WHOLE], list(_batches(carriers, study, adjustment)), min_count)
     parts, n_tests = [], {}
     for size in range(1, max_motifs + 1):
-        if size == 2 and not keep_all and test == "fisher":
+        if size == 2 and not keep_all:
             found, n_patterns = miner.test_promising_pairs()
         else:
-            found, n_patterns = miner.test_all(size, may_give_up=not keep_all and test == "fisher")
+            found, n_patterns = miner.test_all(size, may_give_up=not keep_all)
         parts += found
         for ordered, count in zip((False, True), n_patterns, strict=True):
             n_tests[size, ordered] = count * len(study.mined)
     columns = [[getattr(part, field.name) for part in parts] for field in fields(Tests)]
-    return _sorted(Tests(*map(np.concatenate, columns)), study, test, n_tests, min_count, keep_all)
+    return _sorted(Tests(*map(np.concatenate, columns)), study, test, n_tests, min_count)
 
 
 def is_ranked(tests: Tests, n_tests: dict[Kind, int]) -> np.ndarray:
     """Mark the tests whose comparisons all reach `largest_kept_p`."""
     limits = np.ones((max(n_tests)[0] + 1, 2))
     for (size, ordered), count in n_tests.items():
-        limits[size, int(ordered)] = largest_kept_p((size, ordered), count)
+        limits[size, int(ordered)] = largest_kept_p(size, count)
     return tests.weakest_log_p <= np.log(limits)[tests.sizes, tests.ordered.astype(int)]
 
 
 def _sorted(
-    tests: Tests, study: Study, test: str, n_tests: dict[Kind, int], min_count: int, keep_all: bool
+    tests: Tests, study: Study, test: str, n_tests: dict[Kind, int], min_count: int
 ) -> Mined:
-    """Add the plain test, drop what need not be kept, and sort the rest by p."""
+    """Add the plain test, and sort by p."""
     n_consequent = study.n_expressing[study.mined][tests.column]
     counts = Counts(len(study.genes), tests.n_antecedent, n_consequent, tests.n_both)
     unadjusted = log_p_values(*counts.table, test)
     if test != "fisher":
         tests.log_p[:] = unadjusted
-    rows = np.arange(len(unadjusted))
-    if not keep_all:
-        rows = rows[is_ranked(tests, n_tests)]
-    rows = rows[ascending(tests.log_p[rows])]
+    rows = ascending(tests.log_p)
     return Mined(tests.take(rows), counts[rows], unadjusted[rows], n_tests, min_count)
 
 
@@ -190,13 +188,13 @@ class _Miner:
         patterns = supported_patterns(self.whole, size, self.min_count)
         n_ordered = int(patterns.ordered.sum())
         n_patterns = len(patterns.ordered) - n_ordered, n_ordered
-        min_z = self._least_z(size, n_patterns) if may_give_up else -np.inf
+        limits = self._limits(size, n_patterns) if may_give_up else NO_LIMITS
         found = []
         for batch in self.batches:
             per_job = max(_TESTS_PER_JOB // len(batch.columns), len(patterns.ordered) // 500, 1)
             parts = blocks(max(len(patterns.ordered), 1), per_job)
             jobs = [(patterns.take(rows), None) for rows in parts]
-            found += self._run(batch, jobs, min_z)
+            found += self._run(batch, jobs, limits)
         return found, n_patterns
 
     def test_promising_pairs(self) -> tuple[list[Tests], tuple[int, int]]:
@@ -204,28 +202,28 @@ class _Miner:
         # of possible pairs, and is run again only if that was far too high.
         n_motifs = int((self.whole.n_carriers >= self.min_count).sum())
         n_possible = n_motifs * (n_motifs - 1) // 2
-        min_z = self._least_z(2, (n_possible, n_possible))
+        min_z = self._limits(2, (n_possible, n_possible)).min_z
         if min_z == -np.inf:
             return self.test_all(2, may_give_up=True)
         promising, n_patterns = self._screen(min_z)
-        needed_z = self._least_z(2, n_patterns)
-        if needed_z == -np.inf:
+        limits = self._limits(2, n_patterns)
+        if limits.min_z == -np.inf:
             return self.test_all(2, may_give_up=True)
-        if needed_z < min_z - 0.1:
-            promising, _ = self._screen(needed_z)
+        if limits.min_z < min_z - 0.1:
+            promising, _ = self._screen(limits.min_z)
         found = []
         for batch, tests in zip(self.batches, promising, strict=True):
             tests = tests[np.lexsort(tests.T[::-1])]  # so that ties do not depend on the jobs
             parts = [tests[rows] for rows in blocks(max(len(tests), 1), _TESTS_PER_JOB)]
             jobs = [(Patterns(padded(part[:, :2]), part[:, 2] > 0), part[:, 3]) for part in parts]
-            found += self._run(batch, jobs, needed_z)
+            found += self._run(batch, jobs, limits)
         return found, n_patterns
 
-    def _least_z(self, size: int, n_patterns: tuple[int, int]) -> float:
-        """Return the lower of the two kinds' thresholds. Where there is no order, there is one."""
+    def _limits(self, size: int, n_patterns: tuple[int, int]) -> Limits:
         n_types = sum(len(batch.columns) for batch in self.batches)
-        fewest = min(count for count in n_patterns if count) if any(n_patterns) else 0
-        return least_z(largest_kept_p((size, False), fewest * n_types))
+        unordered, ordered = (largest_kept_p(size, count * n_types) for count in n_patterns)
+        laxest = max(unordered, ordered) if n_patterns[1] else unordered
+        return Limits(least_z(laxest), (math.log(unordered), math.log(ordered)))
 
     def _screen(self, min_z: float) -> tuple[list[np.ndarray], tuple[int, int]]:
         promising, counted = [], None
@@ -242,9 +240,9 @@ class _Miner:
         return promising, (counted.n_unordered, counted.n_ordered)
 
     def _run(
-        self, batch: _Batch, jobs: list[tuple[Patterns, np.ndarray | None]], min_z: float
+        self, batch: _Batch, jobs: Sequence[tuple[Patterns, np.ndarray | None]], limits: Limits
     ) -> list[Tests]:
-        job = partial(_test_job, self.whole, batch, self.min_count, min_z)
+        job = partial(_test_job, self.whole, batch, self.min_count, limits)
         return parallel_map(job, jobs, "Testing rules")
 
 
@@ -252,7 +250,7 @@ def _test_job(
     whole: Carriers,
     batch: _Batch,
     min_count: int,
-    min_z: float,
+    limits: Limits,
     job: tuple[Patterns, np.ndarray | None],
 ) -> Tests:
     """Test each pattern against its own cell type of the batch, or with None against them all."""
@@ -264,7 +262,7 @@ def _test_job(
         )
     column = column.astype(np.int64)
     results = pattern_tests.run_tests(
-        batch.carriers, batch.strata, patterns, pattern, column, min_z
+        batch.carriers, batch.strata, patterns, pattern, column, limits
     )
     is_done = ~np.isnan(results[:, pattern_tests.LOG_P])
     pattern, column, results = pattern[is_done], column[is_done], results[is_done]

@@ -25,6 +25,16 @@ class Strata(NamedTuple):
     factorials: np.ndarray
 
 
+class Limits(NamedTuple):
+    """Limits holds what every comparison of a test must reach, for the test to be finished."""
+
+    min_z: float  # a rough bound that spares most of the exact tests
+    max_log_p: tuple[float, float]  # for a pattern without an order, and with one
+
+
+NO_LIMITS = Limits(-math.inf, (0.0, 0.0))
+
+
 def tabulate_motifs(carriers: Carriers, cells: np.ndarray) -> Strata:
     """Count the carriers of each motif in each cell of each cell type."""
     n_cells = np.array(list(map(count_cells, cells)))
@@ -79,12 +89,12 @@ def run_tests(
     patterns: Patterns,
     pattern: np.ndarray,
     column: np.ndarray,
-    min_z: float,
+    limits: Limits,
 ) -> np.ndarray:
     """Test each `pattern` against its `column` of the strata. Tests of one pattern lie together.
 
     The genes that fit are compared with all genes, with those that fit the pattern less each of its
-    motifs, and with those that fit it in any order. If one comparison's z is below `min_z`, the
+    motifs, and with those that fit it in any order. If one comparison misses the `limits`, the
     test is given up, and its row of the result stays NaN.
     """
     results = np.full((len(pattern), 4), np.nan)
@@ -95,7 +105,7 @@ def run_tests(
     genes = np.empty((MAX_MOTIFS + 2, carriers.n_genes + 1), np.int32)
     n_listed = np.empty(MAX_MOTIFS + 2, np.int64)
     tables = np.empty((MAX_MOTIFS + 2, strata.motif_tables.shape[2]), np.int32)
-    n_views = 0
+    log_p, n_views = np.empty(MAX_MOTIFS + 2), 0
     for test, row in enumerate(pattern):
         if test == 0 or row != pattern[test - 1]:
             n_views = _write_views(patterns.motifs[row], patterns.ordered[row], views)
@@ -103,7 +113,7 @@ def run_tests(
         own = column[test]
         n_cells = strata.n_cells[own]
         everyone, fitting = strata.motif_tables[-1, own, :n_cells], tables[0, :n_cells]
-        is_promising = True
+        weakest, weakest_z = 0, math.inf
         for view in range(n_views):
             motifs, table = views.motifs[view], tables[view, :n_cells]
             if motifs[1] == NO_MOTIF:
@@ -115,19 +125,29 @@ def run_tests(
                         carriers, motifs, views.ordered[view], genes[view]
                     )
                 _tabulate(strata.cells[own], genes[view, : n_listed[view]], table)
-            if min_z > -math.inf and not _reaches(table if view else everyone, fitting, min_z):
-                is_promising = False
+            excess, variance = excess_and_variance(table if view else everyone, fitting)
+            z = excess / math.sqrt(variance) if variance > 0 else 0.0
+            if z < weakest_z:
+                weakest, weakest_z = view, z
+            if weakest_z < limits.min_z:
                 break
-        if not is_promising:
+        if weakest_z < limits.min_z:
             continue
-        results[test, LOG_P] = log_p_stratified(strata.factorials, everyone, fitting, 0)
-        results[test, EXCESS] = excess_and_variance(everyone, fitting)[0]
-        for view in range(1, n_views):
-            log_p = log_p_stratified(strata.factorials, tables[view, :n_cells], fitting, 0)
-            if patterns.ordered[row] and view == n_views - 1:
-                results[test, LOG_P_ORDER] = log_p
-            elif view == 1 or log_p > results[test, LOG_P_ADDED]:
-                results[test, LOG_P_ADDED] = log_p
+        is_ordered = patterns.ordered[row]
+        max_log_p = limits.max_log_p[1] if is_ordered else limits.max_log_p[0]
+        for turn in range(n_views):
+            view = (weakest + turn) % n_views  # the likeliest to miss the limit goes first
+            compared = tables[view, :n_cells] if view else everyone
+            log_p[view] = log_p_stratified(strata.factorials, compared, fitting, 0)
+            if log_p[view] > max_log_p:
+                break
+        else:
+            results[test, LOG_P] = log_p[0]
+            results[test, EXCESS] = excess_and_variance(everyone, fitting)[0]
+            if n_views > 1:
+                results[test, LOG_P_ADDED] = log_p[1 : n_views - is_ordered].max()
+            if is_ordered:
+                results[test, LOG_P_ORDER] = log_p[n_views - 1]
     return results
 
 
@@ -147,9 +167,3 @@ def _write_views(motifs: np.ndarray, ordered: bool, views: Patterns) -> int:
                 n_written += 1
         views.motifs[view, n_written:] = NO_MOTIF
     return n_views
-
-
-@kernel(inline="always")
-def _reaches(compared: np.ndarray, fitting: np.ndarray, min_z: float) -> bool:
-    excess, variance = excess_and_variance(compared, fitting)
-    return excess > min_z * math.sqrt(variance)

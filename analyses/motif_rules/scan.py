@@ -30,7 +30,7 @@ _BASES_PER_JOB = 1 << 18
 
 
 class _Table(NamedTuple):
-    """A _Table scores up to `_STRANDS` strands at once: each motif's forward one, and then its reverse."""
+    """A _Table scores up to `_STRANDS` strands at once: each motif's own, and then its reverse."""
 
     motifs: np.ndarray
     widths: np.ndarray

@@ -1,4 +1,4 @@
-"""This module counts all pairs of motifs, and picks the few tests of them that could be significant.
+"""This module counts all pairs of motifs, and picks the few tests that could be significant.
 
 A library in pairs, against an atlas, makes a hundred million tests. Each is given a rough z from
 sums over its genes, and is dropped at once if that is far too small. Nothing else of it is kept.
@@ -39,7 +39,7 @@ class _ByGene(NamedTuple):
 
     row_of_place: np.ndarray
     gene_end: np.ndarray
-    places: np.ndarray  # rows of motif, nearest end and farthest start
+    places: np.ndarray  # three rows: the motif, its nearest end and its farthest start
 
 
 def least_z(largest_p: float) -> float:
@@ -113,14 +113,14 @@ def _sort_by_gene(carriers: Carriers) -> _ByGene:
         free_row[carriers.gene[place] + 1] += 1
     for gene in range(carriers.n_genes):
         free_row[gene + 1] += free_row[gene]
-    row_of_place, places = np.empty(n_places, np.int32), np.empty((n_places, 3), np.int32)
+    row_of_place, places = np.empty(n_places, np.int32), np.empty((3, n_places), np.int32)
     for motif in range(len(carriers.has_site)):
         for place in range(carriers.first_place[motif, 0], carriers.first_place[motif, -1]):
             row = row_of_place[place] = free_row[carriers.gene[place]]
             free_row[carriers.gene[place]] += 1
-            places[row, 0] = motif
-            places[row, 1] = carriers.nearest_end[place]
-            places[row, 2] = carriers.farthest_start[place]
+            places[0, row] = motif
+            places[1, row] = carriers.nearest_end[place]
+            places[2, row] = carriers.farthest_start[place]
     return _ByGene(row_of_place, free_row, places)
 
 
@@ -191,28 +191,26 @@ def _sum_over_partners(
     """Add each gene with the first motif to the sums of every later motif that the gene has."""
     row_of_place, gene_end, places = by_gene
     sums[first:] = 0
-    flat = places.reshape(-1)
+    width, offsets = np.int32(weights.shape[1]), np.empty(len(sums), np.uint32)
+    motifs, ends, starts = places[0], places[1], places[2]
     for place in range(carriers.first_place[first, 0], carriers.first_place[first, -1]):
         gene, row = carriers.gene[place], row_of_place[place]
-        own_end, own_start = places[row, 1], places[row, 2]
-        partners = range(3 * row + 3, 3 * gene_end[gene], 3)
-        if weights.shape[1] == _NARROW:
+        own_end, own_start = ends[row], starts[row]
+        n_partners, later = uint64(gene_end[gene] - row - 1), uint64(row + 1)
+        # This loop is apart from the next so that it can be vectorised.
+        for i in range(n_partners):
+            lie = (own_start >= ends[later + i]) + 2 * (starts[later + i] >= own_end)
+            offsets[i] = (
+                np.int32(np.int32(motifs[later + i] * (_EITHER + 1)) + np.int32(lie)) * width
+            )
+        if width == _NARROW:
             narrow = load(weights, gene * _NARROW, _NARROW)
-            for other in partners:
-                at = _slot(flat, other, own_end, own_start) * _NARROW
-                store(sums, at, load(sums, at, _NARROW) + narrow)
+            for i in range(n_partners):
+                store(sums, offsets[i], load(sums, offsets[i], _NARROW) + narrow)
         else:
             wide = load(weights, gene * _WIDE, _WIDE)
-            for other in partners:
-                at = _slot(flat, other, own_end, own_start) * _WIDE
-                store(sums, at, load(sums, at, _WIDE) + wide)
-
-
-@kernel(inline="always")
-def _slot(places: np.ndarray, at: int, first_end: int, first_start: int) -> int:
-    """Return which sum a gene adds to, given its second motif and how the two can lie."""
-    motif, end, start = places[uint64(at)], places[uint64(at + 1)], places[uint64(at + 2)]
-    return motif * (_EITHER + 1) + (first_start >= end) + 2 * (start >= first_end)
+            for i in range(n_partners):
+                store(sums, offsets[i], load(sums, offsets[i], _WIDE) + wide)
 
 
 @kernel(inline="always")

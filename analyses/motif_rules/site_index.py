@@ -1,6 +1,7 @@
 """This module arranges the sites of a study's genes, so that those of one motif are a slice."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -40,13 +41,20 @@ class RuleSites(NamedTuple):
 
 def index_sites(sites: Sites, genes: pd.Index, n_motifs: int) -> SiteIndex:
     """Sort the sites that lie in these genes, and leave out the rest."""
-    gene = genes.get_indexer(sites.genes).astype(np.int32)[sites.gene]
-    rows = np.flatnonzero(gene >= 0).astype(np.int32)
-    for keys in (2 * sites.start + (sites.strand < 0), gene, sites.motif):
-        rows = sorted_by(keys, rows)
-    bounds = sites.motif[rows].searchsorted(np.arange(n_motifs + 1, dtype=np.int32))
-    columns = (gene, sites.start, sites.end, sites.strand, sites.p_value)
-    return SiteIndex(len(genes), bounds, *(column.take(rows) for column in columns))
+    row_of_gene = genes.get_indexer(sites.genes).astype(np.int32)
+    is_kept = (row_of_gene >= 0)[sites.gene]
+    by_motif = sorted_by(sites.motif, np.arange(len(is_kept), dtype=np.int32)[is_kept])
+    bounds = np.append(0, np.bincount(sites.motif[is_kept], minlength=n_motifs).cumsum())
+    given = (sites.gene, sites.start, sites.end, sites.strand, sites.p_value)
+    columns = [np.empty(len(by_motif), column.dtype) for column in given]
+    for first, last in pairwise(bounds):  # one motif's sites are few enough to sort in the cache
+        gene, start, end, strand, p_value = (column.take(by_motif[first:last]) for column in given)
+        gene = row_of_gene.take(gene)
+        rank = (gene.astype(np.int64) << 20 | start) << 1 | (strand < 0)
+        order = np.argsort(rank, kind="stable")
+        for column, values in zip(columns, (gene, start, end, strand, p_value), strict=True):
+            column[first:last] = values.take(order)
+    return SiteIndex(len(genes), bounds, *columns)
 
 
 def sorted_by(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:

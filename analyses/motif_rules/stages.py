@@ -18,7 +18,18 @@ from ..core.settings import required
 from ..core.stages import Bundle, Query, Stage, Value
 from ..rules.hypotheses import RuleSnapshot
 from ..rules.measures import min_count
-from . import corrections, findings, folding, judging, library, listing, locating, mining, resemblance, typed
+from . import (
+    corrections,
+    findings,
+    folding,
+    judging,
+    library,
+    listing,
+    locating,
+    mining,
+    resemblance,
+    typed,
+)
 from .adjustment import Adjustment, build_adjustment, shuffle_within_strata, wanted_confounders
 from .carriers import WHOLE
 from .composition import composition_table, measure_composition
@@ -111,12 +122,11 @@ class MotifRulesSnapshot(RuleSnapshot):
     index = Stage(locating.index_study, "kept_sites", "filtered", "motif_library")
     sites_table = Stage(locating.sites_table, "index", "filtered", "motif_library")
     site_regions = Stage(locating.site_regions, "sites_table", "sequences")
-    neighbours = Stage(resemblance.arrange_neighbours, "index", "motif_library", "reach")
-    alike_motifs = Query(resemblance.alike_motifs, "neighbours", "motif_library")
+    alike_motifs = Stage(resemblance.alike_motifs, "index", "motif_library", "reach")
 
     # When the support or the window moves
     min_count = Value(_min_count, "min_support", "filtered")
-    keeps_all = Value(mining.keeps_all, "prune", "fdr_family")
+    keeps_all = Value(mining.keeps_all, "prune", "fdr_family", "test")
     carriers = Stage(mining.carriers_by_length, "index", "window", "adjustment", "study")
     mined = Stage(
         mining.mine,
@@ -278,7 +288,7 @@ class MotifRulesSnapshot(RuleSnapshot):
                 f"gene names: for {study.genes.isin(self.names).sum():,} of the study's genes"
             )
         lines.append(f"hypotheses: {len(self.parsed):,}")
-        n_types = np.count_nonzero(study.mined != study.broad_column)
+        n_types = sum(column != study.broad_column for column in study.mined.tolist())
         lines.append(
             f"study: {counted(len(study.genes), 'gene')} × {counted(n_types, 'cell type')}"
         )

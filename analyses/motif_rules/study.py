@@ -12,7 +12,7 @@ from ...data.genes.names import match_genes, read_names
 from ...data.motifs.sites import GivenSites
 from ...data.sequences.fasta import Promoters
 from ...data.source import Source
-from ...data.tables.matrices import Matrix, common_genes
+from ...data.tables.matrices import Matrix, common_genes, is_among
 from ..core.links import PREFIX
 
 BROAD = "broad expression"  # the consequent of a motif that goes with breadth itself
@@ -66,8 +66,10 @@ def build_study(
     """Match the rows of the expression table to the promoters, or to the given sites."""
     values = expression.values
     name, genes = (given.name, given.sites.genes) if given else _named_genes(promoters)
-    is_shared = values.index.isin(common_genes(name, genes, expression.name, values.index))
-    notices = _left_out(genes[~genes.isin(values.index)], "with no row in the expression table")
+    is_shared = is_among(values.index, common_genes(name, genes, expression.name, values.index))
+    notices = _left_out(
+        genes[~is_among(genes, values.index)], "with no row in the expression table"
+    )
     if given is None:
         notices += _left_out(values.index[~is_shared], "with no promoter")
         values = values.loc[is_shared]
@@ -105,7 +107,7 @@ def with_broad_expression(study: Study, confounders: frozenset[str]) -> Study:
     if not is_overlapping or np.ptp(study.breadth) == 0 or BROAD in study.cell_types:
         return study
     most_for_narrow = np.abs(np.cumsum(n_by_breadth[:-1]) - len(study.genes) / 2).argmin()
-    most_for_narrow = max(most_for_narrow, study.breadth.min())
+    most_for_narrow = int(max(most_for_narrow, study.breadth.min()))
     column = len(study.cell_types)
     notice = f"'{BROAD}' stands for the genes in more than {counted(most_for_narrow, 'cell type')}."
     return replace(

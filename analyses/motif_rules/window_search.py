@@ -85,7 +85,7 @@ def search_windows(
 ) -> Search:
     """Search the grid, in the data and in shuffles of them.
 
-    `gene` and `value` are distinct pairs in ascending order, and `cells` has an entry for all genes.
+    `gene` and `value` are distinct pairs in ascending order, and `cells` covers all genes.
     """
     is_counted = cells[gene] != LEFT_OUT
     gene, value = gene[is_counted], value[is_counted]

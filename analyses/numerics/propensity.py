@@ -52,7 +52,7 @@ def propensity_strata(terms: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def information_kept(strata: np.ndarray, labels: np.ndarray) -> float:
-    """Return the share of the labels' variance that lies within the strata, and so can be tested."""
+    """Return the share of the labels' variance that lies within strata, and so can be tested."""
     sizes = np.maximum(np.bincount(strata), 1)
     labelled = np.bincount(strata, labels)
     total = labels.sum() * (1 - labels.mean())

@@ -16,7 +16,7 @@ import numpy as np
 from .kernels import kernel
 from .stats import log_factorials, log_fisher, log_hypergeometric
 
-_NEGLIGIBLE = 1e-9  # a term of a distribution, relative to its largest
+_NEGLIGIBLE = 1e-7  # a term of a distribution, relative to its largest
 _MAX_NEWTON_STEPS = 50
 
 
@@ -45,20 +45,31 @@ def stratified_test(cells: np.ndarray, has_trait: np.ndarray) -> tuple[float, fl
 def log_p_interaction(cells: np.ndarray, has_trait: np.ndarray, is_inside: np.ndarray) -> float:
     """Test whether the trait's odds ratio is higher inside some rows than outside them.
 
-    The two log odds ratios are Peto's estimates, and their difference is taken as normal.
+    Each stratum gives a difference of Peto's log odds ratios, and their mean is taken as normal.
     """
     tables = _crossed_tables(cells, count_cells(cells), is_inside, has_trait)
-    (outside, weight_outside), (inside, weight_inside) = (
-        excess_and_variance(without + with_trait, with_trait) for without, with_trait in tables
-    )
-    if not (weight_outside and weight_inside):
-        return 0.0
-    difference = inside / weight_inside - outside / weight_outside
-    return _log_normal_tail(difference / math.sqrt(1 / weight_inside + 1 / weight_outside))
+    return _log_p_difference(tables.sum(axis=1, dtype=np.int32), tables[:, 1].copy())
 
 
 @kernel
-def _crossed_tables(cells: np.ndarray, n_cells: int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+def _log_p_difference(compared: np.ndarray, with_trait: np.ndarray) -> float:
+    """Take tables in two rows, of the outside and of the inside."""
+    total = total_weight = 0.0
+    for cell in range(0, compared.shape[1], 2):
+        own = slice(cell, cell + 2)
+        outside, weight_outside = excess_and_variance(compared[0][own], with_trait[0][own])
+        inside, weight_inside = excess_and_variance(compared[1][own], with_trait[1][own])
+        if weight_outside > 0 and weight_inside > 0:
+            weight = weight_outside * weight_inside / (weight_outside + weight_inside)
+            total += weight * (inside / weight_inside - outside / weight_outside)
+            total_weight += weight
+    return _log_normal_tail(total / math.sqrt(total_weight)) if total_weight else 0.0
+
+
+@kernel
+def _crossed_tables(
+    cells: np.ndarray, n_cells: int, one: np.ndarray, other: np.ndarray
+) -> np.ndarray:
     """Return a table for each combination of two marks."""
     tables = np.zeros((2, 2, n_cells), np.int32)
     for row, cell in enumerate(cells):

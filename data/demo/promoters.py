@@ -63,7 +63,6 @@ def motif_part(organism: Organism) -> Part:
         "expression": "cell_types.tsv",
         "gene_names": "gene_names.tsv",
         "min_support": 10,
-        "min_confidence": 0.2,
     }
     return Part(files, settings, TRUTH)
 

@@ -6,26 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, counted, examples, unknown_name
+from ..errors import counted, examples
 from ..sequences.fasta import BASES
 from ..source import Source
 from .file_formats import Entry, motif_entries
+from .jaspar import jaspar_motifs
 from .motif import CONSENSUS, MAX_WIDTH, Motif, consensus_motif
 
 MOTIFS_WITHOUT_FILE = re.compile(f"jaspar:.*|{CONSENSUS.pattern}")
-_JASPAR_GROUPS = (
-    "vertebrates",
-    "nematodes",
-    "insects",
-    "plants",
-    "fungi",
-    "urochordates",
-    "diatoms",
-    "dictyostelium",
-    "oomycota",
-    "trematodes",
-    "cnidaria",
-)
 
 
 class Motifs(tuple[Motif, ...]):
@@ -37,7 +25,7 @@ class Motifs(tuple[Motif, ...]):
 def read_motifs(source: Source) -> Motifs:
     """Read motifs from a file, a name such as "jaspar:insects", consensus sequences or a dict."""
     if isinstance(source.value, str) and source.value.startswith("jaspar:"):
-        return Motifs(_jaspar_collection(source.value.removeprefix("jaspar:")))
+        return Motifs(jaspar_motifs(source.value.removeprefix("jaspar:")))
     return _from_file(source) if source.path else _from_memory(source)
 
 
@@ -114,24 +102,3 @@ def _as_array(source: Source, name: str, matrix: Any) -> np.ndarray:
         return np.asarray(matrix, float)
     except (TypeError, ValueError) as error:
         raise source.error(f"'{name}' is no matrix of positions × A, C, G, T.") from error
-
-
-def _jaspar_collection(group: str) -> list[Motif]:
-    """Fetch JASPAR's CORE motifs for a taxonomic group, from pyjaspar's database."""
-    if group.lower() not in _JASPAR_GROUPS:
-        raise unknown_name("JASPAR group", group, _JASPAR_GROUPS)
-    try:
-        from pyjaspar import jaspardb
-    except ImportError as error:
-        raise InputError(f"'jaspar:{group}' needs pyjaspar: pip install pyjaspar") from error
-    database = jaspardb()
-    records: Any = database.fetch_motifs(collection="CORE", tax_group=[group.lower()])
-    database.conn.close()
-    return [
-        Motif(
-            record.matrix_id,
-            record.name,
-            np.array([record.counts[base] for base in BASES], float).T,
-        )
-        for record in records
-    ]

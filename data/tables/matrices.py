@@ -112,11 +112,16 @@ def shared_genes(one: Matrix, other: Matrix) -> pd.Index:
     return common_genes(one.name, one.values.index, other.name, other.values.index)
 
 
+def is_among(genes: pd.Index, others: pd.Index) -> np.ndarray:
+    """Mark the genes that are among the others. pandas's own `isin` loops over texts in Python."""
+    return others.unique().get_indexer(genes) >= 0
+
+
 def common_genes(
     name: str, genes: pd.Index, other_name: str, others: pd.Index, noun: str = "gene"
 ) -> pd.Index:
     """Return the genes that both inputs have, in the order of the first. Raise if none."""
-    common = genes[genes.isin(others)]
+    common = genes[is_among(genes, others)]
     if common.empty:
         raise InputError(
             f"{name} and {other_name} have no {noun} in common. The first has ids such as"

@@ -4,6 +4,7 @@ import pytest
 
 from regulens import InputError
 from regulens.data.genes.models import read_transcripts
+from regulens.data.motifs.jaspar import jaspar_motifs
 from regulens.data.motifs.motif import motif_labels
 from regulens.data.motifs.reader import read_motifs
 from regulens.data.motifs.sites import read_sites
@@ -28,9 +29,12 @@ def test_meme_gives_the_counts_of_jaspar(saved, header):
     np.testing.assert_allclose(meme.counts, jaspar.counts)
 
 
-def test_two_motifs_of_one_factor_stay_two_and_go_by_their_ids(saved):
+def test_two_motifs_of_one_factor_stay_two_and_have_their_ids_beside_the_name(saved):
     motifs = read_motifs(saved(f"{JASPAR}\n{JASPAR.replace('M1', 'M2')}"))
-    assert motif_labels([m.id for m in motifs], [m.name for m in motifs]) == ["M1", "M2"]
+    assert motif_labels([m.id for m in motifs], [m.name for m in motifs]) == [
+        "one (M1)",
+        "one (M2)",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -178,3 +182,14 @@ def test_a_cds_without_its_5_prime_end_marks_no_start_of_translation(saved):
         ("CDS", 11, 30, 'gene_id "a"; transcript_id "2";'),
     )
     assert read_transcripts(saved(text))["coding_start"].dropna().tolist() == [10]
+
+
+@pytest.mark.parametrize("group", ["fungi", "nematodes", "diatoms"])
+def test_a_jaspar_group_is_what_pyjaspar_itself_gives(group):
+    database = pytest.importorskip("pyjaspar").jaspardb()
+    expected = database.fetch_motifs(collection="CORE", tax_group=[group])
+    database.conn.close()
+    motifs = jaspar_motifs(group)
+    assert [(m.id, m.name) for m in motifs] == [(m.matrix_id, m.name) for m in expected]
+    for motif, record in zip(motifs, expected, strict=True):
+        assert motif.counts.T.tolist() == [list(record.counts[base]) for base in "ACGT"]
