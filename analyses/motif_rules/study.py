@@ -17,6 +17,7 @@ from ..core.links import PREFIX
 
 BROAD = "broad expression"  # the consequent of a motif that goes with breadth itself
 _MANY_CELL_TYPES = 6
+_LEAST_SPREAD = 1.2  # the variance of breadth, over what independent cell types would give
 
 
 @dataclass(frozen=True)
@@ -95,17 +96,10 @@ def filter_by_e_value(
 
 
 def with_broad_expression(study: Study, confounders: frozenset[str]) -> Study:
-    """If breadth is to be held equal, add the broader half of the genes as one more consequent.
-
-    That takes many cell types that overlap. Among exclusive groups, breadth only tells the members
-    of a group from the background, which is the very comparison that is wanted.
-    """
-    n_by_breadth = np.bincount(study.breadth, minlength=2)
-    is_overlapping = n_by_breadth[2:].sum() >= n_by_breadth[1:].sum() / 3
-    if "breadth" not in confounders or len(study.cell_types) < _MANY_CELL_TYPES:
+    """If breadth is to be held equal, add the broader half of the genes as one more consequent."""
+    if "breadth" not in confounders or BROAD in study.cell_types or not _breadth_varies(study):
         return study
-    if not is_overlapping or np.ptp(study.breadth) == 0 or BROAD in study.cell_types:
-        return study
+    n_by_breadth = np.bincount(study.breadth)
     most_for_narrow = np.abs(np.cumsum(n_by_breadth[:-1]) - len(study.genes) / 2).argmin()
     most_for_narrow = int(max(most_for_narrow, study.breadth.min()))
     column = len(study.cell_types)
@@ -118,6 +112,19 @@ def with_broad_expression(study: Study, confounders: frozenset[str]) -> Study:
         notices=(*study.notices, notice),
         broad_column=column,
     )
+
+
+def _breadth_varies(study: Study) -> bool:
+    """Tell whether there are many cell types, and they overlap more than chance would have them.
+
+    Otherwise breadth is no trait of a gene. It only tells the members of a group from the
+    background, which is the very comparison that is wanted.
+    """
+    shares = study.expressed.mean(axis=0)
+    by_chance = (shares * (1 - shares)).sum()
+    least_spread = max(_LEAST_SPREAD, 1 + 4 * np.sqrt(2 / len(study.genes)))  # 4 standard errors
+    is_many = len(study.cell_types) >= _MANY_CELL_TYPES
+    return is_many and study.breadth.var() > least_spread * by_chance
 
 
 def pick_consequents(study: Study, cell_types: list[str]) -> Study:
