@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..numerics.stats import Family, from_log
 from .library import Library
-from .mining import Kind, Mined, is_ranked
+from .mining import Kind, Mined
 from .rule import Rule
 from .study import Study
 
@@ -80,7 +80,7 @@ def families_of(mined: Mined, log_p: np.ndarray, fdr_family: str) -> Families:
     applies = ~np.isnan(log_p)
     if fdr_family != "tested":
         return Families({_POOLED: Family.of(p_values[applies])})
-    applies &= is_ranked(tests, mined.n_tests)
+    applies &= mined.is_ranked
     by_kind = {}
     for (size, ordered), n_tests in mined.n_tests.items():
         ranked = p_values[applies & (tests.sizes == size) & (tests.ordered == ordered)]

@@ -65,6 +65,7 @@ class Mined:
     tests: Tests
     counts: Counts
     log_p_unadjusted: np.ndarray
+    is_ranked: np.ndarray  # whether a test takes a rank in its family, or counts there as p = 1
     n_tests: dict[Kind, int]
     min_count: int
 
@@ -135,12 +136,17 @@ def mine(
     return _sorted(Tests(*map(np.concatenate, columns)), study, test, n_tests, min_count)
 
 
-def is_ranked(tests: Tests, n_tests: dict[Kind, int]) -> np.ndarray:
-    """Mark the tests whose comparisons all reach `largest_kept_p`."""
+def _is_ranked(tests: Tests, n_tests: dict[Kind, int], study: Study) -> np.ndarray:
+    """Mark the tests whose comparisons all reach `largest_kept_p`.
+
+    Rules on broad expression are left out, since they would lend their rank to chance rules on
+    cell types.
+    """
     limits = np.ones((max(n_tests)[0] + 1, 2))
     for (size, ordered), count in n_tests.items():
         limits[size, int(ordered)] = largest_kept_p(size, count)
-    return tests.weakest_log_p <= np.log(limits)[tests.sizes, tests.ordered.astype(int)]
+    reaches = tests.weakest_log_p <= np.log(limits)[tests.sizes, tests.ordered.astype(int)]
+    return reaches & (study.mined != study.broad_column)[tests.column]
 
 
 def _sorted(
@@ -153,7 +159,9 @@ def _sorted(
     if test != "fisher":
         tests.log_p[:] = unadjusted
     rows = ascending(tests.log_p)
-    return Mined(tests.take(rows), counts[rows], unadjusted[rows], n_tests, min_count)
+    tests = tests.take(rows)
+    is_ranked = _is_ranked(tests, n_tests, study)
+    return Mined(tests, counts[rows], unadjusted[rows], is_ranked, n_tests, min_count)
 
 
 class _Batch(NamedTuple):
