@@ -48,6 +48,11 @@ class Carriers(NamedTuple):
     def n_carriers(self) -> np.ndarray:
         return self.first_place[:, -1] - self.first_place[:, 0]
 
+    def places(self, motif: int, genes: np.ndarray) -> np.ndarray:
+        """Return the places of a motif in some genes that have it."""
+        first, last = self.first_place[motif, [0, -1]]
+        return first + self.gene[first:last].searchsorted(genes)
+
 
 def find_carriers(index: SiteIndex, window: Window | None, length: int = WHOLE) -> Carriers:
     """Count only the sites that start in the window, and end within `length` bases of the SoT."""

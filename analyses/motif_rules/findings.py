@@ -34,6 +34,8 @@ def assign_findings(
         lead = np.where(fails, folded.parent[lead], lead)
     # Where nothing is pruned, a rule with a needless motif or order still does not lead.
     may_lead = np.flatnonzero(~(added_q.added[tests] > fdr) & ~(added_q.order[tests] > fdr))
+    precedence = np.where(lead == folded.lead[tests], folded.precedence[tests], 2)
+    may_lead = may_lead[np.argsort(precedence[may_lead], kind="stable")]
     first = np.sort(may_lead[np.unique(lead[may_lead], return_index=True)[1]])
     finding = np.full(len(measures), NO_ROW)
     finding[rows] = pd.Index(lead[first]).get_indexer(pd.Index(lead))

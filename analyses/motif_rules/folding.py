@@ -6,6 +6,9 @@ rules are then taken from the strongest down, and one opens a finding only if al
 - No stronger rule is on the same groups of motifs.
 - If it combines motifs, and a stronger finding has one of them, they do more together than apart.
 - It is significant without the sites of the stronger findings, among genes that are alike in those.
+
+Ordered rules come after the others, since a motif that lies near the SoT has every other one
+upstream of it. One that is nearly as strong as its finding without the order speaks for it.
 """
 
 import math
@@ -22,9 +25,11 @@ from ..numerics.bitsets import unpack
 from ..numerics.kernels import kernel
 from ..numerics.stats import Family, from_log, log_factorials
 from ..numerics.stratified import (
+    cells_of,
     count_cells,
     log_p_interaction,
     log_p_stratified,
+    stratified_test,
     table_of,
 )
 from .adjustment import Adjustment
@@ -37,6 +42,8 @@ from .study import Study
 NO_ROW = -1
 # Rules are folded once, at these levels in turn, so that the FDR slider has only to filter them.
 _LEVELS = (0.05, 0.25)
+_NEARLY = 0.9  # of a log p
+_POSITION_CLASSES = 5
 _MOST_GIVEN = 5  # findings that a rule is tested against at once; each doubles the strata
 
 Groups = tuple[int, ...]  # the motifs of a rule, each replaced by the strongest of its group
@@ -46,6 +53,7 @@ class Folded(NamedTuple):
     """Folded says where each mined test belongs. Rows are those of the tests, or `NO_ROW`."""
 
     lead: np.ndarray  # the row that opened its finding
+    precedence: np.ndarray  # the finding is shown as the first of its rules with the lowest
     parent: np.ndarray  # for such a lead, the stronger lead that explains most of it
     p_given: np.ndarray  # for a lead, its p and q given the stronger leads
     q_given: np.ndarray
@@ -77,15 +85,15 @@ def fold(
     levels = np.array([*_LEVELS, level, np.inf])
     worst_q = np.fmax(q_value, np.fmax(added_q.added, added_q.order))
     turns = levels[levels.searchsorted(worst_q[rows])]
-    order = np.lexsort((turns, tests.column[rows]))
+    order = np.lexsort((tests.ordered[rows], turns, tests.column[rows]))
     rows, turns = rows[order], turns[order]
     log_p_alone = np.zeros((len(study.mined), len(library.ids)))
     is_single = tests.sizes == 1
     log_p_alone[tests.column[is_single], tests.motifs[is_single, 0]] = tests.log_p[is_single]
 
-    lead, parent, reading = np.full((3, len(q_value)), NO_ROW)
+    lead, precedence, parent, reading = np.full((4, len(q_value)), NO_ROW)
     p_given, q_given = np.full((2, len(q_value)), np.nan)
-    folded = Folded(lead, parent, p_given, q_given, reading, [])
+    folded = Folded(lead, precedence, parent, p_given, q_given, reading, [])
     readings: dict[tuple[Groups, bool], int] = {}
 
     @cache
@@ -102,7 +110,7 @@ def fold(
         for padded, size, ordered, turn, row in zip(*(a.tolist() for a in each), strict=True):
             groups = tuple(padded[:size])
             reading[row] = readings.setdefault((groups, ordered), len(readings))
-            lead[row] = folder.lead_of(row, frozenset(groups), turn)
+            lead[row], precedence[row] = folder.place(row, frozenset(groups), turn)
     folded.readings.extend(_reading(*key, library.labels) for key in readings)
     _correct_leads(folded, mined)
     return folded
@@ -157,16 +165,23 @@ class _Folder:
         self._tests, self._largest_p, self._folded = tests, largest_p, folded
         self._cells, self._carriers, self._group_of = cells, carriers, group_of
         self._lead_of_groups: dict[frozenset[int], int] = {}
+        self._groups_of_lead: dict[int, frozenset[int]] = {}
         self._first_lead_with: dict[int, int] = {}  # by group
         self._leads: list[int] = []
         self._fits = np.zeros((len(cells), 0), np.uint8)  # gene × lead
         self._effects = np.zeros((len(cells), 0), np.float32)  # what a lead adds to a gene's chance
 
-    def lead_of(self, row: int, groups: frozenset[int], level: float) -> int:
-        """Return the row whose finding this rule belongs to, which may be its own."""
+    def place(self, row: int, groups: frozenset[int], level: float) -> tuple[int, int]:
+        """Return the lead of this rule's finding, which may be itself, and its precedence there."""
         if groups not in self._lead_of_groups:
             self._lead_of_groups[groups] = self._judge(row, groups, level)
-        return self._lead_of_groups[groups]
+        lead, tests = self._lead_of_groups[groups], self._tests
+        if self._groups_of_lead.get(lead) != groups:
+            return lead, 2
+        if not tests.ordered[row] or row == lead:
+            return lead, 1
+        adds_order = len(groups) > 1 and tests.log_p[row] <= _NEARLY * tests.log_p[lead]
+        return lead, 0 if adds_order else 2
 
     def _judge(self, row: int, groups: frozenset[int], level: float) -> int:
         sharing = [self._first_lead_with[group] for group in groups & self._first_lead_with.keys()]
@@ -174,7 +189,7 @@ class _Folder:
             return min(sharing, default=NO_ROW)
         tests = self._tests
         largest_p = self._largest_p((int(tests.sizes[row]), bool(tests.ordered[row])), level)
-        if sharing and len(groups) > 1 and self._p_together(row) > largest_p:
+        if sharing and len(groups) > 1 and not self._is_more_than_its_parts(row, largest_p):
             return min(sharing)
         genes = fitting_genes(self._carriers, tests.motifs[row], tests.ordered[row])
         log_p, parent = self._test_given_leads(row, genes)
@@ -183,11 +198,32 @@ class _Folder:
             return parent
         self._folded.parent[row], self._folded.p_given[row] = parent, p_given
         self._open_finding(row, genes)
+        self._groups_of_lead[row] = groups
         self._first_lead_with = dict.fromkeys(groups, row) | self._first_lead_with
         return row
 
     def _motifs(self, row: int) -> list[int]:
         return self._tests.motifs[row, : self._tests.sizes[row]].tolist()
+
+    def _is_more_than_its_parts(self, row: int, largest_p: float) -> bool:
+        if self._p_together(row) <= largest_p:
+            return True
+        log_p_order = self._tests.log_p_order[row]  # NaN without an order
+        return log_p_order <= math.log(largest_p) and self._p_order_anywhere(row) <= largest_p
+
+    def _p_order_anywhere(self, row: int) -> float:
+        """Test a rule's order among genes in which one of its motifs lies at a similar distance."""
+        motifs, carriers = self._tests.motifs[row], self._carriers
+        in_any_order = fitting_genes(carriers, motifs, ordered=False)
+        is_in_order = np.isin(in_any_order, fitting_genes(carriers, motifs, ordered=True))
+        log_p = []
+        for position, motif in enumerate(self._motifs(row)):
+            distances = carriers.nearest_end if position else carriers.farthest_start
+            own = distances[carriers.places(motif, in_any_order)]
+            classes = np.sort(own).searchsorted(own) * _POSITION_CLASSES // len(own)
+            cells = cells_of(classes, self._cells[in_any_order] % 2)
+            log_p.append(stratified_test(cells, is_in_order)[0])
+        return math.exp(max(log_p))
 
     def _p_together(self, row: int) -> float:
         """Test whether a rule's last motif does more in genes with the others than in the rest."""

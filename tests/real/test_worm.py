@@ -70,11 +70,8 @@ def test_sites_agree_with_moods(worm, shared, peer):
                 site = (gene, library.labels[motif], 500 - hit.pos, "+-"[strand])
                 (certain if hit.score > thresholds[row] + rounding else possible).add(site)
     found = set(worm.sites[["gene", "motif", "end", "strand"]].itertuples(index=False, name=None))
-    # Where even a motif's best word is commoner than the threshold, MOODS still reports it.
-    short = {m for m in library.labels if worm.snapshot().scanner.matrix(m).p_values(0)[0] >= 1e-4}
-    certain = {site for site in certain if site[1] not in short}
-    assert len(short) == 17
     assert len(certain) > 0.95 * len(found) > 30_000
+    assert {motif for _, motif, _, _ in found} == set(library.labels)  # the 17 short ones too
     assert certain <= found <= certain | possible
 
 

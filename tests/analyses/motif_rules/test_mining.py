@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import false_discovery_control, fisher_exact
 
 from regulens import InputError
-from regulens.analyses.motif_rules import mining
+from regulens.analyses.motif_rules import mining, patterns
 from regulens.analyses.motif_rules.rule import Bound, Condition, Link, Rule
 
 GENES = 6
@@ -52,25 +52,36 @@ def p_of(fits, expressed):
     return fisher_exact(table, "greater").pvalue
 
 
-@given(sites, labels, labels, st.integers(1, 3), st.integers(1, 4), ranges)
-def test_mining_equals_brute_force(from_sites, sites, x, y, support, most, window):
+@given(sites, labels, labels, st.integers(1, 3), st.integers(1, 4), ranges, st.booleans())
+def test_mining_equals_brute_force(from_sites, sites, x, y, support, most, window, is_pooled):
     expressed = {"x": np.array(x), "y": np.array(y)}
     analysis = from_sites(sites, expressed, min_support=support, max_motifs=most, window=window)
+    analysis.fdr_family = "pooled" if is_pooled else "tested"
     present = list(dict.fromkeys(motif for _, motif, _, _ in sites))
     inside = [s for s in sites if window is None or window[0] <= s[2] <= window[1]]
     tests = {}
     for size, ordered in product(range(1, most + 1), (False, True)):
+        if ordered and size == 1:
+            continue
         for motifs in (permutations if ordered else combinations)(present, size):
             rule = Rule(tuple(map(Condition, motifs)), (Link(ordered),) * (size - 1), None)
             if (fits := fitting(inside, rule)).sum() >= support:
                 rests = [fitting(inside, rule.without(i)) for i in range(size * (size > 1))]
                 for name, on in expressed.items():
                     added = max((p_of(fits[rest], on[rest]) for rest in rests), default=np.nan)
-                    counts = (fits.sum(), (fits & on).sum(), p_of(fits, on), added)
+                    counts = (
+                        fits.sum(),
+                        (fits & on).sum(),
+                        p_of(fits, on),
+                        added,
+                        size + ordered / 2,
+                    )
                     tests[str(rule.against(name))] = counts
-    columns = ["n_antecedent", "n_both", "p_value", "p_added"]
+    columns = ["n_antecedent", "n_both", "p_value", "p_added", "kind"]
     expected = pd.DataFrame(tests.values(), index=list(tests), columns=columns, dtype=float)
-    expected["q_value"] = false_discovery_control(expected["p_value"]) if tests else 0
+    kind = expected.pop("kind")
+    families = expected["p_value"].groupby(np.zeros(len(kind)) if is_pooled else kind)
+    expected["q_value"] = families.transform(false_discovery_control)
     expected = expected[expected["n_both"] >= support]
     rules = analysis.rules.set_index("rule")
     assert sorted(rules.index) == sorted(expected.index)
@@ -108,19 +119,52 @@ def test_the_gap_counts_the_bases_between_two_sites(from_sites):
     assert [analysis.evaluate(f"{text} -> x")["n_both"][0] for text in texts] == [1, 0, 0, 1, 1]
 
 
-def test_too_many_tests_are_refused_with_the_settings_to_change(from_sites, monkeypatch):
-    monkeypatch.setattr(mining, "MAX_TESTS", 10_000)
+@pytest.mark.parametrize("n_types", [2, 20])
+def test_the_screen_keeps_every_pair_that_testing_them_all_would_list(simulation, n_types):
+    made = simulation(n_genes=1200, lengths=(300, 900))
+    made.words |= {f"w{i}": "".join(made.random.choice(list("ACGT"), 6)) for i in range(60)}
+    labels = {f"x{i}": made.some(share) for i, share in enumerate(np.linspace(0.1, 0.9, n_types))}
+    for number, is_expressed in enumerate(labels.values()):
+        chosen = is_expressed & made.some(30 / is_expressed.sum() + number / n_types / 4)
+        made.plant(made.words[f"w{number}"], chosen, (110, 200))
+        made.plant(made.words[f"w{number + 20}"], chosen, (0, 100))
+    analysis = made.analysis(expression=made.expression(**labels), min_lift=0)
+    screened = analysis.snapshot().mined
+    analysis.prune = "none"
+    everything = analysis.snapshot().mined
+    assert screened.n_tests == everything.n_tests
+    assert len(screened.tests.log_p) < len(everything.tests.log_p) / 10
+    kept, expected = (each.tests.take(each.is_ranked) for each in (screened, everything))
+    assert expected.ordered.any()
+    assert kept.log_p.tolist() == expected.log_p.tolist()
+
+
+@pytest.mark.parametrize(
+    ("settings", "remedy", "message"),
+    [
+        ({"max_motifs": 4}, {"max_motifs": 2}, "sets of 3 motifs.*Set max_motifs to 2"),
+        ({"prune": "none"}, {"prune": "longer"}, 'keep every test.*Set prune to "longer"'),
+    ],
+)
+def test_what_is_too_large_is_refused_by_check_too_with_a_value_that_works(
+    from_sites, monkeypatch, settings, remedy, message
+):
+    monkeypatch.setattr(patterns, "MAX_SETS", 5000)
+    monkeypatch.setattr(mining, "MAX_LISTED", 1000)
     sites = [(gene, f"m{m}", 10 * m, 10 * m + 5) for gene in range(3) for m in range(40)]
-    with pytest.raises(InputError, match=r"Rules of 3 motifs.*Raise min_support, lower max_motifs"):
-        _ = from_sites(sites, {"x": [1, 1, 0]}, max_motifs=4).rules
+    analysis = from_sites(sites, {"x": [1, 1, 0]}, **{"prune": "longer"} | settings)
+    for action in (analysis.check, lambda: analysis.rules):
+        with pytest.raises(InputError, match=message):
+            action()
+    analysis.update(**remedy)
+    assert len(analysis.rules) == 40
 
 
-def test_the_limit_on_tests_is_the_number_that_would_be_made(from_sites, monkeypatch):
-    """330 motifs make more pairs than are counted in one batch."""
-    sites = [(0, f"m{motif}", 10 * motif, 10 * motif + 5) for motif in range(330)]
-    n_patterns = 330 + 330 * 329  # each pair fits in one order, and in any
-    monkeypatch.setattr("regulens.analyses.motif_rules.mining.MAX_TESTS", 4 * n_patterns - 1)
-    with pytest.raises(InputError, match="Raise min_support"):
-        _ = from_sites(sites, {"cell": [1, 0]}).snapshot().patterns
-    monkeypatch.setattr("regulens.analyses.motif_rules.mining.MAX_TESTS", 4 * n_patterns)
-    assert len(from_sites(sites, {"cell": [1, 0]}).snapshot().patterns.motifs) == n_patterns
+def test_too_many_sites_are_refused_by_check_with_a_threshold_that_works(demo, monkeypatch):
+    monkeypatch.setattr("regulens.analyses.motif_rules.scan.MAX_SITES", 30_000)
+    analysis = demo.motif_rules
+    analysis.site_p_value = 0.003
+    with pytest.raises(InputError, match=r"Set site_p_value to 0\.0005\."):
+        analysis.check()
+    analysis.site_p_value = 0.0005
+    assert 15_000 < len(analysis.sites) < 33_000

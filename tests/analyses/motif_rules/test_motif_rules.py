@@ -57,37 +57,41 @@ def test_q_stays_when_confidence_and_lift_move(analysis):
     assert after.equals(before[after.index])
 
 
-def test_passengers_are_hidden_and_counted(analysis):
-    shown, funnel = analysis.rules, analysis.funnel
+def test_passengers_are_hidden_and_are_no_findings(analysis):
+    shown, findings = analysis.rules, analysis.findings
     analysis.prune = "none"
     hidden = analysis.rules[~analysis.rules["rule"].isin(shown["rule"])]
     assert hidden["significant"].any()
-    assert (hidden["q_added"] > 0.05).all()
-    assert f"({len(hidden):,} hidden" in funnel
+    assert (hidden[["q_added", "q_order"]].max(axis=1) > 0.05).all()
+    assert analysis.findings["rule"].equals(findings["rule"])
 
 
 def test_picking_a_consequent_equals_filtering(analysis):
     analysis.prune = "none"
     everything = analysis.rules
     analysis.cell_types = ["gut"]
-    columns = [name for name in everything if name[:2] != "q_" and name != "significant"]
+    columns = [name for name in everything if name[:2] != "q_"][:-3]
     expected = everything.loc[everything["consequent"] == "gut", columns].reset_index(drop=True)
     assert analysis.rules[columns].equals(expected)
 
 
-@pytest.mark.parametrize("family", ["tested", "mined"])
+@pytest.mark.parametrize("family", ["tested", "pooled", "mined"])
 def test_a_mined_rule_pasted_as_a_hypothesis_has_the_same_figures(analysis, family):
     analysis.update(window=(50, 500), max_motifs=3, prune="none", fdr_family=family)
     rules = analysis.rules.iloc[::97].reset_index(drop=True)
     analysis.hypotheses = rules
-    columns = [name for name in rules if name not in ("q_added", "significant")]
+    columns = list(rules.loc[:, :"p_order"].drop(columns="q_added"))
     pd.testing.assert_frame_equal(analysis.hypotheses[columns], rules[columns], check_dtype=False)
 
 
 def test_new_hypotheses_join_the_family_once(analysis):
-    size = len(analysis.snapshot().family.p_values)
+    def count_tests():
+        families = analysis.snapshot().families.by_kind.values()
+        return sum(len(family.p_values) + family.untested for family in families)
+
+    size = count_tests()
     analysis.hypotheses = ["elm[0:50] & oak -> gut", "oak & elm[0:50] -> gut", "TGACTCA -> *"]
-    assert len(analysis.snapshot().family.p_values) == size + 1 + 6
+    assert count_tests() == size + 1 + 6
     assert len(analysis.hypotheses) == 8
 
 
@@ -123,6 +127,8 @@ def test_the_combined_effect_lists_the_rule_without_each_motif(analysis):
 def test_the_sites_table_in_place_of_promoters_gives_the_same_rules(analysis, saved):
     sites = saved(to_tsv(analysis.sites), "sites.tsv").path
     again = MotifRules(**analysis.settings | {"sites": sites, "promoters": None, "motifs": None})
+    assert any("without the sequences" in notice for notice in again.notices)
+    analysis.adjust_for = []
     columns = ["n", "n_antecedent", "n_both", "p_value", "q_value"]
     assert again.rules[columns].equals(analysis.rules[columns])
 

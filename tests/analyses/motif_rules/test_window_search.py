@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
+from regulens.analyses.motif_rules import window_search
 from regulens.analyses.motif_rules.window_search import grid_edges, search_windows
 
 
@@ -14,7 +15,14 @@ def random_sites(random, n_sites):
 
 def search(random, gene, start, expressed, shuffles=99):
     return search_windows(
-        gene, start, expressed, grid_edges(500, 20), 5, "fisher", shuffles, random
+        gene,
+        start,
+        (2 + expressed).astype(np.uint8),
+        grid_edges(500, 20),
+        5,
+        "fisher",
+        shuffles,
+        random,
     )
 
 
@@ -58,6 +66,30 @@ def test_a_planted_window_passes_and_a_poor_choice_by_eye_does_not():
     assert found.p_search() == 0.01
     assert found.p_held_out < 1e-6
     assert found.p_search(found.log_p[0, -1]) == 1
+
+
+def test_the_best_p_of_each_shuffle_is_that_of_its_whole_map(monkeypatch):
+    """The search passes over most windows, so the shuffles' counts are tested here in full."""
+    random = np.random.default_rng(3)
+    gene, start = random_sites(random, random.poisson(1.0, 400))
+    strata = random.integers(1, 5, 400)
+    cells = (2 * strata + (random.random(400) < 0.12 * strata)).astype(np.uint8)
+    calls, least_log_p = [], window_search._least_log_p
+    monkeypatch.setattr(
+        window_search, "_least_log_p", lambda *a: calls.append(a) or least_log_p(*a)
+    )
+    found = search_windows(gene, start, cells, grid_edges(500, 50), 5, "fisher", 30, random)
+    ((windows, _, n_both),) = calls
+    observed = windows.tables[..., 1::2].sum(axis=2)
+    expected = [
+        min(
+            window_search._log_p_of(windows, i, j, n_both[i, j, shuffle] - observed[i, j])
+            for i, j in np.argwhere(n_both[..., shuffle] >= 5)
+        )
+        for shuffle in range(30)
+    ]
+    assert found.null == pytest.approx(expected)
+    assert len(set(expected)) > 10
 
 
 def test_no_window_with_the_support_gives_p_one():

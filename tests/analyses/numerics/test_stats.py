@@ -43,15 +43,6 @@ def test_benjamini_hochberg_equals_scipy_however_the_family_is_put_together(p, s
     assert family.q(p) == pytest.approx(reference.false_discovery_control(p))
 
 
-def test_stratified_fisher_sees_through_a_confounder():
-    strata = np.repeat([0, 1], 100)
-    has = np.concatenate([np.arange(100) < 20, np.arange(100) < 80])
-    labels = np.concatenate([np.arange(100) % 5 == 0, np.arange(100) % 5 != 0])
-    pooled = stats.stratified_fisher(np.zeros(200), has, labels)
-    assert pooled == pytest.approx(stats.p_values(200, 100, 100, (has & labels).sum()))
-    assert pooled < 1e-6 < 0.3 < stats.stratified_fisher(strata, has, labels)
-
-
 def test_a_permutation_p_counts_ties_and_is_never_zero():
     null = np.array([-3.0, -2.0, -2.0, -1.0])
     assert stats.permutation_p([-9, -2 - 1e-13, 0], null).tolist() == [0.2, 0.8, 1.0]

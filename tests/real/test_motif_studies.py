@@ -1,0 +1,127 @@
+"""Motif rules on real sequences, with no setting given: known answers, and confounded nulls."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from regulens import MotifRules, load_project
+
+
+def fasta(path):
+    records = (r.split("\n", 1) for r in gzip.decompress(path.read_bytes()).decode().split(">")[1:])
+    return {header.split()[0]: bases.replace("\n", "").upper() for header, bases in records}
+
+
+def first_three(analysis, group):
+    """Return the left sides of a group's first three findings, as one text."""
+    findings = analysis.findings
+    return " | ".join(findings.loc[findings["consequent"] == group, "antecedent"].head(3))
+
+
+@pytest.fixture(scope="module")
+def peaks(shared):
+    return {name: fasta(shared / f"data/peaks/{name}.fa.gz") for name in ("heart", "limb")}
+
+
+def test_the_atlas_leads_with_what_is_specific_and_reports_breadth_as_breadth(shared):
+    findings = load_project(shared / "studies/worm_atlas.toml").motif_rules.findings
+    assert findings["rule"][0] == "hlh-2::hlh-4 -> ADL"
+    assert findings["rule"][1] == "ceh-38 -> broad expression"
+    assert (findings["antecedent"] == "ceh-38").sum() <= 3
+
+
+def test_the_worm_study_is_an_e_box_and_little_else(shared):
+    findings = load_project(shared / "studies/worm.toml").motif_rules.findings
+    assert findings["rule"][0] == "hlh-2::hlh-4 -> ADL"
+    assert findings["n_similar"][0] >= 5
+    assert len(findings) <= 6
+
+
+def test_yeast_clusters_show_their_factors_and_no_family_of_promoters(shared):
+    analysis = load_project(shared / "studies/yeast_clusters.toml").motif_rules
+    leads = analysis.findings.drop_duplicates("consequent").set_index("consequent")["antecedent"]
+    assert leads[["k30", "k7", "k12", "k9"]].tolist() == ["MBP1::SWI6", "RAP1", "GCN4", "RPN4"]
+    assert not {"k39", "k11"} & set(leads.index)
+    analysis.adjust_for = ["gc", "length"]
+    assert {"k39", "k11"} <= set(analysis.findings["consequent"])
+
+
+def test_heat_shock_gives_the_stress_element_and_rrpe_before_pac_only(shared):
+    folder = shared / "data/yeast"
+    table = pd.read_csv(folder / "heat_shock.tsv.gz", sep="\t", index_col=0)
+    change = table["log2FoldChange"].where(table["padj"] < 0.05, 0)
+    analysis = MotifRules(
+        genome=folder / "sacCer3.fa.gz",
+        genes=folder / "sacCer3.gff3.gz",
+        motifs="jaspar:fungi",
+        expression=pd.DataFrame({"up": change > 1, "down": change < -1}),
+    )
+    assert first_three(analysis, "up").startswith("MSN2")
+    assert first_three(analysis, "down").startswith(("SFP1 > TOD6", "SFP1 > DOT6"))
+    assert not {"TOD6 > SFP1", "DOT6 > SFP1"} & set(analysis.rules["antecedent"])
+
+    # The screen of pairs loses nothing that testing them all would list.
+    analysis.fdr = 0.25
+    screened = analysis.rules
+    analysis.prune = "none"
+    listed = analysis.rules.query("not (q_added > 0.25 or q_order > 0.25)").reset_index(drop=True)
+    assert screened["p_added"].notna().sum() > 200
+    pd.testing.assert_frame_equal(screened.loc[:, :"significant"], listed.loc[:, :"significant"])
+
+
+def test_heart_against_limb_is_a_short_list_with_one_gata(peaks):
+    sequences = {f"{group}_{name}": s for group in peaks for name, s in peaks[group].items()}
+    groups = pd.Series([name.split("_")[0] for name in sequences], index=list(sequences))
+    analysis = MotifRules(
+        promoters=sequences, motifs="jaspar:vertebrates", expression=pd.get_dummies(groups)
+    )
+    assert len(analysis.findings) <= 30
+    assert analysis.findings["antecedent"].str.contains("gata", case=False).sum() == 1
+    assert all(factor in first_three(analysis, "heart") for factor in ("GATA", "MEF2"))
+    assert all(factor in first_three(analysis, "limb") for factor in ("CDX", "13", "TWIST1"))
+
+
+def test_peaks_that_differ_only_in_width_give_nothing(peaks):
+    whole = {name: bases[:300] for name, bases in peaks["heart"].items() if len(bases) >= 300}
+    is_cut = pd.Series(np.random.default_rng(0).random(len(whole)) < 0.4, index=list(whole))
+    analysis = MotifRules(
+        promoters={name: bases[:240] if is_cut[name] else bases for name, bases in whole.items()},
+        motifs="jaspar:vertebrates",
+        expression=pd.DataFrame({"cut": is_cut, "whole": ~is_cut}),
+    )
+    assert not analysis.rules["significant"].any()
+    analysis.adjust_for = []
+    assert analysis.rules["significant"].sum() > 50
+
+
+def count_runs_with_a_rule(analysis, genes, logits):
+    """Draw labels with these logits twenty times, and count the runs with a significant rule."""
+    random, count = np.random.default_rng(0), 0
+    for _ in range(20):
+        analysis.expression = pd.DataFrame({"x": random.random(len(genes)) < expit(logits)}, genes)
+        count += analysis.rules["significant"].any()
+    analysis.adjust_for = []
+    assert analysis.rules["significant"].sum() > 30
+    return count
+
+
+def test_labels_that_follow_the_gc_of_scrambled_promoters_give_nothing(shared):
+    random = np.random.default_rng(0)
+    real = list(fasta(shared / "data/worm/promoters_500.fa.gz").items())[:4000]
+    scrambled = {gene: "".join(random.permutation(list(bases))) for gene, bases in real}
+    gc = np.array([bases.count("G") + bases.count("C") for bases in scrambled.values()])
+    analysis = MotifRules(promoters=scrambled, motifs=shared / "data/worm/motifs.meme")
+    assert count_runs_with_a_rule(analysis, list(scrambled), 2 * (gc - gc.mean()) / gc.std()) <= 2
+
+
+def test_labels_that_follow_the_cpg_of_human_promoters_give_nothing(shared):
+    promoters = dict(list(fasta(shared / "data/human/promoters_250.fa.gz").items())[::2])
+    ratio = np.array(
+        [s.count("CG") / (s.count("C") * s.count("G") + 1) for s in promoters.values()]
+    )
+    analysis = MotifRules(promoters=promoters, motifs="jaspar:vertebrates")
+    logits = 2 * (ratio - ratio.mean()) / ratio.std()
+    assert count_runs_with_a_rule(analysis, list(promoters), logits) <= 2
