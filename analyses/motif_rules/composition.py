@@ -39,10 +39,11 @@ def composition_table(composition: Composition | None, study: Study) -> pd.DataF
     """Set the mean GC, length and breadth of each consequent's genes beside those of the others."""
     unknown = np.full(len(study.genes), np.nan)
     length, gc, _cpg = composition or (unknown, unknown, unknown)
+    breadth = unknown if study.broad_column is None else study.breadth
     expressed = study.expressed[:, study.mined]
     n_inside = study.n_expressing[study.mined]
     columns = {"consequent": as_text(list(map(quote, study.consequents))), "n_consequent": n_inside}
-    for name, values in (("gc", gc), ("length", length), ("breadth", study.breadth)):
+    for name, values in (("gc", gc), ("length", length), ("breadth", breadth)):
         inside = np.array([values[column].sum() for column in expressed.T], float)
         columns[name] = share(inside, n_inside)
         columns[f"{name}_background"] = share(values.sum() - inside, len(values) - n_inside)

@@ -104,7 +104,7 @@ def fold(
         is_own = tests.column[rows] == column
         own, cell_type = rows[is_own], study.mined[column]
         cells, length = adjustment.cells[cell_type], int(adjustment.lengths[cell_type])
-        group_of = _group_motifs(tests.motifs[own], log_p_alone[column], library.labels, alike)
+        group_of = _group_motifs(tests.motifs[own], log_p_alone[column], alike)
         folder = _Folder(tests, largest_p, cells, carriers[length], group_of, folded)
         each = group_of[tests.motifs[own]], tests.sizes[own], tests.ordered[own], turns[is_own], own
         for padded, size, ordered, turn, row in zip(*(a.tolist() for a in each), strict=True):
@@ -126,15 +126,13 @@ def _correct_leads(folded: Folded, mined: Mined) -> None:
         folded.q_given[rows] = Family.of(p_given, untested=n_tests - len(rows)).q(p_given)
 
 
-def _group_motifs(
-    motifs: np.ndarray, log_p: np.ndarray, labels: Sequence[str], alike: np.ndarray
-) -> np.ndarray:
+def _group_motifs(motifs: np.ndarray, log_p: np.ndarray, alike: np.ndarray) -> np.ndarray:
     """Give each of these motifs the strongest of them that it resembles."""
-    group_of = np.full(len(labels), NO_MOTIF)
+    group_of = np.full(len(alike), NO_MOTIF)
     present = np.unique(motifs[motifs != NO_MOTIF]).tolist()
-    for motif in sorted(present, key=lambda motif: (log_p[motif], labels[motif])):
+    for motif in sorted(present, key=log_p.__getitem__):
         if group_of[motif] == NO_MOTIF:
-            group_of[unpack(alike[motif], len(labels)) & (group_of == NO_MOTIF)] = motif
+            group_of[unpack(alike[motif], len(alike)) & (group_of == NO_MOTIF)] = motif
     return group_of
 
 

@@ -17,16 +17,18 @@ from numpy import uint64
 from ...data.errors import InputError
 from ...data.motifs.sites import Sites
 from ...data.sequences.fasta import UNKNOWN, Promoters
-from ..core.work import blocks, parallel_map
+from ..core.work import blocks, parallel_map, tracked
 from ..numerics.bitsets import lowest_bit
 from ..numerics.kernels import kernel
 from ..numerics.vectors import aligned_zeros, load, saturating_add, unsaturated
 from .scoring import Matrix
 
-MAX_SITES = 50_000_000
+MAX_SITES = 40_000_000
 _STRANDS = 64
 _RULED_OUT = 255
 _BASES_PER_JOB = 1 << 18
+_JOBS_AT_ONCE = 32
+_MOST_IN_A_JOB = 16  # sites for each base, which only repeats of a few bases come near
 
 
 class _Table(NamedTuple):
@@ -57,7 +59,11 @@ def scan(promoters: Promoters, matrices: Sequence[Matrix], threshold: float) -> 
         (a, promoters.codes[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a])
         for a, b in pairwise(cuts)
     ]
-    found = parallel_map(partial(_sites, tables), jobs, "Scanning promoters")
+    found = []
+    for wave in tracked(blocks(len(jobs), _JOBS_AT_ONCE), "Scanning promoters"):
+        found += parallel_map(partial(_sites, tables), jobs[wave])
+        if sum(len(columns[0]) for columns in found) > 1.5 * MAX_SITES:
+            raise _far_more_than_expected()
     return Sites(promoters.genes, *map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -89,6 +95,13 @@ def refuse_too_many(n_bases: int, matrices: Sequence[Matrix], threshold: float) 
     raise InputError(
         f"The scan would find about {n_expected(threshold):,.0f} sites; the limit is"
         f" {MAX_SITES:,}. {remedy}"
+    )
+
+
+def _far_more_than_expected() -> InputError:
+    return InputError(
+        "These sequences have far more sites than chance gives, and too many to hold. Mask their"
+        " simple repeats with N, or lower site_p_value."
     )
 
 
@@ -137,9 +150,13 @@ def _sites(tables: Sequence[_Table], job: tuple[int, np.ndarray, np.ndarray]) ->
     first_gene, codes, offsets = job
     words = _four_mers(codes, max(table.deficits.shape[1] for table in tables))
     found, parts = np.empty((4, len(codes) // 32 + 1000), np.int32), []
+    room = _MOST_IN_A_JOB * max(len(codes), _BASES_PER_JOB)
     for table in tables:
         while (count := _find(codes, words, offsets, table, found)) > found.shape[1]:
             found = np.empty((4, count), np.int32)
+        room -= count
+        if room < 0:
+            raise _far_more_than_expected()
         gene, strand, start, rank = found[:, :count]
         end, sign = start + table.widths[strand], (1 - 2 * (strand & 1)).astype(np.int8)
         motif, p_value = table.motifs[strand], table.p_values[rank]

@@ -85,7 +85,7 @@ COMPOSITION = Table(
         "gc_background": "The same for all other genes.",
         "length": "The mean number of bases in their promoters, without unknown ones.",
         "length_background": "The same for all other genes.",
-        "breadth": "The mean number of cell types that express them.",
+        "breadth": "The mean number of cell types that express them, if that is held equal.",
         "breadth_background": "The same for all other genes.",
     },
 )

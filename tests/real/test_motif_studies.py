@@ -18,7 +18,7 @@ def fasta(path):
 def first_three(analysis, group):
     """Return the left sides of a group's first three findings, as one text."""
     findings = analysis.findings
-    return " | ".join(findings.loc[findings["consequent"] == group, "antecedent"].head(3))
+    return " | ".join(findings.loc[findings["consequent"] == group, "antecedent"].head(3)).upper()
 
 
 @pytest.fixture(scope="module")
@@ -65,11 +65,13 @@ def test_heat_shock_gives_the_stress_element_and_rrpe_before_pac_only(shared):
 
     # The screen of pairs loses nothing that testing them all would list.
     analysis.fdr = 0.25
-    screened = analysis.rules
+    screened = analysis.rules.set_index("rule")
     analysis.prune = "none"
-    listed = analysis.rules.query("not (q_added > 0.25 or q_order > 0.25)").reset_index(drop=True)
+    listed = analysis.rules.query("not (q_added > 0.25 or q_order > 0.25)").set_index("rule")
     assert screened["p_added"].notna().sum() > 200
-    pd.testing.assert_frame_equal(screened.loc[:, :"significant"], listed.loc[:, :"significant"])
+    pd.testing.assert_frame_equal(
+        screened.loc[:, :"significant"], listed.loc[:, :"significant"], check_like=True
+    )
 
 
 def test_heart_against_limb_is_a_short_list_with_one_gata(peaks):

@@ -40,9 +40,14 @@ def by_unknown_bases(simulation):
 
 def by_fixed_widths(simulation):
     made = simulation(lengths=(600, 601))
-    is_cut = made.some(0.4)
-    made.promoters = [p[-240:] if cut else p for p, cut in zip(made.promoters, is_cut, strict=True)]
-    return made, lambda: {"x": ~is_cut & made.some(0.9), "y": is_cut & made.some(0.9)}
+    whole = made.promoters
+
+    def cut_one_group():
+        is_cut = made.some(0.4)
+        made.promoters = [p[-240:] if cut else p for p, cut in zip(whole, is_cut, strict=True)]
+        return {"x": ~is_cut, "y": is_cut}
+
+    return made, cut_one_group
 
 
 def by_families(simulation):
@@ -75,7 +80,10 @@ def test_a_confounder_alone_gives_a_significant_rule_in_at_most_two_of_twenty(si
     made, draw_labels = null(simulation)
     analysis, n_called = made.analysis(), 0
     for _ in range(20):
-        analysis.expression = made.expression(**draw_labels())
+        expression = made.expression(**draw_labels())
+        if null is by_fixed_widths:
+            analysis = made.analysis()
+        analysis.expression = expression
         n_called += len(specific(analysis.rules)) > 0
     assert n_called <= 2
     # Pairs are not only pruned: their own p is adjusted too.

@@ -12,7 +12,7 @@ from regulens.analyses.motif_rules.study import Study
 
 def parse(text, ids=("M1", "M2", "M3", "M4"), names=("pha-4", "cnd-1", "twin", "twin"), cell="ASE"):
     library = Library(list(ids), list(names), {}, np.zeros(len(ids), bool))
-    study = Study(pd.Index(["g"]), [cell], np.ones((1, 1), bool), np.arange(1), ())
+    study = Study(pd.Index(["g"]), [cell], np.ones((1, 1), bool), np.arange(1), None, ())
     return parse_rule(library, study, text)
 
 
@@ -43,7 +43,7 @@ def test_any_text_is_a_rule_or_gets_a_message(text):
     ("typed", "printed"),
     [
         ("M1[ 1 : 20 ]>[8:10]cnd-1→ASE", "pha-4[1:20] >[8:10] cnd-1 -> ASE"),
-        ("  M3&TGASTCA => * ", "M3 & TGASTCA -> *"),
+        ("  M3&TGASTCA => * ", "twin (M3) & TGASTCA -> *"),
     ],
 )
 def test_spellings(typed, printed):

@@ -76,14 +76,17 @@ def test_a_gc_box_is_judged_against_the_promoters_own_bases():
     analysis = MotifRules(
         promoters=promoters, motifs={"box": counts}, expression=pd.DataFrame({"c": 1}, index=["a"])
     )
-    assert analysis.sites.empty
+    assert analysis.sites["p_value"].tolist() == pytest.approx([0.351**7], rel=0.02)
     assert any("C 35.1%" in notice for notice in analysis.notices)
-    assert any("1 short motif" in notice for notice in analysis.notices)
+    assert any("only their best word" in notice for notice in analysis.notices)
     analysis.background = [0.25] * 4
-    assert len(analysis.sites) == 1
+    assert analysis.sites["p_value"].tolist() == pytest.approx([0.25**7])
 
 
-def test_a_scan_that_would_explode_is_refused():
-    motifs = {f"m{i}": np.eye(4) + 1 for i in range(400)}
-    with pytest.raises(InputError, match="Lower site_p_value"):
-        sites_in({"a": "ACGT" * 250_000}, motifs, site_p_value=0.05)
+@pytest.mark.parametrize(
+    ("threshold", "message"), [(0.05, "Set site_p_value to 0.02"), (0.01, "simple repeats")]
+)
+def test_a_scan_that_would_explode_is_refused(threshold, message):
+    motifs = {f"m{i}": np.eye(4) + 1 for i in range(500)}
+    with pytest.raises(InputError, match=message):
+        sites_in({"a": "ACGT" * 249_000}, motifs, site_p_value=threshold)
