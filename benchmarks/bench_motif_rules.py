@@ -1,4 +1,4 @@
-"""Motif rules on the worm study, through Python and the command line."""
+"""This suite times motif rules on the worm study, through Python and the command line."""
 
 from statistics import median
 
@@ -17,16 +17,15 @@ from harness import (
 
 from regulens import load_project
 from regulens.analyses.core.memory import MEMORY
-from regulens.analyses.motif_rules.rule import Bound
 from regulens.analyses.motif_rules.window_search import grid_edges, search_windows
 
 
 def from_files():
     MEMORY.clear()
-    return load_project(study("worm")).motif_rules.rules
+    return load_project(study("worm")).motif_rules.findings
 
 
-report_time("Worm: files to rules", typical(from_files, 3))
+report_time("Worm: files to findings", typical(from_files, 3))
 report_time("Worm: `regulens run`", typical(lambda: run_command(study("worm")), 3))
 
 worm = load_project(study("worm")).motif_rules
@@ -39,13 +38,18 @@ for prune in ("longer", "none"):
         ("support", "min_support", [2, 3, 4, 5, 7, 8, 9], 0.25),
         ("SoT window", "window", [(0, end) for end in range(420, 500, 10)], 0.25),
     ):
-        report_time(f"Worm, {rows}: {label}", moves(worm, name, values, lambda: worm.rules), limit)
+        report_time(
+            f"Worm, {rows}: {label}",
+            moves(worm, name, values, lambda: (worm.findings, worm.rules)),
+            limit,
+        )
 
 
 def edit(text):
-    """All that the page computes for an edited rule."""
-    rule = worm.parse(text)
-    for query in (worm.measures, worm.rule_genes, worm.rule_sites, worm.combined_effect):
+    """Compute all that the page does for an edited rule."""
+    now = worm.snapshot()
+    rule = now.parse(text)
+    for query in (now.measures, now.rule_genes, now.rule_sites, now.combined_effect):
         query(rule)
 
 
@@ -53,8 +57,8 @@ for label, text in (("a rule's window", "{} -> ADL"), ("an edit of a pair", "ztf
     texts = [text.format(f"hlh-2::hlh-4[0:{end}]") for end in range(200, 215)]
     report_time(f"Worm: {label}", median(seconds(lambda t=t: edit(t)) for t in texts), 0.02)
 
-top = worm.parse("hlh-2::hlh-4 -> ADL")
-search = moves(worm, "seed", range(1, 6), lambda: worm.search(top, Bound(0)))
+worm.prune = "longer"
+search = moves(worm, "permutations", range(1001, 1006), lambda: worm.hypotheses)
 report_time("Worm: window search, 1,000 shuffles", search, 1)
 report_memory("Worm", 1)
 
@@ -64,7 +68,9 @@ for _ in range(200):
     keys = np.repeat(np.arange(3000), n_sites) * 1000 + random.integers(0, 500, n_sites.sum())
     expressed = random.random(3000) < np.where(n_sites, 0.3, 0.15)
     sites = np.divmod(np.unique(keys), 1000)
-    found = search_windows(*sites, expressed, grid_edges(500, 10), 6, "fisher", 1000, random)
+    found = search_windows(
+        *sites, np.uint8(2) + expressed, grid_edges(500, 10), 6, "fisher", 1000, random
+    )
     calls.append([found.p_search(), found.p_held_out, np.exp(np.nanmin(found.log_p))])
 rates = (np.array(calls) <= 0.05).mean(axis=0)
 report(

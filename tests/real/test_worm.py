@@ -37,7 +37,7 @@ def test_at_most_two_of_twenty_shuffles_give_a_significant_rule(worm):
         worm.snapshot().levels.values.loc[worm.snapshot().study.genes],
         np.random.default_rng(0),
     )
-    worm.update(prune="none", hypotheses=[])
+    worm.update(min_confidence=0, hypotheses=[])
     called = 0
     for _ in range(20):
         worm.expression = levels.set_axis(random.permutation(levels.index))
