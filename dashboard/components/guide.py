@@ -31,3 +31,5 @@ class Guide:
     methods: Callable[[Any], str]  # writes a report's methods from a snapshot
     citation: str
     reported: Sequence[Mapping[str, str]]  # the view states whose plots are in a report
+    # For the tables that a report opens with, what writes each as markup from a snapshot.
+    leading_tables: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)

@@ -37,6 +37,7 @@ class ResultTable:
     """Shows some `columns` of a table, the first of which is the id. A download has them all.
 
     A click on a row calls `on_pick` with its id. `extras` are put beside the download buttons.
+    `formats` are Numbro's patterns for some columns. With `shrinks`, few rows take little room.
     """
 
     def __init__(
@@ -48,12 +49,16 @@ class ResultTable:
         titles: Mapping[str, str] | None = None,
         *,
         widths: Mapping[str, str] | None = None,
+        formats: Mapping[str, str] | None = None,
         extras: Sequence[Any] = (),
+        shrinks: bool = False,
         **options: Any,
     ) -> None:
         self._columns = list(columns)
         self._on_pick = on_pick
         self._widths = dict(widths or {})
+        self._formats = dict(formats or {})
+        self._shrinks = shrinks
         self._table: pd.DataFrame | None = None
         self._marked_id: Any = None
         titles = {column: _title(column) for column in columns} | dict(titles or {})
@@ -68,7 +73,7 @@ class ResultTable:
             layout="fit_columns",
             selectable=1 if on_pick else False,
             sizing_mode="stretch_width",
-            height=27 * rows + 60,
+            height=_height(rows, has_pages=True),
             row_height=26,
             margin=0,
             stylesheets=[_STYLE],
@@ -90,19 +95,25 @@ class ResultTable:
         footer = pn.Row(self._note, *extras, self._download, sizing_mode="stretch_width")
         self.layout = pn.Column(self.widget, footer, sizing_mode="stretch_width")
 
-    def show(self, table: pd.DataFrame, note: str = "") -> None:
-        """Show a table and a note below it, and keep the open page and the marked row."""
+    def show(self, table: pd.DataFrame, note: str = "", **derived: Any) -> None:
+        """Show a table and a note below it, and keep the open page and the marked row.
+
+        `derived` are columns that follow from the table's own. They are shown, but not downloaded.
+        """
         self._note.html = hint(note)
         self._download.disabled = False
         if self._table is not None and table.equals(self._table):
             return
         has_new_types = self._table is None or not self._table.dtypes.equals(table.dtypes)
         self._table = table
-        shown = table.loc[:, self._columns].reset_index(drop=True)
+        shown = table.assign(**derived).loc[:, self._columns].reset_index(drop=True)
         formats = {}
         if has_new_types:
-            formats = _column_formats(shown, self.widget.titles)
+            formats = _column_formats(shown, self.widget.titles, self._formats)
             formats["widths"] |= self._widths
+        if self._shrinks:
+            rows = min(len(shown), self.widget.page_size)
+            formats["height"] = _height(rows, has_pages=len(shown) > rows)
         last_page = max(math.ceil(len(shown) / self.widget.page_size), 1)
         page = min(self.widget.page, last_page)
         self.widget.param.update(value=shown, page=page, selection=[], **formats)
@@ -123,7 +134,7 @@ class ResultTable:
             self.widget.selection = [int(rows[0])] if len(rows) else []
 
     def id_at(self, row: int) -> Any:
-        return self.widget.value[self._columns[0]].iloc[row]
+        return self._whole_table()[self._columns[0]].iloc[row]
 
     def _clicked(self, event: Any) -> None:
         is_editable = self.widget.editors.get(event.column) is not None
@@ -134,6 +145,11 @@ class ResultTable:
         return pd.DataFrame() if self._table is None else self._table
 
 
+def _height(rows: int, has_pages: bool) -> int:
+    """Return the pixels that these rows take, with the header and any buttons for the pages."""
+    return 27 * rows + (60 if has_pages else 32)
+
+
 def _title(column: str) -> str:
     if column in _TITLES:
         return _TITLES[column]
@@ -141,7 +157,9 @@ def _title(column: str) -> str:
     return words if is_p(column) else words.capitalize()
 
 
-def _column_formats(table: pd.DataFrame, titles: Mapping[str, str]) -> dict[str, Any]:
+def _column_formats(
+    table: pd.DataFrame, titles: Mapping[str, str], patterns: Mapping[str, str]
+) -> dict[str, Any]:
     """Return Tabulator's `formatters` and `widths` for all columns but those of text."""
     formatters = {}
     widths = {}
@@ -154,6 +172,7 @@ def _column_formats(table: pd.DataFrame, titles: Mapping[str, str]) -> dict[str,
             )
         elif pd.api.types.is_numeric_dtype(column):
             pattern = "0,0" if pd.api.types.is_integer_dtype(column) else "0,0.00"
+            pattern = patterns.get(str(name), pattern)
             formatters[name] = NumberFormatter(format=pattern, nan_format="", text_align="right")
         else:
             continue

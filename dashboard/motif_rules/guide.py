@@ -6,6 +6,7 @@ from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.colours import BLUE, GREY, ORANGE
 from ..components.guide import Guide, Step
 from .page import MotifRulesPage
+from .reporting import findings_by_group, methods
 
 
 def _picture() -> str:
@@ -32,10 +33,10 @@ def _view_of_rule(text: str, origin: str = "", **view_state: str) -> dict[str, s
 
 _LESSON = (
     Step(
-        "Rules.",
+        "Rules and findings.",
         "Each dot is a rule: genes with these motifs tend to be expressed in that cell type. Blue"
-        " ones survive the correction for all that were tried. Three were planted; move on to see"
-        " how each shows itself.",
+        " ones survive the correction for all that were tried. They fold into three findings, and"
+        " three were planted. Click `alder -> neuron` to see its look-alike, aspen, under it.",
     ),
     Step(
         "Confidence is not significance.",
@@ -45,7 +46,7 @@ _LESSON = (
     ),
     Step(
         "Order matters.",
-        "This is the top rule with its two motifs swapped. Its p is no longer small, so it is the"
+        "This is the top rule with its two motifs swapped. It is far from significant, so it is the"
         " order that goes with muscle, and not just having both.",
         view_state=_view_of_rule("cedar > birch -> muscle", "birch > cedar -> muscle"),
     ),
@@ -57,7 +58,7 @@ _LESSON = (
     ),
     Step(
         "A window by eye manufactures significance.",
-        "Nothing was planted for maple. Yet its best window takes p from 0.07 to 0.001, because"
+        "Nothing was planted for maple. Yet its best window takes p from 0.09 to 0.002, because"
         " over a thousand windows were tried. `p search` repeats that search on shuffled labels,"
         " and is not fooled.",
         view_state=_view_of_rule(
@@ -66,8 +67,8 @@ _LESSON = (
     ),
     Step(
         "What chance gives.",
-        "Expression is now shuffled among the genes. Rules still pass the sliders, and some have a"
-        " small p, but none is significant.",
+        "Expression is now shuffled among genes of similar GC. Rules still pass the sliders, and"
+        " some have a small p, but none is significant and there is no finding.",
         {"shuffle": True},
     ),
 )
@@ -100,47 +101,6 @@ def _score(snapshot: MotifRulesSnapshot, planted: Sequence[str]) -> list[tuple[b
     return scores
 
 
-def _site_methods(snapshot: MotifRulesSnapshot) -> str:
-    """Return the sentence that says where the sites came from."""
-    if snapshot.given_sites:
-        return "Motif sites were taken from a table."
-    sentence = (
-        f"Both strands of the promoters were scanned with {len(snapshot.motif_library.ids):,}"
-        f" motifs, keeping sites with p < {snapshot.site_p_value:g}"
-    )
-    if snapshot.scoring == "mast":
-        sentence += " on MAST's scores"
-    if snapshot.sequence_filter:
-        sentence += f", in promoters with a MAST E-value up to {snapshot.max_e_value:g}"
-    return f"{sentence}."
-
-
-def _methods(snapshot: MotifRulesSnapshot) -> str:
-    """Return the paragraph of methods for a report."""
-    sentences = [_site_methods(snapshot)]
-    if snapshot.window:
-        near, far = snapshot.window
-        sentences.append(f"Only sites {near} to {far} bp from the SoT counted.")
-    sentences.append(
-        f"Rules of up to {snapshot.max_motifs} motifs, ordered and unordered, were mined in"
-        f" {len(snapshot.study.genes):,} genes at support {snapshot.min_support:g}, confidence"
-        f" {snapshot.min_confidence:g} and lift {snapshot.min_lift:g} (Wan et al. 2013)."
-    )
-    test = "one-sided Fisher's exact" if snapshot.test == "fisher" else "chi-square"
-    family = "every rule tested" if snapshot.fdr_family == "tested" else "the rules that passed"
-    sentences.append(
-        f"Each had a {test} test, with Benjamini-Hochberg correction over {family} at an FDR of"
-        f" {snapshot.fdr:g}."
-    )
-    if snapshot.prune == "longer":
-        sentences.append("Rules with a motif that added nothing to the others were hidden.")
-    sentences.append(
-        f"A distance window was tested by repeating its search on {snapshot.permutations:,}"
-        " shuffles of the labels among the genes with the motif."
-    )
-    return " ".join(sentences)
-
-
 GUIDE = Guide(
     MotifRulesPage,
     _picture(),
@@ -150,7 +110,8 @@ GUIDE = Guide(
     whole_set="All significant rules",
     lesson=_LESSON,
     score=_score,
-    methods=_methods,
+    methods=methods,
     citation="Wan, Barrett, Ruiz and Ryder 2013, doi:10.5220/0004252300810089",
     reported=[{}],
+    leading_tables={"findings": findings_by_group},
 )

@@ -1,104 +1,122 @@
-"""The overview shows all mined rules in a scatter, a motif × cell type map and a table."""
+"""The overview shows the mined rules in a scatter and a table, and the findings in a map."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
+from bokeh.models import CustomJSTickFormatter
 
 from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
-from ...analyses.rules.text import quote
+from ...analyses.numerics.bitsets import unpack
 from ...data.export.text import to_bed, to_tsv
 from ..components.downloads import download
 from ..components.grid_map import GridMap
 from ..components.live import Updates
-from ..components.plot import minus_log
 from ..components.result_table import ResultTable
 from ..components.rule_scatter import RuleScatter
+from .findings import FindingList, Shown
 
-_MAX_MOTIFS = 20
+_MAX_MOTIFS = 16
 _MAX_CELL_TYPES = 12
 _HEIGHT = 232
-COLUMNS = ("rule", "n_both", "confidence", "lift", "p_value", "q_value", "significant")
+# A long name under the map would take the height that its rows need.
+_SHORTENED = 'return tick.length > 15 ? tick.slice(0, 13) + "…" : tick'
+_MEASURES = ("n_both", "confidence", "lift", "p_unadjusted", "p_value", "q_value")
+
+
+class _FindingMap(NamedTuple):
+    """A _FindingMap holds what the map draws."""
+
+    cells: pd.DataFrame
+    title: str
+    places: dict[str, list[tuple[str, str]]]  # the cells of each finding, by its best rule
 
 
 class Overview:
-    """Holds the three views of the mined rules. A click in one calls `on_pick` with the rule."""
+    """Holds the views of all findings and rules. A click in one calls `on_pick` with the rule."""
 
     def __init__(self, analysis: MotifRules, on_pick: Callable[[str], object]) -> None:
         self.scatter = RuleScatter("genes", on_pick, _HEIGHT)
-        self.map = GridMap("Best rule of each motif", "", "Cell type", "−log₁₀ q", _HEIGHT, on_pick)
+        self.map = GridMap("Findings", "", "", "−log₁₀ p", _HEIGHT, on_pick)
+        self.map.figure.xaxis.major_label_orientation = 0.55
+        self.map.figure.xaxis.formatter = CustomJSTickFormatter(code=_SHORTENED)
+        self._places: dict[str, list[tuple[str, str]]] = {}
         sites = download("Sites", "sites.tsv", lambda: to_tsv(analysis.sites))
         self._bed = download("BED", "sites.bed", lambda: _bed(analysis.snapshot()), visible=False)
+        self.findings = FindingList(on_pick, [sites, self._bed])
         self.table = ResultTable(
-            "rules", COLUMNS, on_pick, titles={"n_both": "Genes"}, extras=[sites, self._bed]
+            "rules",
+            ("rule", *_MEASURES, "significant"),
+            on_pick,
+            titles={"n_both": "Genes", "p_unadjusted": "Plain p"},
+            extras=[sites, self._bed],
         )
 
-    def updates(self, snapshot: MotifRulesSnapshot, rules: pd.DataFrame) -> Updates:
-        """Return the updates that show `rules`, which are some rows of the snapshot's."""
-        cells, title = _map_cells(snapshot, rules)
+    def updates(self, snapshot: MotifRulesSnapshot, shown: Shown) -> Updates:
+        """Return the updates that show some rows of the snapshot's rules and findings."""
+        cells, title, places = _finding_map(snapshot, shown.findings)
         motifs = cells["x"].unique()
         cell_types = cells["y"].unique()
-        threshold = float(minus_log(snapshot.fdr))
         note = "Click a rule to refine it."
-        if len(rules) < len(snapshot.rules):
-            note = f"The filters show {len(rules):,} of {len(snapshot.rules):,} rules."
+        if len(shown.rules) < len(snapshot.rules):
+            note = f"The filters show {len(shown.rules):,} of {len(snapshot.rules):,} rules."
         has_genome = snapshot.sequences is not None and snapshot.sequences.loci is not None
         return [
-            partial(self.scatter.show, rules),
-            partial(self.map.show, cells, motifs, cell_types, threshold, None, title),
-            partial(self.table.show, rules, note),
+            partial(self.scatter.show, shown.rules),
+            partial(self.map.show, cells, motifs, cell_types, title=title),
+            partial(setattr, self, "_places", places),
+            *self.findings.updates(snapshot, shown),
+            partial(self.table.show, shown.rules, note),
             partial(setattr, self._bed, "visible", has_genome),
         ]
 
-    def marks(self, snapshot: MotifRulesSnapshot, rule: Rule, origin: str) -> Updates:
-        """Return the updates that mark a rule in the plots, and its origin in the table."""
+    def marks(self, snapshot: MotifRulesSnapshot, shown: Shown, rule: Rule, origin: str) -> Updates:
+        """Return the updates that mark a rule in the scatter, and its origin everywhere else."""
+        rules = snapshot.rules
+        finding = next(iter(rules.loc[rules["rule"] == origin, "finding"]), "")
         return [
             partial(self.scatter.mark, snapshot.measures(rule)),
-            partial(self.map.mark, [(motif, rule.consequent) for motif in rule.motifs]),
+            lambda: self.map.mark(self._places.get(finding, [])),
+            *self.findings.opening(shown, finding, origin),
             partial(self.table.mark, origin),
         ]
 
 
-def filtered(
-    snapshot: MotifRulesSnapshot, motifs: Sequence[str], cell_types: Sequence[str]
-) -> pd.DataFrame:
-    """Return the rules with any of these motifs and any of these cell types.
+def _finding_map(snapshot: MotifRulesSnapshot, findings: pd.DataFrame) -> _FindingMap:
+    """Lay out the strongest findings. A cell holds the best one with that motif and cell type.
 
-    An empty list filters nothing out.
+    Look-alikes that lead in different cell types share the column of the strongest of them.
     """
-    rules = snapshot.rules
-    kept = np.ones(len(rules), dtype=bool)
-    if motifs:
-        library_rows = snapshot.motif_library.rows
-        wanted = [library_rows[motif] for motif in motifs if motif in library_rows]
-        kept &= np.isin(snapshot.rule_motifs, wanted).any(axis=1)
-    if cell_types:
-        kept &= rules["consequent"].isin(list(map(quote, cell_types))).to_numpy()
-    return rules.loc[kept]
-
-
-def _map_cells(snapshot: MotifRulesSnapshot, rules: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """Return the map's cells and its title. A cell holds the best rule of a motif and cell type."""
-    motifs = snapshot.rule_motifs[rules.index]  # rule × position, padded with negative numbers
-    row, position = np.nonzero(motifs >= 0)
-    cells = pd.DataFrame(
-        {
-            "x": np.array(snapshot.motif_library.labels, dtype=object)[motifs[row, position]],
-            "y": rules["consequent"].to_numpy()[row],
-            "value": minus_log(rules["q_value"])[row],
-            "id": rules["rule"].to_numpy()[row],
-        }
-    ).drop_duplicates(["x", "y"])
-    title = "Best rules (grey: not significant)"
-    for axis, limit, noun in (("x", _MAX_MOTIFS, "motifs"), ("y", _MAX_CELL_TYPES, "types")):
-        names = cells[axis].unique()
-        if len(names) > limit:
-            title += f", top {limit} {noun}"
-            cells = cells.loc[cells[axis].isin(names[:limit])]
-    return cells, title
+    labels = snapshot.motif_library.labels
+    motifs = snapshot.rule_motifs[snapshot.membership.best[findings.index]]  # padded with -1
+    cell_types = set(findings["consequent"].unique()[:_MAX_CELL_TYPES])
+    column_of: dict[int, str] = {}
+    n_columns, n_drawn = 0, 0
+    cells: list[tuple[Any, ...]] = []
+    places = {}
+    columns = (findings[name].tolist() for name in ("rule", "consequent", "log10_p"))
+    for rule, cell_type, log10_p, padded in zip(*columns, motifs.tolist(), strict=True):
+        if cell_type not in cell_types:
+            continue
+        own_motifs = [motif for motif in padded if motif >= 0]
+        for motif in own_motifs:
+            if motif not in column_of and n_columns < _MAX_MOTIFS:
+                n_columns += 1
+                (alike,) = unpack(snapshot.alike_motifs[motif], len(labels)).nonzero()
+                column_of = dict.fromkeys(alike.tolist(), labels[motif]) | column_of
+        places[rule] = [(column_of[motif], cell_type) for motif in own_motifs if motif in column_of]
+        cells += [(x, y, -log10_p, rule) for x, y in places[rule]]
+        n_drawn += bool(places[rule])
+    title = "Findings: look-alikes share a column"
+    if findings.empty:
+        title = "Findings: none"
+    elif n_drawn < len(findings):
+        title = f"Findings ({n_drawn:,} of {len(findings):,}): look-alikes share a column"
+    table = pd.DataFrame(cells, columns=["x", "y", "value", "id"]).drop_duplicates(["x", "y"])
+    return _FindingMap(table, title, places)
 
 
 def _bed(snapshot: MotifRulesSnapshot) -> str:

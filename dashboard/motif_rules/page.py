@@ -15,9 +15,11 @@ from ..components.live import Job, Updates
 from ..components.page import Page, columns, stack
 from ..components.result_table import ResultTable
 from . import questions
+from .confounders import Groups
 from .draft import Draft, focus_in
+from .findings import Shown, filtered
 from .hypothesis_list import HypothesisList
-from .overview import Overview, filtered
+from .overview import Overview
 from .rule_panel import RulePanel
 
 _FOLDED = {
@@ -36,7 +38,7 @@ _WINDOW_COLUMNS = ("rule", "p_original", "p_value", "p_search", "p_held_out", "s
 
 
 class MotifRulesPage(Page[MotifRules]):
-    """Shows all mined rules, and beside them the one rule that the visitor is refining."""
+    """Shows the findings, and beside them the one rule that the visitor is refining."""
 
     only_motifs = param.List([])
     only_cell_types = param.List([])
@@ -49,6 +51,7 @@ class MotifRulesPage(Page[MotifRules]):
         self.draft = draft
         self.view_state_owners.append(draft)
         self._overview = Overview(analysis, draft.choose)
+        self._groups = Groups()
         self._panel = RulePanel(draft)
         self._hypotheses = HypothesisList(draft)
         self._windows = ResultTable("windows", _WINDOW_COLUMNS, draft.choose)
@@ -89,6 +92,7 @@ class MotifRulesPage(Page[MotifRules]):
                 controls.slider("fdr"),
                 self._window.widget,
                 controls.slider("max_motifs"),
+                controls.field("adjust_for"),
                 controls.field("prune"),
                 controls.field("cell_types", label="Consequents"),
                 controls.field("as_in_paper"),
@@ -99,9 +103,11 @@ class MotifRulesPage(Page[MotifRules]):
             ]
         )
         listings = {
+            "Findings": self._overview.findings.layout,
             "Mined rules": self._overview.table.layout,
             "Hypotheses": self._hypotheses.table.layout,
             "Best windows": self._windows.layout,
+            "Groups": self._groups.layout,
         }
         answers = {title: question.layout for title, question in self._questions.items()}
         left = stack(self.tabs("listing", listings), self.tabs("question", answers))
@@ -124,16 +130,17 @@ class MotifRulesPage(Page[MotifRules]):
         last_rule = self.draft.rule
 
         def job() -> Updates:
-            rules = filtered(snapshot, view.only_motifs, view.only_cell_types)
+            shown = filtered(snapshot, view.only_motifs, view.only_cell_types)
             yield from self.summary(snapshot)
             yield from self._choice_updates(snapshot)
-            yield from self._overview.updates(snapshot, rules)
-            top_rule = rules["rule"].iloc[0] if len(rules) else str(last_rule or "")
+            yield from self._overview.updates(snapshot, shown)
+            yield from self._groups.updates(snapshot, view.only_cell_types)
+            top_rule = shown.top_rule or str(last_rule or "")
             typed, fault = _read_rule(snapshot, text or top_rule, last_rule)
             yield partial(self._panel.editor.refuse, fault)
             if typed is not None:
                 yield from self._rule_updates(
-                    snapshot, typed, origin or str(typed), focus, view.question
+                    snapshot, shown, typed, origin or str(typed), focus, view.question
                 )
 
         return job
@@ -151,19 +158,25 @@ class MotifRulesPage(Page[MotifRules]):
         ]
 
     def _rule_updates(
-        self, snapshot: MotifRulesSnapshot, typed: Rule, origin: str, focus: Bound, question: str
+        self,
+        snapshot: MotifRulesSnapshot,
+        shown: Shown,
+        typed: Rule,
+        origin: str,
+        focus: Bound,
+        question: str,
     ) -> Updates:
         """Yield the updates that show the rule being refined, and then start the slow search.
 
         A rule that was typed against every cell type is shown against its strongest.
         """
-        strongest = snapshot.measures(typed)["p_value"].to_numpy().argmin()
+        strongest = snapshot.measures(typed)["log10_p"].to_numpy().argmin()
         rule = snapshot.evaluator.expand(typed)[strongest]
         original = _original_rule(snapshot, origin, rule)
         focus = focus_in(rule, focus)
         yield partial(setattr, self.draft, "rule", typed)
         yield from self._panel.updates(snapshot, typed, rule, original)
-        yield from self._overview.marks(snapshot, rule, str(original))
+        yield from self._overview.marks(snapshot, shown, rule, str(original))
         yield partial(self._hypotheses.table.mark, str(rule))
         yield partial(self._windows.mark, str(rule))
         if question == "Best window":
@@ -202,7 +215,7 @@ class MotifRulesPage(Page[MotifRules]):
             return None
         self._windows.outdate()
         snapshot = self.analysis.snapshot()
-        note = "The best window of each significant single motif, tested against the search."
+        note = "The best window of each finding's best single motif, tested against the search."
         return lambda: [partial(self._windows.show, snapshot.windows, note)]
 
 

@@ -18,7 +18,6 @@ from ..components.colours import BLUE, SKY
 from ..components.html import Html, action, hint, p_text
 from ..components.live import Updates
 from ..components.page import stack
-from ..components.plot import minus_log
 from ..components.result_table import ResultTable
 from ..components.rule_measures import measures_table
 from .draft import Draft, bound_name, focus_in
@@ -43,7 +42,7 @@ class _Comparison:
         colours = np.where(rules["rule"] == str(rule), BLUE, SKY).tolist()
         table = measures_table(list(map(escape, names)), rules, "genes", "p_value", *tests)
         return [
-            partial(self._bars.show, names[:_MAX_BARS], minus_log(rules["p_value"]), colours),
+            partial(self._bars.show, names[:_MAX_BARS], rules["log10_p"].abs(), colours),
             partial(self._table.write, table + hint(note)),
         ]
 
@@ -74,7 +73,7 @@ class CellTypes(_Comparison):
         super().__init__("The same motifs against each cell type, the strongest first", 250)
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
-        rules = snapshot.measures(rule.against(None)).sort_values("p_value", kind="stable")
+        rules = snapshot.measures(rule.against(None)).sort_values("log10_p", kind="stable")
         return self._compare(rules, "consequent", rule, "", "q_value")
 
 
@@ -86,7 +85,7 @@ class Compare(_Comparison):
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
         rules = pd.concat([snapshot.measures(rule), snapshot.pinned.table]).drop_duplicates("rule")
-        note = "Plain p-values. The Hypotheses tab has those that allow for the search."
+        note = "These p-values do not allow for the search. The Hypotheses tab has those that do."
         return self._compare(rules, "rule", rule, note)
 
 

@@ -15,6 +15,7 @@ from ..components.html import Html, p_text, tag
 from ..components.live import Updates
 from ..components.page import stack
 from ..components.rule_measures import measures_table, two_by_two
+from .confounders import confounder_lines
 from .draft import Draft, focus_in
 from .editor import Editor, motif_card
 from .sequence_plot import SequencePlot
@@ -34,10 +35,16 @@ class RulePanel:
         self.editor = Editor(draft)
         self._measures = Html(css_classes=["measures"], min_height=70)
         self._verdict = Html(css_classes=["verdict"], min_height=26)
+        self._confounders = Html(css_classes=["confounders"], min_height=42)
         self._plot = SequencePlot(self._set_window, height=250)
         self._plot.pane.margin = (0, 0, 4, 0)
         self.layout = stack(
-            self.editor.top, self._measures, self._verdict, self._plot.pane, self.editor.parts
+            self.editor.top,
+            self._measures,
+            self._verdict,
+            self._confounders,
+            self._plot.pane,
+            self.editor.parts,
         )
 
     def updates(
@@ -66,6 +73,7 @@ class RulePanel:
         return [
             partial(self.editor.show, typed, cards, windows, reach, is_pinned),
             partial(self._measures.write, measures),
+            partial(self._confounders.write, confounder_lines(snapshot, rule)),
             partial(self._plot.show, genes, sites, rule.motifs, windows, looks, cell_type, reach),
             partial(self._verdict.write, verdict),
         ]

@@ -114,12 +114,19 @@ def _analysis_section(
     analysis: Analysis, is_simulated: bool, placeholders: str, tables: dict[str, pd.DataFrame]
 ) -> str:
     tag = ' <span class="tag simulated">Simulated data</span>' if is_simulated else ""
-    headline = analysis.snapshot().headline(wait=True)
+    snapshot = analysis.snapshot()
+    headline = snapshot.headline(wait=True)
+    leading = GUIDES[analysis.key].leading_tables
     parts = [
         f"<h2>{analysis.title}{tag}</h2><p>{analysis.question}</p>",
         f'<p class="funnel">{escape(headline)}</p><p>{escape(analysis.advice)}</p>',
+        *(write(snapshot) for write in leading.values()),
         f'<div class="plots">{placeholders}</div>',
-        *(_top_rows(name, rows) for name, rows in tables.items() if len(rows)),
+        *(
+            _top_rows(name, rows)
+            for name, rows in tables.items()
+            if len(rows) and name not in leading
+        ),
         _methods(analysis),
         _notices(analysis),
         _inputs(analysis),

@@ -86,8 +86,8 @@ def _draw_matrices(random: np.random.Generator) -> dict[str, np.ndarray]:
                 for position_weights in weights
             ]
             matrices[MOTIFS[len(matrices)]] = np.array(counts)
-    # A second matrix for the same factor, as motif collections are full of.
-    matrices["aspen"] = (0.9 * matrices["alder"][1:] + random.integers(0, 6, 4)).astype(int)
+    # A second, shorter matrix for the same factor, as motif collections are full of.
+    matrices["aspen"] = (0.9 * matrices["alder"][3:] + random.integers(0, 6, 4)).astype(int)
     return matrices
 
 

@@ -40,20 +40,24 @@ def test_each_analysis_has_a_lesson_and_a_format_for_each_input():
 def test_motif_lesson(lesson, found):
     first, strict, *_, shuffled = lesson("motif_rules")
     assert (found(first), found(shuffled)) == ([True] * 3, [False] * 3)
+    assert len(first.findings) == 3
+    assert first.findings.set_index("rule").loc["alder -> neuron", "similar"] == "aspen"
+    assert shuffled.findings.empty
     assert strict.rules["rule"].tolist() == ["birch > cedar -> muscle"]
 
     def measured(text):
         return first.evaluate(text).iloc[0]
 
     assert measured("cedar > birch -> muscle")["p_value"] > 0.05
+    assert measured("cedar > birch -> muscle")["q_value"] > 0.5
     gain = measured("elm[100:250] -> gut")["confidence"] / measured("elm -> gut")["confidence"]
     assert gain == pytest.approx(2, abs=0.15)
     assert (
         first.snapshot().search_evidence(first.snapshot().parse("elm[100:250] -> gut"))[0]
         == 1 / 1001
     )
-    assert round(measured("maple -> neuron")["p_value"], 2) == 0.07
-    assert round(measured("maple[280:370] -> neuron")["p_value"], 3) == 0.001
+    assert round(measured("maple -> neuron")["p_value"], 2) == 0.09
+    assert round(measured("maple[280:370] -> neuron")["p_value"], 3) == 0.002
     assert (
         first.snapshot().search_evidence(first.snapshot().parse("maple[280:370] -> neuron"))[0]
         > 0.1

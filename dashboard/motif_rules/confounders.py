@@ -1,0 +1,159 @@
+"""These parts show how a group's genes differ from the others, and when that explains a rule."""
+
+from collections.abc import Sequence
+from functools import partial
+from html import escape
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from ...analyses.motif_rules.adjustment import LEFT_OUT
+from ...analyses.motif_rules.rule import Rule
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ..components.html import p_text
+from ..components.live import Updates
+from ..components.result_table import ResultTable
+
+_NAMES = {"gc": "GC", "duplicates": "near-identical promoters"}
+_WORTH_NAMING = 0.1  # a share of the genes that a rule has beyond plain chance
+_BESIDE_THE_LARGEST = 1 / 3  # a trait that explains less may only be following the main one
+_MOSTLY = 0.5
+_TITLES = {
+    "consequent": "Group",
+    "n_consequent": "Genes",
+    "gc": "GC",
+    "gc_background": "Others",
+    "length": "Length",
+    "length_background": "Others",
+    "breadth": "Breadth",
+    "breadth_background": "Others",
+}
+_FORMATS = {
+    f"{trait}{side}": pattern
+    for trait, pattern in (("gc", "0.0%"), ("length", "0,0"), ("breadth", "0.0"))
+    for side in ("", "_background")
+}
+
+
+class _Trait(NamedTuple):
+    """A _Trait is a number that each gene of the study has."""
+
+    setting: str  # the choice in `adjust_for` that holds it equal
+    name: str
+    values: np.ndarray
+    pattern: str
+
+    def compared(self, in_group: np.ndarray) -> str:
+        """Write the group's mean, and then that of the other genes."""
+        inside, outside = (self.values[side].mean() for side in (in_group, ~in_group))
+        return f"{self.name} {self.pattern.format(inside)} against {self.pattern.format(outside)}"
+
+    def genes_explained(self, fits: np.ndarray, in_group: np.ndarray) -> float:
+        """Estimate how many more of the group's genes fit a rule because both follow this trait."""
+        centred = self.values - self.values.mean()
+        return centred[fits].sum() * centred[in_group].sum() / max((centred**2).sum(), 1e-9)
+
+
+class Groups:
+    """Shows the GC, length and breadth of each group beside those of the other genes."""
+
+    def __init__(self) -> None:
+        self._table = ResultTable("composition", list(_TITLES), titles=_TITLES, formats=_FORMATS)
+        self.layout = self._table.layout
+
+    def updates(self, snapshot: MotifRulesSnapshot, cell_types: Sequence[str]) -> Updates:
+        """Return the updates that show the groups, or only `cell_types` if there are any."""
+        table, held_equal = snapshot.composition_table, snapshot.adjustment.held_equal
+        if cell_types:
+            table = table.loc[np.isin(snapshot.study.consequents, cell_types)]
+        note = "The tests hold nothing equal."
+        if held_equal:
+            note = f"The tests allow for {in_words(held_equal)}."
+        hidden_columns = ["breadth", "breadth_background"]
+        if "breadth" in held_equal:
+            note += " Breadth is how many cell types express a gene."
+            hidden_columns = []
+        return [
+            partial(setattr, self._table.widget, "hidden_columns", hidden_columns),
+            partial(self._table.show, table, note),
+        ]
+
+
+def in_words(names: Sequence[str]) -> str:
+    """List confounders as a sentence would, such as 'GC, length and breadth'."""
+    *others, last = (_NAMES.get(name, name) for name in names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def confounder_lines(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
+    """Return markup on what chance gives a rule, and on how its group differs from the others."""
+    (measures,) = snapshot.measures(rule).to_dict("records")
+    in_group = snapshot.evaluator.expressed(rule)
+    if in_group.all() or not in_group.any():
+        return ""
+    held_equal = snapshot.adjustment.held_equal
+    counts = f"<b>{measures['n_expected']:,.1f}</b> such genes; there are {measures['n_both']:,}"
+    if held_equal:
+        lines = [
+            f"Chance alone would give {counts}."
+            f" The unadjusted p is {p_text(measures['p_unadjusted'])}."
+        ]
+    else:
+        lines = [f"Chance alone would give {counts}. The test holds nothing equal."]
+    traits = [trait for trait in _traits(snapshot) if trait.name != "CpG ratio"]
+    if traits:
+        compared = "; ".join(trait.compared(in_group) for trait in traits)
+        lines.append(f"{escape(str(rule.cell_type))} and the other genes: {compared}.")
+    html = f'<p class="muted">{"<br>".join(lines)}</p>'
+    q_unadjusted = snapshot.families.q_of_rules([rule], snapshot.measures(rule)["p_unadjusted"])[0]
+    if held_equal and q_unadjusted <= snapshot.fdr < measures["q_value"]:
+        html = f'<div class="explained">{_explanation(snapshot, rule)}</div>{html}'
+    return html
+
+
+def _traits(snapshot: MotifRulesSnapshot) -> list[_Trait]:
+    traits = []
+    if (composition := snapshot.composition) is not None:
+        traits += [
+            _Trait("gc", "GC", composition.gc, "{:.1%}"),
+            _Trait("gc", "CpG ratio", composition.cpg, "{:.2f}"),
+            _Trait("length", "length", composition.length, "{:,.0f} bp"),
+        ]
+    if "breadth" in snapshot.adjustment.held_equal:
+        traits.append(_Trait("breadth", "breadth", snapshot.study.breadth, "{:.1f}"))
+    return traits
+
+
+def _explanation(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
+    """Say what makes a rule significant in the plain test, given that it is not in the adjusted.
+
+    A trait is named only if it goes both with the group and with the rule's motifs.
+    """
+    (measures,) = snapshot.measures(rule).to_dict("records")
+    held_equal, column = snapshot.adjustment.held_equal, snapshot.study.column(str(rule.cell_type))
+    fits, in_group = snapshot.matcher.genes(rule), snapshot.evaluator.expressed(rule)
+    plain_expected = fits.sum() * in_group.mean()
+    plain_excess = measures["n_both"] - plain_expected
+    least = _WORTH_NAMING * plain_excess
+    if column == snapshot.study.broad_column:
+        held_equal = [name for name in held_equal if name != "breadth"]
+    traits = [trait for trait in _traits(snapshot) if trait.setting in held_equal]
+    n_explained = np.array([trait.genes_explained(fits, in_group) for trait in traits])
+    is_named = n_explained > max(least, _BESIDE_THE_LARGEST * n_explained.max(initial=0))
+    differences = {trait.name: trait.compared(in_group) for trait in compress(traits, is_named)}
+    n_copies = int((fits & in_group & (snapshot.evaluator.cells(rule) == LEFT_OUT)).sum())
+    if n_copies > least:
+        differences["duplicates"] = f"{n_copies:,} near-identical copies among the rule's genes"
+    if not differences:
+        return (
+            "<b>This rule is borderline.</b> The plain test would call it significant, and the test"
+            " among similar genes does not."
+        )
+    is_mostly = measures["n_expected"] - plain_expected >= _MOSTLY * plain_excess
+    explained = "explained" if is_mostly else "partly explained"
+    return (
+        f"<b>This rule is {explained} by {in_words(list(differences))}.</b> The plain test would"
+        f" call it significant, but {escape(str(rule.cell_type))} differs from the other genes:"
+        f" {'; '.join(differences.values())}."
+    )

@@ -1,0 +1,187 @@
+"""The findings are the page's first table. The one that holds the chosen rule is open below it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from html import escape
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...analyses.rules.measures import share
+from ...analyses.rules.text import quote
+from ...data.errors import counted
+from ..components.html import Html, p_text
+from ..components.live import Updates
+from ..components.page import stack
+from ..components.result_table import ResultTable
+
+SHARES = {
+    "within_cell_support": "In group",
+    "others_share": "Others",
+    "chance_share": "Chance",
+}
+EXPLANATIONS = {
+    "within_cell_support": "The share of the group's genes that fit the rule.",
+    "others_share": "The share of all other genes that fit the rule.",
+    "chance_share": "The share of the group that would fit by chance, given what is held equal.",
+    "lift": "The share in the group over the share in all genes, with nothing held equal.",
+    "q_value": "The false discovery rate of the test of In group against Chance.",
+}
+_MEASURES = (*SHARES, "lift", "q_value")
+
+
+class Shown(NamedTuple):
+    """These are the rows of a snapshot's rules and findings that pass the "Show only" filters."""
+
+    rules: pd.DataFrame
+    findings: pd.DataFrame
+
+    @property
+    def top_rule(self) -> str:
+        """Return the best rule of the first finding, or else the first rule, or else nothing."""
+        table = self.findings if len(self.findings) else self.rules
+        return table["rule"].iloc[0] if len(table) else ""
+
+
+def filtered(
+    snapshot: MotifRulesSnapshot, motifs: Sequence[str], cell_types: Sequence[str]
+) -> Shown:
+    """Return the rules with any of these motifs and any of these cell types, and their findings.
+
+    An empty list filters nothing out.
+    """
+    rules, findings = snapshot.rules, snapshot.findings
+    if not motifs and not cell_types:
+        return Shown(rules, findings)
+    kept = np.ones(len(rules), dtype=bool)
+    if motifs:
+        library_rows = snapshot.motif_library.rows
+        wanted = [library_rows[motif] for motif in motifs if motif in library_rows]
+        kept &= np.isin(snapshot.rule_motifs, wanted).any(axis=1)
+    if cell_types:
+        kept &= rules["consequent"].isin(list(map(quote, cell_types))).to_numpy()
+    rules = rules.loc[kept]
+    return Shown(rules, findings.loc[findings["rule"].isin(rules["finding"].unique())])
+
+
+def further_shares(rules: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Return the two shares that each rule's `within_cell_support` is to be compared with."""
+    n_group = rules["n_consequent"].to_numpy()
+    n_others_fitting = (rules["n_antecedent"] - rules["n_both"]).to_numpy()
+    return {
+        "others_share": share(n_others_fitting, rules["n"].to_numpy() - n_group),
+        "chance_share": share(rules["n_expected"].to_numpy(), n_group),
+    }
+
+
+def telling_readings(findings: pd.DataFrame) -> list[str]:
+    """Return each `reads_as`, or nothing where it only repeats the rule's left side."""
+    return [
+        "" if sorted(reading.split(" & ")) == sorted(antecedent.split(" & ")) else reading
+        for reading, antecedent in zip(findings["reads_as"], findings["antecedent"], strict=True)
+    ]
+
+
+def no_finding(snapshot: MotifRulesSnapshot) -> str:
+    """Return markup that says why a result has no finding."""
+    hidden = [
+        f"The {slider.capitalize()} slider hides {counted(count, 'significant rule')}."
+        for slider, count in snapshot.listed.hidden_by.items()
+        if count
+    ]
+    if hidden:
+        return f"<b>No finding passes the sliders.</b> {' '.join(hidden)}"
+    rules = snapshot.rules
+    if rules.empty:
+        return "<b>There is no finding,</b> since no rule is listed."
+    if rules["significant"].any():
+        reason = "Each significant rule has a motif or an order that adds nothing."
+    else:
+        reason = f"No rule is significant at an FDR of {snapshot.fdr:g}."
+    best = rules.iloc[0]
+    return (
+        f"<b>There is no finding.</b> {reason} The strongest is <b>{escape(best['rule'])}</b>,"
+        f" with p {p_text(best['p_value'])} and q {p_text(best['q_value'])}."
+    )
+
+
+class FindingList:
+    """Shows the findings, and the rules that are folded under one. A click calls `on_pick`."""
+
+    def __init__(self, on_pick: Callable[[str], object], extras: Sequence[Any]) -> None:
+        table = partial(
+            ResultTable, on_pick=on_pick, formats=dict.fromkeys(SHARES, "0.0%"), shrinks=True
+        )
+        self._findings = table(
+            "findings",
+            ("rule", *_MEASURES, "n_similar"),
+            titles=SHARES | {"rule": "Best rule", "n_similar": "Folded"},
+            extras=extras,
+            header_tooltips=EXPLANATIONS | {"n_similar": "How many more rules say the same."},
+            css_classes=["findings"],
+        )
+        self._folded = table(
+            "folded_rules",
+            ("rule", *_MEASURES),
+            rows=4,
+            titles=SHARES | {"rule": "Folded rule"},
+            header_tooltips=EXPLANATIONS,
+            css_classes=["folded"],
+        )
+        self._folded.layout.visible = False
+        self._message = Html(css_classes=["finding-message"])
+        self.layout = stack(self._findings.layout, self._message, self._folded.layout)
+
+    def updates(self, snapshot: MotifRulesSnapshot, shown: Shown) -> Updates:
+        """Return the updates that list the findings, or that say why there is none."""
+        findings, n_findings = shown.findings, len(snapshot.findings)
+        names = [
+            f"{rule} ({reading})" if reading else rule
+            for rule, reading in zip(findings["rule"], telling_readings(findings), strict=True)
+        ]
+        note = "Click a finding to open it."
+        if len(findings) < n_findings:
+            note = f"The filters show {len(findings):,} of {counted(n_findings, 'finding')}."
+        updates = [
+            partial(self._findings.show, findings, note, rule=names, **further_shares(findings)),
+            partial(setattr, self._findings.layout, "visible", not findings.empty),
+        ]
+        if findings.empty:
+            text = f"<b>No finding passes “Show only”.</b> Clear it to see {n_findings:,}."
+            text = text if n_findings else no_finding(snapshot)
+            updates.append(partial(self._close, f'<div class="no-finding">{text}</div>'))
+        return updates
+
+    def opening(self, shown: Shown, best: str, chosen: str) -> Updates:
+        """Return the updates that open the finding that `best` leads, and mark one of its rules."""
+        if shown.findings.empty:
+            return []
+        found = shown.findings.loc[shown.findings["rule"] == best]
+        mark = partial(self._findings.mark, best)
+        if found.empty:
+            return [mark, partial(self._close, "")]
+        n_similar = int(found["n_similar"].iloc[0])
+        folded = shown.rules.loc[(shown.rules["finding"] == best) & (shown.rules["rule"] != best)]
+        count = counted(n_similar, "rule") if n_similar else "no other rule"
+        (reading,) = telling_readings(found)
+        reads_as = f" reads as {escape(reading)}, and" if reading else ""
+        heading = f"<p><b>{escape(best)}</b>{reads_as} has {count} folded under it"
+        if len(folded) < n_similar:
+            heading += f", of which the filters show {len(folded):,}"
+        heading += ".</p>"
+        if folded.empty:
+            return [mark, partial(self._close, heading)]
+        note = "They are look-alikes, or add nothing to the findings."
+        return [
+            mark,
+            partial(self._message.write, heading),
+            partial(self._folded.show, folded, note, **further_shares(folded)),
+            partial(self._folded.mark, chosen),
+            partial(setattr, self._folded.layout, "visible", True),
+        ]
+
+    def _close(self, message: str) -> None:
+        self._message.write(message)
+        self._folded.layout.visible = False

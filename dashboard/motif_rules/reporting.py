@@ -1,0 +1,151 @@
+"""These functions write what a report says of motif rules: the findings, and the methods."""
+
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+from ...analyses.motif_rules.carriers import WHOLE
+from ...analyses.motif_rules.duplicates import SHARED, WORD
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...data.errors import counted, examples
+from ..components.html import hint, number_text, p_text, table
+from .confounders import in_words
+from .findings import EXPLANATIONS, SHARES, further_shares, no_finding, telling_readings
+from .logo import logo
+
+_MOST_IN_A_GROUP = 10
+_HEADER = ("Best rule", "Motifs", "Genes", *SHARES.values(), "Lift", "q", "Folded under it")
+_TRAITS = {
+    "gc": "GC and CpG content",
+    "length": "promoter length",
+    "breadth": "the number of cell types that express a gene",
+}
+_FAMILIES = {
+    "tested": "over all tested rules of one kind (single motifs, and for each larger size,"
+    " unordered and ordered rules), in all groups together",
+    "pooled": "over all tested rules together",
+    "mined": "over the rules that reached the support, confidence and lift",
+}
+
+
+def findings_by_group(snapshot: MotifRulesSnapshot) -> str:
+    """Return the markup of each group's findings. The group with the strongest comes first."""
+    findings = snapshot.findings
+    if findings.empty:
+        return f"<h3>Findings</h3><p>{no_finding(snapshot)}</p>"
+    findings = findings.assign(reads_as=telling_readings(findings), **further_shares(findings))
+    key = " ".join(f"{title}: {EXPLANATIONS[name]}" for name, title in SHARES.items())
+    parts = [f"<h3>Findings</h3>{hint(key)}"]
+    for group, own in findings.groupby("consequent", sort=False):
+        extent = counted(len(own), "finding")
+        if len(own) > _MOST_IN_A_GROUP:
+            extent = f"the first {_MOST_IN_A_GROUP} of {extent}"
+        rows = [_row(snapshot, each) for each in own.head(_MOST_IN_A_GROUP).to_dict("records")]
+        parts.append(
+            f'<h3 class="group">{escape(str(group))}'
+            f" ({counted(int(own['n_consequent'].iloc[0]), 'gene')}): {extent}</h3>"
+            f'<div class="wide">{table(_HEADER, rows, "findings")}</div>'
+        )
+    groups = snapshot.composition_table["consequent"]
+    if without := groups[~groups.isin(findings["consequent"])].tolist():
+        parts.append(hint(f"There is no finding for {examples(without, 30)}."))
+    return "".join(parts)
+
+
+def _row(snapshot: MotifRulesSnapshot, finding: Mapping[Any, Any]) -> list[str]:
+    name = escape(finding["rule"])
+    if finding["reads_as"]:
+        name += hint(f"Reads as {finding['reads_as']}")
+    motifs = map(snapshot.motif_library.motif, snapshot.parse(finding["rule"]).motifs)
+    folded = escape(finding["similar"])
+    return [
+        name,
+        " ".join(logo(motif) for motif in motifs if motif),
+        f"{finding['n_both']:,}",
+        *(f"{finding[name]:.1%}" for name in SHARES),
+        number_text(finding["lift"]),
+        p_text(finding["q_value"]),
+        f"{counted(finding['n_similar'], 'rule')}, led by {folded}" if folded else "–",
+    ]
+
+
+def methods(snapshot: MotifRulesSnapshot) -> str:
+    """Return the paragraph of methods for a report."""
+    sentences = [_site_methods(snapshot)]
+    if snapshot.window:
+        near, far = snapshot.window
+        sentences.append(f"Only sites {near} to {far} bp from the SoT counted.")
+    sentences.append(
+        f"Rules of up to {snapshot.max_motifs} motifs, ordered and unordered, were mined in"
+        f" {len(snapshot.study.genes):,} genes at support {snapshot.min_support:g}, confidence"
+        f" {snapshot.min_confidence:g} and lift {snapshot.min_lift:g} (Wan et al. 2013)."
+    )
+    sentences += _test_methods(snapshot)
+    sentences.append(
+        f"P-values had Benjamini-Hochberg correction {_FAMILIES[snapshot.fdr_family]}, at an FDR"
+        f" of {snapshot.fdr:g}."
+    )
+    if snapshot.prune == "longer":
+        sentences.append(
+            "A rule of several motifs was listed only if each motif, and any order, passed a"
+            " corrected test of its own among the genes that fit the rest of the rule."
+        )
+    sentences.append(
+        "The significant rules of each group were folded into findings. Motifs with similar"
+        " matrices or shared sites were grouped. Going from the strongest rule down, one opened a"
+        " finding only if no stronger rule was on the same groups of motifs, and if it stayed"
+        " significant given the stronger findings (up to five that explained it best) and without"
+        " their sites. A combination that shared a motif with a stronger finding also had to do"
+        " more than its motifs apart."
+    )
+    within = ", within the strata" if _stratified_by(snapshot) else ""
+    sentences.append(
+        f"A distance window was tested by repeating its search on {snapshot.permutations:,}"
+        f" shuffles of the labels among the genes with the motif{within}."
+    )
+    return " ".join(sentences)
+
+
+def _stratified_by(snapshot: MotifRulesSnapshot) -> list[str]:
+    return [_TRAITS[name] for name in snapshot.adjustment.held_equal if name in _TRAITS]
+
+
+def _test_methods(snapshot: MotifRulesSnapshot) -> list[str]:
+    """Return the sentences that say how a rule was tested, and what was held equal."""
+    if traits := _stratified_by(snapshot):
+        sentences = [
+            "For each group, genes were sorted into strata by their propensity to belong to it,"
+            f" from a logistic regression on {in_words(traits)}.",
+            "Each rule had a one-sided conditional test across the strata (the exact form of the"
+            " Cochran-Mantel-Haenszel test, with a saddlepoint tail). Counts, confidence and lift"
+            " are unadjusted.",
+        ]
+    else:
+        test = "one-sided Fisher's exact" if snapshot.test == "fisher" else "chi-square"
+        sentences = [f"Each rule had a {test} test, with no adjustment for GC or length."]
+    if "duplicates" in snapshot.adjustment.held_equal:
+        sentences.append(
+            f"Promoters that shared {SHARED:.0%} of their {WORD}-mers on the same strand counted"
+            " once in the tests."
+        )
+    if (snapshot.adjustment.lengths[snapshot.study.mined] != WHOLE).any():
+        sentences.append(
+            "Where length alone told a group from the other genes, its tests looked at the same"
+            " number of bases in every sequence."
+        )
+    return sentences
+
+
+def _site_methods(snapshot: MotifRulesSnapshot) -> str:
+    """Return the sentence that says where the sites came from."""
+    if snapshot.given_sites:
+        return "Motif sites were taken from a table."
+    sentence = (
+        f"Both strands of the promoters were scanned with {len(snapshot.motif_library.ids):,}"
+        f" motifs, keeping sites with p < {snapshot.site_p_value:g}"
+    )
+    if snapshot.scoring == "mast":
+        sentence += " on MAST's scores"
+    if snapshot.sequence_filter:
+        sentence += f", in promoters with a MAST E-value up to {snapshot.max_e_value:g}"
+    return f"{sentence}."
