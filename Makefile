@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
@@ -25,6 +26,9 @@ check-wheel: .venv/.app
 	PYTHON=$(BIN)/python .ci/check-wheel
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(not sys.version.startswith("$(PYTHON_VERSION)."))' || { \
+		echo "regulens needs Python $(PYTHON_VERSION), the latest that pybigtools is built for."; \
+		echo "Install it, or name it with: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/.app: pyproject.toml constraints.txt | $(BIN)/python

@@ -3,15 +3,14 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
-  - bokeh>=3.9.1,<3.10
+  - python=3.13
+  - bokeh>=3.10,<3.11
   - cachetools>=6
   - holoviews>=1.23
-  - linkify-it-py<3
-  - numba>=0.62,<0.69
+  - numba>=0.68,<0.69
   - numpy>=2
   - pandas>=3
-  - panel>=1.9,<1.10
+  - panel>=1.12,<1.13
   - pyarrow>=18
   - scipy>=1.14
   - tensorly>=0.8

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import param
 from param.parameterized import ParameterizedMetaclass, batch_call_watchers
@@ -14,8 +14,6 @@ from .frozen import frozen
 from .settings import AlsoTable, Input, checked
 from .snapshot import LatestResults, Snapshot
 from .tables import Table
-
-OwnSnapshot = TypeVar("OwnSnapshot", bound=Snapshot)
 
 
 class _AnalysisType(ParameterizedMetaclass):
@@ -42,7 +40,7 @@ class _AnalysisType(ParameterizedMetaclass):
         return documentation.signature(cls.declared)
 
 
-class Analysis(param.Parameterized, Generic[OwnSnapshot], metaclass=_AnalysisType):
+class Analysis[OwnSnapshot: Snapshot](param.Parameterized, metaclass=_AnalysisType):
     """Holds the settings of one analysis, and gives its result tables as attributes.
 
     A subclass declares each setting as a param and each result as a `Table`. The computing is

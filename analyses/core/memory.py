@@ -5,13 +5,11 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import is_dataclass
 from operator import itemgetter
 from threading import Condition
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from cachetools import LRUCache, cached
-
-Result = TypeVar("Result")
 
 _BYTES_PER_TEXT = 60
 _BYTES_PER_KEY = 2000  # so that countless tiny results cannot pile up
@@ -33,7 +31,7 @@ class Memory:
     def used_bytes(self) -> int:
         return self._results.currsize
 
-    def recall(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def recall[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Return the result that is kept under this key, or else compute it and keep it."""
         result, _size = self._recall(key, compute)
         return result
@@ -46,7 +44,7 @@ class Memory:
             self._results.clear()
 
 
-def _compute_with_size(_key: Hashable, compute: Callable[[], Result]) -> tuple[Result, int]:
+def _compute_with_size[Result](_key: Hashable, compute: Callable[[], Result]) -> tuple[Result, int]:
     """Compute a result, make it safe to share, and estimate its size in bytes."""
     result, size = compute(), _BYTES_PER_KEY
     for part in _parts(result):

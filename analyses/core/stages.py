@@ -8,7 +8,7 @@ so two snapshots share a result exactly where they agree on every setting that l
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from threading import Lock
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
 
 import pandas as pd
@@ -18,8 +18,6 @@ from .memory import MEMORY
 
 if TYPE_CHECKING:
     from .snapshot import Snapshot
-
-Result = TypeVar("Result")
 
 
 class BaseStage:
@@ -56,7 +54,7 @@ class BaseStage:
         return latest_key == key or MEMORY.holds(key)
 
 
-class Stage(BaseStage, Generic[Result]):
+class Stage[Result](BaseStage):
     """A Stage is an attribute of a snapshot that is computed when it is first read."""
 
     def __init__(self, function: Callable[..., Result], *dependencies: str) -> None:
@@ -68,7 +66,7 @@ class Stage(BaseStage, Generic[Result]):
         return self.recall(snapshot)
 
 
-class Bundle(Stage[Result]):
+class Bundle[Result](Stage[Result]):
     """A Bundle only puts its arguments together, and is made anew each time it is read.
 
     It is the only kind whose result may hold a `Query`, because it is never shared.
@@ -78,14 +76,14 @@ class Bundle(Stage[Result]):
         return self.compute(snapshot)
 
 
-class Value(Bundle[Result]):
+class Value[Result](Bundle[Result]):
     """A Value is its own key. While this small result stays the same, so do the later stages."""
 
     def key(self, snapshot: "Snapshot") -> Hashable:
         return self.compute(snapshot)
 
 
-class Choice(Stage[Result]):
+class Choice[Result](Stage[Result]):
     """A Choice is one of several stages, picked by a setting. The others are not computed."""
 
     def __init__(self, setting: str, **stages: str) -> None:
@@ -103,7 +101,7 @@ class Choice(Stage[Result]):
         return getattr(snapshot, self._chosen(snapshot))
 
 
-class Query(BaseStage, Generic[Result]):
+class Query[Result](BaseStage):
     """A Query takes further arguments, such as a rule. Reading it gives a function."""
 
     def __init__(self, function: Callable[..., Result], *dependencies: str) -> None:

@@ -8,12 +8,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Event
-from typing import TypeVar
 
 import numpy as np
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _THREADS = ThreadPoolExecutor(CORES, thread_name_prefix="regulens")
@@ -47,7 +43,7 @@ class Work:
 _ACTIVE = ContextVar("work", default=Work())  # noqa: B039 - frozen, and never cancelled
 
 
-def tracked(items: Sequence[Item], task: str | None) -> Iterator[Item]:
+def tracked[Item](items: Sequence[Item], task: str | None) -> Iterator[Item]:
     """Yield the items, and report progress under `task`. Stop before the next one if cancelled."""
     work = _ACTIVE.get()
     for done, item in enumerate(items):
@@ -60,7 +56,7 @@ def tracked(items: Sequence[Item], task: str | None) -> Iterator[Item]:
         work.report(task, len(items), len(items))
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     function: Callable[[Item], Result],
     items: Sequence[Item],
     task: str | None = None,
@@ -90,7 +86,7 @@ def parallel_map(
             future.cancel()
 
 
-def _run_serially(
+def _run_serially[Item, Result](
     function: Callable[[Item], Result], item: Item, cancelled: Event | None
 ) -> Result:
     """Run one job with no executor, since it could wait forever for work given to its own pool."""

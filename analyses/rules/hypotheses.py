@@ -1,7 +1,6 @@
 """This module pins rules as hypotheses, which works alike for motif rules and mark rules."""
 
 from collections.abc import Hashable
-from typing import TypeVar
 
 import pandas as pd
 
@@ -26,10 +25,7 @@ class RuleSnapshot(Snapshot):
         return [text]
 
 
-OwnSnapshot = TypeVar("OwnSnapshot", bound=RuleSnapshot)
-
-
-class RuleAnalysis(Analysis[OwnSnapshot]):
+class RuleAnalysis[OwnSnapshot: RuleSnapshot](Analysis[OwnSnapshot]):
     """A RuleAnalysis keeps pinned rules in the settings `hypotheses` and `hypothesis_notes`."""
 
     def evaluate(self, text: str) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import panel as pn
 import panel_material_ui as mui
@@ -19,10 +19,8 @@ from .live import Job, Live, Updates, inline
 from .runners import PageRunner
 from .status import Status
 
-Kind = TypeVar("Kind", bound=Analysis)
 
-
-class Page(Viewer, Generic[Kind]):
+class Page[Kind: Analysis](Viewer):
     """The base of an analysis's page, which is drawn again when the settings change.
 
     A subclass's params are what the visitor is looking at, as opposed to settings.
