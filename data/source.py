@@ -1,5 +1,6 @@
 """This module wraps an input, whether a file or an object in memory, and decodes its bytes."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -14,13 +15,16 @@ from pathlib import Path
 from typing import IO, Any, Protocol, cast
 
 import numpy as np
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from . import limits
 from .errors import InputError
 from .tables.spreadsheets import PARQUET, WORKBOOK, frame_text, parquet_frame, sheet_text
 
 _BLOCK = 1 << 22  # how much is read at a time
+# A file with one of these starts cannot be cut into blocks at the byte that ends a line.
+_READ_WHOLE = (WORKBOOK, PARQUET, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
 _GZIP_FAULT = "the gzip file is truncated or damaged."
 _BGZIP_START = b"\6\0BC\2\0"  # bytes 10 to 16 of a block
 _BGZIP_END = b"\x1b\0\3" + bytes(9)  # the end of the empty block that closes a file
@@ -176,13 +180,20 @@ class Source:
                 return sheet_text(self.data())[0]
             if head == PARQUET:
                 return frame_text(parquet_frame(self.data()))
-        encodings = ["utf_8", "utf_16", "cp1252"]
-        decoded = from_bytes(self.data(), cp_isolation=encodings, threshold=9).best()
-        text = None if decoded is None else str(decoded)
-        if text is None or "\0" in text:
-            raise self.error("is not a text file, an .xlsx workbook or a Parquet file.")
-        if not text or text.isspace():
+        text = self._decoded(self.data())
+        if not text.strip():
             raise self.error("the file is empty.")
+        return text
+
+    def _decoded(self, data: bytes) -> str:
+        """Decode by the byte order mark, or else as UTF-8, or failing that as Windows-1252."""
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        text = decoded.unicode_markup or ""
+        is_guess = (
+            decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters
+        )
+        if (text and is_guess) or "\0" in text:
+            raise self.error("is not a text file, an .xlsx workbook or a Parquet file.")
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def _text_head(self) -> bytes:
@@ -205,16 +216,13 @@ class Source:
 
         Each block comes after the number of its first line.
         """
-        head = self._text_head()
         line = 1
-        if head in (WORKBOOK, PARQUET):
+        if self._text_head().startswith(_READ_WHOLE):
             yield line, self.text()
             return
-        encoding = "utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        with self._unpacked() as file, io.TextIOWrapper(file, encoding, errors="replace") as lines:
-            while text := lines.read(_BLOCK) + lines.readline(limits.MAX_UNPACKED_BYTES):
-                if "\0" in text:
-                    raise self.error("is not a text file.")
+        with self._unpacked() as file:
+            while data := file.read(_BLOCK) + file.readline(limits.MAX_UNPACKED_BYTES):
+                text = self._decoded(data)
                 yield line, text
                 line += text.count("\n")
 
