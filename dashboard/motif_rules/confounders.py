@@ -104,7 +104,7 @@ def confounder_lines(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
     traits = [trait for trait in _traits(snapshot) if trait.name != "CpG ratio"]
     if traits:
         compared = "; ".join(trait.compared(in_group) for trait in traits)
-        lines.append(f"{escape(str(rule.cell_type))} and the other genes: {compared}.")
+        lines.append(f"Group and others: {compared}.")
     html = f'<p class="muted">{"<br>".join(lines)}</p>'
     q_unadjusted = snapshot.families.q_of_rules([rule], snapshot.measures(rule)["p_unadjusted"])[0]
     if held_equal and q_unadjusted <= snapshot.fdr < measures["q_value"]:

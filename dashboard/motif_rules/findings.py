@@ -131,6 +131,7 @@ class FindingList:
             css_classes=["folded"],
         )
         self._folded.layout.visible = False
+        self._open = ""  # the best rule of the finding whose rules were last listed
         self._message = Html(css_classes=["finding-message"])
         self.layout = stack(self._findings.layout, self._message, self._folded.layout)
 
@@ -176,11 +177,17 @@ class FindingList:
         note = "They are look-alikes, or add nothing to the findings."
         return [
             mark,
-            partial(self._message.write, heading),
+            partial(self._announce, best, heading),
             partial(self._folded.show, folded, note, **further_shares(folded)),
             partial(self._folded.mark, chosen),
             partial(setattr, self._folded.layout, "visible", True),
         ]
+
+    def _announce(self, best: str, heading: str) -> None:
+        """Head the list of a finding's rules, which starts at the top for each new finding."""
+        self._message.write(heading)
+        if best != self._open:
+            self._open, self._folded.widget.page = best, 1
 
     def _close(self, message: str) -> None:
         self._message.write(message)

@@ -16,9 +16,9 @@ from .logo import logo
 _MOST_IN_A_GROUP = 10
 _HEADER = ("Best rule", "Motifs", "Genes", *SHARES.values(), "Lift", "q", "Folded under it")
 _TRAITS = {
-    "gc": "GC and CpG content",
-    "length": "promoter length",
-    "breadth": "the number of cell types that express a gene",
+    "gc": ["GC", "CpG content"],
+    "length": ["promoter length"],
+    "breadth": ["the number of cell types that express a gene"],
 }
 _FAMILIES = {
     "tested": "over all tested rules of one kind (single motifs, and for each larger size,"
@@ -107,7 +107,7 @@ def methods(snapshot: MotifRulesSnapshot) -> str:
 
 
 def _stratified_by(snapshot: MotifRulesSnapshot) -> list[str]:
-    return [_TRAITS[name] for name in snapshot.adjustment.held_equal if name in _TRAITS]
+    return [trait for name in snapshot.adjustment.held_equal for trait in _TRAITS.get(name, ())]
 
 
 def _test_methods(snapshot: MotifRulesSnapshot) -> list[str]:

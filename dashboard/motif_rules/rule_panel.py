@@ -100,7 +100,7 @@ def _measures_html(snapshot: MotifRulesSnapshot, rule: Rule, original: Rule) -> 
     if rule.links:
         tests.append("p_added")
     comparison = measures_table(list(rules_by_label), measures, "genes", *tests)
-    counts = two_by_two(measures.iloc[-1].to_dict(), str(rule.cell_type)[:12], "Not")
+    counts = two_by_two(measures.iloc[-1].to_dict(), str(rule.cell_type)[:16], "Not")
     return f'<div class="beside">{comparison}{counts}</div>'
 
 

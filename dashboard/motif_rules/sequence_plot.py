@@ -124,7 +124,7 @@ class SequencePlot(Plot):
         low, high = -n_others - margin, n_expressing + margin
         self.figure.y_range.update(start=low, end=high, reset_start=low, reset_end=high)
         labels = {
-            high / 2: f"{n_expressing:,} in\n{cell_type[:12]}",
+            high / 2: f"{n_expressing:,} in\n{cell_type[:16]}",
             low / 2: f"{n_others:,}\nothers",
         }
         self.label_ticks(self.figure.yaxis[0], labels)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from regulens import load_project
 
-SCATTER, MAP, SITES = "blue is significant", "Best rule", "Genes with a site"
+SCATTER, MAP, SITES = "blue is significant", "Findings", "Genes with a site"
 
 
 @pytest.fixture
@@ -26,20 +26,22 @@ def enter(visitor, text):
 def test_each_slider_changes_the_table_and_the_plots(visitor, demo):
     analysis = demo.motif_rules
     expect(visitor.page.get_by_text("Simulated data")).to_be_visible()
+    visitor.tab("Mined rules")
     for label, thumb, position, name, value in (
         ("Support", 0, 100, "min_support", 100),
         ("Confidence", 0, 0.25, "min_confidence", 0.25),
         ("Lift", 0, 1.5, "min_lift", 1.5),
         ("SoT window", 1, 400, "window", (0, 400)),
     ):
-        before = visitor.plotted(SCATTER, "n_both"), visitor.plotted(MAP, "value")
+        before = visitor.plotted(SCATTER, "n_both")
         setattr(analysis, name, value)
         visitor.slide(label, position, thumb)
         expect(visitor.funnel).to_have_text(analysis.funnel)
         expect(visitor.cells("rule")).to_have_text(analysis.rules["rule"][:8].tolist())
         assert visitor.plotted(SCATTER, "n_both") == analysis.rules["n_both"][::-1].tolist()
-        assert visitor.plotted(SCATTER, "n_both") != before[0]
-        assert visitor.plotted(MAP, "value") != before[1]
+        assert visitor.plotted(SCATTER, "n_both") != before
+        assert set(visitor.plotted(MAP, "id")) == set(analysis.findings["rule"])
+        assert max(visitor.plotted(MAP, "value")) == -analysis.findings["log10_p"].min()
     assert set(visitor.plotted(SITES, "right")) == {400}
 
 
@@ -52,6 +54,7 @@ def test_the_fdr_slider_changes_what_is_significant(visitor, demo):
 
 
 def test_a_click_selects_in_the_scatter_the_map_and_the_sorted_filtered_table(visitor, demo):
+    visitor.tab("Mined rules")
     elm = demo.motif_rules.rules.set_index("rule").loc["elm -> gut"]
     visitor.page.mouse.click(
         *visitor.point(SCATTER, elm["n_both"].item(), elm["confidence"].item())
@@ -178,11 +181,15 @@ def test_two_tabs_are_independent(visitor, visit, demo_url, demo):
 
 
 def test_a_table_downloads_whole(visitor, demo):
+    visitor.tab("Mined rules")
+    expect(visitor.cells("rule")).to_have_count(8)
     downloaded = pd.read_csv(visitor.download("TSV"), sep="\t")
+    downloaded = downloaded.fillna({"finding": "", "reads_as": ""})
     pd.testing.assert_frame_equal(downloaded, demo.motif_rules.rules)
 
 
 def test_a_fault_keeps_the_last_good_result(visitor):
+    expect(visitor.cells("rule")).to_have_count(6)  # three findings, and three under the first
     funnel, rules = visitor.funnel.inner_text(), visitor.cells("rule").all_inner_texts()
     visitor.page.get_by_role("button", name="Scanning").click()
     visitor.page.get_by_role("textbox", name="Background").fill("[1, 1, 1, 1]")

@@ -99,13 +99,13 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         expect(visitor.page.get_by_role("textbox", name="Rule")).to_have_value("alder -> neuron")
         visitor.press("Pin")
         expect(visitor.page).to_have_url(re.compile("hypotheses"))
-        rules = visitor.download("TSV").read_text()
-        assert "<b>x</b>" in rules
+        findings = visitor.download("TSV").read_text()
+        assert "<b>x</b>" in findings
 
         visitor.page.reload()
         visitor.arrive()
         expect(visitor.page.get_by_role("button", name="Pinned")).to_be_visible()
-        assert visitor.download("TSV").read_text() == rules
+        assert visitor.download("TSV").read_text() == findings
         keep(visitor, "mine", "genes")
         members = visitor.download("Members").read_text()
         visitor.tab("Save")
@@ -116,7 +116,7 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         visitor = visit(url, page="save")
         visitor.upload(saved)
         expect(visitor.funnel).to_contain_text("→", **SLOW)
-        assert visitor.download("TSV").read_text() == rules
+        assert visitor.download("TSV").read_text() == findings
         visitor.tab("Sets")
         assert visitor.download("Members").read_text() == members
 
@@ -125,7 +125,7 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         archive.extractall(tmp_path / "unpacked")
     options = ["--out", str(tmp_path / "out"), "--only", "motif_rules", "--no-report"]
     assert main(["run", str(tmp_path / "unpacked/project.toml"), *options]) == 0
-    assert (tmp_path / "out/motif_rules/rules.tsv").read_text() == rules
+    assert (tmp_path / "out/motif_rules/findings.tsv").read_text() == findings
 
 
 @pytest.mark.parametrize("key", GUIDES)
@@ -207,13 +207,16 @@ def test_plots_tables_and_the_script_are_taken_away(visit, demo_url, demo):
     assert texts["Confidence"] in ("#222", "#222222", "rgb(34 34 34)")
     assert "Simulated data" in texts
     assert not list(svg.iter("{http://www.w3.org/2000/svg}image"))
-    with Image.open(visitor.export("Best rule", "PNG")) as image:
+    with Image.open(visitor.export("Findings", "PNG")) as image:
         pixels = np.asarray(image.convert("RGBA"))
     assert pixels.shape[0] == 4 * (232 + 24)
     assert (pixels[2, 2] == 255).all()
     assert (pixels[:, :, 0] < 128).mean() > 0.05
 
+    visitor.tab("Mined rules")
+    expect(visitor.cells("rule")).to_have_count(8)
     sheet = pd.read_excel(visitor.download("xlsx"), engine="calamine")
+    sheet = sheet.fillna({"finding": "", "reads_as": ""})
     pd.testing.assert_frame_equal(sheet, demo.motif_rules.rules, check_dtype=False)
     visitor.slide("Confidence", 0.3)
     visitor.press("Python")

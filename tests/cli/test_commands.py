@@ -28,10 +28,11 @@ def test_files_hold_the_tables_that_python_gives(demo_file, demo, tmp_path):
     arguments = ["--only", "motif_rules", "--set", "motif_rules.min_confidence=0.3"]
     assert main(["run", str(demo_file), "--out", str(tmp_path), *arguments]) == 0
     demo.motif_rules.min_confidence = 0.3
-    for name in ("rules", "windows", "sites"):
+    for name in ("findings", "rules", "windows", "composition", "sites"):
         written = pd.read_csv(tmp_path / f"motif_rules/{name}.tsv", sep="\t")
+        written = written.fillna({"similar": ""})
         pd.testing.assert_frame_equal(written, getattr(demo.motif_rules, name), check_dtype=False)
-    assert "\ttrue\n" in (tmp_path / "motif_rules/rules.tsv").read_text()
+    assert "\ttrue\t" in (tmp_path / "motif_rules/rules.tsv").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,11 @@
+import re
+
+import pandas as pd
+
 from regulens.analyses.project.saving import loaded
 from regulens.analyses.project.sets import Definition
 from regulens.analyses.registry import ANALYSES
+from regulens.dashboard.motif_rules.findings import telling_readings
 from regulens.dashboard.workbench.report import report
 
 
@@ -12,3 +17,35 @@ def test_an_unfinished_analysis_shows_its_fault_beside_the_others(demo):
     assert '<h2>Tissue specificity</h2><div class="fault"' in text
     assert "birch &gt; cedar -&gt; muscle" in text
     assert "Live, from Motif rules: elm -&gt; gut." in text
+
+
+def test_the_report_leads_with_each_groups_findings_and_states_the_test(demo):
+    project = demo.copy(["motif_rules"])
+    text = report(project)
+    lead = text[text.index("<h3>Findings") : text.index('<div class="plots">')]
+    assert re.findall(r'"group">(\w+).*?<tbody><tr><th>(.*?)<', lead) == [
+        ("muscle", "birch &gt; cedar -&gt; muscle"),
+        ("neuron", "alder -&gt; neuron"),
+        ("gut", "elm -&gt; gut"),
+    ]
+    assert lead.count('class="logo"') == 4
+    assert "There is no finding for skin, glia, germline." in lead
+    assert "regression on GC, CpG content and promoter length." in text
+    assert "rules of one kind" in text
+
+    project.motif_rules.update(adjust_for=[], fdr_family="pooled", shuffle=True)
+    text = report(project)
+    assert "There is no finding." in text
+    assert "exact test, with no adjustment" in text
+    assert "all tested rules together" in text
+    assert "strata" not in text[: text.index("<script>")]
+
+
+def test_a_reading_is_shown_only_where_it_says_more_than_the_rule():
+    findings = pd.DataFrame(
+        {
+            "antecedent": ["a", "b & a", "a > b", "a & c", "c > b"],
+            "reads_as": ["a", "a & b", "a > b", "2 copies of a", "a > b"],
+        }
+    )
+    assert telling_readings(findings) == ["", "", "", "2 copies of a", "a > b"]
