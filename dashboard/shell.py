@@ -7,7 +7,6 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as mui
-from panel.util.parameters import edit_readonly
 
 from ..analyses.project.project import Project
 from ..analyses.registry import ANALYSES
@@ -19,7 +18,6 @@ from .components.page import stack
 from .components.status import Status
 from .registry import GUIDES
 from .server.config import ServerConfig
-from .server.log_filters import install_log_filters
 from .workbench.analysis_view import AnalysisView
 from .workbench.save_page import SavePage
 from .workbench.screen import Screen
@@ -55,7 +53,6 @@ class Shell:
     """
 
     def __init__(self, config: ServerConfig) -> None:
-        install_log_filters()  # here, because `panel serve` has no other start-up code of ours
         self._config = config
         self._document = pn.state.curdoc
         self._workspace: Any = None  # until the tab has sent the work that it holds
@@ -93,15 +90,10 @@ class Shell:
             },
             theme_config=_THEME,
         )
-        # panel-material-ui 0.16 binds each Page's `busy` to the global `pn.state.busy`, which
-        # then keeps every visitor's page alive. A plain value undoes the binding.
-        with edit_readonly(self.layout):
-            self.layout.busy = False
         pn.state.on_session_destroyed(self._close)
 
     def _on_connect(self, work: str, query: str) -> None:
-        # Panel 1.9 drops what is sent before the browser has drawn the frame.
-        pn.state.onload(lambda: self._jobs.run(partial(self._open_workspace, work, query)))
+        self._jobs.run(partial(self._open_workspace, work, query))
 
     def _open_workspace(self, work: str, query: str) -> Updates:
         """Restore the tab's work, apply its address, and open the first page."""

@@ -124,7 +124,7 @@ def _breadth_varies(study: Study) -> bool:
     by_chance = (shares * (1 - shares)).sum()
     least_spread = max(_LEAST_SPREAD, 1 + 4 * np.sqrt(2 / len(study.genes)))  # 4 standard errors
     is_many = len(study.cell_types) >= _MANY_CELL_TYPES
-    return is_many and study.breadth.var() > least_spread * by_chance
+    return is_many and bool(study.breadth.var() > least_spread * by_chance)
 
 
 def pick_consequents(study: Study, cell_types: list[str]) -> Study:

@@ -137,7 +137,7 @@ def log_p_values(
     columns = np.broadcast_arrays(*map(np.atleast_1d, (n, n_a, n_c, n_both)))
     rows = max(_TABLES_PER_JOB // max(math.prod(columns[0].shape[1:]), 1), 1)
     jobs = [[column[part] for column in columns] for part in blocks(len(columns[0]) or 1, rows)]
-    job = partial(_test_block, TESTS[test], log_factorials(np.max(n, initial=0)))
+    job = partial(_test_block, TESTS[test], log_factorials(np.asarray(n).max(initial=0)))
     return np.concatenate(parallel_map(job, jobs)).reshape(np.broadcast(n, n_a, n_c, n_both).shape)
 
 

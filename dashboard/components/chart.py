@@ -91,7 +91,7 @@ class Chart(Plot):
         plot.vspan("x", source=self._across, **dashes)
         plot.hspan("y", source=self._across, **dashes)
 
-        # Bokeh 3.9.2 would fit an automatic range to the legend's glyphs too, and stretch it to 1,
+        # Bokeh 3.10 would fit an automatic range to the legend's glyphs too, and stretch it to 1,
         # although they have ranges of their own.
         for axis_range in (plot.x_range, plot.y_range):
             if isinstance(axis_range, DataRange1d):
@@ -128,7 +128,7 @@ class Chart(Plot):
 class _GlyphLegend:
     """A legend that is drawn as glyphs, on ranges that run from 0 to 1 across the plot.
 
-    In Bokeh 3.9.2, each change to a real `Legend` lays the whole page out again.
+    In Bokeh 3.10, each change to the size of a real `Legend` lays the whole page out again.
     """
 
     def __init__(self, plot: Any, corner: str, height: int) -> None:

@@ -16,7 +16,7 @@ from .live import Job
 from .status import Status
 
 _UNSET = "not set"
-# In panel-material-ui 0.16.7, a slider's keyboard steps add up to the likes of 0.3000000000000001.
+# In panel-material-ui 0.18, a slider's keyboard steps add up to the likes of 0.3000000000000001.
 _SLIDER_DIGITS = 12
 FIELD: dict[str, Any] = {"size": "small", "sizing_mode": "stretch_width", "margin": (7, 4)}
 SLIDER: dict[str, Any] = {
@@ -33,17 +33,14 @@ SWITCH: dict[str, Any] = {
 
 def choices(**options: Any) -> mui.MultiChoice:
     """Return a compact, searchable widget for choosing several options."""
-    # In panel-material-ui 0.16.7, `size` here means a number of rows, so CSS makes it small.
-    label_style = ".MuiInputLabel-root:not(.MuiInputLabel-shrink) {top: -8px; font-size: 14px}"
     chip_style = {
         "& .MuiChip-root": {"height": 20, "fontSize": 12},
         "& .MuiChip-label": {"px": 0.8},
         "& .MuiChip-root .MuiChip-deleteIcon": {"fontSize": 14, "mr": 0.4},
-        "& .MuiSelect-select": {"py": 1},
     }
-    defaults = {"searchable": True, "solid": False, "sx": chip_style, "stylesheets": [label_style]}
+    defaults = {"searchable": True, "solid": False, "sx": chip_style}
     options = defaults | FIELD | options
-    del options["size"]
+    options["visual_size"] = options.pop("size")  # here, `size` is a number of rows
     return mui.MultiChoice(**options)
 
 

@@ -16,7 +16,7 @@ File = tuple[str, Callable[[], str | bytes]]  # a name, and how to make the cont
 class Downloads(Html):
     """Shows a row of buttons, each of which makes its file in a job and sends it to the browser.
 
-    The `FileDownload` of Panel 1.9.6 would make the file in the server's one thread, and hide its
+    The `FileDownload` of Panel 1.12 would hold up the page while it makes the file, and hide its
     faults.
     """
 

@@ -1,5 +1,5 @@
 // Saves the plot whose toolbar holds this action. A copy is drawn as SVG, dark on white.
-// The copy is made and drawn by internal modules of BokehJS 3.9.2, reached through `Bokeh.require`.
+// The copy is made and drawn by internal modules of BokehJS 3.10, reached through `Bokeh.require`.
 export default async ({kind}, action) => {
   const shown = [...Bokeh.index.all_views()].find(view => view.model.toolbar?.tools?.includes(action))
   const views = [...Bokeh.index.all_views()]
@@ -43,7 +43,7 @@ export default async ({kind}, action) => {
   view.build(stage)
   await view.ready
   await new Promise(done => setTimeout(done, 200))
-  // Bokeh 3.9.2 writes each text a second time, as an invisible outline, which hinders editing.
+  // Bokeh 3.10 writes each text a second time, as an invisible outline, which hinders editing.
   const drawn = await (await view.export("svg").to_blob()).text()
   const outlines = /<text fill="none"[^>]* stroke-opacity="0"[^>]*>[^<]*<\/text>/g
   let blob = new Blob([drawn.replace(outlines, "")], {type: "image/svg+xml"})

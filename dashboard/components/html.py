@@ -16,11 +16,7 @@ STYLE = (Path(__file__).parent / "style.css").read_text(encoding="utf-8")
 
 
 class Html(JSComponent):
-    """Shows markup, and calls `on_action` with the name of any `action` in it that is clicked.
-
-    It stands in for the `HTML` pane of Panel 1.9.6, each change to which makes Bokeh lay the whole
-    page out again.
-    """
+    """Shows markup, and calls `on_action` with the name of any `action` in it that is clicked."""
 
     html = param.String("")
 

@@ -22,7 +22,7 @@ from bokeh.plotting import figure
 
 TEXT_COLOUR = "#808a90"  # of text inside a plot, in both themes
 
-# The toolbar lies over the end of the title, where it covers no data. Without a width, Bokeh 3.9.2
+# The toolbar lies over the end of the title, where it covers no data. Without a width, Bokeh 3.10
 # folds its last buttons away.
 _TOOLBAR_STYLE = """
 :host { position: absolute !important; right: 0; min-width: 250px; }
@@ -43,7 +43,7 @@ class Plot:
             title=title, height=height, x_axis_label=x, y_axis_label=y, **options
         )
         style(self.figure)
-        # Bokeh 3.9.2 lays out every plot on the page when one of them changes. Inside a `Pane`, a
+        # Bokeh 3.10 lays out every plot on the page when one of them changes. Inside a `Pane`, a
         # plot is laid out alone.
         self.figure.styles = {"width": "100%"}
         isolated = Pane(elements=[self.figure], styles={"width": "100%"})
@@ -79,7 +79,7 @@ class Plot:
         """Put a tick at each of these positions, with its label."""
         current = {position: label.text for position, label in axis.major_label_overrides.items()}
         if current != labels:
-            # Given a string, Bokeh 3.9.2 would read $$…$$ in a user's name as TeX.
+            # Given a string, Bokeh 3.10 would read $$…$$ in a user's name as TeX.
             overrides = {position: PlainText(text=text) for position, text in labels.items()}
             axis.update(ticker=list(labels), major_label_overrides=overrides)
 
@@ -148,7 +148,7 @@ def _for_browser(values: Any) -> Any:
         return values
     array = np.asarray(values)
     if not array.size:
-        return array.tolist()  # BokehJS 3.9.2 refuses an array of floats as colours, even if empty
+        return array.tolist()  # BokehJS 3.10 refuses an array of floats as colours, even if empty
     if array.dtype.kind in "OUT":  # objects and strings
         return array.tolist()
     if array.dtype.kind in "iub":  # integers and booleans

@@ -65,7 +65,7 @@ class ResultTable:
         options.setdefault("disabled", True)
         self.widget: Any = pn.widgets.Tabulator(
             pd.DataFrame(),
-            # Panel 1.9.6 and Tabulator 6.4.0 escape markup in cells, but not in titles.
+            # Panel 1.12 and Tabulator 6.7.1 escape markup in cells, but not in titles.
             titles={column: escape(title) for column, title in titles.items()},
             show_index=False,
             pagination="remote",
@@ -77,10 +77,7 @@ class ResultTable:
             row_height=26,
             margin=0,
             stylesheets=[_STYLE],
-            configuration={
-                "paginationButtonCount": 3,
-                "columnDefaults": {"tooltip": False, "minWidth": 30},
-            },
+            configuration={"columnDefaults": {"tooltip": False, "minWidth": 30}},
             **options,
         )
         self.widget.on_click(self._clicked)
@@ -104,9 +101,9 @@ class ResultTable:
         self._download.disabled = False
         if self._table is not None and table.equals(self._table):
             return
-        has_new_types = self._table is None or not self._table.dtypes.equals(table.dtypes)
-        self._table = table
         shown = table.assign(**derived).loc[:, self._columns].reset_index(drop=True)
+        has_new_types = self._table is None or not self.widget.value.dtypes.equals(shown.dtypes)
+        self._table = table
         formats = {}
         if has_new_types:
             formats = _column_formats(shown, self.widget.titles, self._formats)

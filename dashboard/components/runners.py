@@ -144,21 +144,16 @@ class PageRunner(Runner):
     def _choose_runner(self) -> Runner:
         if _IS_INLINE.get():
             return InlineRunner(self.document, self.is_slow)
+        if self._is_served:  # a server calls a page from worker threads, which have no event loop
+            return ThreadRunner(self._schedule_in_session, self.document, self.is_slow)
         try:
             loop = asyncio.get_running_loop()
         except RuntimeError:  # neither a server nor a notebook
             return BlockingRunner(self.document, self.is_slow)
-        post: Post = loop.call_soon_threadsafe
-        if self._is_served:
-            post = partial(loop.call_soon_threadsafe, self._schedule_in_session)
-        return ThreadRunner(post, self.document, self.is_slow)
+        return ThreadRunner(loop.call_soon_threadsafe, self.document, self.is_slow)
 
     def _schedule_in_session(self, callback: Callable[[], None]) -> None:
-        """Have the callback called under the document's lock, unless the visitor has left.
-
-        This must run in the server's own thread. With Panel 1.9.6 and Bokeh 3.9.2, a next-tick
-        callback that another thread adds while Panel is holding events can be lost.
-        """
+        """Have the callback called under the document's lock, unless the visitor has left."""
         if self.document is not None and self.document.session_context is not None:
             self.document.add_next_tick_callback(callback)
 

@@ -106,7 +106,8 @@ def _finding_map(snapshot: MotifRulesSnapshot, findings: pd.DataFrame) -> _Findi
             if motif not in column_of and n_columns < _MAX_MOTIFS:
                 n_columns += 1
                 (alike,) = unpack(snapshot.alike_motifs[motif], len(labels)).nonzero()
-                column_of = dict.fromkeys(alike.tolist(), labels[motif]) | column_of
+                for other in alike.tolist():
+                    column_of.setdefault(other, labels[motif])
         places[rule] = [(column_of[motif], cell_type) for motif in own_motifs if motif in column_of]
         cells += [(x, y, -log10_p, rule) for x, y in places[rule]]
         n_drawn += bool(places[rule])

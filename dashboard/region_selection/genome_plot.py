@@ -93,7 +93,7 @@ class GenomePlot(Plot):
             "high": [np.minimum(high, threshold), high[is_up], np.full(n_down, -threshold)],
         }
         columns = {field: np.concatenate(arrays) for field, arrays in parts.items()}
-        columns["colour"] = np.repeat([GREY, BLUE, ORANGE], [len(left), n_up, n_down])
+        columns["colour"] = np.repeat([GREY, BLUE, ORANGE], np.array([len(left), n_up, n_down]))
         put(self._columns, columns)
         top = np.full(len(chrom_names), high.max(initial=1))
         put(self._chroms, {"x": axis.origins[:-1], "name": chrom_names, "y": top})

@@ -1,4 +1,4 @@
-"""This module sends uploads straight to disk. Panel 1.9's own widgets hold a file in memory."""
+"""This module sends uploads straight to disk. Panel 1.12's own widgets hold a file in memory."""
 
 from collections.abc import Callable
 from pathlib import Path, PurePath

@@ -93,7 +93,7 @@ def _has_data(renderer: Any) -> bool:
 def _embedding_script(document: Document) -> str:
     """Return JavaScript that draws each of the document's plots in its placeholder.
 
-    Bokeh 3.9 numbers its models from one counter for the process, so the ids that its own
+    Bokeh 3.10 numbers its models from one counter for the process, so the ids that its own
     embedding writes depend on what was drawn before. Here they are numbered afresh.
     """
     new_ids: dict[str, str] = {}

@@ -104,7 +104,7 @@ def _plant_sites(
         """Write a site into each gene's promoter, on either strand, and return their starts."""
         matrix = matrices[name] / matrices[name].sum(axis=1, keepdims=True)
         if starts is None:
-            starts = random.integers(0, LENGTH - 15, len(genes))
+            starts = np.asarray(random.integers(0, LENGTH - 15, len(genes)))
         # A base's code is the number of cumulative probabilities that a uniform draw exceeds.
         draws = random.random((len(genes), len(matrix), 1))
         sites = (draws > matrix.cumsum(axis=1)[:, :3]).sum(axis=2)

@@ -83,9 +83,9 @@ class Visitor:
         self.page.locator(".MuiFormControl-root", has_text=label).get_by_role(
             "combobox"
         ).last.click()
-        self.page.get_by_role("menuitem").get_by_text(option, exact=True).click()
+        self.page.get_by_role("option").get_by_text(option, exact=True).click()
         self.page.keyboard.press("Escape")
-        expect(self.page.get_by_role("menuitem")).to_have_count(0)
+        expect(self.page.get_by_role("option")).to_have_count(0)
 
     def cells(self, column):
         return self.page.locator(f'.tabulator-cell[tabulator-field="{column}"]')

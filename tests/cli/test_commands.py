@@ -74,6 +74,8 @@ def test_check_reports_sizes(demo_file, capsys):
 
 
 def test_serve_refuses_a_faulty_study_before_it_listens(saved, capsys):
-    project = saved("format = 1\n[motif_rules]\nexpression = 'gone.tsv'", "study.toml")
+    saved(">a\nACGTACGTAC\n", "p.fa")
+    inputs = "promoters = 'p.fa'\nmotifs = ['TGASTCA']\nexpression = 'gone.tsv'"
+    project = saved(f"format = 1\n[motif_rules]\n{inputs}", "study.toml")
     assert main(["serve", str(project.path), "--no-show"]) == 2
     assert "gone.tsv: cannot be read" in capsys.readouterr().err

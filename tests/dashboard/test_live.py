@@ -2,6 +2,8 @@ import asyncio
 from threading import Event, current_thread
 
 import pytest
+from bokeh.document import Document
+from panel.io.state import set_curdoc
 
 from regulens import InputError
 from regulens.analyses.core.work import tracked
@@ -109,6 +111,24 @@ def test_a_job_computes_in_another_thread_and_is_drawn_in_the_pages():
 
     asyncio.run(visit())
     assert [thread is current_thread() for thread in threads] == [False, True]
+
+
+def test_a_served_page_is_not_held_up_although_its_thread_has_no_event_loop():
+    document, may_finish, posted, drawn = Document(), Event(), Event(), []
+    document._session_context = object  # stands in for a weak reference to a session
+    document.on_change(lambda _: posted.set())
+
+    def job():
+        may_finish.wait(5)
+        return [lambda: drawn.append("result")]
+
+    with set_curdoc(document):
+        live = Live(lambda: job, Status(), PageRunner())
+    live.request()
+    assert live.is_busy
+    may_finish.set()
+    assert posted.wait(5)
+    assert drawn == []  # it waits for the server to call it under the document's lock
 
 
 @pytest.mark.parametrize("job", [fail, lambda: [fail]], ids=["computing", "drawing"])
