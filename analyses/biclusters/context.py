@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, unknown_name
+from ...data.genes.matching import match_genes
+from ...data.genes.names import names_by_id
 from ...data.source import Source
-from ...data.tables.matrices import common_genes, read_matrix
+from ...data.tables.matrices import read_matrix
 from ...data.tables.table import read_table
 from ..numerics.stats import ks_test
-from .labels import unmatched
+from .labels import match_loci
 from .merging import Merged, has_locus, has_mark
 from .tensor import Tensor
 
@@ -41,11 +43,9 @@ def locus_values(
         notices += expression_notices
     if values is not None:
         matrix = read_matrix(values, "variable")
-        common_genes(
-            matrix.name, matrix.values.index, "the loci", pd.Index(tensor.loci["locus"]), "locus"
-        )
-        table = table.join(matrix.values.reindex(tensor.loci["locus"]).reset_index(drop=True))
-        notices += matrix.notices + unmatched(values, matrix.values.index, tensor)
+        matches = match_loci(values, matrix.values.index, tensor)
+        table = table.join(matches.aligned(matrix.values))
+        notices += [*matrix.notices, matches.notice]
     if extra is not None:
         for mark, profiles in zip(extra.marks, extra.raw.swapaxes(0, 1), strict=True):
             table[f"mean of {mark}"] = pd.DataFrame(profiles).mean(axis=1).astype(float)
@@ -63,13 +63,11 @@ def _nearest_expression(
     levels = matrix.pick([column] if column else [], "expression column").mean(axis=1)
     if levels.min() >= 0:
         levels = np.log2(1 + levels)
-    # The table may go by the genes' ids or by their names.
-    genes = max(
-        tensor.loci["gene"], tensor.loci["name"], key=lambda names: names.isin(levels.index).sum()
-    )
-    common_genes(matrix.name, levels.index, "the nearest genes", pd.Index(genes.dropna()))
-    scores = genes.map((levels - levels.median()) / (levels.std() or 1))
-    notices = [*matrix.notices]
+    sides = (matrix.name, "the nearest genes")
+    matches = match_genes(levels.index, tensor.loci["gene"], names_by_id(tensor.loci), sides=sides)
+    z_scores = (levels - levels.median()) / (levels.std() or 1)
+    scores = matches.aligned(z_scores.to_frame("z"))["z"]
+    notices = [*matrix.notices, matches.notice]
     if n_lacking := int(scores.isna().sum()) - tensor.n_decoys:
         notices.append(f"The nearest gene of {counted(n_lacking, 'locus')} has no expression.")
     return scores, notices

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...data.errors import InputError, counted, examples, unknown_name
+from ...data.errors import InputError, unknown_name
+from ...data.genes.matching import Matches, match_genes
+from ...data.genes.names import names_by_id
 from ...data.genes.nearest import overlapping, shared_chromosomes
 from ...data.intervals.reader import interval_blocks, read_intervals
 from ...data.source import Source
-from ...data.tables.matrices import common_genes
 from ...data.tables.table import read_table
 from ..numerics.stats import benjamini_hochberg, p_values
 from .merging import Merged
@@ -41,7 +42,6 @@ def label_loci(source: Source | None, label: str | None, tensor: Tensor) -> Labe
 
     Without either, and if there are decoys, the real loci are the labelled ones.
     """
-    loci = tensor.loci["locus"]
     if source is None:
         return Labelled("real", ["real"], tensor.is_real) if tensor.n_decoys else None
     if _holds_intervals(source):
@@ -51,11 +51,11 @@ def label_loci(source: Source | None, label: str | None, tensor: Tensor) -> Labe
         raise source.error("expected a column of loci and one of labels.", table.header_line)
     names = pd.Index(table.text(0))
     labels = table.text(table.find("label") or 1)
-    common_genes(source.name, names, "the loci", pd.Index(loci), "locus")
+    matches = match_loci(source, names.unique(), tensor)
     choices = list(dict.fromkeys(labels))
     label = _chosen(label, choices)
-    has_label = loci.isin(names[labels == label]).to_numpy()
-    return Labelled(label, choices, has_label, unmatched(source, names, tensor))
+    with_label = np.unique(pd.factorize(names)[0][labels == label])  # a locus may have several
+    return Labelled(label, choices, np.isin(matches.rows, with_label), (matches.notice,))
 
 
 def _chosen(label: str | None, choices: list[str]) -> str:
@@ -95,12 +95,11 @@ def _by_overlap(source: Source, label: str | None, tensor: Tensor) -> Labelled:
     return Labelled(label, choices, np.pad(has_label, (0, tensor.n_decoys)))
 
 
-def unmatched(source: Source, names: pd.Index, tensor: Tensor) -> tuple[str, ...]:
-    """Return a notice of the names that match no locus, if there are any."""
-    lost = names[~names.isin(tensor.loci["locus"])]
-    if not len(lost):
-        return ()
-    return (f"{source.short_name}: {counted(len(lost), 'row')} match no locus ({examples(lost)}).",)
+def match_loci(source: Source, words: pd.Index, tensor: Tensor) -> Matches:
+    """Match a table's rows to the loci. A locus that is a gene also goes by that gene's name."""
+    loci = tensor.loci
+    names = names_by_id(loci) if "gene" in loci else {}
+    return match_genes(words, loci["locus"], names, sides=(source.name, "the loci"), noun="locus")
 
 
 def enrichment_table(

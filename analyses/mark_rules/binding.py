@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import stdtr
 
 from ...data.errors import InputError, counted, examples
-from ...data.tables.matrices import Matrix, shared_genes
+from ...data.genes.matching import Names, match_genes
+from ...data.tables.matrices import Matrix
 from ..numerics.bitsets import lowest_bit
 from ..numerics.kernels import kernel
 from ..numerics.stats import SMALLEST_P, p_values
@@ -39,21 +40,28 @@ class Binding:
 
 
 def prepare_binding(
-    table: Matrix | None, marks: Matrix, profiles: Profiles, kind: str, modifiers: list[str]
+    table: Matrix | None,
+    marks: Matrix,
+    profiles: Profiles,
+    kind: str,
+    modifiers: list[str],
+    names: Names = None,
 ) -> Binding | None:
     """Align the binding table with the profiles' genes, scale it, and find its modifiers."""
     if table is None:
         return None
-    shared_genes(marks, table)
-    frame = table.values.reindex(profiles.genes)
+    genes = marks.values.index
+    matches = match_genes(table.values.index, genes, names, sides=(table.name, marks.name))
+    with_profile = genes.get_indexer(profiles.genes)
+    frame = matches.aligned(table.values).iloc[with_profile]
     kind = _checked_kind(table, kind)
     if kind == "p_values":
         # A p of 0 is one that was rounded away: it counts as the smallest that was not.
         frame = -np.log10(frame.clip(lower=frame.where(frame > 0).min(axis=None)))
     if kind != "calls":
         frame = (frame - frame.mean()) / frame.std().where(lambda spread: spread > 0)
-    notices = [*table.notices]
-    if lacking := int((~profiles.genes.isin(table.values.index)).sum()):
+    notices = [*table.notices, matches.notice]
+    if lacking := int((matches.rows[with_profile] < 0).sum()):
         notices.append(f"{counted(lacking, 'gene')} with no row in the binding table add nothing.")
     is_modifier, unmatched = _match_modifiers(frame.columns, modifiers)
     if unmatched:

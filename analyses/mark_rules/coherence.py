@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples
-from ...data.tables.matrices import Matrix, shared_genes
+from ...data.genes.matching import Names, match_genes
+from ...data.tables.matrices import Matrix
 from ..core.work import blocks, child_generator, parallel_map
 from ..numerics.kernels import kernel
 from ..numerics.sums import add_rows
@@ -27,13 +28,16 @@ class Profiles:
     notices: tuple[str, ...]
 
 
-def unit_profiles(marks: Matrix, expression: Matrix) -> Profiles:
+def unit_profiles(marks: Matrix, expression: Matrix, names: Names = None) -> Profiles:
     """Centre and scale the expression of the genes that have marks.
 
     Genes that are constant, or that lack over half of their values, are left out and counted.
     """
-    genes = shared_genes(marks, expression)
-    values = expression.values.loc[genes].to_numpy()
+    marked, expressed = marks.values.index, expression.values.index
+    matches = match_genes(expressed, marked, names, sides=(expression.name, marks.name))
+    has_row = matches.rows >= 0
+    genes, rows = marked[has_row], matches.rows[has_row]
+    values = expression.values.to_numpy()[rows]
     if values.shape[1] < 3:
         raise InputError(f"{expression.name}: correlations need three or more conditions.")
     is_known = np.isfinite(values)
@@ -47,12 +51,13 @@ def unit_profiles(marks: Matrix, expression: Matrix) -> Profiles:
     if not kept.any():
         raise InputError(f"{expression.name}: every gene is constant or lacks most of its values.")
     left_out = {
-        "with no row in the expression table": marks.values.index.difference(genes, sort=False),
-        "with expression but no marks": expression.values.index.difference(genes, sort=False),
+        "with no row in the expression table": marked[~has_row],
+        "with expression but no marks": expressed.delete(rows),
         "with over half of their expression values missing": genes[is_sparse],
         "with constant expression": genes[is_flat],
     }
-    notices = [
+    notices = [matches.notice]
+    notices += [
         f"Left out {counted(len(lost), 'gene')} {reason} ({examples(lost)})."
         for reason, lost in left_out.items()
         if len(lost)

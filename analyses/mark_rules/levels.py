@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.genes.models import one_per_gene, read_transcripts
+from ...data.genes.models import one_per_gene
 from ...data.genes.nearest import start_sites
 from ...data.intervals.windows import chromosome_key, runs
 from ...data.source import Source
@@ -17,20 +17,26 @@ BODY_MARKS = ("H3K4me1", "H3K4me2", "H3K36me3", "H3K79me3")  # the paper reads t
 
 
 def read_levels(
-    marks: Source | None, tracks: TrackSource | None, genes: Source | None, body_marks: list[str]
+    marks: Source | None,
+    tracks: TrackSource | None,
+    genes: Source | None,
+    transcripts: pd.DataFrame | None,
+    body_marks: list[str],
 ) -> Matrix:
     """Return the gene × mark table, from either `marks`, or `tracks` with `genes`."""
     if marks is not None and tracks is None:
         return read_matrix(marks, "mark")
     track_set = open_tracks(tracks, None) if marks is None else None
-    if track_set is None or genes is None:
+    if track_set is None or genes is None or transcripts is None:
         raise InputError("Mark rules need either 'marks', or 'tracks' with 'genes'.")
-    return _from_tracks(track_set.without_controls([]), genes, body_marks)
+    return _from_tracks(track_set.without_controls([]), genes, transcripts, body_marks)
 
 
-def _from_tracks(tracks: TrackSet, genes: Source, body_marks: list[str]) -> Matrix:
+def _from_tracks(
+    tracks: TrackSet, genes: Source, transcripts: pd.DataFrame, body_marks: list[str]
+) -> Matrix:
     """Average each mark around the TSS of each gene, or for `body_marks` over its transcript."""
-    table = one_per_gene(read_transcripts(genes))
+    table = one_per_gene(transcripts)
     notices = [*tracks.notices, *tracks.matching(genes.name, list(table["chrom"].unique()))]
     is_kept = table["chrom"].map(chromosome_key).isin(list(map(chromosome_key, tracks.reach)))
     if n_lost := int(np.count_nonzero(~is_kept)):

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import counted
-from ...data.genes.names import read_gene_names, read_names, with_names
+from ...data.genes.names import extended_names, names_by_id, read_gene_names, read_names, with_names
 from ...data.source import Source
 from ...data.tables.matrices import Matrix, read_matrix
 from ..core.settings import required
 from ..core.stages import Choice, Stage, Value
+from ..core.track_set import optional_transcripts
 from ..core.work import child_generator
 from ..numerics.stats import Family
 from ..rules.hypotheses import RuleSnapshot
@@ -72,6 +73,12 @@ def _read_binding(source: Source | None) -> Matrix | None:
     return None if source is None else read_matrix(source, "factor")
 
 
+def _gene_names(
+    source: Source | None, transcripts: pd.DataFrame | None, levels: Matrix
+) -> dict[str, str]:
+    return extended_names(levels.values.index, names_by_id(transcripts) | read_gene_names(source))
+
+
 def _shuffled(levels: Matrix, shuffle: bool, seed: int) -> Matrix:
     """Shuffle each mark among the genes on its own, if `shuffle` is set."""
     if not shuffle:
@@ -92,13 +99,14 @@ class MarkRulesSnapshot(RuleSnapshot):
     choice_lists = dict.fromkeys(("use_marks", "exclude", "body_marks"), _mark_choices)
 
     # Once for the data
-    true_levels = Stage(read_levels, "marks", "tracks", "genes", "body_marks")
+    transcripts = Stage(optional_transcripts, "genes")
+    true_levels = Stage(read_levels, "marks", "tracks", "genes", "transcripts", "body_marks")
     levels = Stage(_shuffled, "true_levels", "shuffle", "seed")
     expression_table = Stage(_read_expression, "expression")
     binding_table = Stage(_read_binding, "binding")
     modifier_names = Stage(read_names, "modifiers")
-    names = Stage(read_gene_names, "gene_names")
-    profiles = Stage(coherence.unit_profiles, "levels", "expression_table")
+    names = Stage(_gene_names, "gene_names", "transcripts", "true_levels")
+    profiles = Stage(coherence.unit_profiles, "levels", "expression_table", "names")
     factors = Stage(
         prepare_binding,
         "binding_table",
@@ -106,6 +114,7 @@ class MarkRulesSnapshot(RuleSnapshot):
         "profiles",
         "binding_values",
         "modifier_names",
+        "names",
     )
 
     # When a percentile or the minimum genes moves

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...data.errors import InputError, counted
 from ...data.export.text import to_bed
-from ...data.genes.names import read_gene_names, with_names
+from ...data.genes.names import extended_names, read_gene_names, with_names
 from ...data.motifs.sites import read_sites
 from ...data.sequences.fasta import Promoters
 from ...data.source import Source
@@ -51,9 +51,11 @@ def _expression(source: Source | None) -> Matrix:
 
 
 def _gene_names(source: Source | None, promoters: Promoters | None) -> dict[str, str]:
-    if promoters is None or promoters.loci is None:
-        return read_gene_names(source)
-    return dict(zip(promoters.genes, promoters.loci["name"], strict=True)) | read_gene_names(source)
+    return {**(promoters.names if promoters else {}), **read_gene_names(source)}
+
+
+def _study_names(study: Study, names: dict[str, str]) -> dict[str, str]:
+    return extended_names(study.genes, names)
 
 
 def _study(labelled: tuple[Study, Adjustment]) -> Study:
@@ -90,7 +92,7 @@ class MotifRulesSnapshot(RuleSnapshot):
     )
     given_sites = Stage(read_sites, "sites", "sequences", "promoter_length")
     levels = Stage(_expression, "expression")
-    names = Stage(_gene_names, "gene_names", "sequences")
+    known_names = Stage(_gene_names, "gene_names", "sequences")
     motif_library = Stage(library.build_library, "motifs", "given_sites", "max_similarity")
     scanner = Stage(
         locating.build_scanner, "sequences", "motif_library", "background", "pseudocount", "scoring"
@@ -100,8 +102,15 @@ class MotifRulesSnapshot(RuleSnapshot):
     kept_sites = Stage(locating.resolve_overlaps, "all_sites", "overlaps")
     reach = Stage(locating.reach, "sequences", "promoter_length", "all_sites")
     unfiltered = Stage(
-        build_study, "levels", "sequences", "given_sites", "min_expression", "max_cell_types"
+        build_study,
+        "levels",
+        "sequences",
+        "given_sites",
+        "min_expression",
+        "max_cell_types",
+        "known_names",
     )
+    names = Stage(_study_names, "unfiltered", "known_names")
     log_combined_p = Query(locating.log_combined_p, "scanner", "unfiltered")
     filtered = Stage(
         filter_by_e_value, "unfiltered", "log_combined_p", "sequence_filter", "max_e_value"
@@ -284,9 +293,8 @@ class MotifRulesSnapshot(RuleSnapshot):
             lines.append(f"sites: {len(self.given_sites.sites.gene):,}")
         lines.append(f"motifs: {len(self.motif_library.ids):,}")
         if self.names:
-            lines.append(
-                f"gene names: for {study.genes.isin(self.names).sum():,} of the study's genes"
-            )
+            n_named = len(self.names.keys() & study.genes.tolist())
+            lines.append(f"gene names: for {n_named:,} of the study's genes")
         lines.append(f"hypotheses: {len(self.parsed):,}")
         n_types = sum(column != study.broad_column for column in study.mined.tolist())
         lines.append(

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.genes.names import match_genes, read_names
+from ...data.genes.matching import match_genes
+from ...data.genes.names import read_names
 from ...data.motifs.sites import GivenSites
 from ...data.sequences.fasta import Promoters
 from ...data.source import Source
-from ...data.tables.matrices import Matrix, common_genes, is_among
+from ...data.tables.matrices import Matrix
 from ..core.links import PREFIX
 
 BROAD = "broad expression"  # the consequent of a motif that goes with breadth itself
@@ -63,17 +64,22 @@ def build_study(
     given: GivenSites | None,
     min_expression: float,
     max_cell_types: int | None,
+    names: dict[str, str],
 ) -> Study:
     """Match the rows of the expression table to the promoters, or to the given sites."""
     values = expression.values
     name, genes = (given.name, given.sites.genes) if given else _named_genes(promoters)
-    is_shared = is_among(values.index, common_genes(name, genes, expression.name, values.index))
-    notices = _left_out(
-        genes[~is_among(genes, values.index)], "with no row in the expression table"
-    )
+    matches = match_genes(values.index, genes, names, sides=(expression.name, name))
+    rows, shared = matches.shared_rows()
+    notices = [matches.notice]
+    notices += _left_out(genes[matches.rows < 0], "with no row in the expression table")
     if given is None:
-        notices += _left_out(values.index[~is_shared], "with no promoter")
-        values = values.loc[is_shared]
+        notices += _left_out(values.index.delete(rows), "with no promoter")
+        values = values.iloc[rows].set_axis(shared)
+    else:  # a gene that the sites do not name has no site, and stays
+        ids = values.index.to_numpy(copy=True)
+        ids[rows] = shared
+        values = values.set_axis(pd.Index(ids, dtype="str"))
     matrix = values.to_numpy()
     expressed = matrix if matrix.dtype == bool else matrix > min_expression
     columns = np.arange(values.shape[1])
@@ -140,16 +146,16 @@ def with_sets(study: Study, source: Source | None, names: dict[str, str]) -> Stu
     sets = source.value
     if not isinstance(sets, dict):
         sets = {source.short_name.removeprefix(PREFIX): read_names(source)}
-    known, notices = study.genes.map(lambda gene: names.get(gene, gene)), list(study.notices)
+    notices = list(study.notices)
     columns = []
     for name, genes in sets.items():
         if name in study.cell_types or isinstance(genes, pd.DataFrame):
             raise source.error(
                 f"'{name}' must be a set of genes, under a name that no cell type has."
             )
-        is_listed, lost = match_genes(map(str, genes), study.genes, known)
-        columns.append(is_listed)
-        notices += _left_out(pd.Index(lost), f"of '{name}' from outside the study")
+        matches = match_genes(genes, study.genes, names, sides=(f"'{name}'", "the study"))
+        columns.append(matches.is_listed)
+        notices.append(matches.notice)
     mined = np.append(study.mined, np.arange(len(sets)) + len(study.cell_types))
     expressed = np.column_stack([study.expressed, *columns])
     cell_types = [*study.cell_types, *sets]

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from ...data.errors import InputError, examples
+from ...data.errors import InputError
+from ...data.genes.matching import find_genes, match_genes, match_sets
 from ...data.genes.nearest import nearest_to_centres
 from ..numerics.stats import benjamini_hochberg, ks_test, p_values
 from .project import Project
@@ -13,93 +16,106 @@ from .project import Project
 _COUNTS = ["n_universe", "n_set", "n_other", "n_both"]
 
 
+class _Universe(NamedTuple):
+    """A _Universe holds the genes that a set could have held."""
+
+    description: str
+    ids: pd.Index
+    names: dict[str, str]  # also of the genes that only some of its analyses have
+
+
 class SetTests:
     """SetTests runs the statistical tests on a project's sets.
 
-    Genes match by id or name, whatever the case. Regions count by their nearest genes.
+    Regions count by their nearest genes. After a test, `notices` says how many genes matched.
     """
 
     def __init__(self, project: Project) -> None:
         self._project = project
         self._definitions = project.sets.definitions
         self._universes: dict[str, dict[str, str]] = {}  # by analysis, as they are needed
+        self.notices: list[str] = []
 
     def compare(self, name: str) -> pd.DataFrame:
         """Test a set's overlap with each other set, among the genes that both could have held.
 
         Where there is no p-value, the column `universe` says why.
         """
-        genes = self._genes(name)
+        self.notices = []
+        self._members(name, self._universe_of(name))  # raises if no gene is known
         rows = []
         for other in self._definitions:
             if other != name:
                 try:
-                    rows.append((other, *self._overlap(name, genes, other)))
+                    rows.append((other, *self._overlap(name, other)))
                 except InputError as error:
                     rows.append((other, str(error), 0, 0, 0, 0))
         return _with_overlap_tests(pd.DataFrame(rows, columns=["set", "universe", *_COUNTS]))
 
-    def _overlap(self, name: str, genes: list[str], other: str) -> tuple[str, int, int, int, int]:
+    def _overlap(self, name: str, other: str) -> tuple[str, int, int, int, int]:
         """Describe the universe of two sets, and give their counts in the order of `_COUNTS`."""
-        origins = self._origins(name, other)
-        ids = self._ids_by_alias(origins)
-        description = self._describe_universe(origins)
-        in_set = _known_ids(genes, ids)
-        in_other = _known_ids(self._genes(other), ids)
-        if not ids:
-            raise InputError(f"No gene is among {description}.")
-        n_universe = len(set(ids.values()))
-        return description, n_universe, len(in_set), len(in_other), len(in_set & in_other)
+        universe = self._universe_of(name, other)
+        in_set, in_other = self._members(name, universe), self._members(other, universe)
+        n_both = (in_set & in_other).sum()
+        return universe.description, len(universe.ids), in_set.sum(), in_other.sum(), n_both
 
     def enrichment(self, name: str, library: Mapping[str, Iterable[str]]) -> pd.DataFrame:
         """Test a set's overlap with each term of a library.
 
         The universe is the genes that the set could have held, and that are in some term.
         """
-        origins = self._origins(name)
-        ids = self._ids_by_alias(origins)
-        terms = {term: _known_ids(genes, ids) for term, genes in library.items()}
-        universe = set().union(*terms.values())
-        if not universe:
-            library_genes = (gene for genes in library.values() for gene in genes)
-            raise self._nothing_shared_error("library", library_genes, origins)
-        in_set = _known_ids(self._genes(name), ids) & universe
-        description = f"{self._describe_universe(origins)} in any term"
-        rows = [
-            (term, description, len(universe), len(in_set), len(in_term), len(in_set & in_term))
-            for term, in_term in terms.items()
-            if in_term
-        ]
-        return _with_overlap_tests(pd.DataFrame(rows, columns=["term", "universe", *_COUNTS]))
+        description, ids, names = universe = self._universe_of(name)
+        membership, matches = match_sets(library, ids, names, sides=("The library", description))
+        self.notices = [matches.notice]
+        in_set = self._members(name, universe) & matches.is_listed
+        table = pd.DataFrame(
+            {
+                "term": list(library),
+                "universe": f"{description} in any term",
+                "n_universe": matches.is_listed.sum(),
+                "n_set": in_set.sum(),
+                "n_other": membership.sum(axis=1),
+                "n_both": membership @ in_set.astype(int),
+            }
+        )
+        return _with_overlap_tests(table.loc[table["n_other"] > 0])
 
     def traits(self, name: str, values: pd.DataFrame) -> pd.DataFrame:
         """Test each column of a table of genes × traits by Kolmogorov-Smirnov.
 
         The set's genes are compared with the other genes that it could have held.
         """
-        origins = self._origins(name)
-        ids = self._ids_by_alias(origins)
-        genes = pd.Index([ids.get(str(gene).upper()) for gene in values.index])
-        if genes.isna().all():
-            raise self._nothing_shared_error("table", values.index, origins)
-        is_member = genes.isin(_known_ids(self._genes(name), ids))
-        is_other = genes.notna() & ~is_member
+        description, ids, names = universe = self._universe_of(name)
+        matches = match_genes(values.index, ids, names, sides=("The table", description))
+        self.notices = [matches.notice]
+        is_member = self._members(name, universe)
         rows = []
-        for trait, column in values.items():
+        for trait, column in matches.aligned(values).items():
             members = column[is_member].dropna()
-            others = column[is_other].dropna()
+            others = column[~is_member].dropna()
             medians = (members.median(), others.median())
             rows.append((trait, len(members), len(others), *medians, ks_test(members, others)))
         columns = ["trait", "n_set", "n_others", "median", "median_others", "p_value"]
         return _with_q_values(pd.DataFrame(rows, columns=columns))
 
-    def _nothing_shared_error(
-        self, kind: str, genes: Iterable[str], origins: list[str]
-    ) -> InputError:
-        return InputError(
-            f"The {kind} ({examples(genes)}) and {self._describe_universe(origins)}"
-            f" ({examples(self._ids_by_alias(origins).values())}) have no gene in common."
-        )
+    def _members(self, name: str, universe: _Universe) -> np.ndarray:
+        """Tell for each gene of the universe whether the set has it, and note how many matched."""
+        genes = list(dict.fromkeys(self._genes(name)))
+        origin = self._definitions[name].origin
+        # Another analysis may have other ids for its genes, and the same names.
+        own_names = self._universes.get(origin or "", {})
+        words = _in_ids_of(universe, genes, own_names)
+        sides = (f"'{name}'", universe.description)
+        matches = match_genes(words, universe.ids, universe.names, sides=sides)
+        if matches.notice not in self.notices:
+            self.notices.append(matches.notice)
+        return matches.is_listed
+
+    def _universe_of(self, *names: str) -> _Universe:
+        """Return the genes that all of these sets could have held."""
+        for name in names:
+            self._genes(name)  # its fault, if it has one, says more than an empty universe does
+        return self._universe(self._origins(*names))
 
     def _origins(self, *names: str) -> list[str]:
         """Return the keys of the analyses that these sets came from.
@@ -115,35 +131,27 @@ class SetTests:
         n_known = {}
         for key in loaded:
             with suppress(InputError):  # its inputs are not complete yet
-                n_known[key] = len(_known_ids(genes, self._ids_by_alias([key])))
+                n_known[key] = find_genes(genes, *self._universe([key])[1:]).n_matched
         if not n_known:
             return []
         return [max(n_known, key=lambda key: n_known[key])]
 
-    def _describe_universe(self, origins: list[str]) -> str:
+    def _universe(self, origins: list[str]) -> _Universe:
+        """Return the genes that all of these analyses have, by their ids in the first."""
         titles = " and ".join(self._project.analyses[key].title for key in origins)
-        return f"the genes of {titles or 'no analysis'}"
-
-    def _ids_by_alias(self, origins: list[str]) -> dict[str, str]:
-        """Map the aliases of each gene that all of these analyses have to its id in the first.
-
-        A gene's aliases are its ids and names in upper case.
-        """
-        ids: dict[str, str] = {}
+        description = f"the genes of {titles or 'no analysis'}"
         for key in origins:
             if key not in self._universes:
                 self._universes[key] = self._project.analyses[key].snapshot().universe
-            shared = {}
-            for gene, name in self._universes[key].items():
-                if key == origins[0]:
-                    first_id = gene
-                else:
-                    first_id = ids.get(gene.upper()) or ids.get(name.upper())
-                if first_id:
-                    shared[name.upper()] = shared[gene.upper()] = first_id
-            shared_ids = set(shared.values())
-            ids = shared | {alias: gene for alias, gene in ids.items() if gene in shared_ids}
-        return ids
+        names = self._universes[origins[0]] if origins else {}
+        universe = _Universe(description, pd.Index(list(names), dtype="str"), names)
+        for key in origins[1:]:
+            other = self._universes[key]
+            matches = find_genes(_in_ids_of(universe, list(other), other), universe.ids, names)
+            universe = universe._replace(ids=universe.ids[matches.is_listed])
+        if universe.ids.empty:
+            raise InputError(f"No gene is among {description}.")
+        return universe
 
     def _genes(self, name: str) -> list[str]:
         """Return a set's genes, or for a set of regions, the gene that is nearest to each."""
@@ -160,8 +168,12 @@ class SetTests:
         raise InputError(f"'{name}' holds regions, and comparing them needs 'genes' in {where}.")
 
 
-def _known_ids(genes: Iterable[str], ids_by_alias: Mapping[str, str]) -> set[str]:
-    return {ids_by_alias[alias] for alias in map(str.upper, genes) if alias in ids_by_alias}
+def _in_ids_of(universe: _Universe, genes: list[str], names: Mapping[str, str]) -> list[str]:
+    """Put each gene's name in place of its id, if the universe's analysis does not know the id."""
+    if not names:
+        return genes
+    n_found = find_genes(genes, universe.names.keys(), universe.names).n_genes
+    return [gene if n else names.get(gene, gene) for gene, n in zip(genes, n_found, strict=True)]
 
 
 def _with_overlap_tests(table: pd.DataFrame) -> pd.DataFrame:

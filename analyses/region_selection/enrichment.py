@@ -12,7 +12,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...data.errors import InputError, counted, examples
+from ...data.errors import counted
+from ...data.genes.matching import match_sets
+from ...data.genes.names import names_by_id
 from ..core.work import blocks, child_generator, parallel_map
 from ..numerics.bitsets import count_shared, pack
 from ..numerics.kernels import kernel
@@ -41,30 +43,22 @@ class Terms:
 def match_terms(
     gene_sets: dict[str, list[str]] | None, genes: pd.DataFrame, bins: Bins
 ) -> Terms | None:
-    """Match the gene sets to the genes, by symbol or by id, in any letter case.
+    """Match the gene sets to the genes.
 
     The universe is the genes that overlap a bin and are in some set.
     """
     if gene_sets is None:
         return None
-    sets = {term: {gene.upper() for gene in names} for term, names in gene_sets.items()}
-    listed = set().union(*sets.values())
-    candidates = [genes[column].astype(str).str.upper() for column in ("name", "gene")]
-    symbols = max(candidates, key=lambda names: names.isin(listed).sum())
-    is_listed = symbols.isin(listed).to_numpy()
-    if not is_listed.any():
-        raise InputError(
-            f"'gene_sets' ({examples(sorted(listed))}) and 'genes'"
-            f" ({examples(genes['name']) or 'not set'}) have no gene in common."
-        )
-
-    codes, universe = pd.factorize(symbols[is_listed])
-    code_of = {gene: code for code, gene in enumerate(universe)}
-    is_member = np.zeros((len(sets), len(universe)), bool)
-    for row, term_genes in enumerate(sets.values()):
-        is_member[row, [code_of[gene] for gene in term_genes if gene in code_of]] = True
+    sides = ("'gene_sets'", "'genes'")
+    membership, matches = match_sets(gene_sets, genes["gene"], names_by_id(genes), sides=sides)
+    is_listed = matches.is_listed
+    # Genes of one name count once, or else a family such as Y_RNA would outweigh its sets.
+    codes, universe = pd.factorize(genes["name"][is_listed])
+    is_member = np.zeros((len(gene_sets), len(universe)), bool)
+    term, listed_gene = membership[:, matches.codes[is_listed]].nonzero()
+    is_member[term, codes[listed_gene]] = True
     is_large = is_member.sum(axis=1) >= MIN_TERM_GENES
-    names = [term for term, is_kept in zip(sets, is_large, strict=True) if is_kept]
+    names = [term for term, is_kept in zip(gene_sets, is_large, strict=True) if is_kept]
 
     first = genes["first"].to_numpy()[is_listed]
     last = genes["last"].to_numpy()[is_listed]
@@ -76,7 +70,7 @@ def match_terms(
         f" {counted(int((~is_large).sum()), 'set')} with fewer than {MIN_TERM_GENES} of"
         " them are left out."
     )
-    return Terms(names, pack(is_member[is_large]), len(universe), spans, (notice,))
+    return Terms(names, pack(is_member[is_large]), len(universe), spans, (matches.notice, notice))
 
 
 def enrichment_table(

@@ -1,17 +1,18 @@
 """This module gives each gene of a study its transcript, promoter class and row in the atlas."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from ...data.errors import InputError, counted, examples
+from ...data.errors import InputError, counted
+from ...data.genes.matching import find_genes, match_genes
 from ...data.genes.models import one_per_gene
+from ...data.genes.names import names_by_id
 from ...data.genes.nearest import on_one_line, overlapping, start_sites
 from ...data.intervals.windows import chromosome_key
 from ...data.tables.atlas import Atlas
-from ...data.tables.matrices import Matrix, common_genes
+from ...data.tables.matrices import Matrix
 from ..core.track_set import TrackSet
 
 SHARED_PROMOTER = 2000  # bp between two starts
@@ -74,17 +75,17 @@ def _genes_on_tracks(table: pd.DataFrame, tracks: TrackSet) -> tuple[pd.DataFram
 def _genes_with_rows(table: pd.DataFrame, matrix: Matrix) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Keep the genes that the feature table has, and return them with the notices.
 
-    They go by their ids or by their symbols, whichever the feature table has more of.
+    They go by what the feature table calls them.
     """
     rows = matrix.values.index
-    id_column = max(("gene", "name"), key=lambda column: table[column].isin(rows).sum())
-    table = table.assign(gene=table[id_column]).drop_duplicates("gene")
-    shared = common_genes(matrix.name, rows, "the genes", pd.Index(table["gene"]))
-    return _keep(table, table["gene"].isin(shared), matrix.notices, "with no row of features")
+    matches = match_genes(rows, table["gene"], names_by_id(table), sides=(matrix.name, "the genes"))
+    table = table.assign(gene=rows[matches.rows])
+    notices = (*matrix.notices, matches.notice)
+    return _keep(table, matches.rows >= 0, notices, "with no row of features")
 
 
 def _keep(
-    table: pd.DataFrame, is_kept: pd.Series, notices: tuple[str, ...], reason: str
+    table: pd.DataFrame, is_kept: pd.Series | np.ndarray, notices: tuple[str, ...], reason: str
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Keep these genes, and add a notice with the reason if any is left out."""
     if not is_kept.all():
@@ -123,34 +124,20 @@ class Levels:
 
 
 def match_atlas(genes: Genes, atlas: Atlas | None) -> Levels | None:
-    """Find each gene's row in the atlas, by whichever of ids and symbols match most.
+    """Find each gene's row in the atlas, by whichever of its columns of ids matches most.
 
-    The versions of Ensembl ids are ignored.
+    Of several rows for one gene, the highest is used.
     """
     if atlas is None:
         return None
-    gene_columns = [_without_version(genes.table[column]) for column in ("gene", "name")]
-    atlas_columns = [_without_version(column) for _, column in atlas.keys.items()]
-    ids, atlas_ids = max(
-        product(gene_columns, atlas_columns), key=lambda pair: pair[0].isin(pair[1]).sum()
-    )
-    common_genes("The genes", pd.Index(ids), atlas.name, pd.Index(atlas_ids))  # raises if none
+    ids, names = genes.table["gene"], names_by_id(genes.table)
     highest_first = np.argsort(-atlas.values.sum(axis=1).to_numpy(), kind="stable")
-    values = atlas.values.set_axis(pd.Index(atlas_ids)).iloc[highest_first]
-    is_repeat = values.index.duplicated()
-    notices = list(atlas.notices)
-    repeated = values.index[is_repeat & values.index.isin(ids)].unique()
-    if len(repeated):
-        notices.append(
-            f"Of several atlas rows for {counted(len(repeated), 'gene')} ({examples(repeated)}),"
-            " the highest is used."
-        )
-    if n_missing := int((~ids.isin(atlas_ids)).sum()):
+    columns = [column.iloc[highest_first] for _, column in atlas.keys.items()]
+    words = max(columns, key=lambda column: (find_genes(column, ids, names).rows >= 0).sum())
+    matches = match_genes(words, ids, names, sides=(atlas.name, "the genes"))
+    notices = [*atlas.notices, matches.notice]
+    if n_missing := int((matches.rows < 0).sum()):
         notices.append(
             f"The atlas lacks {counted(n_missing, 'gene')}, which can be scored but not labelled."
         )
-    return Levels(values.loc[~is_repeat].reindex(ids).reset_index(drop=True), tuple(notices))
-
-
-def _without_version(ids: pd.Series) -> pd.Series:
-    return ids.astype("str").str.replace(r"^(ENS\w+)\.\d+$", r"\1", regex=True)
+    return Levels(matches.aligned(atlas.values.iloc[highest_first]), tuple(notices))

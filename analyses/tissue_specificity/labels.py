@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...data.errors import InputError, counted, examples, unknown_name
-from ...data.genes.names import match_genes, read_names
+from ...data.errors import InputError, examples, unknown_name
+from ...data.genes.matching import match_genes
+from ...data.genes.names import names_by_id, read_names
 from ...data.source import Source
 from ..core.work import child_generator
 from .genes import Genes, Levels
@@ -74,8 +75,10 @@ def label_genes(
     housekeeping_names: list[str],
 ) -> Labels:
     """Label the genes that are listed. A class without a list is chosen by Q or by entropy."""
-    is_specific, specific_notices = _match_list(specific_names, genes)
-    is_housekeeping, housekeeping_notices = _match_list(housekeeping_names, genes)
+    is_specific, specific_notices = _match_list("specific_genes", specific_names, genes)
+    is_housekeeping, housekeeping_notices = _match_list(
+        "housekeeping_genes", housekeeping_names, genes
+    )
     is_in_both = is_specific & is_housekeeping
     if is_in_both.any():
         raise InputError(
@@ -102,13 +105,13 @@ def label_genes(
     return Labels(label, (*specific_notices, *housekeeping_notices))
 
 
-def _match_list(names: list[str], genes: Genes) -> tuple[np.ndarray, list[str]]:
-    """Tell for each gene whether it is listed, with a notice on any name that matches none."""
-    is_listed, unmatched = match_genes(names, genes.table["gene"], genes.table["name"])
-    if not unmatched:
-        return is_listed, []
-    notice = f"No gene matches {counted(len(unmatched), 'listed name')} ({examples(unmatched)})."
-    return is_listed, [notice]
+def _match_list(setting: str, words: list[str], genes: Genes) -> tuple[np.ndarray, list[str]]:
+    """Tell for each gene whether it is listed, with a notice if there is a list."""
+    table = genes.table
+    if not words:
+        return np.zeros(len(table), bool), []
+    matches = match_genes(words, table["gene"], names_by_id(table), sides=(setting, "the genes"))
+    return matches.is_listed, [matches.notice]
 
 
 def shuffled(labels: Labels, shuffle: bool, seed: int) -> Labels:

@@ -174,17 +174,20 @@ class SetsPage(PlainPage):
         notes = list(overlaps["universe"][~is_tested])  # why each of these has no test
         if is_tested.any():
             notes.insert(0, _describe_test(overlaps[is_tested]) + caution)
-        yield partial(self._overlaps.show, overlaps, " ".join(notes) or "There is no other set.")
+        notes = [*(notes or ["There is no other set."]), *tests.notices]
+        yield partial(self._overlaps.show, overlaps, " ".join(notes))
 
         if library_file:
             terms = tests.enrichment(name, read_gene_sets(file_access.source(library_file)) or {})
-            yield partial(self._terms.show, terms, _describe_test(terms) + caution)
+            note = " ".join([_describe_test(terms) + caution, *tests.notices])
+            yield partial(self._terms.show, terms, note)
 
         if traits_file:
             matrix = read_matrix(file_access.source(traits_file), "trait")
             method = "Kolmogorov-Smirnov, against the other genes that the set could have held."
-            note = " ".join([method, *matrix.notices])
-            yield partial(self._traits.show, tests.traits(name, matrix.values), note)
+            traits = tests.traits(name, matrix.values)
+            note = " ".join([method, *matrix.notices, *tests.notices])
+            yield partial(self._traits.show, traits, note)
 
     def _take_traits(self, paths: list[Path]) -> None:
         self._traits_file = paths[0]

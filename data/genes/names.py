@@ -1,10 +1,8 @@
 """This module reads lists of names, the names of genes, and gene sets."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-import numpy as np
 import pandas as pd
 
 from ..source import Source
@@ -12,6 +10,7 @@ from ..tables.cells import cell_text, fold, names_ids
 from ..tables.delimited import find_delimiter, split_rows
 from ..tables.spreadsheets import frame_text
 from ..tables.table import read_table
+from .matching import names_of
 
 
 def read_names(source: Source | None) -> list[str]:
@@ -86,27 +85,18 @@ def with_names(genes: Iterable[str], names: Mapping[str, str]) -> dict[str, str]
     return {gene: names.get(gene) or gene for gene in genes}
 
 
-def match_genes(
-    listed: Iterable[str], ids: Iterable[str], names: Iterable[str]
-) -> tuple[np.ndarray, list[str]]:
-    """Mark the genes that are listed, by id or by name, and return the words that match none.
+def extended_names(genes: pd.Index, names: dict[str, str]) -> dict[str, str]:
+    """Add the names of these genes under their own ids, which may differ in version."""
+    found = names_of(genes, names)
+    return names | dict(zip(genes[found.notna()].tolist(), found.dropna().tolist(), strict=True))
 
-    Letter case is ignored only for a word that has no exact match: the fly has both dl and Dl.
-    """
-    unmatched = list(dict.fromkeys(listed))
-    genes = list(zip(ids, names, strict=True))
-    is_listed = np.zeros(len(genes), bool)
-    for normalize in (str, str.upper):  # first exactly, and then in any case
-        if not unmatched:
-            break
-        rows_by_word = defaultdict(list)
-        for row, id_and_name in enumerate(genes):
-            for word in id_and_name:
-                rows_by_word[normalize(str(word))].append(row)
-        rows = [row for word in unmatched for row in rows_by_word.get(normalize(word), ())]
-        is_listed[rows] = True
-        unmatched = [word for word in unmatched if normalize(word) not in rows_by_word]
-    return is_listed, unmatched
+
+def names_by_id(genes: pd.DataFrame | None) -> dict[str, str]:
+    """Return the names in a table with the columns `gene` and `name`, such as gene models."""
+    if genes is None:
+        return {}
+    named = genes.loc[genes["name"].notna() & (genes["name"] != genes["gene"])]
+    return dict(zip(named["gene"].tolist(), named["name"].tolist(), strict=True))
 
 
 def read_gene_sets(source: Source | None) -> dict[str, list[str]] | None:

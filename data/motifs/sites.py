@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ..genes.matching import match_genes
 from ..sequences.fasta import Promoters
 from ..source import Source
 from ..tables.table import Table, read_table
@@ -73,9 +74,18 @@ def read_sites(
     table.refuse(end <= start, "the site ends before it starts.")
 
     notices = list(table.notices)
+    promoter_rows = np.full(len(genes), -1)
+    if promoters is not None:  # the sites' genes take the promoters' ids
+        matches = match_genes(
+            genes, promoters.genes, promoters.names, sides=(source.name, promoters.name)
+        )
+        with_promoter, promoter_ids = matches.shared_rows()
+        genes[with_promoter] = promoter_ids
+        promoter_rows[with_promoter] = promoters.genes.get_indexer(promoter_ids)
+        notices.append(matches.notice)
     if is_fimo:
         if promoters is not None:
-            rows = promoters.genes.get_indexer(pd.Index(genes))[gene]
+            rows = promoter_rows[gene]
             table.refuse(rows < 0, f"this sequence is not in {promoters.name}.")
             length = promoters.lengths[rows]
         else:

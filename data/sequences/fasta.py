@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ..errors import counted, examples
+from ..genes.spellings import genes_in_headers, names_in_headers
 from ..source import Source
 
 BASES = "ACGT"
@@ -48,6 +49,7 @@ class Promoters:
     offsets: np.ndarray  # where each starts in `codes`, and the length of `codes`
     notices: tuple[str, ...] = ()
     loci: pd.DataFrame | None = None  # chrom, start, end, strand, name; if cut from a genome
+    names: Mapping[str, str] = field(default_factory=dict)  # from the headers or gene models
 
     @property
     def lengths(self) -> np.ndarray:
@@ -105,7 +107,29 @@ def read_promoters(source: Source) -> Promoters:
         if genes
     ]
     sequences = {gene: sequence for gene, sequence in sequences.items() if sequence}
-    return encode_promoters(source.name, sequences, notices)
+    headers, further = _headers_by_gene(list(sequences))
+    if further:
+        notices.append(
+            f"{source.short_name}: a gene's promoter is its first record. The whole header is the"
+            f" id of {counted(len(further), 'further record')} ({examples(further)})."
+        )
+    sequences = {gene: sequences[header] for gene, header in headers.items()}
+    promoters = encode_promoters(source.name, sequences, notices)
+    return replace(promoters, names=names_in_headers(headers))
+
+
+def _headers_by_gene(headers: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Key each header by the gene in it. A gene's further headers stay whole, and are listed."""
+    whole = set(headers)
+    by_gene, further = {}, []
+    genes = genes_in_headers(pd.Index(headers, dtype="str")).tolist()
+    for gene, header in zip(genes, headers, strict=True):
+        if gene != header and (gene in by_gene or gene in whole):
+            further.append(header)
+            by_gene[header] = header
+        else:
+            by_gene[gene] = header
+    return by_gene, further
 
 
 def _mapping_records(source: Source) -> Iterator[tuple[int, str, str]]:

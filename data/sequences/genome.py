@@ -1,10 +1,13 @@
 """This module cuts promoters from a genome."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, counted, examples
 from ..genes.models import read_transcripts
+from ..genes.names import names_by_id
 from ..intervals.windows import chromosome_key
 from ..source import Source
 from .fasta import Promoters, encode_promoters, fasta_records, reverse_complement
@@ -12,7 +15,8 @@ from .fasta import Promoters, encode_promoters, fasta_records, reverse_complemen
 
 def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Promoters:
     """Cut the `length` bases before each gene's start of "translation" or "transcription"."""
-    anchors, notices = _read_anchors(genes, anchor)
+    transcripts = read_transcripts(genes)
+    anchors, notices = _find_anchors(transcripts, anchor)
     keys = anchors["chrom"].map(chromosome_key)
     by_chromosome = dict(list(anchors.groupby(keys)))
     chromosomes = []
@@ -50,12 +54,12 @@ def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Pr
         notices.append(f"the end of a chromosome shortens {counted(n_short, 'promoter')}.")
     table = pd.DataFrame(loci.values(), columns=["chrom", "start", "end", "strand", "name"])
     notices = [f"{genes.short_name}: {notice}" for notice in notices]
-    return encode_promoters(genes.name, sequences, notices, table)
+    promoters = encode_promoters(genes.name, sequences, notices, table)
+    return replace(promoters, names=names_by_id(transcripts))
 
 
-def _read_anchors(source: Source, anchor: str) -> tuple[pd.DataFrame, list[str]]:
+def _find_anchors(transcripts: pd.DataFrame, anchor: str) -> tuple[pd.DataFrame, list[str]]:
     """Find the most upstream start among each gene's transcripts, and return it with notices."""
-    transcripts = read_transcripts(source)
     notices = []
     use_coding = anchor == "translation"
     if use_coding and transcripts["coding_start"].isna().to_numpy().all():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, counted, examples, unknown_name
+from ..errors import counted, examples, unknown_name
 from ..source import Source
 from .cells import names_ids, parse_number
 from .table import Table, read_table
@@ -106,25 +106,3 @@ def checked_matrix(table: Table, values: pd.DataFrame, notices: list[str]) -> Ma
         )
     notices = [f"{table.source.short_name}: {notice}" for notice in notices]
     return Matrix(table.source.name, values, (*table.notices, *notices))
-
-
-def shared_genes(one: Matrix, other: Matrix) -> pd.Index:
-    return common_genes(one.name, one.values.index, other.name, other.values.index)
-
-
-def is_among(genes: pd.Index, others: pd.Index) -> np.ndarray:
-    """Mark the genes that are among the others. pandas's own `isin` loops over texts in Python."""
-    return others.unique().get_indexer(genes) >= 0
-
-
-def common_genes(
-    name: str, genes: pd.Index, other_name: str, others: pd.Index, noun: str = "gene"
-) -> pd.Index:
-    """Return the genes that both inputs have, in the order of the first. Raise if none."""
-    common = genes[is_among(genes, others)]
-    if common.empty:
-        raise InputError(
-            f"{name} and {other_name} have no {noun} in common. The first has ids such as"
-            f" {examples(genes)}; the second has {examples(others)}"
-        )
-    return common

@@ -178,7 +178,7 @@ def test_a_large_upload_works_and_a_failed_one_changes_nothing(visit, demo_url, 
     visitor.upload_as("Promoters", large)
     visitor.press("Load")
     expect(visitor.page.get_by_role("alert")).to_contain_text(
-        re.compile(r"^large\.fa and .* no gene in common"), **SLOW
+        re.compile(r" and large\.fa have no gene in common"), **SLOW
     )
     visitor.press("Show the results")
     expect(visitor.funnel).to_have_text(demo.motif_rules.funnel)

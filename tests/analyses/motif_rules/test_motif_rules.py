@@ -191,7 +191,7 @@ def test_max_cell_types_counts_all_of_the_tables_types(from_sites):
 
 def test_tables_with_no_gene_in_common_show_ids_from_each(analysis):
     analysis.expression = pd.DataFrame({"x": [1]}, index=["TP53"])
-    with pytest.raises(InputError, match=r"promoters\.fa.*no gene in common.*SIM00001.*TP53"):
+    with pytest.raises(InputError, match=r"promoters\.fa.*no gene in common.*TP53.*SIM00001"):
         _ = analysis.rules
 
 

@@ -8,7 +8,6 @@ from regulens.analyses.project.saving import script
 from regulens.analyses.project.set_tests import SetTests
 from regulens.analyses.project.sets import Definition
 from regulens.analyses.registry import ANALYSES
-from regulens.data.genes.names import match_genes
 
 SETS = """
 [sets.domains]
@@ -63,7 +62,7 @@ def test_a_link_is_live_and_a_copy_has_its_own(with_sets):
 def test_a_fixed_list_matches_ids_and_names_and_counts_the_rest(with_sets):
     analysis = with_sets(changes=['motif_rules.extra_consequents=["set:candidates"]']).motif_rules
     assert analysis.snapshot().study.expressed[:, -1].nonzero()[0].tolist() == [0, 1]
-    assert any("1 gene of 'candidates'" in notice for notice in analysis.notices)
+    assert any("'candidates': matched 2 of 3 genes" in notice for notice in analysis.notices)
 
 
 def test_a_run_of_one_analysis_saves_its_sets_and_runs_again(with_sets, tmp_path):
@@ -197,8 +196,13 @@ def test_a_shuffle_is_declared_by_all_that_stands_on_it(with_sets):
 
 def test_a_set_that_cannot_be_compared_gets_no_p_and_spares_the_others(with_sets):
     project = with_sets(changes=["region_selection.genes=none", "region_selection.gene_sets=none"])
-    found = SetTests(project).compare("candidates").set_index("set")
-    assert found["p_value"].isna().to_dict() == {"near_enhancers": False, "domains": True}
+    project.sets.define("some", Definition(fixed=tuple(project.sets["near_enhancers"][:5])))
+    found = SetTests(project).compare("some").set_index("set")
+    lacks_p = {"near_enhancers": False, "domains": True, "candidates": False}
+    assert found["p_value"].isna().to_dict() == lacks_p
+    outside = SetTests(project).compare("candidates").set_index("set").loc["near_enhancers"]
+    assert np.isnan(outside["p_value"])
+    assert "'candidates' and the genes of Biclusters have no gene" in outside["universe"]
     assert "needs 'genes' in Region selection" in found.loc["domains", "universe"]
 
 
@@ -208,11 +212,17 @@ def test_an_empty_set_does_not_pass_for_the_labels_of_the_atlas(with_sets):
         project.tissue_specificity.check()
 
 
-def test_letter_case_is_ignored_only_without_an_exact_match():
-    found, lost = match_genes(
-        ["dl", "HLH-4", "g4", "x"], ["g1", "g2", "g3", "g4"], ["dl", "Dl", "hlh-4", "a"]
-    )
-    assert (found.tolist(), lost) == ([True, False, True, True], ["x"])
+def test_a_list_of_unknown_genes_is_a_fault_and_matches_are_counted(demo):
+    demo.sets.define("human", Definition(fixed=("TP53", "BRCA1")))
+    demo.sets.define("gut", Definition("motif_rules", pick="elm -> gut"))
+    demo.sets.define("some", Definition(fixed=(*demo.sets["gut"][:5], "TP53")))
+    tests = SetTests(demo)
+    with pytest.raises(InputError, match=r"'human' and .* have no gene in common"):
+        tests.compare("human")
+    found = tests.compare("some").set_index("set")
+    assert found.loc["gut", "n_both"] == 5
+    assert np.isnan(found.loc["human", "p_value"])
+    assert "matched 5 of 6 genes" in tests.notices[0]
 
 
 def test_a_set_is_tested_on_numbers_for_each_gene(demo):

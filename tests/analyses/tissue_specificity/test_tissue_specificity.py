@@ -100,7 +100,7 @@ def test_labels_follow_the_entropies(analysis):
     assert (analysis.snapshot().labelled.label == 1).sum() == (
         q[q.index >= "SIM00200"] <= 1.5
     ).sum()
-    assert any("1 listed name (nobody)" in notice for notice in analysis.notices)
+    assert any("Not matched: 1 (nobody)" in notice for notice in analysis.notices)
 
 
 @pytest.mark.parametrize("strand", "+-")
