@@ -7,9 +7,10 @@ import pandas as pd
 
 from ...data.errors import counted, unknown_name
 from ...data.export.text import to_bed
+from ...data.genes.models import model_notices
 from ..core.snapshot import Snapshot
 from ..core.stages import Choice, Query, Stage
-from ..core.track_set import open_tracks, optional_transcripts
+from ..core.track_set import open_extra_tracks, open_tracks, optional_transcripts
 from ..core.work import child_generator
 from ..numerics.stats import ks_test
 from . import chance as shuffling
@@ -84,7 +85,7 @@ class BiclustersSnapshot(Snapshot):
     between_marks = Stage(similarity.between_marks, "signals")
     between_loci = Stage(similarity.between_loci, "signals")
     labelled = Stage(label_loci, "labels", "label", "tensor")
-    extra_set = Stage(open_tracks, "extra_tracks", "chrom_sizes")
+    extra_set = Stage(open_extra_tracks, "extra_tracks", "chrom_sizes")
     extra = Stage(
         tensors.extra_tensor, "extra_set", "filtered", "upstream", "downstream", "bin_size"
     )
@@ -211,7 +212,8 @@ class BiclustersSnapshot(Snapshot):
     @property
     def notices(self) -> list[str]:
         parts = (self.tensor, self.study_prior, self.labelled, self.locus_values)
-        return [notice for part in parts if part for notice in part.notices]
+        notices = [notice for part in parts if part for notice in part.notices]
+        return [*model_notices(self.transcripts), *notices]
 
     def describe_inputs(self) -> list[str]:
         loci, marks, bins = self.tensor.raw.shape

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...data.errors import InputError, counted, unknown_name
+from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.genes.models import one_per_gene
 from ...data.genes.nearest import nearest_genes, start_sites
 from ...data.intervals.reader import read_intervals
@@ -154,6 +154,8 @@ def _from_tracks(
     raw = np.stack([oriented(means[mark], is_minus) for mark in marks], axis=1)
     if outside := int(np.isnan(raw[:, 0]).sum()):
         notices.append(f"{counted(outside, 'bin')} past the end of a chromosome are missing.")
+    if silent := [mark for mark in marks if not np.nan_to_num(means[mark]).any()]:
+        notices.append(f"There is no signal of {examples(silent, 8)} at any locus.")
     positions = (np.arange(count) + 0.5) * bin_size - upstream
     return Tensor(loci, marks, positions, raw, tuple(notices))
 

@@ -14,6 +14,7 @@ from ...data.intervals.windows import Windows, chromosome_key
 from ...data.source import Source
 from ...data.tracks.bigwig import BigWig, bigwig_means
 from ...data.tracks.cache import load_array, store_array
+from ...data.tracks.file_names import shown_mark
 from ...data.tracks.sheet import Track, TrackSource, read_sizes
 from ...data.tracks.signal import Extent, extent, track_means
 from .work import parallel_map
@@ -23,6 +24,7 @@ _SECONDS_PER_RUN = 2e-5
 _SECONDS_PER_BYTE = 4e-8
 _SECONDS_WORTH_PROCESSES = 1.5
 _MAX_OVERHANG = 10_000  # how many bp a text track's reads may run past a chromosome's end
+UNNAMED_MARK = "the unnamed mark"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class TrackSet:
     extents: Mapping[Track, Extent]
     sizes: Mapping[str, int]  # those that are known, from a sizes file or the bigWigs
     notices: tuple[str, ...] = ()
+    is_guessed: bool = False  # from the files' names, for want of a sheet
 
     @property
     def marks(self) -> list[str]:
@@ -90,6 +93,22 @@ class TrackSet:
                 )
         return chosen
 
+    def as_one_mark(self) -> "TrackSet":
+        """Take the tracks for replicates of one mark, unless a sheet or their names say otherwise.
+
+        It is for analyses that need just one mark.
+        """
+        treated = [track for track in self.tracks if not track.is_control]
+        shown = {shown_mark(track.source.short_name) for track in treated}
+        if not self.is_guessed or len(shown) != 1 or len({track.mark for track in treated}) == 1:
+            return self
+        mark = shown.pop() or UNNAMED_MARK
+        tracks = [replace(track, mark=mark) if track in treated else track for track in self.tracks]
+        extents = {new: self.extents[old] for new, old in zip(tracks, self.tracks, strict=True)}
+        return replace(
+            self, tracks=tuple(tracks), extents=extents, notices=(_guess_notice(tracks),)
+        )
+
     def matching(self, name: str, chroms: Sequence[str]) -> list[str]:
         """Return notices on how these chromosomes match the tracks'. Raise if a track has none."""
         renamed, absent = {}, set(chroms)
@@ -132,7 +151,20 @@ def open_tracks(source: TrackSource | None, chrom_sizes: Source | None) -> Track
             _refuse_overhang(track.source.name, each.ends, known)
     sizes = given_sizes if chrom_sizes else {each.chrom: each.size for each in known.values()}
     notices = (_guess_notice(tracks),) if source.is_guessed else ()
-    return TrackSet(tracks, extents, sizes, notices)
+    return TrackSet(tracks, extents, sizes, notices, source.is_guessed)
+
+
+def open_extra_tracks(source: TrackSource | None, chrom_sizes: Source | None) -> TrackSet | None:
+    """Open tracks that are only described, without the controls that would join a mark's mean."""
+    track_set = open_tracks(source, chrom_sizes)
+    if track_set is None:
+        return None
+    marks = {track.mark for track in track_set.tracks if not track.is_control}
+    controls = [track for track in track_set.tracks if track.is_control and track.mark in marks]
+    if not controls:
+        return track_set
+    notice = f"Left out {counted(len(controls), 'control track')} of `extra_tracks`."
+    return track_set.where(lambda track: track not in controls, notice)
 
 
 class _StatedSize(NamedTuple):

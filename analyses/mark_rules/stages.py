@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import counted
+from ...data.genes.models import model_notices
 from ...data.genes.names import extended_names, names_by_id, read_gene_names, read_names, with_names
 from ...data.source import Source
 from ...data.tables.matrices import Matrix, read_matrix
@@ -251,7 +252,7 @@ class MarkRulesSnapshot(RuleSnapshot):
 
     @property
     def notices(self) -> list[str]:
-        notices = [*self.all_states.notices]
+        notices = [*model_notices(self.transcripts), *self.all_states.notices]
         if self.transactions == "genes":
             return notices
         notices += self.profiles.notices + self.all_combinations.notices

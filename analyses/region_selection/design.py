@@ -45,6 +45,8 @@ def pick_tracks(
     """Keep one mark's tracks. Inputs that are listed under no mark of their own serve for any."""
     if tracks is None:
         return None
+    if mark not in tracks.marks:
+        tracks = tracks.as_one_mark()
     marks = [name for name in tracks.marks if not is_control(name)]
     if mark is None and len(marks) > 1:
         raise InputError(

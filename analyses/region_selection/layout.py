@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, unknown_name
+from ...data.genes.matching import find_genes
+from ...data.genes.names import names_by_id
 from ...data.intervals.windows import chromosome_key
 from .bins import Bins
 from .design import Design
@@ -89,7 +91,7 @@ def find_place(bins: Bins, genes: pd.DataFrame, text: str) -> Place:
     else:
         if genes.empty:
             raise InputError("Type chrom:start-end.")
-        is_named = (genes["name"].astype(str).str.lower() == text.lower()) | (genes["gene"] == text)
+        is_named = find_genes([text], genes["gene"], names_by_id(genes)).is_listed
         if not is_named.any():
             raise unknown_name("gene", text, genes["name"])
         chrom, start, end = genes.loc[is_named, ["chrom", "start", "end"]].iloc[0]

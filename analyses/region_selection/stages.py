@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...data.errors import counted, unknown_name
 from ...data.export.text import to_bed, to_list
+from ...data.genes.models import model_notices
 from ...data.genes.names import read_gene_sets
 from ...data.genes.nearest import nearest_to_centres
 from ...data.intervals.reader import read_all_intervals
@@ -136,7 +137,7 @@ class RegionSelectionSnapshot(Snapshot):
 
     @property
     def notices(self) -> list[str]:
-        notices = [*self.bins.notices, self.component.reason]
+        notices = [*self.bins.notices, *model_notices(self.transcripts), self.component.reason]
         if self.null.n_fitted < len(self.scores):
             share = self.null.n_fitted / len(self.scores)
             notices.append(

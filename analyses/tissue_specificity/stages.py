@@ -3,11 +3,12 @@
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
+from ...data.genes.models import model_notices
 from ...data.intervals.reader import read_all_intervals
 from ...data.tables.atlas import read_atlas
 from ..core.snapshot import Snapshot
 from ..core.stages import Bundle, Query, Stage
-from ..core.track_set import open_tracks, optional_transcripts
+from ..core.track_set import open_extra_tracks, open_tracks, optional_transcripts
 from . import contrasts, labels, scoring, validation
 from . import features as reading
 from . import marks as marking
@@ -96,7 +97,7 @@ class TissueSpecificitySnapshot(Snapshot):
     explain = Query(modelling.explain, "models", "study", "features_of")
     profiles = Query(group_profiles, "features_of", "main_kind", "study", "labelled", "measures")
     correlations = Stage(correlations_table, "profiles", "study")
-    extra_set = Stage(open_tracks, "extra_tracks", "chrom_sizes")
+    extra_set = Stage(open_extra_tracks, "extra_tracks", "chrom_sizes")
     body_contrast = Stage(contrasts.body_contrast, "study", "labelled", "track_set", "extra_set")
     gene_tracks = Query(gene_tracks, "study", "track_set", "extra_set", "islands")
 
@@ -212,7 +213,10 @@ class TissueSpecificitySnapshot(Snapshot):
             raise InputError(
                 "Labels need an 'atlas', or both 'specific_genes' and 'housekeeping_genes'."
             )
-        notices = list(self.study.notices)
+        notices = [*model_notices(self.transcripts), *self.study.notices]
+        notices += model_notices(self.other_transcripts)
+        if self.extra_set:
+            notices += self.extra_set.notices
         if self.levels:
             notices += self.levels.notices
         return [*notices, *self.labelled.notices, *self.cohorts.notices]

@@ -9,6 +9,7 @@ A word is tried by these rules, and the first that finds a gene decides:
 5. It is an id or a name in another letter case, and no other word or gene is spelled so.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -233,9 +234,11 @@ def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) ->
 def _describe(matches: Matches, sides: tuple[str, str], noun: str) -> str:
     """Say how many words matched and how, and which are unmatched or in doubt."""
     words = matches.words
+    # Notices name a file without its folders. The name of a set is in quotes, and stays whole.
+    first, second = (re.sub(r"^(?!').*[/\\]", "", side) for side in sides)
     how = ", ".join(f"{count:,} {rule}" for rule, count in matches.n_by_rule.items())
-    notice = f"{sides[0]}: matched {matches.n_matched:,} of {counted(len(words), noun)}"
-    notice += f" to {sides[1]} ({how})." if how else f" to {sides[1]}."
+    notice = f"{first}: matched {matches.n_matched:,} of {counted(len(words), noun)}"
+    notice += f" to {second} ({how})." if how else f" to {second}."
     is_repeat = np.zeros(len(words), bool)
     is_repeat[matches.n_genes == 1] = True
     is_repeat[matches.rows[matches.rows >= 0]] = False

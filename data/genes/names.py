@@ -6,11 +6,15 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from ..source import Source
-from ..tables.cells import cell_text, fold, names_ids
+from ..tables.cells import cell_text, fold, names_ids, parse_number
 from ..tables.delimited import find_delimiter, split_rows
 from ..tables.spreadsheets import frame_text
 from ..tables.table import read_table
 from .matching import names_of
+
+# A name may hold a space, so spaces part cells only as R's write.table sets them.
+_SPACED = re.compile(r'[^\t,;\n]*\n("[^"\n]*"|\d+) [^\t,;\n]*(\n|$)')
+_DEFAULT_HEADERS = ("x", "V1", "0")  # of a column that has no name, in R and pandas
 
 
 def read_names(source: Source | None) -> list[str]:
@@ -24,13 +28,49 @@ def read_names(source: Source | None) -> list[str]:
     if source.path is None and not isinstance(source.value, pd.DataFrame):
         return _distinct(map(cell_text, source.value))
     text = source.text() if source.path else frame_text(source.value)
-    rows = [row for _, row in split_rows(source, text, find_delimiter(text, "\t;,"))]
-    cells = _cells_with_names(rows)
+    text = _without_printing(text)
+    delimiter = " " if _SPACED.match(text) else find_delimiter(text, "\t;,")
+    rows = [row for _, row in split_rows(source, text, delimiter)]
+    cells = _cells_with_names(_without_row_names(rows))
     words = (cell_text(word.strip(' "')) for cell in cells for word in re.split(r"[\t,;]", cell))
     names = _distinct(words)
     if not names:
         raise source.error("holds no name.")
     return names
+
+
+def _without_printing(text: str) -> str:
+    """Turn a vector or a list as R or Python prints it, or one line of words, into lines."""
+    if re.match(r"""\s*(\[1\] +"|c\("|\[\s*["'])""", text):
+        return "\n".join(word[1:-1] for word in re.findall(r""""[^"\n]*"|'[^'\n]*'""", text))
+    if re.fullmatch(r"[^\t,;\n(#]+", text.strip()):
+        return "\n".join(text.split())
+    return text
+
+
+def _without_row_names(rows: list[list[str]]) -> list[list[str]]:
+    """Keep only the genes of a vector or a table that R or pandas wrote with its row names.
+
+    A header such as `gene` says where they are. Without one, they are the row names, or the next
+    column if those only number the rows.
+    """
+    if len(rows) < 2:
+        return rows
+    header, *body = rows
+    if len(header) == 1 == len(body[0]) and header[0] in _DEFAULT_HEADERS:
+        return body
+    if header[0]:  # write.table leaves out the cell above the row names
+        header = ["", *header]
+    if any(len(row) != len(header) or not row[0] or not row[-1] for row in body):
+        return rows
+    if columns := [i for i, cell in enumerate(header) if _is_header(cell)]:
+        return [[row[column]] for row in body for column in columns]
+    first = [row[0] for row in body]
+    has_numbers = all(parse_number(row[1]) is not None for row in body)
+    is_count = first in ([str(start + i) for i in range(len(body))] for start in (0, 1))
+    if is_count or (all(map(str.isdecimal, first)) and not has_numbers):
+        return [row[1:2] for row in body]
+    return [[cell] for cell in first] if has_numbers else rows
 
 
 def _distinct(words: Iterable[str]) -> list[str]:
@@ -112,6 +152,8 @@ def read_gene_sets(source: Source | None) -> dict[str, list[str]] | None:
     for line, text in enumerate(source.text().split("\n"), 1):
         if text.strip() and not text.startswith("#"):
             term, *rest = (cell_text(field.strip(' "')) for field in text.split("\t"))
+            if not sets and not any(rest):  # a title
+                continue
             if not rest:
                 raise source.error(
                     "expected a term, a description and genes, with tabs between.", line

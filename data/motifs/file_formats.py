@@ -6,7 +6,7 @@ counts, must be told the format, and name no line in their errors.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
@@ -14,12 +14,17 @@ import numpy as np
 
 from ..sequences.fasta import BASES
 from ..source import Source
+from .matrix_rows import (
+    BASE_HEADER,
+    BASE_ROW,
+    NUMBER_ROW,
+    Line,
+    lettered_positions,
+    parse_matrix,
+    parse_positions,
+)
 from .motif import DEFAULT_SITES
 
-Line = tuple[int, str]  # the line number and the text
-_NUMBER_ROW = re.compile(r"[-+]?\.?\d")
-_BASE_ROW = re.compile(r"([ACGTU])(?:\s*[:|[]|\s+(?=[-+.\d]))(.*)", re.IGNORECASE)
-_BASE_HEADER = re.compile(r"(?:(P0|PO|Pos|Position)\s+)?((?:[ACGTU]\s+){3}[ACGTU])", re.IGNORECASE)
 _OTHER_ALPHABET = re.compile(r"ALPHABET\b(?!\s*=\s*A ?C ?G ?[TU]\s*$|.*[DR]NA)")
 _MEME_START = re.compile(r"MOTIF\s")
 
@@ -48,21 +53,24 @@ def motif_entries(source: Source) -> Iterator[Entry]:
     if any(text.startswith(">") for text in texts):
         preamble, *blocks = _split_blocks(lines, re.compile(">"))
         if stray_rows := [
-            n for n, text in preamble if _NUMBER_ROW.match(text) or _BASE_ROW.match(text)
+            n for n, text in preamble if NUMBER_ROW.match(text) or BASE_ROW.match(text)
         ]:
             raise source.error(
                 "this matrix has no line such as '>id name' above it.", stray_rows[0]
             )
         return _read_jaspar_or_homer(source, blocks)
-    headers = map(_BASE_HEADER.fullmatch, texts)
+    headers = map(BASE_HEADER.fullmatch, texts)
     if any(header and header[1] for header in headers):  # with a word such as P0 before the bases
         return _read_transfac_or_cisbp(source, lines)
-    if any(map(_BASE_ROW.match, texts)):
+    if (matrix := lettered_positions(source, lines)) is not None:
+        stem = _file_stem(source)
+        return iter([Entry(lines[0][0], stem, stem, matrix)])
+    if any(map(BASE_ROW.match, texts)):
         return _read_uniprobe(source, lines)
-    if lines and (_NUMBER_ROW.match(texts[0]) or _BASE_HEADER.fullmatch(texts[0])):
+    if lines and (NUMBER_ROW.match(texts[0]) or BASE_HEADER.fullmatch(texts[0])):
         stem = _file_stem(source)
         first_line = lines[0][0]
-        return iter([Entry(first_line, stem, stem, _parse_matrix(source, first_line, lines))])
+        return iter([Entry(first_line, stem, stem, parse_matrix(source, first_line, lines))])
     return iter([])
 
 
@@ -115,15 +123,15 @@ def _meme_matrix(source: Source, block: list[Line], title: str) -> tuple[np.ndar
     pairs = re.findall(r"\b(w|nsites)\s*=\s*(\d{1,15}(?:\.\d*)?(?:[eE]\+?\d\d?)?)", header)
     stated = {key: float(value) for key, value in pairs}
     below = block[starts[0] + 1 :]
-    rows = list(takewhile(lambda row: _NUMBER_ROW.match(row[1]), below))
+    rows = list(takewhile(lambda row: NUMBER_ROW.match(row[1]), below))
     if "w" in stated:
         is_whole = len(rows) == stated["w"]
     else:  # numbers that resume after one other line show that the matrix was interrupted
         resumes_at = len(rows) + 1
-        is_whole = resumes_at >= len(below) or not _NUMBER_ROW.match(below[resumes_at][1])
+        is_whole = resumes_at >= len(below) or not NUMBER_ROW.match(below[resumes_at][1])
     if not rows or not is_whole:
         raise source.error(f"the matrix is cut short or too long: {len(rows)} rows.", line)
-    return _parse_positions(source, rows), stated.get("nsites") or DEFAULT_SITES
+    return parse_positions(source, rows), stated.get("nsites") or DEFAULT_SITES
 
 
 def _meme_background(preamble: list[Line]) -> np.ndarray:
@@ -145,7 +153,7 @@ def _read_jaspar_or_homer(source: Source, blocks: list[list[Line]]) -> Iterator[
         words = title[1:].split(maxsplit=1)
         if not words:
             raise source.error("the motif has no id after '>'.", line)
-        is_homer = len(fields) > 2 and fields[0].isalpha() and _NUMBER_ROW.match(fields[2])
+        is_homer = len(fields) > 2 and fields[0].isalpha() and NUMBER_ROW.match(fields[2])
         if is_homer:
             if len(rows) < len(fields[0]):
                 raise source.error(f"the matrix is cut short: {len(rows)} rows.", line)
@@ -153,9 +161,12 @@ def _read_jaspar_or_homer(source: Source, blocks: list[list[Line]]) -> Iterator[
             seen[id_] += 1  # HOMER does not keep its descriptions unique
             name = re.split("[(/,]", id_)[0] or id_
             unique_id = f"{id_}#{seen[id_]}".removesuffix("#1")
-            yield Entry(line, unique_id, name, _parse_positions(source, rows))
+            yield Entry(line, unique_id, name, parse_positions(source, rows))
         else:
-            yield Entry(line, words[0], words[-1], _parse_matrix(source, line, rows))
+            matrix = lettered_positions(source, rows)
+            if matrix is None:
+                matrix = parse_matrix(source, line, rows)
+            yield Entry(line, words[0], words[-1], matrix)
 
 
 def _read_transfac_or_cisbp(source: Source, lines: list[Line]) -> Iterator[Entry]:
@@ -165,15 +176,15 @@ def _read_transfac_or_cisbp(source: Source, lines: list[Line]) -> Iterator[Entry
     while index < len(lines):
         line, text = lines[index]
         index += 1
-        header = _BASE_HEADER.fullmatch(text)
+        header = BASE_HEADER.fullmatch(text)
         if header is None:
-            if _NUMBER_ROW.match(text):
+            if NUMBER_ROW.match(text):
                 raise source.error("this row has no header such as 'P0 A C G T' above it.", line)
             tag, value = re.findall(r"(TF Name|\S+)\s*(.*)", text)[0]
             tags = {} if tag == "//" else tags | {tag: value}
             continue
         rows = []
-        while index < len(lines) and _NUMBER_ROW.match(lines[index][1]):
+        while index < len(lines) and NUMBER_ROW.match(lines[index][1]):
             number, row = lines[index]
             index += 1
             position, *values = re.sub(r"\s+[A-Za-z]$", "", row).split()  # without the consensus
@@ -184,7 +195,7 @@ def _read_transfac_or_cisbp(source: Source, lines: list[Line]) -> Iterator[Entry
             rows.append((number, " ".join(values)))
         id_ = _first_tag(tags, "AC", "Motif", "ID", "NA", "DE") or _file_stem(source)
         name = _first_tag(tags, "TF Name", "NA", "ID") or id_
-        yield Entry(line, id_, name, _parse_positions(source, rows, header[2]))
+        yield Entry(line, id_, name, parse_positions(source, rows, header[2]))
         tags = {}
     lacks_terminator = lines[-1][1] != "//" and any(text == "//" for _, text in lines)
     if lacks_terminator or {"AC", "ID", "TF", "Motif"} & {*tags}:
@@ -203,7 +214,7 @@ def _read_uniprobe(source: Source, lines: list[Line]) -> Iterator[Entry]:
     """
     is_full_file = any(text == "Probability matrix" for _, text in lines)
     title = text_above = ""
-    for is_row, group in groupby(lines, lambda line: bool(_BASE_ROW.match(line[1]))):
+    for is_row, group in groupby(lines, lambda line: bool(BASE_ROW.match(line[1]))):
         group = list(group)
         if not is_row:
             text_above = group[-1][1]
@@ -217,75 +228,7 @@ def _read_uniprobe(source: Source, lines: list[Line]) -> Iterator[Entry]:
             name = tags.get("Gene") or tags.get("Motif") or " ".join(title.split())
             id_ = "_".join(tags.values()) or name or _file_stem(source)
             first_line = group[0][0]
-            yield Entry(first_line, id_, name or id_, _parse_matrix(source, first_line, group))
+            yield Entry(first_line, id_, name or id_, parse_matrix(source, first_line, group))
             title = ""
     if title:
         raise source.error("the last motif is cut short.", lines[-1][0])
-
-
-def _parse_matrix(source: Source, line: int, rows: list[Line]) -> np.ndarray:
-    """Parse a matrix into position × ACGT.
-
-    It may have a row for each base or for each position, with or without the letters.
-    """
-    if len(rows) > 1 and (header := _BASE_HEADER.fullmatch(rows[0][1])):
-        return _parse_positions(source, rows[1:], header[2])
-    base_rows = [_BASE_ROW.match(text) for _, text in rows]
-    numbers = [
-        _parse_numbers(source, number, re.sub(r"[][|:]", " ", match[2] if match else text))
-        for (number, text), match in zip(rows, base_rows, strict=True)
-    ]
-    if len({len(row) for row in numbers}) == 1:
-        matrix = np.array(numbers)
-        if any(base_rows):
-            letters = [match[1] if match else "" for match in base_rows]
-            return matrix.T[:, _base_order(source, line, letters)]
-        # Each position holds all of the sites, so the sums tell which way a matrix lies.
-        columns_are_even, rows_are_even = _has_even_sums(matrix.T), _has_even_sums(matrix)
-        if (
-            matrix.shape == (4, 4)
-            and columns_are_even == rows_are_even
-            and (matrix != matrix.T).any()
-        ):
-            cause = "the rows could be bases or positions. Start them with A, C, G and T."
-            raise source.error(cause, line)
-        if matrix.shape[1] == 4 and rows_are_even:
-            return matrix
-        if len(matrix) == 4:
-            return matrix.T
-    raise source.error("expected four rows of one length, for A, C, G and T.", line)
-
-
-def _has_even_sums(rows: np.ndarray) -> bool:
-    """Tell whether all rows have the same sum, to within 3%."""
-    sums = rows.sum(axis=1)
-    return bool(np.ptp(sums) <= 0.03 * sums.max())
-
-
-def _parse_positions(source: Source, rows: list[Line], bases: str = "A C G T") -> np.ndarray:
-    """Parse a row for each position, with columns in the order of `bases`, into position × ACGT."""
-    numbers = [_parse_numbers(source, *row) for row in rows]
-    for (line, _), row_numbers in zip(rows, numbers, strict=True):
-        if len(row_numbers) != 4:
-            raise source.error(f"expected 4 numbers (A, C, G, T), found {len(row_numbers)}.", line)
-    if not rows:
-        return np.empty((0, 4))
-    return np.array(numbers)[:, _base_order(source, rows[0][0], bases.split())]
-
-
-def _base_order(source: Source, line: int, letters: Sequence[str]) -> np.ndarray:
-    """Return the indices that put these letters in the order A, C, G, T."""
-    letters = [letter.upper().replace("U", "T") for letter in letters]
-    if sorted(letters) != list(BASES):
-        raise source.error("expected each of A, C, G and T once.", line)
-    return np.argsort(letters)
-
-
-def _parse_numbers(source: Source, line: int, text: str) -> list[float]:
-    try:
-        numbers = [float(word) for word in text.split()]
-    except ValueError:
-        numbers = []
-    if not numbers or not all(abs(number) < 1e15 for number in numbers):
-        raise source.error(f"expected numbers, found '{text.strip()[:40]}'.", line)
-    return numbers

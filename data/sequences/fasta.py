@@ -164,6 +164,8 @@ def fasta_records(source: Source, lines: Iterable[str]) -> Iterator[tuple[int, s
 def _join_sequence(source: Source, lines: list[str], first_line: int) -> str:
     """Join lines into one sequence without white space, and raise for a letter that is not DNA."""
     sequence = "".join("".join(lines).split())
+    if sequence == "Sequenceunavailable":  # which BioMart writes in place of the bases
+        return ""
     other_letters = sequence.encode().translate(None, _LETTERS.encode())
     if other_letters:
         for number, line in enumerate(lines, first_line):

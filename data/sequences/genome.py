@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, counted, examples
-from ..genes.models import read_transcripts
+from ..genes.models import model_notices, read_transcripts
 from ..genes.names import names_by_id
 from ..intervals.windows import chromosome_key
 from ..source import Source
@@ -53,7 +53,7 @@ def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Pr
     if n_short := sum(len(sequence) < length for sequence in sequences.values()):
         notices.append(f"the end of a chromosome shortens {counted(n_short, 'promoter')}.")
     table = pd.DataFrame(loci.values(), columns=["chrom", "start", "end", "strand", "name"])
-    notices = [f"{genes.short_name}: {notice}" for notice in notices]
+    notices = [*model_notices(transcripts), *(f"{genes.short_name}: {each}" for each in notices)]
     promoters = encode_promoters(genes.name, sequences, notices, table)
     return replace(promoters, names=names_by_id(transcripts))
 

@@ -5,6 +5,7 @@ It imports little, because worker processes load it.
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,12 @@ from ..errors import InputError
 from ..intervals.windows import Windows, chromosome_key
 
 MAGIC = b"\x26\xfc\x8f\x88"
+NO_SIGNAL = "holds no signal: it reads as 0 at every base."
 _BASES_PER_CALL = 4_000_000  # pybigtools holds the GIL, so a long call would freeze the pages
+_RECORDS_PER_BATCH = 200_000
+_MAX_QUERY = 2**31 - 1  # pybigtools takes positions as 32-bit integers with a sign
+_SUFFIXES = (".bw", ".bigwig", ".bigWig")  # the only ones under which pybigtools opens a path
+_INDEX_OFFSET = slice(24, 32)  # in the header; libBigWig leaves it 0 if there is no record
 
 
 class BigWig(NamedTuple):
@@ -32,7 +38,7 @@ def _open_bigwig(bigwig: BigWig) -> Iterator[Any]:
     try:
         with ExitStack() as stack:
             file = stack.enter_context(path.open("rb"))
-            has_bigwig_suffix = path.suffix.lower() in (".bw", ".bigwig")
+            has_bigwig_suffix = path.suffix in _SUFFIXES
             yield stack.enter_context(pybigtools.open(str(path) if has_bigwig_suffix else file))
     except (KeyboardInterrupt, InputError):
         raise
@@ -42,17 +48,23 @@ def _open_bigwig(bigwig: BigWig) -> Iterator[Any]:
 
 
 def chromosome_sizes(bigwig: BigWig) -> dict[str, int]:
-    """Return the size of each chromosome, and raise if the file's end is missing."""
+    """Return the size of each chromosome, and raise if the file is cut short or has no signal."""
     with _open_bigwig(bigwig) as reader, bigwig.path.open("rb") as file:
         # A writer ends the file with its magic number, or else with the last zoom level's index.
         file.seek(-4, 2)
         if file.read() != MAGIC:
             raise InputError(f"{bigwig.name}: the bigWig file is truncated: its end is missing.")
-        return reader.chroms()
+        file.seek(0)
+        has_records = any(file.read(64)[_INDEX_OFFSET])
+        sizes = reader.chroms()
+        values = (value for chrom in sizes for _, _, value in reader.records(chrom))
+        if not (has_records and any(abs(value) > 0 for value in values)):
+            raise InputError(f"{bigwig.name}: {NO_SIGNAL}")
+        return sizes
 
 
 def bigwig_means(bigwig: BigWig, windows: Windows) -> np.ndarray:
-    """Return the mean in each bin. Bins outside a chromosome are left at 0."""
+    """Return the mean in each bin. A base that is NaN, or outside a chromosome, counts as 0."""
     means = np.zeros(windows.first[-1], np.float32)
     with _open_bigwig(bigwig) as reader:
         chrom_by_key = {
@@ -61,15 +73,21 @@ def bigwig_means(bigwig: BigWig, windows: Windows) -> np.ndarray:
         file_chroms = [chrom_by_key.get(chromosome_key(name)) for name in windows.chroms]
 
         def fill(name: str, start: int, end: int, offset: int, count: int) -> None:
-            options = {"exact": True, "uncovered": 0, "fillna": 0}
-            means[offset : offset + count] = reader.values(name, start, end, bins=count, **options)
+            found = reader.values(
+                name, start, end, bins=count, exact=True, uncovered=0, fillna=None
+            )
+            if np.isnan(found).any():  # one such base makes NaN of its whole bin
+                bases = reader.values(name, start, end, fillna=0)
+                with np.errstate(invalid="ignore"):  # inf − inf, which is refused below
+                    found = bases.reshape(count, -1).mean(axis=1)
+            means[offset : offset + count] = found
 
         columns = (windows.chrom, windows.start, windows.bin_size, windows.n_bins, windows.first)
         order = np.lexsort((windows.start, windows.chrom))  # neighbours share the reader's blocks
         runs = zip(*(column[order].tolist() for column in columns), strict=True)
         for chrom, start, size, count, offset in runs:
             file_chrom = file_chroms[chrom]
-            if file_chrom is None or size <= 0:
+            if file_chrom is None or size <= 0 or file_chrom[1] > _MAX_QUERY:
                 continue
             name, length = file_chrom
             # The bins from `first` up to `last` lie wholly on the chromosome.
@@ -84,4 +102,34 @@ def bigwig_means(bigwig: BigWig, windows: Windows) -> np.ndarray:
                     left, right = max(start + i * size, 0), min(start + (i + 1) * size, length)
                     if left < right:
                         fill(name, left, right, offset + i, 1)
+
+        for number, file_chrom in enumerate(file_chroms):
+            if file_chrom is not None and file_chrom[1] > _MAX_QUERY:
+                name, length = file_chrom
+                bin_chroms, *edges = windows.bins()
+                left, right = (np.minimum(edge[bin_chroms == number], length) for edge in edges)
+                means[bin_chroms == number] = _streamed_means(reader.records(name), left, right)
+    _refuse_infinite(bigwig, windows, means)
     return means
+
+
+def _streamed_means(records: Iterator[Any], left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Average a whole chromosome's records between these edges, by their running integral."""
+    sums = np.zeros(len(left))
+    for batch in batched(records, _RECORDS_PER_BATCH, strict=False):
+        start, end, value = np.array(batch).T
+        with np.errstate(invalid="ignore"):  # inf − inf, which the caller refuses
+            after = np.cumsum(np.where(np.isnan(value), 0, value) * (end - start))
+            positions = np.column_stack([start, end]).ravel()
+            integral = np.column_stack([np.append(0, after[:-1]), after]).ravel()
+            sums += np.interp(right, positions, integral) - np.interp(left, positions, integral)
+    return sums / np.maximum(right - left, 1)
+
+
+def _refuse_infinite(bigwig: BigWig, windows: Windows, means: np.ndarray) -> None:
+    if not np.isfinite(means).all():
+        chrom, start, end = (column[np.isfinite(means).argmin()] for column in windows.bins())
+        raise InputError(
+            f"{bigwig.name}: a value in {windows.chroms[chrom]}:{start}-{end} is infinite. If the"
+            " track is a ratio or a log, make it again with a pseudocount."
+        )

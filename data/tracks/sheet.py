@@ -15,24 +15,28 @@ from ..errors import InputError
 from ..source import FileFinder, Source, expanded
 from ..tables.cells import parse_number
 from ..tables.table import read_table
+from .bigwig import MAGIC
+from .file_names import CONTROLS, TRACK_SUFFIX, guess_labels
 
-_MARK = re.compile(
-    r"(?i:(H[1234][AB]?)\.?([KRS])0*(\d+)(me[123]?|ac|ph|ub)|H2A\.?Z)"
-    r"((?:[as](?![a-z])|ac|[KRS]\d+(?:me\d?|ac|ph|ub))*)"  # as in H3R2me2a and H3K9acS10ph
-)
-_CONTROL = re.compile(r"input|control|igg|wce", re.IGNORECASE)
-_REFERENCE = re.compile(
-    f"{_CONTROL.pattern}|wt|wild.?type|ctrl|untreated|mock|vehicle", re.IGNORECASE
-)
-_RATIO = re.compile(r"over|minus|vs|ratio|(?<![a-z])fc(?![a-z])", re.IGNORECASE)
-_REPLICATE = re.compile(r"[-_. ]((rep(licate)?|r)[-_]?)?\d+$", re.IGNORECASE)
-_TRACK_SUFFIX = re.compile(
-    r"\.(bw|bigwig|bedgraph|bg|bdg|wig|bed|narrowpeak|broadpeak|bam)(\.gz)?$", re.IGNORECASE
-)
+_CONTROL = re.compile(CONTROLS, re.IGNORECASE)
+_REFERENCE = re.compile(f"{CONTROLS}|wt|wild.?type|ctrl|untreated|mock|vehicle", re.IGNORECASE)
+_TRACK_LINE = re.compile(r"track\s.*=|browser\s|(fixed|variable)Step\s|[\w.-]+\s\d+\s\d+(\s|$)")
 
 
 def is_track(path: Path) -> bool:
-    return bool(_TRACK_SUFFIX.search(path.name))
+    """Tell a track from a sample sheet, by its suffix or else by how it starts."""
+    if TRACK_SUFFIX.search(path.name):
+        return True
+    if not os.path.isfile(path):  # noqa: PTH113 - pathlib raises for a name that is too long
+        return False
+    source = Source(path)
+    try:
+        if source.head() == MAGIC:
+            return True
+        lines = (line for line in source.stream() if line.strip() and not line.startswith("#"))
+        return bool(_TRACK_LINE.match(next(lines, "")))
+    except InputError:  # which reading it as a sheet will report
+        return False
 
 
 def is_control(name: str) -> bool:
@@ -63,32 +67,8 @@ class Track:
 
 
 def guess_track(path: Path, display_name: str | None = None) -> Track:
-    """Guess the mark and the condition from a file's name. The rest of the name is the sample."""
-    stem = _TRACK_SUFFIX.sub("", path.name)
-    histone = _MARK.search(stem)
-    control = _CONTROL.search(stem)
-    # Beside a mark, "control" is a treatment, and "over_input" a ratio.
-    if control and (_RATIO.search(stem) or (histone and control[0].lower() == "control")):
-        control = None
-    rest = _MARK.sub("", stem)
-    if control:
-        rest = _CONTROL.sub("", rest)
-    sample = re.sub(r"[\W_]+", "_", rest).strip("_") or stem
-    if histone:
-        mark = _standard_mark(histone)
-    elif control:
-        mark = "Input"
-    else:
-        mark = _REPLICATE.sub("", stem)
-    return Track(Source(path, display_name), mark, sample, "Input" if control else "ChIP")
-
-
-def _standard_mark(match: re.Match[str]) -> str:
-    """Write a match of `_MARK` in the usual form, such as H3K4me1 for H3k04me1."""
-    histone, residue, position, modification, suffix = match.groups()
-    if not histone:
-        return f"H2A.Z{suffix}"
-    return f"{histone.upper()}{residue.upper()}{position}{modification.lower()}{suffix}"
+    """Make a Track of a file, with the labels that its name suggests."""
+    return Track(Source(path, display_name), *guess_labels(path.name))
 
 
 class _AnyFile:
@@ -123,9 +103,10 @@ class TrackSource(Source):
     ) -> None:
         if isinstance(value, Path):
             is_glob = glob.has_magic(str(value)) and not value.exists()
-            is_sheet = not is_glob and not is_track(value)
-            if is_sheet and finder:
+            may_be_sheet = not is_glob and not TRACK_SUFFIX.search(value.name)
+            if may_be_sheet and finder:  # before the file is looked into
                 value = finder.find(value)
+            is_sheet = may_be_sheet and not is_track(value)
             name = (finder or _ANY_FILE).display_name(value)
             if not is_sheet:
                 value = [value]

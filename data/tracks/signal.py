@@ -12,7 +12,7 @@ import numpy as np
 from ..intervals.reader import interval_blocks
 from ..intervals.windows import Windows, chromosome_key
 from ..source import Source
-from .bigwig import MAGIC, BigWig, bigwig_means, chromosome_sizes
+from .bigwig import MAGIC, NO_SIGNAL, BigWig, bigwig_means, chromosome_sizes
 from .cache import cached_array
 
 _BIG_BED = b"\xeb\xf2\x89\x87"
@@ -40,17 +40,28 @@ def is_bigwig(source: Source) -> bool:
 
 
 def extent(source: Source) -> Extent:
-    """Return how far a track reaches on each chromosome. A text track is measured once."""
+    """Return how far a track reaches on each chromosome. Raise if it is 0 everywhere."""
     if is_bigwig(source) and source.path:
         return Extent(chromosome_sizes(BigWig(source.path, source.name)), is_exact=True)
 
     def measure() -> np.ndarray:
         ends: dict[str, int] = {}
+        has_width = has_signal = False
         for block in interval_blocks(source):
+            is_wide = block.end > block.start
+            has_width |= is_wide.any()
+            has_signal |= block.value[is_wide].any()
             largest = np.zeros(len(block.chroms), np.int64)
             np.maximum.at(largest, block.chrom, block.end)
             for name, end in zip(block.chroms, largest.tolist(), strict=True):
                 ends[name] = max(end, ends.get(name, 0))
+        if not has_width:
+            raise source.error(
+                f"{NO_SIGNAL} Each row ends where it starts, as in Bismark's coverage files, which"
+                " count from 1. Give a bedGraph."
+            )
+        if not has_signal:
+            raise source.error(NO_SIGNAL)
         return np.frombuffer(json.dumps(ends).encode(), np.uint8)  # the cache holds only arrays
 
     ends_as_json = cached_array(("extent", source.checksum), measure).tobytes()

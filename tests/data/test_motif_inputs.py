@@ -167,7 +167,7 @@ def test_what_gff3_and_gtf_allow(saved, text, expected):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1\t8\t16\t.\t0\t+\n", "a gene needs a name"),
+        ("1\t8\t16\t.\t0\t+\n", "the record at 1:8-16 has no id"),
         ("1\t8\t16\tg\t0\t+\t8\t16\t0\t2\t2,3,\t0,\n", "the two lists of exon positions differ"),
     ],
 )

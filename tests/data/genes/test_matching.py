@@ -5,7 +5,7 @@ from regulens import InputError, MotifRules
 from regulens.data.genes.matching import match_genes, match_sets
 from regulens.data.sequences.fasta import read_promoters
 
-SIDES = ("list.txt", "the promoters")
+SIDES = ("data/list.txt", "the promoters")
 ONE, TWO = "ENSG00000000001", "ENSG00000000002"
 FLY = {"FBgn0260632": "dl", "FBgn0000463": "Dl", "FBgn0004647": "N"}
 

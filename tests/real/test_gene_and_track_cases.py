@@ -1,0 +1,52 @@
+"""Genes, tracks and motifs as other programs write them, each with its known answer."""
+
+import pytest
+
+from regulens import load_project
+
+
+@pytest.fixture
+def case(shared):
+    return lambda name: load_project(shared / "cases" / name / "project.toml")
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "file"),
+    [
+        ("fasta-header-decorations", "promoters", "promoters.fa"),
+        ("fasta-header-decorations", "promoters", "name_only.fa"),
+        ("fasta-header-decorations", "promoters", "biomart.fa"),
+        ("fasta-header-decorations", "promoters", "ucsc.fa"),
+        ("motif-matrices-refused", "motifs", "uneven.pfm"),
+        ("motif-matrices-refused", "motifs", "lettered.txt"),
+        ("one-unstranded-transcript", "genes", "merged.gtf"),
+        ("r-gene-list", "extra_consequents", "hits.txt"),
+        ("versioned-ids-and-symbols", "expression", "atlas.gct"),
+        ("versioned-ids-and-symbols", "expression", "by_symbol.tsv"),
+    ],
+)
+def test_the_planted_rule_is_found(case, shared, name, setting, file):
+    analysis = case(name).motif_rules
+    setattr(analysis, setting, shared / "cases" / name / file)
+    analysis.adjust_for = []  # the site is these promoters' only G and C
+    consequent = "hits.txt" if name == "r-gene-list" else "gut"
+    rules = analysis.rules
+    (rule,) = rules.loc[rules["consequent"] == consequent].itertuples()
+    assert (rule.n, rule.n_both, rule.significant) == (40, 20, True)
+
+
+def test_the_unstranded_transcript_is_counted(case):
+    notices = case("one-unstranded-transcript").motif_rules.snapshot().notices
+    assert any("1 record with no strand" in notice for notice in notices)
+
+
+def test_the_control_of_macs_is_not_averaged_in(case):
+    values = case("macs-control-averaged-in").biclusters.snapshot().locus_values.table
+    assert set(values["mean of H3K9ac"]) == {10}
+
+
+def test_every_nearest_gene_of_wormbase_is_a_live_one(case):
+    snapshot = case("wormbase-retired-cds-as-genes").biclusters.snapshot()
+    assert snapshot.tensor.loci["gene"].str.startswith("WBGene").all()
+    assert snapshot.locus_values.table.notna().all(axis=None)
+    assert any("records with no gene" in notice for notice in snapshot.notices)
