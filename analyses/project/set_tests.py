@@ -56,8 +56,8 @@ class SetTests:
         """Describe the universe of two sets, and give their counts in the order of `_COUNTS`."""
         universe = self._universe_of(name, other)
         in_set, in_other = self._members(name, universe), self._members(other, universe)
-        n_both = (in_set & in_other).sum()
-        return universe.description, len(universe.ids), in_set.sum(), in_other.sum(), n_both
+        n_set, n_other, n_both = (int(each.sum()) for each in (in_set, in_other, in_set & in_other))
+        return universe.description, len(universe.ids), n_set, n_other, n_both
 
     def enrichment(self, name: str, library: Mapping[str, Iterable[str]]) -> pd.DataFrame:
         """Test a set's overlap with each term of a library.

@@ -150,12 +150,12 @@ def find_genes(words: Iterable[Any], ids: Iterable[Any], names: Names = None) ->
 
 def names_of(ids: Iterable[Any], names: Names) -> pd.Index:
     """Return the name of each id, whatever its version. It is missing if the gene has none."""
-    ids = _as_text(ids)
+    wanted = _as_text(ids)
     names = names or {}
     named_ids = _as_text(names.keys())
-    places = _places(ids, named_ids)
+    places = _places(wanted, named_ids)
     if names and (places < 0).any():
-        places[places < 0] = _places(bare_ids(ids[places < 0]), bare_ids(named_ids))
+        places[places < 0] = _places(bare_ids(wanted[places < 0]), bare_ids(named_ids))
     return _as_text([*names.values(), None])[places]
 
 
