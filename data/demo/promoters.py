@@ -86,8 +86,11 @@ def _draw_matrices(random: np.random.Generator) -> dict[str, np.ndarray]:
                 for position_weights in weights
             ]
             matrices[MOTIFS[len(matrices)]] = np.array(counts)
-    # A second, shorter matrix for the same factor, as motif collections are full of.
-    matrices["aspen"] = (0.9 * matrices["alder"][3:] + random.integers(0, 6, 4)).astype(int)
+    # A relative of alder, as motif collections are full of. It is shorter and prefers another base
+    # at one position, or it would fit alder's sites as well as alder does.
+    relative = matrices["alder"][3:].astype(float)
+    relative[-2] = 0.2 * relative[-2] + 0.8 * np.roll(relative[-2], 2)
+    matrices["aspen"] = (0.9 * relative + random.integers(0, 6, 4)).astype(int)
     return matrices
 
 

@@ -2,11 +2,13 @@
 
 import pytest
 
+from regulens import load_project
 from regulens.analyses.core.settings import Input
 from regulens.analyses.registry import ANALYSES
 from regulens.dashboard.registry import GUIDES
 from regulens.dashboard.server.config import ServerConfig
 from regulens.dashboard.workbench.formats import format_of
+from regulens.data.demo.study import write_demo
 
 
 @pytest.fixture
@@ -64,6 +66,12 @@ def test_motif_lesson(lesson, found):
     )
     assert shuffled.rules["p_value"].min() < 0.05
     assert not shuffled.rules["significant"].any()
+
+
+@pytest.mark.parametrize("seed", [1, 2])  # the lesson's own test covers seed 0
+def test_the_planted_motif_leads_its_look_alike_with_other_seeds(tmp_path, seed):
+    findings = load_project(write_demo(tmp_path, seed)).motif_rules.findings
+    assert findings.set_index("rule").loc["alder -> neuron", "similar"] == "aspen"
 
 
 def test_mark_lesson(lesson, found):
