@@ -18,6 +18,7 @@ from .components.page import stack
 from .components.status import Status
 from .registry import GUIDES
 from .server.config import ServerConfig
+from .server.log_filters import install_log_filters
 from .workbench.analysis_view import AnalysisView
 from .workbench.save_page import SavePage
 from .workbench.screen import Screen
@@ -53,6 +54,7 @@ class Shell:
     """
 
     def __init__(self, config: ServerConfig) -> None:
+        install_log_filters()  # here, because `panel serve` has no other start-up code of ours
         self._config = config
         self._document = pn.state.curdoc
         self._workspace: Any = None  # until the tab has sent the work that it holds

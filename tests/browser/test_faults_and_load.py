@@ -72,8 +72,8 @@ def test_200_rapid_moves_end_on_the_last_value(visit, demo_url, demo):
     visitor.slider("Confidence").focus()
     for number in range(200):
         visitor.page.keyboard.press("ArrowRight" if number % 40 < 21 else "ArrowLeft")
-    demo.motif_rules.min_confidence = 0.3
-    expect(visitor.page).to_have_url(re.compile(r"min_confidence=0.3$"))
+    demo.motif_rules.min_confidence = 0.1
+    expect(visitor.page).to_have_url(re.compile(r"min_confidence=0.1$"))
     expect(visitor.funnel).to_have_text(demo.motif_rules.funnel)
     visitor.tab("Mined rules")
     expect(visitor.cells("rule")).to_have_text(demo.motif_rules.rules["rule"][:8].tolist())
