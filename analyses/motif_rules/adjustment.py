@@ -35,9 +35,15 @@ class Adjustment:
     """An Adjustment holds the strata of every cell type of a study."""
 
     cells: np.ndarray  # cell type × gene: twice the stratum, plus 1 if the gene is expressed
-    lengths: np.ndarray  # for each cell type, how many bases next to the SoT its tests look at
+    lengths: np.ndarray  # for each cell type, the length that its tests cut the sequences to
+    gene_lengths: np.ndarray  # all 1 if the sequences are not known
     held_equal: tuple[str, ...]  # those of `CONFOUNDERS` that apply to this study
     notices: tuple[str, ...] = ()
+
+    def crowding(self, column: int) -> np.ndarray:
+        """Return how many times shorter each gene's tested sequence is than the longest."""
+        lengths = np.clip(self.gene_lengths, 1, self.lengths[column])
+        return lengths.max() / lengths
 
 
 def wanted_confounders(adjust_for: Sequence[str], test: str) -> frozenset[str]:
@@ -77,7 +83,8 @@ def build_adjustment(
             f" {counted(len(copies), 'gene')} ({examples(copies)}). Counts and lists keep them."
         )
     notices += _overlap_notices(study, lengths, kept)
-    return Adjustment(cells, np.array(lengths), held_equal, tuple(notices))
+    gene_lengths = np.ones(len(study.genes), int) if composition is None else composition.length
+    return Adjustment(cells, np.array(lengths), gene_lengths, held_equal, tuple(notices))
 
 
 def _applicable(

@@ -10,6 +10,7 @@ from ..rules.hypotheses import RuleAnalysis
 from . import tables as results
 from .adjustment import CONFOUNDERS
 from .carriers import MAX_MOTIFS
+from .grammar import GRAMMAR
 from .stages import MotifRulesSnapshot
 
 MAST_BACKGROUND = [0.274262, 0.22521, 0.22521, 0.274262]
@@ -56,6 +57,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
             "overlaps": "mast",
             "max_similarity": 0.6,
             "adjust_for": [],
+            "grammar": [],
             "test": "chi_square",
             "fdr_family": "mined",
             "prune": "none",
@@ -116,6 +118,12 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
         objects=["longer", "none"],
         label="Hide rules",
         doc="`longer` hides a rule with a motif or an order that adds nothing; `none` shows all.",
+    )
+    grammar = param.ListSelector(
+        list(GRAMMAR),
+        objects=list(GRAMMAR),
+        label="Also mine",
+        doc="The gap between two motifs, two or three copies of one, and a motif's strand.",
     )
     adjust_for = param.ListSelector(
         list(CONFOUNDERS),

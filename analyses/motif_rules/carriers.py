@@ -35,6 +35,7 @@ class Carriers(NamedTuple):
     """Carriers holds the genes with each motif. A *place* is one motif in one gene that has it."""
 
     n_genes: int
+    is_oriented: bool  # peaks are not, so the order of two motifs in one means nothing
     has_site: np.ndarray  # motif × word
     first_place: np.ndarray  # motif × word, and one more column for the end of the motif's places
     gene: np.ndarray  # by place
@@ -43,6 +44,7 @@ class Carriers(NamedTuple):
     first_site: np.ndarray  # by place, and one more, into `start` and `end`
     start: np.ndarray
     end: np.ndarray
+    strand: np.ndarray
 
     @property
     def n_carriers(self) -> np.ndarray:
@@ -55,24 +57,27 @@ class Carriers(NamedTuple):
 
 
 def find_carriers(index: SiteIndex, window: Window | None, length: int = WHOLE) -> Carriers:
-    """Count only the sites that start in the window, and end within `length` bases of the SoT."""
+    """Count only the sites in the window that are left when sequences are cut to `length`."""
     near, far = window or (0, 2 * MAX_DISTANCE)
     has_site = np.zeros((len(index.bounds) - 1, -(-index.n_genes // 64)), np.uint64)
     first_place = np.zeros((len(has_site), has_site.shape[1] + 1), np.int32)
     columns = [np.empty(len(index.start) + 1, np.int32) for _ in range(6)]
-    carriers = Carriers(index.n_genes, has_site, first_place, *columns)
+    strand = np.empty(len(index.start), np.int8)
+    carriers = Carriers(index.n_genes, index.is_oriented, has_site, first_place, *columns, strand)
     _fill(carriers, index, near, far, length)
     return carriers
 
 
 @kernel
 def _fill(carriers: Carriers, index: SiteIndex, near: int, far: int, length: int) -> None:
-    _, has_site, first_place, gene, nearest_end, farthest_start, first_site, start, end = carriers
+    has_site, first_place, gene, nearest_end, farthest_start, first_site, start, end = carriers[
+        2:10
+    ]
     n_places = n_sites = 0
     for motif in range(len(has_site)):
         first_place[motif, 0], last_gene = n_places, -1
         for site in range(index.bounds[motif], index.bounds[motif + 1]):
-            if not near <= index.start[site] <= far or index.end[site] > length:
+            if not near <= index.distance[site] <= far or index.extent[site] > length:
                 continue
             if index.gene[site] != last_gene:
                 last_gene = index.gene[site]
@@ -83,6 +88,7 @@ def _fill(carriers: Carriers, index: SiteIndex, near: int, far: int, length: int
             nearest_end[n_places - 1] = min(nearest_end[n_places - 1], index.end[site])
             farthest_start[n_places - 1] = start[n_sites] = index.start[site]
             end[n_sites] = index.end[site]
+            carriers.strand[n_sites] = index.strand[site]
             n_sites += 1
         for word in range(has_site.shape[1]):
             n_in_word = popcount(has_site[motif, word])
@@ -96,13 +102,14 @@ def list_fitting(carriers: Carriers, motifs: np.ndarray, ordered: bool, genes: n
 
     `motifs` is padded with `NO_MOTIF`. If `ordered`, the one farthest from the SoT comes first.
     """
-    _, has_site, first_place, _, nearest_end, farthest_start, first_site, start, end = carriers
+    has_site, first_place, _, nearest_end, farthest_start, first_site, start, end = carriers[2:10]
     size = 1
     while size < MAX_MOTIFS and motifs[size] != NO_MOTIF:
         size += 1
     if size == 2:
         return _list_fitting_pair(carriers, motifs[0], motifs[1], ordered, genes)
-    last_order = _FIRST_ORDER[size] + 1 if ordered else _FIRST_ORDER[size + 1]
+    is_one_order = ordered or motifs[0] == motifs[1]  # all orders of copies are the same
+    last_order = _FIRST_ORDER[size] + 1 if is_one_order else _FIRST_ORDER[size + 1]
     places = np.empty(MAX_MOTIFS, np.uint64)
     count: Any = 0
     for word in range(has_site.shape[1]):
@@ -168,7 +175,7 @@ def has_site_apart(
     is_apart = np.ones(len(genes), np.bool_)
     for row, gene in enumerate(genes):
         if applies[gene]:
-            own, rival = _place(carriers, motif, gene), _place(carriers, other, gene)
+            own, rival = place_of(carriers, motif, gene), place_of(carriers, other, gene)
             is_apart[row] = False
             for site in range(first_site[own], first_site[own + 1]):
                 is_free = True
@@ -179,7 +186,7 @@ def has_site_apart(
 
 
 @kernel(inline="always")
-def _place(carriers: Carriers, motif: int, gene: int) -> int:
+def place_of(carriers: Carriers, motif: int, gene: int) -> int:
     earlier = (uint64(1) << uint64(gene & 63)) - uint64(1)
     return carriers.first_place[motif, gene >> 6] + popcount(
         carriers.has_site[motif, gene >> 6] & earlier

@@ -4,7 +4,7 @@ By default each kind of rule is a family of its own. Pairs outnumber single moti
 and would otherwise bury them; and the passengers of one strong motif would let chance rules in.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,11 +13,11 @@ import pandas as pd
 
 from ..numerics.stats import Family, from_log
 from .library import Library
-from .mining import Kind, Mined
+from .mined import COPIES, N_FORMS, ORDERED, TOGETHER, Kind, Mined, kind_number
 from .rule import Rule
 from .study import Study
 
-_POOLED: Kind = (0, False)  # stands for all kinds together
+_POOLED: Kind = (0, TOGETHER)  # stands for all kinds together
 
 
 class Sliders(NamedTuple):
@@ -39,53 +39,64 @@ class Families:
     """Families holds the tests that are corrected together, by the kind of rule."""
 
     by_kind: dict[Kind, Family]
+    arranged: dict[Hashable, Kind]  # the mined rules with a gap or a strand, by their identity
 
-    def key(self, kind: Kind) -> Kind:
-        """Name the family of a kind. A rule that is longer than any mined joins the longest."""
+    def kind_of(self, rule: Rule) -> Kind:
+        """Name a typed rule's family. If its kind is not mined, it joins the nearest that is."""
+        if rule.identity in self.arranged:
+            return self.arranged[rule.identity]
         if _POOLED in self.by_kind:
             return _POOLED
-        size, ordered = kind
-        size = min(size, max(self.by_kind)[0])
-        return size, ordered and size > 1
+        size = len(rule.motifs)
+        if len(set(rule.motifs)) == 1 and not rule.is_ordered and (size, COPIES) in self.by_kind:
+            return size, COPIES
+        size = min(size, max(size for size, form in self.by_kind if form == TOGETHER))
+        has_ordered = self.by_kind[size, ORDERED].size > 0
+        return size, ORDERED if rule.is_ordered and has_ordered else TOGETHER
 
     def of_kind(self, kind: Kind) -> Family:
-        return self.by_kind[self.key(kind)]
+        return self.by_kind[kind if kind in self.by_kind else _POOLED]
 
-    def q(self, sizes: np.ndarray, ordered: np.ndarray, p_values: np.ndarray) -> np.ndarray:
-        """Return the q of each p in the family of its kind. NaN stays NaN."""
+    def q(self, kinds: np.ndarray, p_values: np.ndarray) -> np.ndarray:
+        """Return the q of each p in the family of its kind, given by number. NaN stays NaN."""
         q_values = np.full(len(p_values), np.nan)
-        kinds = 2 * sizes + ordered
-        for kind in np.flatnonzero(np.bincount(kinds)).tolist():
-            rows = np.flatnonzero((kinds == kind) & ~np.isnan(p_values))
-            q_values[rows] = self.of_kind((kind // 2, bool(kind % 2))).q(p_values[rows])
+        for number in np.flatnonzero(np.bincount(kinds)).tolist():
+            rows = np.flatnonzero((kinds == number) & ~np.isnan(p_values))
+            q_values[rows] = self.of_kind(divmod(number, N_FORMS)).q(p_values[rows])
         return q_values
 
     def q_of_rules(self, rules: Sequence[Rule], p_values: pd.Series) -> np.ndarray:
-        sizes, ordered = np.array([rule.kind for rule in rules], int).reshape(-1, 2).T
-        return self.q(sizes, ordered, p_values.to_numpy())
+        kinds = np.array([kind_number(self.kind_of(rule)) for rule in rules], int)
+        return self.q(kinds, p_values.to_numpy())
 
-    def joined_by(self, tests: Sequence[tuple[Kind, float]]) -> "Families":
-        """Return the families with these further tests, each a kind and a p, in them."""
-        return Families(
-            {
-                key: family.joined_by([p for kind, p in tests if self.key(kind) == key])
-                for key, family in self.by_kind.items()
-            }
-        )
+    def joined_by(self, tests: Sequence[tuple[Rule, float]]) -> "Families":
+        """Return the families with these further rules, each with its p, in them."""
+        kinds = [self.kind_of(rule) for rule, _ in tests]
+        by_kind = {
+            key: family.joined_by(
+                [p for kind, (_, p) in zip(kinds, tests, strict=True) if kind == key]
+            )
+            for key, family in self.by_kind.items()
+        }
+        return Families(by_kind, self.arranged)
 
 
 def families_of(mined: Mined, log_p: np.ndarray, fdr_family: str) -> Families:
     """Make the families of one p of the mined tests, which is NaN where it does not apply."""
     tests, p_values = mined.tests, from_log(log_p)
-    applies = ~np.isnan(log_p)
+    arranged = {
+        rule.identity: divmod(int(tests.kinds[row]), N_FORMS) for row, rule in mined.arranged()
+    }
+    # Most arranged rules are counted without being measured, so they stay families of their own.
+    is_pooled = {kind: fdr_family != "tested" and kind[1] <= ORDERED for kind in mined.n_tests}
+    applies, by_kind = ~np.isnan(log_p), {}
     if fdr_family != "tested":
-        return Families({_POOLED: Family.of(p_values[applies])})
-    applies &= mined.is_ranked
-    by_kind = {}
-    for (size, ordered), n_tests in mined.n_tests.items():
-        ranked = p_values[applies & (tests.sizes == size) & (tests.ordered == ordered)]
-        by_kind[size, ordered] = Family.of(ranked, untested=n_tests - len(ranked))
-    return Families(by_kind)
+        by_kind[_POOLED] = Family.of(p_values[applies & (tests.form <= ORDERED)])
+    for kind, n_tests in mined.n_tests.items():
+        if not is_pooled[kind]:
+            ranked = p_values[applies & mined.is_ranked & (tests.kinds == kind_number(kind))]
+            by_kind[kind] = Family.of(ranked, untested=n_tests - len(ranked))
+    return Families(by_kind, arranged)
 
 
 def mined_families(mined: Mined, fdr_family: str, sliders: Sliders | None) -> Families:
@@ -99,25 +110,31 @@ def mined_families(mined: Mined, fdr_family: str, sliders: Sliders | None) -> Fa
     return families_of(mined, log_p, fdr_family)
 
 
-class AddedQ(NamedTuple):
-    """These are the q of each mined test's `p_added` and `p_order`, or NaN where it has none."""
+class FurtherQ(NamedTuple):
+    """These are the q of each mined test's `p_added`, `p_order` and `p_layout`, or NaN."""
 
     added: np.ndarray
     order: np.ndarray
+    layout: np.ndarray
+    worst: np.ndarray  # the largest of those, or 0
 
 
-def added_q_values(mined: Mined, fdr_family: str) -> AddedQ:
-    tests = mined.tests
-    return AddedQ(
-        *(
-            families_of(mined, log_p, fdr_family).q(tests.sizes, tests.ordered, from_log(log_p))
-            for log_p in (tests.log_p_added, tests.log_p_order)
-        )
-    )
+def further_q_values(mined: Mined, fdr_family: str) -> FurtherQ:
+    q_values = [
+        families_of(mined, log_p, fdr_family).q(mined.tests.kinds, from_log(log_p))
+        for log_p in mined.tests.further_log_p
+    ]
+    added, order, layout = q_values
+    return FurtherQ(added, order, layout, np.fmax.reduce(q_values, initial=0))
+
+
+def q_of_mined_gaps(mined: Mined, further_q: FurtherQ) -> dict[Hashable, float]:
+    """Return the q of each mined gap or strand, by its rule's identity."""
+    return {rule.identity: float(further_q.layout[row]) for row, rule in mined.arranged()}
 
 
 def q_values(mined: Mined, families: Families) -> np.ndarray:
-    return families.q(mined.tests.sizes, mined.tests.ordered, from_log(mined.tests.log_p))
+    return families.q(mined.tests.kinds, from_log(mined.tests.log_p))
 
 
 @dataclass(frozen=True)
@@ -128,6 +145,7 @@ class Correction:
     library: Library
     consequents: list[str]
     max_motifs: int
+    copies: list[int]  # the numbers of copies of a motif that are mined
     min_count: int
     sliders: Sliders | None  # set if only the rules that pass them are members
 
@@ -139,7 +157,7 @@ class Correction:
                 measures["n_both"], measures["confidence"], measures["lift"]
             )
         added = {
-            rule.identity: (rule.kind, p)
+            rule.identity: (rule, p)
             for rule, p, is_large in zip(rules, measures["p_value"], is_member, strict=True)
             if not (is_large and self._has_mined_form(rule))
         }
@@ -147,10 +165,13 @@ class Correction:
 
     def _has_mined_form(self, rule: Rule) -> bool:
         rows = {self.library.rows.get(motif) for motif in rule.motifs}
+        if rule.identity in self.families.arranged:
+            return True
+        are_copies = len(rows) == 1 and not rule.is_ordered and len(rule.motifs) in self.copies
         return (
             rule.is_minable()
             and rule.cell_type in self.consequents
-            and len(rows) == len(rule.motifs) <= self.max_motifs
+            and (are_copies or len(rows) == len(rule.motifs) <= self.max_motifs)
             and not any(row is None or self.library.dropped[row] for row in rows)
         )
 
@@ -159,11 +180,13 @@ def correction(
     families: Families,
     library: Library,
     study: Study,
-    max_motifs: int,
-    min_count: int,
+    mined: Mined,
     sliders: Sliders | None,
 ) -> Correction:
-    return Correction(families, library, study.consequents, max_motifs, min_count, sliders)
+    max_motifs = max(size for size, form in mined.n_tests if form == TOGETHER)
+    copies = [size for size, form in mined.n_tests if form == COPIES]
+    consequents = study.consequents
+    return Correction(families, library, consequents, max_motifs, copies, mined.min_count, sliders)
 
 
 def family_sliders(fdr_family: str, sliders: Sliders) -> Sliders | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..rules.text import as_text
-from .corrections import AddedQ
+from .corrections import FurtherQ
 from .folding import NO_ROW, Folded
 from .listing import Listed
 
@@ -22,7 +22,7 @@ class Membership(NamedTuple):
 
 
 def assign_findings(
-    measures: pd.DataFrame, listed: Listed, folded: Folded, added_q: AddedQ, fdr: float
+    measures: pd.DataFrame, listed: Listed, folded: Folded, further_q: FurtherQ, fdr: float
 ) -> Membership:
     """Group the significant rules. A finding that fails at this FDR joins its parent."""
     rows = np.flatnonzero(
@@ -33,7 +33,7 @@ def assign_findings(
     while (fails := (folded.q_given[lead] > fdr) & (folded.parent[lead] != NO_ROW)).any():
         lead = np.where(fails, folded.parent[lead], lead)
     # Where nothing is pruned, a rule with a needless motif or order still does not lead.
-    may_lead = np.flatnonzero(~(added_q.added[tests] > fdr) & ~(added_q.order[tests] > fdr))
+    may_lead = np.flatnonzero(further_q.worst[tests] <= fdr)
     precedence = np.where(lead == folded.lead[tests], folded.precedence[tests], 2)
     may_lead = may_lead[np.argsort(precedence[may_lead], kind="stable")]
     first = np.sort(may_lead[np.unique(lead[may_lead], return_index=True)[1]])

@@ -8,7 +8,8 @@ rules are then taken from the strongest down, and one opens a finding only if al
 - It is significant without the sites of the stronger findings, among genes that are alike in those.
 
 Ordered rules come after the others, since a motif that lies near the SoT has every other one
-upstream of it. One that is nearly as strong as its finding without the order speaks for it.
+upstream of it. Gaps and strands come last. Such a rule speaks for its finding if it is nearly as
+strong as the plain one. A gap that is weaker may be a finding of its own.
 """
 
 import math
@@ -32,12 +33,12 @@ from ..numerics.stratified import (
     stratified_test,
     table_of,
 )
-from .adjustment import Adjustment
 from .carriers import NO_MOTIF, Carriers, fitting_genes, has_site_apart
-from .corrections import AddedQ, Families
+from .corrections import Families, FurtherQ
 from .library import Library
-from .mining import Kind, Mined, Tests
-from .study import Study
+from .mined import N_FORMS, ORDERED, SPACED, TOGETHER, Kind, Mined, kind_number
+from .rule import Rule
+from .typed import Evaluator
 
 NO_ROW = -1
 # Rules are folded once, at these levels in turn, so that the FDR slider has only to filter them.
@@ -69,32 +70,31 @@ def folding_level(fdr: float) -> float:
 def fold(
     mined: Mined,
     families: Families,
-    added_q: AddedQ,
+    further_q: FurtherQ,
     carriers: dict[int, Carriers],
-    adjustment: Adjustment,
-    study: Study,
+    evaluator: Evaluator,
     library: Library,
     alike: np.ndarray,
     level: float,
 ) -> Folded:
     """Give a finding to every rule that can be significant at an FDR up to `level`."""
-    tests = mined.tests
-    q_value = families.q(tests.sizes, tests.ordered, from_log(tests.log_p))
+    tests, study, adjustment = mined.tests, evaluator.study, evaluator.adjustment
+    q_value = families.q(tests.kinds, from_log(tests.log_p))
     rows = np.flatnonzero((q_value <= level) & (tests.n_both >= mined.min_count))
     # A rule's turn is the first level at which it is listed. If it is pruned at all, that is inf.
     levels = np.array([*_LEVELS, level, np.inf])
-    worst_q = np.fmax(q_value, np.fmax(added_q.added, added_q.order))
+    worst_q = np.maximum(q_value, further_q.worst)
     turns = levels[levels.searchsorted(worst_q[rows])]
-    order = np.lexsort((tests.ordered[rows], turns, tests.column[rows]))
+    order = np.lexsort((np.maximum(tests.form[rows], ORDERED - 1), turns, tests.column[rows]))
     rows, turns = rows[order], turns[order]
     log_p_alone = np.zeros((len(study.mined), len(library.ids)))
-    is_single = tests.sizes == 1
+    is_single = tests.kinds == kind_number((1, TOGETHER))
     log_p_alone[tests.column[is_single], tests.motifs[is_single, 0]] = tests.log_p[is_single]
 
     lead, precedence, parent, reading = np.full((4, len(q_value)), NO_ROW)
     p_given, q_given = np.full((2, len(q_value)), np.nan)
     folded = Folded(lead, precedence, parent, p_given, q_given, reading, [])
-    readings: dict[tuple[Groups, bool], int] = {}
+    readings: dict[tuple[Groups, bool] | str, int] = {}
 
     @cache
     def largest_p(kind: Kind, level: float) -> float:
@@ -103,15 +103,22 @@ def fold(
     for column in tracked(np.unique(tests.column[rows]).tolist(), None):
         is_own = tests.column[rows] == column
         own, cell_type = rows[is_own], study.mined[column]
-        cells, length = adjustment.cells[cell_type], int(adjustment.lengths[cell_type])
+        own_carriers = carriers[int(adjustment.lengths[cell_type])]
         group_of = _group_motifs(tests.motifs[own], log_p_alone[column], alike)
-        folder = _Folder(tests, largest_p, cells, carriers[length], group_of, folded)
-        each = group_of[tests.motifs[own]], tests.sizes[own], tests.ordered[own], turns[is_own], own
-        for padded, size, ordered, turn, row in zip(*(a.tolist() for a in each), strict=True):
+        cells = adjustment.cells[cell_type]
+        folder = _Folder(mined, evaluator, largest_p, cells, own_carriers, group_of, folded)
+        each = group_of[tests.motifs[own]], tests.sizes[own], tests.form[own], turns[is_own], own
+        for padded, size, form, turn, row in zip(*(a.tolist() for a in each), strict=True):
             groups = tuple(padded[:size])
-            reading[row] = readings.setdefault((groups, ordered), len(readings))
-            lead[row], precedence[row] = folder.place(row, frozenset(groups), turn)
-    folded.readings.extend(_reading(*key, library.labels) for key in readings)
+            key = (groups, form == ORDERED)
+            if form > ORDERED:
+                key = _arranged_reading(
+                    mined.arranged_rules[tests.arranged_rule[row]], groups, library
+                )
+            reading[row] = readings.setdefault(key, len(readings))
+            lead[row], precedence[row] = folder.place(row, form, frozenset(groups), turn)
+    for key in readings:
+        folded.readings.append(key if isinstance(key, str) else _reading(*key, library.labels))
     _correct_leads(folded, mined)
     return folded
 
@@ -119,9 +126,8 @@ def fold(
 def _correct_leads(folded: Folded, mined: Mined) -> None:
     """Fill in `q_given`. Only leads are ranked, since look-alikes would lend rank to chance."""
     leads = np.flatnonzero(~np.isnan(folded.p_given))
-    sizes, ordered = mined.tests.sizes[leads], mined.tests.ordered[leads]
     for kind, n_tests in mined.n_tests.items():
-        rows = leads[(sizes == kind[0]) & (ordered == kind[1])]
+        rows = leads[mined.tests.kinds[leads] == kind_number(kind)]
         p_given = folded.p_given[rows]
         folded.q_given[rows] = Family.of(p_given, untested=n_tests - len(rows)).q(p_given)
 
@@ -148,48 +154,66 @@ def _reading(groups: Groups, ordered: bool, labels: Sequence[str]) -> str:
     return " & ".join(sorted(words))
 
 
+def _arranged_reading(rule: Rule, groups: Groups, library: Library) -> str:
+    """Write an arranged rule's antecedent, unless its motifs stand for others.
+
+    A look-alike may be shifted or reversed, so the gap and strands would not hold for those.
+    """
+    if [library.labels[group] for group in groups] == rule.motifs:
+        return rule.antecedent
+    return f"{_reading(groups, False, library.labels)}, at a set distance"
+
+
 class _Folder:
     """A _Folder takes the rules of one cell type in turn, and writes its leads into `folded`."""
 
     def __init__(
         self,
-        tests: Tests,
+        mined: Mined,
+        evaluator: Evaluator,
         largest_p: Callable[[Kind, float], float],
         cells: np.ndarray,
         carriers: Carriers,
         group_of: np.ndarray,
         folded: Folded,
     ) -> None:
-        self._tests, self._largest_p, self._folded = tests, largest_p, folded
+        self._arranged_rules, self._evaluator = mined.arranged_rules, evaluator
+        self._tests, self._largest_p, self._folded = mined.tests, largest_p, folded
         self._cells, self._carriers, self._group_of = cells, carriers, group_of
         self._lead_of_groups: dict[frozenset[int], int] = {}
+        self._lead_of_spaced: dict[frozenset[int], int] = {}
         self._groups_of_lead: dict[int, frozenset[int]] = {}
         self._first_lead_with: dict[int, int] = {}  # by group
         self._leads: list[int] = []
         self._fits = np.zeros((len(cells), 0), np.uint8)  # gene × lead
         self._effects = np.zeros((len(cells), 0), np.float32)  # what a lead adds to a gene's chance
 
-    def place(self, row: int, groups: frozenset[int], level: float) -> tuple[int, int]:
+    def place(self, row: int, form: int, groups: frozenset[int], level: float) -> tuple[int, int]:
         """Return the lead of this rule's finding, which may be itself, and its precedence there."""
-        if groups not in self._lead_of_groups:
-            self._lead_of_groups[groups] = self._judge(row, groups, level)
-        lead, tests = self._lead_of_groups[groups], self._tests
-        if self._groups_of_lead.get(lead) != groups:
-            return lead, 2
-        if not tests.ordered[row] or row == lead:
-            return lead, 1
-        adds_order = len(groups) > 1 and tests.log_p[row] <= _NEARLY * tests.log_p[lead]
-        return lead, 0 if adds_order else 2
+        lead, log_p = self._lead_of_groups.get(groups, NO_ROW), self._tests.log_p
+        has_own_finding = self._groups_of_lead.get(lead) == groups
+        is_refinement = form > ORDERED or (form == ORDERED and len(groups) > 1)
+        if has_own_finding and is_refinement and log_p[row] <= _NEARLY * log_p[lead]:
+            return lead, 0
+        known = self._lead_of_spaced if form == SPACED else self._lead_of_groups
+        if groups not in known:
+            known[groups] = self._judge(row, groups, level)
+        lead = known[groups]
+        shares_motif = not groups.isdisjoint(self._groups_of_lead.get(lead, ()))
+        if form == SPACED and shares_motif and log_p[row] <= _NEARLY * log_p[lead]:
+            return lead, 0
+        is_plain_twin = has_own_finding and form < ORDERED
+        return lead, 1 if lead == row or is_plain_twin else 2
 
     def _judge(self, row: int, groups: frozenset[int], level: float) -> int:
         sharing = [self._first_lead_with[group] for group in groups & self._first_lead_with.keys()]
         if math.isinf(level):
             return min(sharing, default=NO_ROW)
         tests = self._tests
-        largest_p = self._largest_p((int(tests.sizes[row]), bool(tests.ordered[row])), level)
+        largest_p = self._largest_p(divmod(int(tests.kinds[row]), N_FORMS), level)
         if sharing and len(groups) > 1 and not self._is_more_than_its_parts(row, largest_p):
             return min(sharing)
-        genes = fitting_genes(self._carriers, tests.motifs[row], tests.ordered[row])
+        genes = self._fitting_genes(row)
         log_p, parent = self._test_given_leads(row, genes)
         p_given = from_log(max(log_p, tests.log_p[row]))
         if parent != NO_ROW and p_given > largest_p:
@@ -200,11 +224,18 @@ class _Folder:
         self._first_lead_with = dict.fromkeys(groups, row) | self._first_lead_with
         return row
 
+    def _fitting_genes(self, row: int) -> np.ndarray:
+        tests = self._tests
+        if tests.form[row] <= ORDERED:
+            return fitting_genes(self._carriers, tests.motifs[row], tests.form[row] == ORDERED)
+        rule = self._arranged_rules[tests.arranged_rule[row]]
+        return np.flatnonzero(self._evaluator.test_matcher(rule).genes(rule)).astype(np.int32)
+
     def _motifs(self, row: int) -> list[int]:
         return self._tests.motifs[row, : self._tests.sizes[row]].tolist()
 
     def _is_more_than_its_parts(self, row: int, largest_p: float) -> bool:
-        if self._p_together(row) <= largest_p:
+        if self._tests.form[row] == SPACED or self._p_together(row) <= largest_p:
             return True
         log_p_order = self._tests.log_p_order[row]  # NaN without an order
         return log_p_order <= math.log(largest_p) and self._p_order_anywhere(row) <= largest_p

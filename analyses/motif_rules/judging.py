@@ -1,6 +1,6 @@
 """This module judges the rules that were not mined: hypotheses, and windows that were searched."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,13 +59,23 @@ def q_if_pinned(
     return _with_q(measured, whole_families(correction, pinned, measured))
 
 
-def search_evidence(evaluator: Evaluator, search: Searcher, rule: Rule) -> tuple[float, float]:
-    """Return `p_search` and `p_held_out`. Of several ranges, the least convincing one counts."""
-    found = [search(rule.with_range(bound, None), bound) for bound in evaluator.bounds(rule)]
+def search_evidence(
+    evaluator: Evaluator, search: Searcher, mined_gaps: dict[Hashable, float], rule: Rule
+) -> tuple[float, float]:
+    """Return `p_search` and `p_held_out`. Of several ranges, the least convincing one counts.
+
+    A gap that was mined has been corrected for that finer search, and takes its q from there.
+    """
+    bounds, p_search = evaluator.bounds(rule), []
+    if rule.identity in mined_gaps and rule.bounds:
+        bounds = [bound for bound in bounds if not bound.is_gap]
+        p_search.append(mined_gaps[rule.identity])
+    found = [search(rule.with_range(bound, None), bound) for bound in bounds]
     if not found:
-        return np.nan, np.nan
+        return max(p_search, default=np.nan), np.nan
     log_p = evaluator.log_p(rule)
-    return max(s.p_search(log_p) for s in found), float(np.max([s.p_held_out for s in found]))
+    p_search += [each.p_search(log_p) for each in found]
+    return max(p_search), float(np.max([each.p_held_out for each in found]))
 
 
 def hypotheses_table(
@@ -112,7 +122,9 @@ def windows_table(
     as_in_paper: bool,
 ) -> pd.DataFrame:
     """Search the best single motif of each finding, and each hypothesis that is one motif."""
-    singles = rules.loc[(rules["finding"] != "") & rules["p_added"].isna()]
+    singles = rules.loc[
+        (rules["finding"] != "") & rules["p_added"].isna() & rules["p_layout"].isna()
+    ]
     singles = singles.drop_duplicates("finding")["rule"]
     unbounded = [rule for rule in pinned.rules if not rule.links and not rule.bounds]
     originals = list(dict.fromkeys([*map(parse, singles), *unbounded]))
@@ -125,7 +137,7 @@ def windows_table(
     p_search = np.array([each.p_search() for each in searches.values()])
     q_search = benjamini_hochberg(p_search)
     starts, ends = np.array(windows, int).reshape(-1, 2).T
-    return table.drop(columns=["p_added", "p_order"]).assign(
+    return table.drop(columns=["p_added", "p_order", "p_layout"]).assign(
         original=list(map(str, originals)),
         p_original=measure_hypotheses(evaluator, originals).table["p_value"].to_numpy(),
         window_start=starts,

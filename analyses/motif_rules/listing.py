@@ -11,9 +11,9 @@ from ..numerics.stats import from_log
 from ..rules.measures import threshold_advice
 from ..rules.text import as_text, joined, quote
 from .carriers import WHOLE, Carriers
-from .corrections import AddedQ, Sliders
+from .corrections import FurtherQ, Sliders
 from .library import Library
-from .mining import Mined
+from .mined import NOT_ARRANGED, ORDERED, Mined
 from .study import Study
 
 
@@ -26,14 +26,14 @@ class Listed(NamedTuple):
 
 
 def list_rules(
-    mined: Mined, q_value: np.ndarray, added_q: AddedQ, sliders: Sliders, prune: str, fdr: float
+    mined: Mined, q_value: np.ndarray, further_q: FurtherQ, sliders: Sliders, prune: str, fdr: float
 ) -> Listed:
-    """Apply the sliders, and hide a rule whose further motif or whose order adds nothing."""
+    """Apply the sliders, and hide a rule whose further motif, order or layout adds nothing."""
     counts = mined.counts
     passes = sliders.passed_by(counts.n_both, counts.confidence, counts.lift)
     is_kept = np.ones(len(passes), dtype=bool)
     if prune != "none":
-        is_kept = ~(added_q.added > fdr) & ~(added_q.order > fdr)
+        is_kept = further_q.worst <= fdr
     lost = counts[np.flatnonzero(is_kept & ~passes & (q_value <= fdr))]
     hidden_by = {
         "support": int((lost.n_both < sliders.min_count).sum()),
@@ -47,7 +47,7 @@ def measures_table(
     mined: Mined,
     listed: Listed,
     q_value: np.ndarray,
-    added_q: AddedQ,
+    further_q: FurtherQ,
     study: Study,
     library: Library,
     fdr: float,
@@ -56,7 +56,11 @@ def measures_table(
     rows = listed.shown
     tests, counts = mined.tests.take(rows), mined.counts[rows]
     names = list(map(quote, library.labels))
-    antecedents = joined(names, tests.motifs, " & ", " > ", which=tests.ordered)
+    antecedents = joined(names, tests.motifs, " & ", " > ", which=tests.form == ORDERED)
+    is_arranged = tests.arranged_rule != NOT_ARRANGED
+    if is_arranged.any():
+        arranged = as_text([rule.antecedent for rule in mined.arranged_rules])
+        antecedents[is_arranged] = arranged[tests.arranged_rule[is_arranged]]
     consequents = as_text(list(map(quote, study.consequents)))
     return pd.DataFrame(
         counts.columns(antecedents, consequents[tests.column])
@@ -68,9 +72,11 @@ def measures_table(
             "log10_p": tests.log_p / math.log(10),
             "p_unadjusted": from_log(mined.log_p_unadjusted[rows]),
             "p_added": from_log(tests.log_p_added),
-            "q_added": added_q.added[rows],
+            "q_added": further_q.added[rows],
             "p_order": from_log(tests.log_p_order),
-            "q_order": added_q.order[rows],
+            "q_order": further_q.order[rows],
+            "p_layout": from_log(tests.log_p_layout),
+            "q_layout": further_q.layout[rows],
             "significant": q_value[rows] <= fdr,
         },
         copy=False,
@@ -82,14 +88,16 @@ def rule_motifs(mined: Mined, listed: Listed) -> np.ndarray:
     return mined.tests.motifs[listed.shown]
 
 
-def funnel(mined: Mined, listed: Listed, rules: pd.DataFrame, findings: pd.DataFrame) -> str:
+def funnel(
+    mined: Mined, listed: Listed, rules: pd.DataFrame, findings: pd.DataFrame, noun: str
+) -> str:
     """Say how many genes, tests, rules and findings there are, and what each slider hides."""
     significant = f"{rules['significant'].sum():,} significant"
     hidden = [f"{slider} hides {count:,}" for slider, count in listed.hidden_by.items() if count]
     if hidden:
         significant += f" ({', '.join(hidden)})"
     steps = [
-        counted(mined.counts.n, "gene"),
+        counted(mined.counts.n, noun),
         counted(sum(mined.n_tests.values()), "test"),
         counted(len(rules), "rule"),
         significant,

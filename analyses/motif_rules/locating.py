@@ -138,7 +138,7 @@ def log_combined_p(scanner: Scanner, study: Study) -> np.ndarray:
 
 
 def index_study(sites: Sites, study: Study, library: Library) -> SiteIndex:
-    return index_sites(sites, study.genes, len(library.ids))
+    return index_sites(sites, study.genes, len(library.ids), study.centres)
 
 
 def scan_one(scanner: Scanner, given: GivenSites | None, threshold: float, label: str) -> Sites:
@@ -155,7 +155,7 @@ def sites_of_motif(
     """Return the sites of one motif, whether or not it is mined."""
     row = library.rows.get(label)
     if row is None or library.dropped[row]:
-        return of_motif(index_sites(scan_one(label), study.genes, 1), 0)
+        return of_motif(index_sites(scan_one(label), study.genes, 1, study.centres), 0)
     return of_motif(index, row)
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from ...data.errors import InputError
 from ..numerics.kernels import kernel
 from .carriers import WHOLE
-from .rule import ANYWHERE, Bound, Rule
+from .rule import ANYWHERE, FORWARD, MINUS, PLUS, REVERSE, Bound, Rule
 from .site_index import RuleSites, Window, stack, up_to
 
 _MAX_STEPS = 300_000_000
 # A rule's limits have a row for each condition, with its link to the one before.
-_NEAR, _FAR, _MIN_GAP, _MAX_GAP, _ORDERED = range(5)
+_NEAR, _FAR, _MIN_GAP, _MAX_GAP, _ORDERED, _STRAND, _EITHER_WAY = range(7)
+_SIGNS = {None: 0, PLUS: 1, FORWARD: 1, MINUS: -1, REVERSE: -1}
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Matcher:
 
     sites_of: Callable[[str], RuleSites]
     window: Window | None  # for the motifs that have none of their own
-    length: int = WHOLE  # only the sites within this many bases of the SoT count
+    length: int = WHOLE  # sites count only if they are left when sequences are cut to this
 
     def sites(self, rule: Rule) -> RuleSites:
         """Return all sites of the rule's motifs, with a row for each condition."""
@@ -48,10 +49,20 @@ class Matcher:
         found = np.unique(found)
         return found >> 32, found & 0xFFFFFFFF
 
+    def count_combinations(self, rule: Rule) -> np.ndarray:
+        """Multiply, for each gene, the numbers of sites that the motifs have in their windows."""
+        sites, limits = self.sites(rule), self._limits(rule)
+        product = np.ones(sites.first.shape[1] - 1)
+        for first, (near, far) in zip(sites.first, limits[:, :2], strict=True):
+            n_before = np.append(0, np.cumsum((sites.distance >= near) & (sites.distance <= far)))
+            product *= np.diff(n_before[first])
+        return product
+
     def _limits(self, rule: Rule) -> np.ndarray:
         windows = [each.window or self.window or ANYWHERE for each in rule.conditions]
         links = [(*ANYWHERE, 0), *((*(link.gap or ANYWHERE), link.ordered) for link in rule.links)]
-        return np.hstack([windows, links]).astype(np.int64)
+        strands = [(_SIGNS[each.strand], rule.reads_either_way) for each in rule.conditions]
+        return np.hstack([windows, links, strands]).astype(np.int64)
 
 
 def _check_steps(steps: np.ndarray, rule: Rule) -> None:
@@ -62,11 +73,31 @@ def _check_steps(steps: np.ndarray, rule: Rule) -> None:
         )
 
 
-@kernel
+@kernel(inline="always")
 def _fits(
     sites: RuleSites, gene: int | np.intp, limits: np.ndarray, at: np.ndarray, steps: np.ndarray
 ) -> bool:
-    """Tell by backtracking whether a gene fits. `at` holds the site tried for each condition."""
+    for row in range(len(limits)):
+        if sites.first[row, gene] == sites.first[row, gene + 1]:
+            return False  # most genes end here, which spares them the cost of a call
+    if _fits_along(sites, gene, limits, 1, at, steps):
+        return True
+    return limits[0, _EITHER_WAY] == 1 and _fits_along(sites, gene, limits, -1, at, steps)
+
+
+@kernel
+def _fits_along(
+    sites: RuleSites,
+    gene: int | np.intp,
+    limits: np.ndarray,
+    direction: int,
+    at: np.ndarray,
+    steps: np.ndarray,
+) -> bool:
+    """Tell by backtracking whether a gene fits, read along its own strand (1) or the other (-1).
+
+    `at` holds the site that is tried for each condition.
+    """
     first, start, end = sites.first, sites.start, sites.end
     row = 0
     at[0] = first[0, gene] - 1
@@ -77,11 +108,15 @@ def _fits(
         if site >= first[row, gene + 1]:
             row -= 1
             continue
-        is_free = limits[row, _NEAR] <= start[site] <= limits[row, _FAR]
+        is_free = limits[row, _NEAR] <= sites.distance[site] <= limits[row, _FAR]
+        is_free &= (
+            limits[row, _STRAND] == 0 or limits[row, _STRAND] == direction * sites.strand[site]
+        )
         for earlier in range(row):
-            gap = start[at[earlier]] - end[site]
-            if earlier < row - 1 or not limits[row, _ORDERED]:
-                gap = max(gap, start[site] - end[at[earlier]])
+            if_farther, if_nearer = start[at[earlier]] - end[site], start[site] - end[at[earlier]]
+            gap = max(if_farther, if_nearer)
+            if earlier == row - 1 and limits[row, _ORDERED]:
+                gap = if_farther if direction > 0 else if_nearer
             is_free &= gap >= 0
             if earlier == row - 1:
                 is_free &= limits[row, _MIN_GAP] <= gap <= limits[row, _MAX_GAP]
@@ -116,7 +151,9 @@ def _fitting_values(
                 others = range(first[row - 1, gene], first[row - 1, gene + 1])
             for other in others:
                 gap = max(start[other] - end[site], start[site] - end[other])
-                limits[row, column] = limits[row, column + 1] = gap if is_gap else start[site]
+                limits[row, column] = limits[row, column + 1] = (
+                    gap if is_gap else sites.distance[site]
+                )
                 if _fits(sites, gene, limits, at, steps):
                     found.append(gene << 32 | limits[row, column])
     return np.array(found)

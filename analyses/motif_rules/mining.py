@@ -6,77 +6,27 @@ rest, so in a large study nearly all of them can be counted and then forgotten.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ...data.errors import InputError
 from ..core.work import blocks, parallel_map
-from ..numerics.stats import ascending, log_p_values
-from ..rules.measures import Counts
 from . import pattern_tests
 from .adjustment import Adjustment
 from .carriers import WHOLE, Carriers, find_carriers
+from .mined import COPIES, NOT_ARRANGED, ORDERED, TOGETHER, Mined, Tests, gathered, largest_kept_p
 from .pattern_tests import NO_LIMITS, Limits, Strata
-from .patterns import Patterns, motif_sets, padded, supported_patterns
+from .patterns import Patterns, motif_sets, padded, supported_copies, supported_patterns
 from .screening import least_z, screen_pairs
 from .site_index import SiteIndex, Window
 from .study import Study
 
 MAX_LISTED = 20_000_000
-_CHANCE_TESTS_KEPT = 250
+_MOST_COPIES = 3
 _TESTS_PER_JOB = 500
-
-Kind = tuple[int, bool]  # a rule's number of motifs, and whether they are in order
-
-
-@dataclass(frozen=True)
-class Tests:
-    """Tests holds some patterns against some cell types, with an entry in each array for each."""
-
-    motifs: np.ndarray  # as in `Patterns`
-    ordered: np.ndarray
-    column: np.ndarray  # among the study's mined cell types
-    n_antecedent: np.ndarray
-    n_both: np.ndarray
-    log_p: np.ndarray
-    log_p_added: np.ndarray  # NaN for one motif
-    log_p_order: np.ndarray  # NaN without an order
-    excess: np.ndarray  # how many more genes fit both sides than the strata lead one to expect
-
-    def take(self, rows: np.ndarray) -> "Tests":
-        return Tests(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return Patterns(self.motifs, self.ordered).sizes
-
-    @cached_property
-    def weakest_log_p(self) -> np.ndarray:
-        return np.fmax(self.log_p, np.fmax(self.log_p_added, self.log_p_order))
-
-
-@dataclass(frozen=True)
-class Mined:
-    """Mined holds the tests that were kept, by ascending p, and how many there were in all."""
-
-    tests: Tests
-    counts: Counts
-    log_p_unadjusted: np.ndarray
-    is_ranked: np.ndarray  # whether a test takes a rank in its family, or counts there as p = 1
-    n_tests: dict[Kind, int]
-    min_count: int
-
-
-def largest_kept_p(size: int, n_tests: int) -> float:
-    """Return the p that all comparisons of a test must reach, for it to be kept and ranked.
-
-    The rest count as p = 1, which can only raise a q. At an FDR of 0.05 that loses nothing until
-    5,000 rules of one kind are significant.
-    """
-    return 1.0 if size == 1 else min(_CHANCE_TESTS_KEPT / max(n_tests, 1), 1.0)
 
 
 def keeps_all(prune: str, fdr_family: str, test: str) -> bool:
@@ -119,49 +69,26 @@ def mine(
     max_motifs: int,
     test: str,
     keep_all: bool,
+    with_copies: bool,
 ) -> Mined:
     """Test all patterns of up to `max_motifs` different motifs that `min_count` genes fit."""
     refuse_too_many(carriers[WHOLE], len(study.mined), min_count, max_motifs, keep_all)
-    miner = _Miner(carriers[WHOLE], list(_batches(carriers, study, adjustment)), min_count)
+    batches = list(_batches(carriers, study, adjustment))
+    miner = _Miner(carriers[WHOLE], batches, min_count, may_give_up=not keep_all)
     parts, n_tests = [], {}
     for size in range(1, max_motifs + 1):
         if size == 2 and not keep_all:
             found, n_patterns = miner.test_promising_pairs()
         else:
-            found, n_patterns = miner.test_all(size, may_give_up=not keep_all)
+            found, n_patterns = miner.test_all(size)
         parts += found
-        for ordered, count in zip((False, True), n_patterns, strict=True):
-            n_tests[size, ordered] = count * len(study.mined)
-    columns = [[getattr(part, field.name) for part in parts] for field in fields(Tests)]
-    return _sorted(Tests(*map(np.concatenate, columns)), study, test, n_tests, min_count)
-
-
-def _is_ranked(tests: Tests, n_tests: dict[Kind, int], study: Study) -> np.ndarray:
-    """Mark the tests whose comparisons all reach `largest_kept_p`.
-
-    Rules on broad expression are left out, since they would lend their rank to chance rules on
-    cell types.
-    """
-    limits = np.ones((max(n_tests)[0] + 1, 2))
-    for (size, ordered), count in n_tests.items():
-        limits[size, int(ordered)] = largest_kept_p(size, count)
-    reaches = tests.weakest_log_p <= np.log(limits)[tests.sizes, tests.ordered.astype(int)]
-    return reaches & (study.mined != study.broad_column)[tests.column]
-
-
-def _sorted(
-    tests: Tests, study: Study, test: str, n_tests: dict[Kind, int], min_count: int
-) -> Mined:
-    """Add the plain test, and sort by p."""
-    n_consequent = study.n_expressing[study.mined][tests.column]
-    counts = Counts(len(study.genes), tests.n_antecedent, n_consequent, tests.n_both)
-    unadjusted = log_p_values(*counts.table, test)
-    if test != "fisher":
-        tests.log_p[:] = unadjusted
-    rows = ascending(tests.log_p)
-    tests = tests.take(rows)
-    is_ranked = _is_ranked(tests, n_tests, study)
-    return Mined(tests, counts[rows], unadjusted[rows], is_ranked, n_tests, min_count)
+        for form, count in zip((TOGETHER, ORDERED), n_patterns, strict=True):
+            n_tests[size, form] = count * len(study.mined)
+    for size in range(2, _MOST_COPIES + 1) if with_copies else ():
+        copies = supported_copies(carriers[WHOLE], size, min_count)
+        parts += miner.test_each(copies, size)
+        n_tests[size, COPIES] = len(copies.ordered) * len(study.mined)
+    return gathered(parts, study, test, n_tests, min_count)
 
 
 class _Batch(NamedTuple):
@@ -186,37 +113,41 @@ def _batches(
 
 @dataclass(frozen=True)
 class _Miner:
-    """Each method returns tests, and how many patterns there are without and with an order."""
+    """A _Miner tests patterns against all the mined cell types."""
 
     whole: Carriers
     batches: list[_Batch]
     min_count: int
+    may_give_up: bool
 
-    def test_all(self, size: int, may_give_up: bool) -> tuple[list[Tests], tuple[int, int]]:
+    def test_all(self, size: int) -> tuple[list[Tests], tuple[int, int]]:
+        """Return the tests of one size, and how many patterns have no order and an order."""
         patterns = supported_patterns(self.whole, size, self.min_count)
-        n_ordered = int(patterns.ordered.sum())
-        n_patterns = len(patterns.ordered) - n_ordered, n_ordered
-        limits = self._limits(size, n_patterns) if may_give_up else NO_LIMITS
+        return self.test_each(patterns, size), patterns.counts
+
+    def test_each(self, patterns: Patterns, size: int) -> list[Tests]:
+        limits = self._limits(size, patterns.counts) if self.may_give_up else NO_LIMITS
         found = []
         for batch in self.batches:
             per_job = max(_TESTS_PER_JOB // len(batch.columns), len(patterns.ordered) // 500, 1)
             parts = blocks(max(len(patterns.ordered), 1), per_job)
             jobs = [(patterns.take(rows), None) for rows in parts]
             found += self._run(batch, jobs, limits)
-        return found, n_patterns
+        return found
 
     def test_promising_pairs(self) -> tuple[list[Tests], tuple[int, int]]:
+        """Do as `test_all` does for pairs, but pass over those that the screen rules out."""
         # The screen needs the number of pairs, which it counts itself. So it starts from the number
         # of possible pairs, and is run again only if that was far too high.
         n_motifs = int((self.whole.n_carriers >= self.min_count).sum())
         n_possible = n_motifs * (n_motifs - 1) // 2
         min_z = self._limits(2, (n_possible, n_possible)).min_z
         if min_z == -np.inf:
-            return self.test_all(2, may_give_up=True)
+            return self.test_all(2)
         promising, n_patterns = self._screen(min_z)
         limits = self._limits(2, n_patterns)
         if limits.min_z == -np.inf:
-            return self.test_all(2, may_give_up=True)
+            return self.test_all(2)
         if limits.min_z < min_z - 0.1:
             promising, _ = self._screen(limits.min_z)
         found = []
@@ -229,7 +160,9 @@ class _Miner:
 
     def _limits(self, size: int, n_patterns: tuple[int, int]) -> Limits:
         n_types = sum(len(batch.columns) for batch in self.batches)
-        unordered, ordered = (largest_kept_p(size, count * n_types) for count in n_patterns)
+        unordered, ordered = (
+            largest_kept_p((size, TOGETHER), count * n_types) for count in n_patterns
+        )
         laxest = max(unordered, ordered) if n_patterns[1] else unordered
         return Limits(least_z(laxest), (math.log(unordered), math.log(ordered)))
 
@@ -275,5 +208,10 @@ def _test_job(
     is_done = ~np.isnan(results[:, pattern_tests.LOG_P])
     pattern, column, results = pattern[is_done], column[is_done], results[is_done]
     counts = pattern_tests.count_genes(whole, batch.expressed, patterns, pattern, column)
-    tests = Tests(*patterns.take(pattern), batch.columns[column], *counts, *results.T)
+    motifs, ordered = patterns.take(pattern)
+    form = np.select([ordered, motifs[:, 0] == motifs[:, 1]], [ORDERED, COPIES], TOGETHER)
+    unarranged = np.full(len(form), np.nan), np.full(len(form), NOT_ARRANGED)
+    tests = Tests(
+        motifs, form.astype(np.int8), batch.columns[column], *counts, *results.T, *unarranged
+    )
     return tests.take(np.flatnonzero(tests.n_antecedent >= min_count))

@@ -23,8 +23,10 @@ class Patterns(NamedTuple):
     ordered: np.ndarray
 
     @property
-    def sizes(self) -> np.ndarray:
-        return (self.motifs != NO_MOTIF).sum(axis=1)
+    def counts(self) -> tuple[int, int]:
+        """Return how many have no order, and how many have one."""
+        n_ordered = int(self.ordered.sum())
+        return len(self.ordered) - n_ordered, n_ordered
 
     def take(self, rows: np.ndarray | slice) -> "Patterns":
         return Patterns(self.motifs[rows], self.ordered[rows])
@@ -58,6 +60,13 @@ def supported_patterns(carriers: Carriers, size: int, min_count: int) -> Pattern
     return Patterns(*map(np.concatenate, zip(*found, strict=True)))
 
 
+def supported_copies(carriers: Carriers, size: int, min_count: int) -> Patterns:
+    """Return `size` copies of each motif that `min_count` genes have so many sites of."""
+    motifs = np.repeat(np.arange(len(carriers.has_site))[:, None], size, axis=1)
+    copies = Patterns(padded(motifs), np.zeros(len(motifs), dtype=bool))
+    return copies.take(_count_fitting(carriers, copies) >= min_count)
+
+
 @kernel
 def _extend(sets: np.ndarray, has_site: np.ndarray, min_count: int, most: int) -> np.ndarray:
     """Add one later motif to each set in every way that keeps the support, up to `most` sets."""
@@ -82,7 +91,7 @@ def _extend(sets: np.ndarray, has_site: np.ndarray, min_count: int, most: int) -
 def _supported_variants(carriers: Carriers, min_count: int, sets: np.ndarray) -> Patterns:
     size = sets.shape[1]
     orders = [tuple(range(size))]  # the set without an order
-    if size > 1:
+    if size > 1 and carriers.is_oriented:
         orders += permutations(range(size))
     ordered = np.tile(np.arange(len(orders)) > 0, len(sets))
     variants = Patterns(padded(sets[:, orders].reshape(-1, size)), ordered)

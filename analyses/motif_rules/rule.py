@@ -14,18 +14,23 @@ from .study import Study
 
 MAX_TYPED_MOTIFS = 6
 ANYWHERE = (0, MAX_DISTANCE)
+# A strand is the gene's own or the other. Or it goes by the rule, which may then be read along
+# either strand of the sequence.
+PLUS, MINUS, FORWARD, REVERSE = "+", "-", "fwd", "rev"
+STRANDS = (PLUS, MINUS, FORWARD, REVERSE)
 _EXAMPLE = "pha-4[0:200] > cnd-1 -> ASE"
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A Condition asks for a site of a motif, anywhere or in a window."""
+    """A Condition asks for a site of a motif, anywhere or in a window, on any strand or one."""
 
     motif: str
     window: Window | None = None
+    strand: str | None = None
 
     def __str__(self) -> str:
-        return quote(self.motif) + _bracket(self.window)
+        return quote(self.motif) + _bracket(self.window, self.strand)
 
 
 @dataclass(frozen=True)
@@ -72,9 +77,19 @@ class Rule:
         return [condition.motif for condition in self.conditions]
 
     @property
-    def kind(self) -> tuple[int, bool]:
-        """Return the number of motifs, and whether any of them are in order."""
-        return len(self.conditions), any(link.ordered for link in self.links)
+    def is_ordered(self) -> bool:
+        return any(link.ordered for link in self.links)
+
+    @property
+    def reads_either_way(self) -> bool:
+        """Tell whether its strands, and with them its order, go by the rule and not by the gene."""
+        return any(condition.strand in (FORWARD, REVERSE) for condition in self.conditions)
+
+    @property
+    def is_arranged(self) -> bool:
+        """Tell whether it has a gap or a strand."""
+        has_strand = any(condition.strand for condition in self.conditions)
+        return has_strand or any(link.gap for link in self.links)
 
     @property
     def bounds(self) -> list[Bound]:
@@ -107,8 +122,18 @@ class Rule:
         return replace(self, conditions=_put(self.conditions, i, condition))
 
     def unbounded(self) -> "Rule":
-        conditions = tuple(map(Condition, self.motifs))
+        """Return the rule without its windows and gaps."""
+        conditions = tuple(replace(condition, window=None) for condition in self.conditions)
         return Rule(conditions, tuple(Link(link.ordered) for link in self.links), self.cell_type)
+
+    def unarranged(self) -> "Rule":
+        """Return the rule without its gaps, strands and order."""
+        conditions = tuple(replace(condition, strand=None) for condition in self.conditions)
+        return Rule(conditions, (Link(),) * len(self.links), self.cell_type)
+
+    def with_strand(self, position: int, strand: str | None) -> "Rule":
+        condition = replace(self.conditions[position], strand=strand)
+        return replace(self, conditions=_put(self.conditions, position, condition))
 
     def against(self, cell_type: str | None) -> "Rule":
         return replace(self, cell_type=cell_type)
@@ -136,30 +161,59 @@ class Rule:
         return Rule(conditions, links, self.cell_type)
 
     def is_minable(self) -> bool:
-        """Tell whether it has the form of a mined rule: no ranges, and one kind of link."""
-        return not self.bounds and len(list(groupby(self.links))) <= 1
+        """Tell whether it has the form of a plain mined rule: no range or strand, one link."""
+        return not self.bounds and not self.is_arranged and len(list(groupby(self.links))) <= 1
 
 
 def parse_rule(library: Library, study: Study, text: str) -> Rule:
     """Read a rule's text, and check its motifs and its cell type against the study."""
     names, signs, consequent = split_rule(text, _EXAMPLE)
     _check_size(len(names))
-    conditions = tuple(Condition(library.label(name.text), _range(name)) for name in names)
-    links = tuple(Link(sign.text == ">", _range(sign)) for sign in signs)
+    conditions = tuple(_condition(library, name) for name in names)
+    links = tuple(Link(sign.text == ">", _range(sign.bracket)) for sign in signs)
     if consequent.bracket is not None:
         raise InputError("A cell type takes no window. If brackets are part of its name, quote it.")
-    if consequent.text == EVERY and not consequent.is_quoted:
-        return Rule(conditions, links, None)
-    return Rule(conditions, links, study.cell_types[study.column(consequent.text)])
+    cell_type = None
+    if consequent.text != EVERY or consequent.is_quoted:
+        cell_type = study.cell_types[study.column(consequent.text)]
+    rule = Rule(conditions, links, cell_type)
+    if study.are_peaks:
+        return _for_peaks(rule)
+    if rule.reads_either_way and any(each.strand in (PLUS, MINUS) for each in conditions):
+        raise InputError(
+            "Give strands either by the gene, as + and -, or by each other, as fwd and rev."
+        )
+    return rule
 
 
-def _range(word: Word) -> Window | None:
-    if word.bracket is None:
+def _for_peaks(rule: Rule) -> Rule:
+    """A peak has no direction, so strands go by the rule, and an order by its first motif."""
+    by_rule = {PLUS: FORWARD, MINUS: REVERSE}
+    for position, condition in enumerate(rule.conditions):
+        if condition.strand in by_rule:
+            rule = rule.with_strand(position, by_rule[condition.strand])
+    if rule.is_ordered and not rule.reads_either_way:
+        return rule.with_strand([link.ordered for link in rule.links].index(True), FORWARD)
+    return rule
+
+
+def _condition(library: Library, word: Word) -> Condition:
+    """Read a motif with its bracket, which holds a strand, a window, or both with a comma."""
+    strand, window = None, word.bracket
+    first, comma, rest = (word.bracket or "").partition(",")
+    if first.strip() in STRANDS:
+        strand, window = first.strip(), rest if comma else None
+    return Condition(library.label(word.text), _range(window), strand)
+
+
+def _range(text: str | None) -> Window | None:
+    if text is None:
         return None
-    match = re.fullmatch(r"\s*([0-9]{1,9})\s*:\s*([0-9]{1,9})\s*", word.bracket)
+    match = re.fullmatch(r"\s*([0-9]{1,9})\s*:\s*([0-9]{1,9})\s*", text)
     if match is None or int(match[1]) > int(match[2]):
         raise InputError(
-            f"'[{word.bracket}]' is no range. Write two whole numbers, the smaller first: [0:200]."
+            f"'[{text}]' is no range. Write two whole numbers, the smaller first: [0:200]. A"
+            " motif's strand goes before them: [+] or [+,0:200]."
         )
     return int(match[1]), int(match[2])
 
@@ -169,8 +223,11 @@ def _check_size(motifs: int) -> None:
         raise InputError(f"A rule may have up to {MAX_TYPED_MOTIFS} motifs, not {motifs}.")
 
 
-def _bracket(limits: Window | None) -> str:
-    return "" if limits is None else f"[{limits[0]}:{limits[1]}]"
+def _bracket(limits: Window | None, strand: str | None = None) -> str:
+    parts = [strand] if strand else []
+    if limits is not None:
+        parts.append(f"{limits[0]}:{limits[1]}")
+    return f"[{','.join(parts)}]" if parts else ""
 
 
 def _put(items: tuple, position: int, item: object) -> tuple:

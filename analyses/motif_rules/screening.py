@@ -163,9 +163,11 @@ def _screen(
         for second in range(first + 1, everyone):
             _to_variants(sums, second)
             for variant in (_EITHER, _FIRST_FARTHER, _SECOND_FARTHER):
-                if sums[second, variant, 0] < min_count:
-                    continue
                 is_ordered = variant != _EITHER
+                if sums[second, variant, 0] < min_count or (
+                    is_ordered and not carriers.is_oriented
+                ):
+                    continue
                 counts[int(is_ordered)] += 1
                 for lane in range(1, totals.shape[1] - 1, 2):
                     own = sums[second, variant, lane], sums[second, variant, lane + 1]

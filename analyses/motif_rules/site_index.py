@@ -1,4 +1,9 @@
-"""This module arranges the sites of a study's genes, so that those of one motif are a slice."""
+"""This module arranges the sites of a study's genes, so that those of one motif are a slice.
+
+A site's `start` and `end` count from the 3' end of its sequence. Its `distance` is what a window
+applies to, and its `extent` is the least length that the sequence can be cut to with the site still
+in it. In a promoter those are its start and its end. In a peak they count from the centre.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -17,12 +22,15 @@ class SiteIndex(NamedTuple):
     """A SiteIndex holds all sites, by motif, then by gene, and then nearest the SoT first."""
 
     n_genes: int
+    is_oriented: bool
     bounds: np.ndarray  # motif m has the sites `bounds[m]` to `bounds[m + 1]`
     gene: np.ndarray
     start: np.ndarray
     end: np.ndarray
     strand: np.ndarray
     p_value: np.ndarray
+    distance: np.ndarray
+    extent: np.ndarray
 
     @property
     def motif(self) -> np.ndarray:
@@ -37,10 +45,14 @@ class RuleSites(NamedTuple):
     end: np.ndarray
     strand: np.ndarray
     p_value: np.ndarray
+    distance: np.ndarray
+    extent: np.ndarray
 
 
-def index_sites(sites: Sites, genes: pd.Index, n_motifs: int) -> SiteIndex:
-    """Sort the sites that lie in these genes, and leave out the rest."""
+def index_sites(
+    sites: Sites, genes: pd.Index, n_motifs: int, centres: np.ndarray | None
+) -> SiteIndex:
+    """Sort the sites that lie in these genes, and leave out the rest. Peaks have `centres`."""
     row_of_gene = genes.get_indexer(sites.genes).astype(np.int32)
     is_kept = (row_of_gene >= 0)[sites.gene]
     by_motif = sorted_by(sites.motif, np.arange(len(is_kept), dtype=np.int32)[is_kept])
@@ -54,7 +66,12 @@ def index_sites(sites: Sites, genes: pd.Index, n_motifs: int) -> SiteIndex:
         order = np.argsort(rank, kind="stable")
         for column, values in zip(columns, (gene, start, end, strand, p_value), strict=True):
             column[first:last] = values.take(order)
-    return SiteIndex(len(genes), bounds, *columns)
+    gene, start, end = columns[:3]
+    if centres is None:
+        return SiteIndex(len(genes), True, bounds, *columns, start, end)
+    twice_distance = np.abs(start + end - 2 * centres.astype(np.int32)[gene])
+    distance, extent = twice_distance // 2, twice_distance + end - start
+    return SiteIndex(len(genes), False, bounds, *columns, distance, extent)
 
 
 def sorted_by(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -83,7 +100,7 @@ def of_motif(index: SiteIndex, motif: int) -> RuleSites:
     rows = slice(index.bounds[motif], index.bounds[motif + 1])
     first = np.zeros((1, index.n_genes + 1), np.int32)
     first[0, 1:] = np.cumsum(np.bincount(index.gene[rows], minlength=index.n_genes))
-    columns = (index.start, index.end, index.strand, index.p_value)
+    columns = (index.start, index.end, index.strand, index.p_value, index.distance, index.extent)
     return RuleSites(first, *(column[rows] for column in columns))
 
 
@@ -96,8 +113,8 @@ def stack(parts: Sequence[RuleSites]) -> RuleSites:
 
 
 def up_to(sites: RuleSites, length: int) -> RuleSites:
-    """Keep the sites that lie within `length` bases of the SoT."""
-    is_kept = sites.end <= length
+    """Keep the sites that are left when the sequences are cut to `length`."""
+    is_kept = sites.extent <= length
     n_kept_before = np.append(np.int32(0), np.cumsum(is_kept, dtype=np.int32))
     return RuleSites(n_kept_before[sites.first], *(column[is_kept] for column in sites[1:]))
 

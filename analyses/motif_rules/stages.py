@@ -22,6 +22,7 @@ from . import (
     corrections,
     findings,
     folding,
+    grammar,
     judging,
     library,
     listing,
@@ -137,7 +138,8 @@ class MotifRulesSnapshot(RuleSnapshot):
     min_count = Value(_min_count, "min_support", "filtered")
     keeps_all = Value(mining.keeps_all, "prune", "fdr_family", "test")
     carriers = Stage(mining.carriers_by_length, "index", "window", "adjustment", "study")
-    mined = Stage(
+    mines_copies = Value(grammar.mines_copies, "grammar", "max_motifs")
+    plain_mined = Stage(
         mining.mine,
         "carriers",
         "study",
@@ -146,6 +148,17 @@ class MotifRulesSnapshot(RuleSnapshot):
         "max_motifs",
         "test",
         "keeps_all",
+        "mines_copies",
+    )
+    mined = Stage(
+        grammar.with_grammar,
+        "plain_mined",
+        "carriers",
+        "evaluator",
+        "motif_library",
+        "alike_motifs",
+        "grammar",
+        "max_motifs",
     )
     sliders = Value(corrections.Sliders, "min_count", "min_confidence", "min_lift")
     family_sliders = Value(corrections.family_sliders, "fdr_family", "sliders")
@@ -155,41 +168,40 @@ class MotifRulesSnapshot(RuleSnapshot):
         "mined_families",
         "motif_library",
         "study",
-        "max_motifs",
-        "min_count",
+        "mined",
         "family_sliders",
     )
     families = Stage(judging.whole_families, "correction", "pinned")
     q_values = Stage(corrections.q_values, "mined", "families")
-    added_q = Stage(corrections.added_q_values, "mined", "fdr_family")
+    further_q = Stage(corrections.further_q_values, "mined", "fdr_family")
+    mined_gaps = Stage(corrections.q_of_mined_gaps, "mined", "further_q")
     folding_level = Value(folding.folding_level, "fdr")
     folded = Stage(
         folding.fold,
         "mined",
         "mined_families",
-        "added_q",
+        "further_q",
         "carriers",
-        "adjustment",
-        "study",
+        "evaluator",
         "motif_library",
         "alike_motifs",
         "folding_level",
     )
 
     # When confidence, lift or the FDR moves
-    listed = Stage(listing.list_rules, "mined", "q_values", "added_q", "sliders", "prune", "fdr")
+    listed = Stage(listing.list_rules, "mined", "q_values", "further_q", "sliders", "prune", "fdr")
     rule_measures = Stage(
         listing.measures_table,
         "mined",
         "listed",
         "q_values",
-        "added_q",
+        "further_q",
         "study",
         "motif_library",
         "fdr",
     )
     membership = Stage(
-        findings.assign_findings, "rule_measures", "listed", "folded", "added_q", "fdr"
+        findings.assign_findings, "rule_measures", "listed", "folded", "further_q", "fdr"
     )
     rules = Stage(findings.rules_table, "rule_measures", "listed", "folded", "membership")
     findings = Stage(findings.findings_table, "rules", "membership")
@@ -210,7 +222,7 @@ class MotifRulesSnapshot(RuleSnapshot):
     search = Query(
         typed.search, "evaluator", "reach", "window_step", "min_count", "permutations", "seed"
     )
-    search_evidence = Query(judging.search_evidence, "evaluator", "search")
+    search_evidence = Query(judging.search_evidence, "evaluator", "search", "mined_gaps")
 
     parsed = Stage(judging.parse_hypotheses, "motif_library", "study", "hypotheses")
     pinned = Stage(judging.measure_hypotheses, "evaluator", "parsed")
@@ -260,7 +272,9 @@ class MotifRulesSnapshot(RuleSnapshot):
         return with_names(self.study.genes.tolist(), self.names)
 
     def funnel(self, wait: bool) -> str:
-        line = listing.funnel(self.mined, self.listed, self.rules, self.findings)
+        line = listing.funnel(
+            self.mined, self.listed, self.rules, self.findings, self.study.words.row
+        )
         if self.window:
             line += " (exploratory, if you chose the window by looking)"
         return line

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,19 @@ _MANY_CELL_TYPES = 6
 _LEAST_SPREAD = 1.2  # the variance of breadth, over what independent cell types would give
 
 
+class Words(NamedTuple):
+    """Words holds what the things of a study are called, in messages and on the page."""
+
+    row: str
+    sequence: str
+    group: str
+    origin: str  # what distances are measured from
+
+
+GENE_WORDS = Words("gene", "promoter", "cell type", "SoT")
+PEAK_WORDS = Words("peak", "peak", "group", "centre")
+
+
 @dataclass(frozen=True)
 class Study:
     """A Study holds the genes that have both a promoter and a row of expression."""
@@ -32,6 +46,15 @@ class Study:
     breadth: np.ndarray  # for each gene, how many of the table's cell types express it
     notices: tuple[str, ...]
     broad_column: int | None = None  # set if the tests hold breadth equal
+    centres: np.ndarray | None = None  # of peaks: the bases between each one's centre and 3' end
+
+    @property
+    def are_peaks(self) -> bool:
+        return self.centres is not None
+
+    @property
+    def words(self) -> Words:
+        return PEAK_WORDS if self.are_peaks else GENE_WORDS
 
     @cached_property
     def n_expressing(self) -> np.ndarray:

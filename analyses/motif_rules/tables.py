@@ -14,6 +14,7 @@ _MEASURES = rule_columns("genes") | {
 }
 _P_ADDED = "For several motifs, the largest p of one of them among the genes that fit the rest."
 _P_ORDER = "For an ordered rule, the p of its order among the genes with its motifs in any order."
+_P_LAYOUT = "The p of a rule's gap or strand, among the genes with its motifs in any layout."
 _P_SEARCH = "How often shuffled labels give as good a window or gap, when the search is repeated."
 _P_HELD_OUT = "The p, in one half of the genes, of the best window or gap in the other half."
 
@@ -22,6 +23,8 @@ _MINED = _MEASURES | {
     "q_added": "The false discovery rate of `p_added`.",
     "p_order": _P_ORDER,
     "q_order": "The false discovery rate of `p_order`.",
+    "p_layout": _P_LAYOUT,
+    "q_layout": "The false discovery rate of `p_layout`, over all the gaps or strands searched.",
     "significant": "Whether `q_value` is within `fdr`.",
 }
 _READS_AS = "The left side, with each motif named by the strongest of those that resemble it."
@@ -54,6 +57,7 @@ HYPOTHESES = Table(
     | {
         "p_added": _P_ADDED,
         "p_order": _P_ORDER,
+        "p_layout": _P_LAYOUT,
         "p_search": _P_SEARCH,
         "p_held_out": _P_HELD_OUT,
         "significant": "Whether `q_value`, and for a window or gap `p_search`, is within `fdr`.",

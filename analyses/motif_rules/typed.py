@@ -4,21 +4,35 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..core.work import child_generator
-from ..numerics.stats import from_log, log_p_values
-from ..numerics.stratified import stratified_test
+from ..numerics.stats import from_log, log_factorials, log_p_values
+from ..numerics.stratified import count_cells, stratified_test, table_of
 from ..rules.measures import Counts, share
 from ..rules.text import as_text
-from .adjustment import Adjustment
+from .adjustment import LEFT_OUT, Adjustment
 from .matching import Matcher
 from .rule import Bound, Link, Rule
 from .site_index import owners
+from .spacing import MAX_GAP, cells_by_chance, log_p_gap
 from .study import Study
 from .window_search import Search, grid_edges, search_windows
+
+
+class Tested(NamedTuple):
+    """Tested holds the counts and the ln p of some rules. A p that does not apply is NaN."""
+
+    counts: Counts
+    excess: np.ndarray
+    log_p: np.ndarray
+    log_p_unadjusted: np.ndarray
+    log_p_added: np.ndarray
+    log_p_order: np.ndarray
+    log_p_layout: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -56,21 +70,42 @@ class Evaluator:
 
     def log_p(self, rule: Rule) -> float:
         """Return ln p as a window search does, which is 0 for a rule that is not enriched."""
-        (row,) = self.measure([rule]).to_dict("records")
-        return row["log10_p"] * math.log(10) if row["n_both"] > row["n_expected"] + 1e-9 else 0
+        tested = self.test_rules([rule])
+        return float(tested.log_p[0]) if tested.excess[0] > 1e-9 else 0
 
-    def measure(self, rules: Sequence[Rule]) -> pd.DataFrame:
-        """Return a row of counts and tests for each rule."""
+    def log_p_layout(self, rule: Rule) -> float:
+        """Test a rule's gaps and strands, among genes with its motifs and the same chance."""
+        if not rule.is_arranged:
+            return np.nan
+        matcher = self.test_matcher(rule)
+        genes = np.flatnonzero(matcher.genes(rule.unarranged()))
+        crowding = np.ones(len(genes))
+        if any(link.gap for link in rule.links):
+            crowding = self.adjustment.crowding(self._column(rule))[genes]
+        n_combinations = matcher.count_combinations(rule)[genes]
+        cells = cells_by_chance(self.cells(rule)[genes], n_combinations, crowding)
+        fits = matcher.genes(rule)[genes]
+        gap = rule.links[0].gap if len(rule.links) == 1 else None
+        if gap is None or gap[1] > MAX_GAP:
+            return stratified_test(cells, fits)[0]
+        owner, gaps = matcher.values(rule, Bound(0, is_gap=True))
+        is_near = (gaps <= MAX_GAP) & (self.cells(rule)[owner] % 2 == 1)
+        n_gaps = np.unique(owner[is_near], return_counts=True)[1]
+        is_counted, n_cells = cells != LEFT_OUT, count_cells(cells)
+        tables = table_of(cells[is_counted], n_cells), table_of(cells[is_counted & fits], n_cells)
+        return log_p_gap(log_factorials(len(cells)), *tables, n_gaps, gap[1] - gap[0] + 1)
+
+    def test_rules(self, rules: Sequence[Rule]) -> Tested:
         matching_genes = cache(Matcher.genes)  # a wildcard asks for the same ones many times
 
         def tested_genes(rule: Rule) -> np.ndarray:
             return matching_genes(self.test_matcher(rule), rule.against(None))
 
-        def largest_p_among(rule: Rule, wider_rules: Sequence[Rule]) -> float:
+        def largest_among(rule: Rule, wider_rules: Sequence[Rule]) -> float:
             fits, cells = tested_genes(rule), self.cells(rule)
             wider = map(tested_genes, wider_rules)
             log_p = [stratified_test(cells[genes], fits[genes])[0] for genes in wider]
-            return float(from_log(max(log_p, default=np.nan)))
+            return max(log_p, default=np.nan)
 
         fitting = [matching_genes(self.matcher, rule.against(None)) for rule in rules]
         tables = list(map(_count, fitting, map(self.expressed, rules)))
@@ -78,20 +113,33 @@ class Evaluator:
         tests = [stratified_test(self.cells(rule), tested_genes(rule)) for rule in rules]
         log_p, excess = np.array(tests).reshape(-1, 2).T
         unadjusted = log_p_values(*counts.table, self.test)
-        if self.test != "fisher":
-            log_p = unadjusted
+        return Tested(
+            counts,
+            excess,
+            log_p if self.test == "fisher" else unadjusted,
+            unadjusted,
+            np.array([largest_among(rule, _shorter(rule)) for rule in rules], float),
+            np.array([largest_among(rule, _unordered(rule)) for rule in rules], float),
+            np.array(list(map(self.log_p_layout, rules)), float),
+        )
+
+    def measure(self, rules: Sequence[Rule]) -> pd.DataFrame:
+        """Return a row of counts and tests for each rule."""
+        tested = self.test_rules(rules)
+        counts = tested.counts
         antecedents = as_text([rule.antecedent for rule in rules])
         consequents = as_text([rule.consequent for rule in rules])
         return pd.DataFrame(
             counts.columns(antecedents, consequents)
             | {
                 "within_cell_support": share(counts.n_both, counts.n_consequent),
-                "n_expected": counts.n_both - excess,
-                "p_value": from_log(log_p),
-                "log10_p": log_p / math.log(10),
-                "p_unadjusted": from_log(unadjusted),
-                "p_added": np.array([largest_p_among(r, _shorter(r)) for r in rules], float),
-                "p_order": np.array([largest_p_among(r, _unordered(r)) for r in rules], float),
+                "n_expected": counts.n_both - tested.excess,
+                "p_value": from_log(tested.log_p),
+                "log10_p": tested.log_p / math.log(10),
+                "p_unadjusted": from_log(tested.log_p_unadjusted),
+                "p_added": from_log(tested.log_p_added),
+                "p_order": from_log(tested.log_p_order),
+                "p_layout": from_log(tested.log_p_layout),
             }
         )
 
@@ -166,5 +214,11 @@ def rule_sites(evaluator: Evaluator, rule: Rule) -> pd.DataFrame:
     """List all sites of the rule's motifs. `gene` is a label in the index of `rule_genes`."""
     sites = evaluator.matcher.sites(rule)
     condition, gene = owners(sites)
-    columns = {"gene": gene, "condition": condition, "start": sites.start, "p_value": sites.p_value}
+    columns = {
+        "gene": gene,
+        "condition": condition,
+        "start": sites.distance,
+        "strand": sites.strand,
+        "p_value": sites.p_value,
+    }
     return pd.DataFrame(columns)

@@ -86,6 +86,20 @@ def _log_fisher_two_sided(factorials: np.ndarray, n: int, n_a: int, n_c: int, n_
 
 
 @kernel
+def log_binomial_tail(factorials: np.ndarray, n: int, chance: float, count: int) -> float:
+    """Return ln P(X ≥ count) for `n` trials. Up to the mean, it is taken as 0."""
+    if count <= n * chance + 1e-9:
+        return 0.0
+    term = total = 1.0
+    for k in range(count, n):
+        term *= (n - k) * chance / ((k + 1) * (1 - chance))
+        total += term
+    log_ways = factorials[n] - factorials[count] - factorials[n - count]
+    log_mass = log_ways + count * math.log(chance) + (n - count) * math.log1p(-chance)
+    return log_mass + math.log(total)
+
+
+@kernel
 def _log_chi_square(n: int, n_a: int, n_c: int, n_both: int) -> float:
     """Return ln p of Pearson's test, without continuity correction."""
     margins = float(n_a) * (n - n_a) * n_c * (n - n_c)
@@ -212,10 +226,14 @@ class Family:
         scaled = np.append(p * (len(p) + untested) / np.arange(1, len(p) + 1), 1)
         return cls(p, np.minimum.accumulate(scaled[::-1])[::-1], untested)
 
+    @property
+    def size(self) -> int:
+        return len(self.p_values) + self.untested
+
     def largest_p_within(self, fdr: float) -> float:
         """Return the largest p that is significant at this FDR, or would be if it were a member."""
         n_significant = int(self.q_values[:-1].searchsorted(fdr, side="right"))
-        return fdr * max(n_significant, 1) / max(len(self.p_values) + self.untested, 1)
+        return fdr * max(n_significant, 1) / max(self.size, 1)
 
     def joined_by(self, p_values: ArrayLike) -> "Family":
         """Return this family with more tests in it."""
@@ -231,7 +249,7 @@ class Family:
         rank = np.empty(np.shape(p_values), np.intp)
         order = np.argsort(flat)  # a search in order stays in the processor's cache
         rank.reshape(-1)[order] = self.p_values.searchsorted(flat[order])
-        size = np.maximum(len(self.p_values) + self.untested, rank + 1)
+        size = np.maximum(self.size, rank + 1)
         return np.minimum(self.q_values[rank], np.asarray(p_values) * size / (rank + 1))
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from regulens import MotifRules
+from regulens.data.sequences.fasta import reverse_complement
 
 
 class Simulation:
@@ -22,11 +23,12 @@ class Simulation:
             letters = random.choice(list("ACGT"), 6, p=np.array([1 - gc, gc, gc, 1 - gc]) / 2)
             self.words[f"m{number}"] = "".join(letters)
 
-    def plant(self, word, is_chosen, starts=(0, 200)):
+    def plant(self, word, is_chosen, starts=(0, 200), strands="+-"):
         """Write a word into the chosen promoters, at a distance from the SoT within `starts`."""
         for gene in np.flatnonzero(is_chosen):
             end = len(self.promoters[gene]) - self.random.integers(*starts)
-            self.promoters[gene][end - len(word) : end] = list(word)
+            letters = word if self.random.choice(list(strands)) == "+" else reverse_complement(word)
+            self.promoters[gene][end - len(word) : end] = list(letters)
 
     def some(self, share):
         return self.random.random(len(self.promoters)) < share

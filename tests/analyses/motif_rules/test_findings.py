@@ -74,8 +74,11 @@ def test_two_look_alikes_in_one_rule_read_as_two_copies(simulation):
     made.plant(ONE, has_near, (0, 100))
     made.plant(ONE, has_far, (110, 200))
     labels = made.some(0.1 + 0.7 * (has_near & has_far))
-    (finding,) = findings_of(made, {"core": ONE, "part": ONE[1:]}, labels).to_dict("records")
-    assert finding["reads_as"].startswith("2 copies of")
+    words = {"core": ONE, "part": ONE[1:]}
+    findings = findings_of(made, words, labels, grammar=[])
+    assert findings["rule"][0] == "core & part -> x"
+    assert findings["reads_as"][0] == "2 copies of core"
+    assert findings["rule"].str.contains("core|part").sum() == 1
 
 
 def test_the_funnel_says_how_many_significant_rules_each_slider_hides(demo):

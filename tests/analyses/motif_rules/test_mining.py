@@ -9,6 +9,7 @@ from scipy.stats import false_discovery_control, fisher_exact
 
 from regulens import InputError
 from regulens.analyses.motif_rules import mining, patterns
+from regulens.analyses.motif_rules.mined import ORDERED
 from regulens.analyses.motif_rules.rule import Bound, Condition, Link, Rule
 
 GENES = 6
@@ -56,27 +57,28 @@ def p_of(fits, expressed):
 def test_mining_equals_brute_force(from_sites, sites, x, y, support, most, window, is_pooled):
     expressed = {"x": np.array(x), "y": np.array(y)}
     analysis = from_sites(sites, expressed, min_support=support, max_motifs=most, window=window)
-    analysis.fdr_family = "pooled" if is_pooled else "tested"
+    analysis.update(fdr_family="pooled" if is_pooled else "tested", grammar=["copies"])
     present = list(dict.fromkeys(motif for _, motif, _, _ in sites))
     inside = [s for s in sites if window is None or window[0] <= s[2] <= window[1]]
     tests = {}
-    for size, ordered in product(range(1, most + 1), (False, True)):
-        if ordered and size == 1:
-            continue
-        for motifs in (permutations if ordered else combinations)(present, size):
-            rule = Rule(tuple(map(Condition, motifs)), (Link(ordered),) * (size - 1), None)
-            if (fits := fitting(inside, rule)).sum() >= support:
-                rests = [fitting(inside, rule.without(i)) for i in range(size * (size > 1))]
-                for name, on in expressed.items():
-                    added = max((p_of(fits[rest], on[rest]) for rest in rests), default=np.nan)
-                    counts = (
-                        fits.sum(),
-                        (fits & on).sum(),
-                        p_of(fits, on),
-                        added,
-                        size + ordered / 2,
-                    )
-                    tests[str(rule.against(name))] = counts
+    patterns = [
+        (motifs, ordered)
+        for size, ordered in product(range(1, most + 1), (False, True))
+        for motifs in (permutations if ordered else combinations)(present, size)
+        if size > 1 or not ordered
+    ]
+    if most > 1:
+        patterns += [((motif,) * copies, False) for motif in present for copies in (2, 3)]
+    for motifs, ordered in patterns:
+        size = len(motifs)
+        kind = size + ordered / 2 + (len(set(motifs)) < size) / 4
+        rule = Rule(tuple(map(Condition, motifs)), (Link(ordered),) * (size - 1), None)
+        if (fits := fitting(inside, rule)).sum() >= support:
+            rests = [fitting(inside, rule.without(i)) for i in range(size * (size > 1))]
+            for name, on in expressed.items():
+                added = max((p_of(fits[rest], on[rest]) for rest in rests), default=np.nan)
+                counts = fits.sum(), (fits & on).sum()
+                tests[str(rule.against(name))] = (*counts, p_of(fits, on), added, kind)
     columns = ["n_antecedent", "n_both", "p_value", "p_added", "kind"]
     expected = pd.DataFrame(tests.values(), index=list(tests), columns=columns, dtype=float)
     kind = expected.pop("kind")
@@ -135,7 +137,7 @@ def test_the_screen_keeps_every_pair_that_testing_them_all_would_list(simulation
     assert screened.n_tests == everything.n_tests
     assert len(screened.tests.log_p) < len(everything.tests.log_p) / 10
     kept, expected = (each.tests.take(each.is_ranked) for each in (screened, everything))
-    assert expected.ordered.any()
+    assert (expected.form == ORDERED).any()
     assert kept.log_p.tolist() == expected.log_p.tolist()
 
 

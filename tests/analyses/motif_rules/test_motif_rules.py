@@ -67,7 +67,7 @@ def test_passengers_are_hidden_and_are_no_findings(analysis):
 
 
 def test_picking_a_consequent_equals_filtering(analysis):
-    analysis.prune = "none"
+    analysis.update(prune="none", grammar=["copies"])  # gaps are searched as far as room allows
     everything = analysis.rules
     analysis.cell_types = ["gut"]
     columns = [name for name in everything if name[:2] != "q_"][:-3]
@@ -80,7 +80,7 @@ def test_a_mined_rule_pasted_as_a_hypothesis_has_the_same_figures(analysis, fami
     analysis.update(window=(50, 500), max_motifs=3, prune="none", fdr_family=family)
     rules = analysis.rules.iloc[::97].reset_index(drop=True)
     analysis.hypotheses = rules
-    columns = list(rules.loc[:, :"p_order"].drop(columns="q_added"))
+    columns = list(rules.loc[:, :"p_layout"].drop(columns=["q_added", "q_order"]))
     pd.testing.assert_frame_equal(analysis.hypotheses[columns], rules[columns], check_dtype=False)
 
 

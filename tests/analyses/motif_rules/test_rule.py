@@ -71,10 +71,10 @@ def test_faults_are_explained(text, message):
 def test_edits():
     rule = parse("pha-4[0:9] >[1:2] cnd-1 > M3 -> ASE")
     assert rule.without(1).antecedent == "pha-4[0:9] > twin (M3)"
-    assert rule.without(0).antecedent == "cnd-1 > M3"
-    assert rule.with_order(1, False).without(1).antecedent == "pha-4[0:9] & M3"
-    assert rule.swapped(0).antecedent == "cnd-1 >[1:2] pha-4[0:9] > M3"
-    assert rule.unbounded().with_motif("M4").antecedent == "pha-4 > cnd-1 > M3 & M4"
+    assert rule.without(0).antecedent == "cnd-1 > twin (M3)"
+    assert rule.with_order(1, False).without(1).antecedent == "pha-4[0:9] & twin (M3)"
+    assert rule.swapped(0).antecedent == "cnd-1 >[1:2] pha-4[0:9] > twin (M3)"
+    assert rule.unbounded().with_motif("M4").antecedent == "pha-4 > cnd-1 > twin (M3) & M4"
 
 
 def test_identity_ignores_only_the_order_that_means_nothing():

@@ -1,0 +1,173 @@
+"""This module mines gaps and strands, around the strongest motifs of each cell type.
+
+Those motifs are the anchors. They are chosen by their presence, and a gap or a strand is tested
+among the genes in which the motifs are present, so the choice does not bias the test.
+"""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..core.work import parallel_map
+from ..numerics.bitsets import unpack
+from ..numerics.stats import log_factorials
+from .adjustment import Adjustment
+from .carriers import Carriers
+from .library import Library
+from .mined import SPACED, STRANDED, Kind, Mined, Tests, gathered
+from .patterns import padded
+from .rule import MINUS, PLUS, Condition, Rule
+from .spacing import RANGES, Searched, count_layouts, search_gaps, spaced_rule
+from .typed import Evaluator
+
+GRAMMAR = ("spacing", "copies", "strand")
+_MOST_ANCHORS = 10  # for one cell type
+_ANCHORS_TO_SHARE = 60  # among all cell types, whether or not they are significant
+_MIN_Z = 2.5  # far below any range that could be significant after the search
+_LARGEST_CORRECTED_P = 1.0  # times the number of tests of a kind; a weaker rule is not measured
+
+
+def mines_copies(grammar: list[str], max_motifs: int) -> bool:
+    return "copies" in grammar and max_motifs > 1
+
+
+def with_grammar(
+    mined: Mined,
+    carriers: dict[int, Carriers],
+    evaluator: Evaluator,
+    library: Library,
+    alike: np.ndarray,
+    grammar: list[str],
+    max_motifs: int,
+) -> Mined:
+    """Add to the mined tests the best gap of each pair with an anchor, and the anchors' strands."""
+    anchors = _anchors(mined, alike, len(evaluator.study.mined))
+    found: dict[Kind, tuple[list[Rule], int]] = {}
+    if "spacing" in grammar and max_motifs > 1:
+        found[2, SPACED] = _spaced_rules(anchors, carriers, evaluator, library, mined.min_count)
+    if "strand" in grammar and not evaluator.study.are_peaks:
+        found[1, STRANDED] = _stranded_rules(anchors, evaluator, library)
+    if not found:
+        return mined
+    rules = [rule for kind_rules, _ in found.values() for rule in kind_rules]
+    forms = [form for (_, form), (kind_rules, _) in found.items() for _ in kind_rules]
+    n_tests = mined.n_tests | {kind: count for kind, (_, count) in found.items()}
+    parts = [mined.tests, _as_tests(rules, forms, evaluator, library)]
+    together = gathered(parts, evaluator.study, evaluator.test, n_tests, mined.min_count)
+    return replace(together, arranged_rules=tuple(rules))
+
+
+def _anchors(mined: Mined, alike: np.ndarray, n_columns: int) -> list[list[int]]:
+    """List each cell type's strongest motifs that are unlike each other."""
+    tests = mined.tests
+    singles = np.flatnonzero(tests.sizes == 1)
+    singles = singles[np.argsort(tests.column[singles], kind="stable")]
+    bounds = tests.column[singles].searchsorted(np.arange(n_columns + 1))
+    surely_significant = math.log(0.05 / max(len(singles), 1))
+    anchors = []
+    for column in range(n_columns):
+        chosen, is_taken = [], np.zeros(len(alike), dtype=bool)
+        for row in singles[bounds[column] : bounds[column + 1]]:
+            has_share = len(chosen) < _ANCHORS_TO_SHARE / n_columns
+            if len(chosen) == _MOST_ANCHORS or not (
+                has_share or tests.log_p[row] < surely_significant
+            ):
+                break
+            motif = int(tests.motifs[row, 0])
+            if not is_taken[motif]:
+                chosen.append(motif)
+                is_taken |= unpack(alike[motif], len(alike))
+        anchors.append(chosen)
+    return anchors
+
+
+def _spaced_rules(
+    anchors: list[list[int]],
+    carriers: dict[int, Carriers],
+    evaluator: Evaluator,
+    library: Library,
+    min_count: int,
+) -> tuple[list[Rule], int]:
+    """Return each pair's best spaced rule, if it is promising, and the number of tests."""
+    study, adjustment = evaluator.study, evaluator.adjustment
+    jobs = [
+        (cell_type, anchor, np.setdiff1d(np.arange(len(library.ids)), own[:position]))
+        for cell_type, own in zip(study.mined.tolist(), anchors, strict=True)
+        for position, anchor in enumerate(own)
+    ]
+    n_layouts = count_layouts(not study.are_peaks)
+    most_tests = max(len(jobs), 1) * len(library.ids) * n_layouts * len(RANGES)
+    enough_log_p = math.log(0.01 / most_tests)
+    search = partial(_search_job, carriers, adjustment, n_layouts, min_count, enough_log_p)
+    searches = parallel_map(search, jobs, "Searching gaps")
+    n_tests = sum(searched.n_tests for searched in searches)
+    rules = []
+    for (cell_type, anchor, _), searched in zip(jobs, searches, strict=True):
+        is_promising = np.exp(searched.log_p) * n_tests <= _LARGEST_CORRECTED_P
+        for partner, layout, gaps in searched.best[is_promising].tolist():
+            motifs = library.labels[anchor], library.labels[partner]
+            rules.append(spaced_rule(*motifs, layout, gaps, study.cell_types[cell_type]))
+    return rules, n_tests
+
+
+def _search_job(
+    carriers: dict[int, Carriers],
+    adjustment: Adjustment,
+    n_layouts: int,
+    min_count: int,
+    enough_log_p: float,
+    job: tuple[int, int, np.ndarray],
+) -> Searched:
+    cell_type, anchor, partners = job
+    own, cells = carriers[int(adjustment.lengths[cell_type])], adjustment.cells[cell_type]
+    crowding, factorials = adjustment.crowding(cell_type), log_factorials(len(cells))
+    return search_gaps(
+        own,
+        anchor,
+        partners,
+        cells,
+        crowding,
+        n_layouts,
+        min_count,
+        _MIN_Z,
+        enough_log_p,
+        factorials,
+    )
+
+
+def _stranded_rules(
+    anchors: list[list[int]], evaluator: Evaluator, library: Library
+) -> tuple[list[Rule], int]:
+    """Return the anchors' strands that are promising, and the number that were tested."""
+    rules = [
+        Rule((Condition(library.labels[anchor], strand=strand),), (), cell_type)
+        for cell_type, own in zip(evaluator.study.consequents, anchors, strict=True)
+        for anchor in own
+        for strand in (PLUS, MINUS)
+    ]
+    largest_log_p = math.log(_LARGEST_CORRECTED_P / max(len(rules), 1))
+    return [rule for rule in rules if evaluator.log_p_layout(rule) <= largest_log_p], len(rules)
+
+
+def _as_tests(rules: list[Rule], forms: list[int], evaluator: Evaluator, library: Library) -> Tests:
+    """Measure these rules as typed ones are measured."""
+    measured = evaluator.test_rules(rules)
+    motifs = padded(np.empty((len(rules), 0), np.int32))
+    for row, rule in enumerate(rules):
+        motifs[row, : len(rule.motifs)] = [library.rows[motif] for motif in rule.motifs]
+    consequents = evaluator.study.consequents
+    return Tests(
+        motifs=motifs,
+        form=np.array(forms, np.int8),
+        column=np.array([consequents.index(str(rule.cell_type)) for rule in rules], int),
+        n_antecedent=measured.counts.n_antecedent,
+        n_both=measured.counts.n_both,
+        log_p=measured.log_p,
+        log_p_added=measured.log_p_added,
+        log_p_order=measured.log_p_order,
+        excess=measured.excess,
+        log_p_layout=measured.log_p_layout,
+        arranged_rule=np.arange(len(rules)),
+    )

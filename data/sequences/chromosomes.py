@@ -1,0 +1,44 @@
+"""This module goes through the chromosomes of a genome, which is FASTA or 2bit."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+from ..source import Source
+from .fasta import fasta_records
+
+_TWO_BIT = (b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43")  # in either byte order
+_DAMAGED = "the 2bit file is truncated or damaged."
+
+
+class _TwoBitChromosome:
+    """A _TwoBitChromosome can be sliced like a text, and reads only the bases that are asked for."""
+
+    def __init__(self, genome: Source, bases: Any) -> None:
+        self._genome, self._bases = genome, bases
+
+    def __len__(self) -> int:
+        return len(self._bases)
+
+    def __getitem__(self, part: slice) -> str:
+        try:
+            return str(self._bases[part])
+        except (ValueError, RuntimeError) as error:
+            raise self._genome.error(_DAMAGED) from error
+
+
+def chromosomes(genome: Source) -> Iterator[tuple[str, str | _TwoBitChromosome]]:
+    """Yield each chromosome's name and bases. Those of one are good until the next is asked for."""
+    if genome.path is None or genome.head() not in _TWO_BIT:
+        for _line, name, bases in fasta_records(genome, genome.stream()):
+            yield name, bases
+        return
+    from Bio.SeqIO.TwoBitIO import TwoBitIterator
+
+    with genome.path.open("rb") as file:
+        try:
+            records = list(TwoBitIterator(file))
+        except (ValueError, OSError, struct.error, MemoryError) as error:
+            raise genome.error(f"{_DAMAGED} If it is packed with gzip, unpack it.") from error
+        for record in records:
+            yield str(record.id), _TwoBitChromosome(genome, record.seq)
