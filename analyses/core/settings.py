@@ -132,7 +132,7 @@ class Rules(AlsoTable):
         self.table = table
 
 
-def required(source: Source | None, name: str) -> Source:
+def required[Given](source: Given | None, name: str) -> Given:
     """Return the input, or raise an error that names it if it is not set."""
     if source is None:
         raise InputError(f"The input '{name}' is not set.")

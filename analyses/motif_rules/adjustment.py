@@ -79,8 +79,9 @@ def build_adjustment(
     if not is_counted.all():
         copies = study.genes[~is_counted]
         notices.append(
-            f"The tests count near-identical promoters once, which passes over"
-            f" {counted(len(copies), 'gene')} ({examples(copies)}). Counts and lists keep them."
+            f"The tests count near-identical {study.words.sequence}s once, which passes over"
+            f" {counted(len(copies), study.words.row)} ({examples(copies)}). Counts and lists keep"
+            " them."
         )
     notices += _overlap_notices(study, lengths, kept)
     gene_lengths = np.ones(len(study.genes), int) if composition is None else composition.length
@@ -179,13 +180,13 @@ def _overlap_notices(study: Study, lengths: Sequence[int], kept: Sequence[float]
         names = [study.cell_types[column] for column in study.mined if lengths[column] == length]
         notices.append(
             f"The sequences of {examples(names)} differ in length from nearly all others, so their"
-            f" tests look only at the last {length:,} bases of every sequence."
+            f" tests look only at the {length:,} bases nearest the {study.words.origin}."
         )
     apart = [study.cell_types[column] for column in study.mined if kept[column] < _HARDLY_TESTABLE]
     if apart:
         notices.append(
-            f"Hardly any other gene is like those of {examples(apart)} in what adjust_for holds"
-            " equal, so their tests have little to compare."
+            f"Hardly any other {study.words.row} is like those of {examples(apart)} in what"
+            " adjust_for holds equal, so their tests have little to compare."
         )
     return notices
 

@@ -4,7 +4,7 @@ import param
 
 from ...data.motifs.reader import MOTIFS_WITHOUT_FILE
 from ...data.motifs.sites import MAX_DISTANCE
-from ..core.settings import SETS_OF_GENES, Input, InputAndTable, Rules
+from ..core.settings import SETS_OF_GENES, FilesInput, Input, InputAndTable, Rules
 from ..rules import settings as shared
 from ..rules.hypotheses import RuleAnalysis
 from . import tables as results
@@ -70,16 +70,31 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     composition = results.COMPOSITION
 
     promoters = Input(
-        displaces=("genome", "genes", "sites"),
+        displaces=("genome", "genes", "sites", "peaks", "background_peaks"),
         label="Promoters",
         doc="FASTA. Each sequence runs 5' to 3' up to the SoT.",
     )
     genome = Input(
         displaces=("promoters", "sites"),
         label="Genome",
-        doc="FASTA to cut promoters from, in place of `promoters`.",
+        doc="FASTA or 2bit, to cut promoters or peaks from.",
     )
-    genes = Input(label="Gene models", doc="GFF3, GTF, refGene or BED, for the `genome`.")
+    genes = Input(
+        displaces=("peaks", "background_peaks"),
+        label="Gene models",
+        doc="GFF3, GTF, refGene or BED, for the `genome`.",
+    )
+    peaks = FilesInput(
+        takes="regions",
+        displaces=("promoters", "genes", "sites", "expression", "extra_consequents", "gene_names"),
+        label="Peaks",
+        doc="FASTA files, or BED or narrowPeak files with a `genome`. Each file is a group.",
+    )
+    background_peaks = FilesInput(
+        takes="regions",
+        label="Background peaks",
+        doc="Peaks that are in no group. Without them, one file is compared with its shuffles.",
+    )
     motifs = Input(
         not_a_path=MOTIFS_WITHOUT_FILE,
         label="Motifs",
@@ -87,12 +102,14 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     )
     sites = InputAndTable(
         results.SITES,
-        displaces=("genome", "genes"),
+        displaces=("genome", "genes", "peaks", "background_peaks"),
         label="Sites",
         doc="The `sites` table or FIMO's TSV, in place of promoters and motifs.",
     )
     expression = Input(
-        label="Expression", doc="A gene × cell type matrix, or rows of gene and cell type."
+        displaces=("peaks", "background_peaks"),
+        label="Expression",
+        doc="A gene × cell type matrix, or rows of gene and cell type.",
     )
     gene_names = Input(label="Gene names", doc="A table of gene ids and the names to show.")
     extra_consequents = Input(
@@ -153,6 +170,14 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
         bounds=(10, MAX_DISTANCE),
         label="Promoter length (bp)",
         doc="How much to cut from a genome (1,000 if unset), or to keep of longer promoters.",
+    )
+    peak_width = param.Integer(
+        None,
+        bounds=(20, 100_000),
+        softbounds=(50, 1000),
+        step=10,
+        label="Peak width (bp)",
+        doc="How much to keep around each centre. If unset, 500 of a genome, and all of FASTA.",
     )
     anchor = param.Selector(
         objects=["translation", "transcription"],

@@ -26,11 +26,11 @@ class Composition(NamedTuple):
 def measure_composition(
     promoters: Promoters | None, study: Study, length: int = WHOLE
 ) -> Composition | None:
-    """Measure the `length` bases of each promoter that are nearest the SoT."""
+    """Measure the `length` bases of each promoter that are nearest the SoT, or a peak's centre."""
     if promoters is None:
         return None
-    rows = promoters.genes.get_indexer(study.genes)
-    known, strong, cpg = _count_bases(promoters.codes, promoters.offsets, rows, length)
+    rows, promoters = promoters.genes.get_indexer(study.genes), promoters.cut_to(length)
+    known, strong, cpg = _count_bases(promoters.codes, promoters.offsets, rows)
     gc = strong / np.maximum(known, 1)
     return Composition(known, gc, (cpg + 1) / (known * gc**2 / 4 + 1))
 
@@ -51,14 +51,13 @@ def composition_table(composition: Composition | None, study: Study) -> pd.DataF
 
 
 @kernel
-def _count_bases(codes: np.ndarray, offsets: np.ndarray, rows: np.ndarray, most: int) -> np.ndarray:
+def _count_bases(codes: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Count the known bases, the C and G, and the CG of these promoters. The row -1 has none."""
     counts = np.zeros((3, len(rows)), np.int64)
     for gene, row in enumerate(rows):
         if row < 0:
             continue
-        end = offsets[row + 1]  # past the unknown base that closes the promoter
-        bases = codes[max(offsets[row], end - 1 - most) : end]
+        bases = codes[offsets[row] : offsets[row + 1]]  # with the unknown base that closes them
         known = strong = cpg = 0
         for i in range(len(bases) - 1):
             known += bases[i] != UNKNOWN

@@ -1,7 +1,8 @@
 """This module finds families of near-identical promoters, which a test should count once.
 
 Two promoters are near-identical if they share a fifth of the shorter one's 24-mers on the same
-strand. Divergent genes share a promoter on opposite strands, and so stay apart.
+strand. Divergent genes share a promoter on opposite strands, and so stay apart. Peaks have no
+strand, so there either one counts.
 """
 
 import numpy as np
@@ -23,7 +24,7 @@ def promoter_families(promoters: Promoters | None) -> np.ndarray | None:
     if promoters is None:
         return None
     one_in = max(-(-len(promoters.codes) // _MOST_WORDS), 4)
-    words = np.sort(_sampled_words(promoters.codes, promoters.offsets, one_in))
+    words = np.sort(_sampled_words(promoters.codes, promoters.offsets, one_in, promoters.are_peaks))
     words = words[np.diff(words, prepend=-1) != 0]
     n_words = np.bincount(words & (1 << _GENE_BITS) - 1, minlength=len(promoters.genes))
     pairs, n_shared = np.unique(_sharing_pairs(words), return_counts=True)
@@ -44,16 +45,20 @@ def representatives(families: np.ndarray, genes: pd.Index) -> np.ndarray:
 
 
 @kernel
-def _sampled_words(codes: np.ndarray, offsets: np.ndarray, one_in: int) -> np.ndarray:
+def _sampled_words(
+    codes: np.ndarray, offsets: np.ndarray, one_in: int, either_strand: bool
+) -> np.ndarray:
     """Return the words with the lowest hashes, each as its hash and then the bits of its gene."""
     limit = ~uint64(0) // uint64(one_in)
     sampled = [np.int64(0)][:0]
     for gene in range(len(offsets) - 1):
-        word, n_known = uint64(0), 0
+        word, reverse, n_known = uint64(0), uint64(0), 0
         for base in codes[offsets[gene] : offsets[gene + 1]]:
             n_known = 0 if base == UNKNOWN else n_known + 1
             word = (word << uint64(2) | uint64(base & 3)) & uint64((1 << 2 * WORD) - 1)
-            hashed = (word + uint64(1)) * uint64(0x9E3779B97F4A7C15)
+            reverse = reverse >> uint64(2) | uint64(3 - (base & 3)) << uint64(2 * WORD - 2)
+            chosen = min(word, reverse) if either_strand else word
+            hashed = (chosen + uint64(1)) * uint64(0x9E3779B97F4A7C15)
             if hashed <= limit and n_known >= WORD:
                 # Times `one_in`, the hash fills all its bits again, so that few words collide.
                 name = hashed * uint64(one_in) >> uint64(_GENE_BITS + 1)

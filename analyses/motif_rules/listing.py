@@ -14,7 +14,7 @@ from .carriers import WHOLE, Carriers
 from .corrections import FurtherQ, Sliders
 from .library import Library
 from .mined import NOT_ARRANGED, ORDERED, Mined
-from .study import Study
+from .study import Study, Words
 
 
 class Listed(NamedTuple):
@@ -106,7 +106,9 @@ def funnel(
     return " → ".join(steps)
 
 
-def advice(carriers: dict[int, Carriers], mined: Mined, listed: Listed, sliders: Sliders) -> str:
+def advice(
+    carriers: dict[int, Carriers], mined: Mined, listed: Listed, sliders: Sliders, words: Words
+) -> str:
     """Say which setting left no rule, and the value that brings some back."""
     if len(listed.passed):
         return (
@@ -118,9 +120,9 @@ def advice(carriers: dict[int, Carriers], mined: Mined, listed: Listed, sliders:
     most_carriers = carriers[WHOLE].n_carriers.max()
     if not most_carriers:
         return "There is no site. Widen the window, or raise site_p_value."
-    support = f"{sliders.min_count:,} genes"
+    support = counted(sliders.min_count, words.row)
     if most_carriers < sliders.min_count:
         return f"No motif is in {support}. Lower the support below {most_carriers:,}."
     if most := mined.counts.n_both.max():
         return f"No rule reaches the support of {support}. Lower it to {most:,}."
-    return "No gene with a site is expressed in these cell types. Lower min_expression."
+    return f"No {words.row} of these {words.group}s has a site."

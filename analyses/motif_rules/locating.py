@@ -11,6 +11,7 @@ from ...data.export.text import bed_score
 from ...data.motifs.sites import GivenSites, Sites
 from ...data.sequences.fasta import Promoters, read_promoters
 from ...data.sequences.genome import cut_promoters
+from ...data.sequences.peaks import Peaks
 from ...data.source import Source
 from ..core.settings import required
 from . import mast
@@ -29,14 +30,19 @@ def load_promoters(
     genes: Source | None,
     length: int | None,
     anchor: str,
+    peaks: Peaks | None,
 ) -> Promoters | None:
     """Read the promoters, or cut them from a genome. There are none if only sites are given."""
+    if peaks is not None:
+        if promoters is not None or genes is not None:
+            raise InputError("'peaks' takes the place of 'promoters' and 'genes'. Unset those.")
+        return peaks.sequences
     if genome is None:
         if genes is not None:
             raise InputError(
                 "'genes' says where to cut promoters from a 'genome', which is not set."
             )
-        return None if promoters is None else read_promoters(promoters).nearest(length)
+        return None if promoters is None else read_promoters(promoters).cut_to(length)
     if promoters is not None:
         raise InputError("Set 'promoters' or 'genome', not both.")
     return cut_promoters(genome, required(genes, "genes"), length or DEFAULT_LENGTH, anchor)
@@ -138,7 +144,7 @@ def log_combined_p(scanner: Scanner, study: Study) -> np.ndarray:
 
 
 def index_study(sites: Sites, study: Study, library: Library) -> SiteIndex:
-    return index_sites(sites, study.genes, len(library.ids), study.centres)
+    return index_sites(sites, study.genes, len(library.ids), study.peak_widths)
 
 
 def scan_one(scanner: Scanner, given: GivenSites | None, threshold: float, label: str) -> Sites:
@@ -155,17 +161,19 @@ def sites_of_motif(
     """Return the sites of one motif, whether or not it is mined."""
     row = library.rows.get(label)
     if row is None or library.dropped[row]:
-        return of_motif(index_sites(scan_one(label), study.genes, 1, study.centres), 0)
+        return of_motif(index_sites(scan_one(label), study.genes, 1, study.peak_widths), 0)
     return of_motif(index, row)
 
 
 def reach(promoters: Promoters | None, length: int | None, sites: Sites) -> int:
-    """Return how far from the SoT the promoters go."""
+    """Return how far the promoters go from the SoT, or the peaks from their centres."""
+    if promoters is not None and promoters.are_peaks:
+        return int(promoters.lengths.max()) // 2
     known = int(promoters.lengths.max()) if promoters else length
     return max(known or 1, int(sites.end.max(initial=0)))
 
 
-def sites_table(index: SiteIndex, study: Study, library: Library) -> pd.DataFrame:
+def list_sites(index: SiteIndex, study: Study, library: Library) -> pd.DataFrame:
     """List every site, by gene and then by its distance from the SoT."""
     motif, gene = index.motif, index.gene
     rows = np.argsort(gene.astype(np.int64) << 20 | index.start, kind="stable")
@@ -181,13 +189,26 @@ def sites_table(index: SiteIndex, study: Study, library: Library) -> pd.DataFram
     )
 
 
+def sites_table(sites: pd.DataFrame, promoters: Promoters | None) -> pd.DataFrame:
+    """Return the sites as users see them. In a peak they count from its centre, left to right."""
+    if promoters is None or not promoters.are_peaks:
+        return sites
+    lengths = promoters.lengths[promoters.genes.get_indexer(pd.Index(sites["gene"]))]
+    after_centre = lengths - lengths // 2
+    distance = np.abs(sites["start"] + sites["end"] - lengths) // 2
+    start, end = after_centre - sites["end"], after_centre - sites["start"]
+    return sites.assign(start=start, end=end, distance=distance)
+
+
 def site_regions(sites: pd.DataFrame, promoters: Promoters | None) -> pd.DataFrame | None:
     """Place the sites on the genome, in BED's columns, if the promoters were cut from one."""
     if promoters is None or promoters.loci is None:
         return None
-    sites = sites.loc[sites["gene"].isin(promoters.genes)].reset_index(drop=True)
-    loci = promoters.loci.iloc[promoters.genes.get_indexer(pd.Index(sites["gene"]))]
-    loci = loci.reset_index(drop=True)
+    rows = promoters.genes.get_indexer(pd.Index(sites["gene"]))
+    is_placed = (rows >= 0) & promoters.loci["chrom"].notna().to_numpy()[rows]  # shuffles are not
+    sites = sites.loc[is_placed].reset_index(drop=True)
+    loci = promoters.loci.iloc[rows[is_placed]].reset_index(drop=True)
+    loci = loci.astype({"start": int, "end": int})
     is_plus = loci["strand"] == "+"
     start = np.where(is_plus, loci["end"] - sites["end"], loci["start"] + sites["start"])
     regions = {

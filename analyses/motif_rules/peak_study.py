@@ -11,6 +11,7 @@ from ...data.sequences.peaks import Peaks, read_peaks
 from ...data.source import Source
 from ..core.work import child_generator
 from ..numerics.kernels import kernel
+from .study import Study
 
 DEFAULT_WIDTH = 500
 SHUFFLES_PER_PEAK = 2
@@ -51,7 +52,27 @@ def prepare_peaks(peaks: Peaks | None, width: int | None, seed: int | None) -> P
     return replace(peaks, sequences=sequences, groups=groups)
 
 
-def describe_background(peaks: Peaks, seed: int | None) -> str:
+def study_of_peaks(peaks: Peaks, seed: int | None) -> Study:
+    """Make each group of peaks a consequent."""
+    members = peaks.groups.to_numpy(bool)
+    for name in peaks.groups.columns[members.all(axis=0)]:
+        raise InputError(
+            f"Every peak is in '{name}', so there is nothing to compare it with. Give that file"
+            " alone, or add 'background_peaks'."
+        )
+    return Study(
+        genes=peaks.sequences.genes,
+        cell_types=list(peaks.groups.columns),
+        expressed=members,
+        mined=np.arange(members.shape[1]),
+        breadth=members.sum(axis=1),
+        notices=(),
+        peak_widths=peaks.sequences.lengths,
+        background=_describe_background(peaks, seed),
+    )
+
+
+def _describe_background(peaks: Peaks, seed: int | None) -> str:
     """Say what each group of peaks is compared with."""
     if seed is not None:
         return f"{SHUFFLES_PER_PEAK} shuffles of each peak, which keep its dinucleotides"
@@ -79,7 +100,7 @@ def _with_shuffles(peaks: Promoters, seed: int) -> Promoters:
 def shuffle_dinucleotides(
     codes: np.ndarray, offsets: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """Shuffle each sequence so that it keeps its counts of dinucleotides. Unknown bases stay put."""
+    """Shuffle each sequence so that it keeps its dinucleotides. Unknown bases stay put."""
     shuffled = codes.copy()
     # Each sequence ends with an unknown base, so the stretches between those never span two.
     ends = np.flatnonzero(codes == UNKNOWN)

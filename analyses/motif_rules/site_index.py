@@ -50,9 +50,9 @@ class RuleSites(NamedTuple):
 
 
 def index_sites(
-    sites: Sites, genes: pd.Index, n_motifs: int, centres: np.ndarray | None
+    sites: Sites, genes: pd.Index, n_motifs: int, widths: np.ndarray | None
 ) -> SiteIndex:
-    """Sort the sites that lie in these genes, and leave out the rest. Peaks have `centres`."""
+    """Sort the sites that lie in these genes, and leave out the rest. Peaks have `widths`."""
     row_of_gene = genes.get_indexer(sites.genes).astype(np.int32)
     is_kept = (row_of_gene >= 0)[sites.gene]
     by_motif = sorted_by(sites.motif, np.arange(len(is_kept), dtype=np.int32)[is_kept])
@@ -67,9 +67,9 @@ def index_sites(
         for column, values in zip(columns, (gene, start, end, strand, p_value), strict=True):
             column[first:last] = values.take(order)
     gene, start, end = columns[:3]
-    if centres is None:
+    if widths is None:
         return SiteIndex(len(genes), True, bounds, *columns, start, end)
-    twice_distance = np.abs(start + end - 2 * centres.astype(np.int32)[gene])
+    twice_distance = np.abs(start + end - widths.astype(np.int32)[gene])
     distance, extent = twice_distance // 2, twice_distance + end - start
     return SiteIndex(len(genes), False, bounds, *columns, distance, extent)
 

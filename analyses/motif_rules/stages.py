@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ import pandas as pd
 from ...data.errors import InputError, counted
 from ...data.export.text import to_bed
 from ...data.genes.names import extended_names, read_gene_names, with_names
-from ...data.motifs.sites import read_sites
+from ...data.motifs.sites import GivenSites, read_sites
 from ...data.sequences.fasta import Promoters
+from ...data.sequences.peaks import Peaks
 from ...data.source import Source
 from ...data.tables.expression import read_expression
 from ...data.tables.matrices import Matrix
@@ -28,6 +30,7 @@ from . import (
     listing,
     locating,
     mining,
+    peak_study,
     resemblance,
     typed,
 )
@@ -47,8 +50,27 @@ from .study import (
 )
 
 
-def _expression(source: Source | None) -> Matrix:
-    return read_expression(required(source, "expression"))
+def _expression(source: Source | None, peaks: Source | None) -> Matrix | None:
+    if peaks is None:
+        return read_expression(required(source, "expression"))
+    if source is not None:
+        raise InputError("Each file of 'peaks' is a group, so 'expression' must be unset.")
+    return None
+
+
+def _first_study(
+    peaks: Peaks | None,
+    shuffle_seed: int | None,
+    levels: Matrix | None,
+    promoters: Promoters | None,
+    given: GivenSites | None,
+    *settings: Any,
+) -> Study:
+    if peaks is None:
+        return build_study(required(levels, "expression"), promoters, given, *settings)
+    if given is not None:
+        raise InputError("'sites' cannot stand in for 'peaks'. Unset one of them.")
+    return peak_study.study_of_peaks(peaks, shuffle_seed)
 
 
 def _gene_names(source: Source | None, promoters: Promoters | None) -> dict[str, str]:
@@ -78,21 +100,31 @@ def _duplicates(promoters: Promoters | None, confounders: frozenset[str]) -> np.
 def _cell_type_choices(snapshot: "MotifRulesSnapshot") -> list[str]:
     with suppress(InputError):
         return snapshot.with_breadth.cell_types
-    return list(snapshot.levels.values)
+    return [] if snapshot.levels is None else list(snapshot.levels.values)
 
 
 class MotifRulesSnapshot(RuleSnapshot):
     """Holds the settings of a `MotifRules` at one moment, and the stages that follow from them."""
 
-    shuffle_effect = "expression among similar genes"
+    shuffle_effect = "the groups of similar sequences"
     choice_lists = {"cell_types": _cell_type_choices}  # noqa: RUF012
 
     # Once for the data
+    cut_width = Value(peak_study.width_to_cut, "peak_width")
+    wide_peaks = Stage(peak_study.load_peaks, "peaks", "background_peaks", "genome", "cut_width")
+    shuffle_seed = Value(peak_study.shuffle_seed, "wide_peaks", "seed")
+    peak_set = Stage(peak_study.prepare_peaks, "wide_peaks", "peak_width", "shuffle_seed")
     sequences = Stage(
-        locating.load_promoters, "promoters", "genome", "genes", "promoter_length", "anchor"
+        locating.load_promoters,
+        "promoters",
+        "genome",
+        "genes",
+        "promoter_length",
+        "anchor",
+        "peak_set",
     )
     given_sites = Stage(read_sites, "sites", "sequences", "promoter_length")
-    levels = Stage(_expression, "expression")
+    levels = Stage(_expression, "expression", "peaks")
     known_names = Stage(_gene_names, "gene_names", "sequences")
     motif_library = Stage(library.build_library, "motifs", "given_sites", "max_similarity")
     scanner = Stage(
@@ -103,7 +135,9 @@ class MotifRulesSnapshot(RuleSnapshot):
     kept_sites = Stage(locating.resolve_overlaps, "all_sites", "overlaps")
     reach = Stage(locating.reach, "sequences", "promoter_length", "all_sites")
     unfiltered = Stage(
-        build_study,
+        _first_study,
+        "peak_set",
+        "shuffle_seed",
         "levels",
         "sequences",
         "given_sites",
@@ -130,8 +164,9 @@ class MotifRulesSnapshot(RuleSnapshot):
     adjustment = Stage(_adjustment, "labelled")
     composition_table = Stage(composition_table, "composition", "study")
     index = Stage(locating.index_study, "kept_sites", "filtered", "motif_library")
-    sites_table = Stage(locating.sites_table, "index", "filtered", "motif_library")
-    site_regions = Stage(locating.site_regions, "sites_table", "sequences")
+    listed_sites = Stage(locating.list_sites, "index", "filtered", "motif_library")
+    sites_table = Stage(locating.sites_table, "listed_sites", "sequences")
+    site_regions = Stage(locating.site_regions, "listed_sites", "sequences")
     alike_motifs = Stage(resemblance.alike_motifs, "index", "motif_library", "reach")
 
     # When the support or the window moves
@@ -289,7 +324,9 @@ class MotifRulesSnapshot(RuleSnapshot):
                 f"MAST's filter keeps {kept:,} of {genes:,} genes. Raise max_e_value, or switch"
                 " sequence_filter off."
             )
-        return listing.advice(self.carriers, self.mined, self.listed, self.sliders)
+        return listing.advice(
+            self.carriers, self.mined, self.listed, self.sliders, self.study.words
+        )
 
     @property
     def notices(self) -> list[str]:
@@ -298,11 +335,13 @@ class MotifRulesSnapshot(RuleSnapshot):
 
     def describe_inputs(self) -> list[str]:
         self._check_limits()
-        study, lines = self.study, [f"expression: {self.levels.size('cell type')}"]
+        study, words, lines = self.study, self.study.words, []
+        if self.levels:
+            lines.append(f"expression: {self.levels.size('cell type')}")
         if self.sequences:
             lengths = self.sequences.lengths
             span = f"{lengths.min():,} to {lengths.max():,} bp"
-            lines.append(f"promoters: {counted(len(lengths), 'sequence')} of {span}")
+            lines.append(f"{words.sequence}s: {counted(len(lengths), 'sequence')} of {span}")
         if self.given_sites:
             lines.append(f"sites: {len(self.given_sites.sites.gene):,}")
         lines.append(f"motifs: {len(self.motif_library.ids):,}")
@@ -312,8 +351,9 @@ class MotifRulesSnapshot(RuleSnapshot):
         lines.append(f"hypotheses: {len(self.parsed):,}")
         n_types = sum(column != study.broad_column for column in study.mined.tolist())
         lines.append(
-            f"study: {counted(len(study.genes), 'gene')} × {counted(n_types, 'cell type')}"
+            f"study: {counted(len(study.genes), words.row)} × {counted(n_types, words.group)}"
         )
+        lines.append(f"compared with: {study.background}")
         lines.append(f"held equal: {', '.join(self.adjustment.held_equal) or 'nothing'}")
         return lines
 

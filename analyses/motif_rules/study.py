@@ -17,7 +17,6 @@ from ...data.source import Source
 from ...data.tables.matrices import Matrix
 from ..core.links import PREFIX
 
-BROAD = "broad expression"  # the consequent of a motif that goes with breadth itself
 _MANY_CELL_TYPES = 6
 _LEAST_SPREAD = 1.2  # the variance of breadth, over what independent cell types would give
 
@@ -29,10 +28,11 @@ class Words(NamedTuple):
     sequence: str
     group: str
     origin: str  # what distances are measured from
+    broad: str  # the consequent of a motif that goes with breadth itself
 
 
-GENE_WORDS = Words("gene", "promoter", "cell type", "SoT")
-PEAK_WORDS = Words("peak", "peak", "group", "centre")
+GENE_WORDS = Words("gene", "promoter", "cell type", "SoT", "broad expression")
+PEAK_WORDS = Words("peak", "peak", "group", "centre", "many groups")
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,12 @@ class Study:
     breadth: np.ndarray  # for each gene, how many of the table's cell types express it
     notices: tuple[str, ...]
     broad_column: int | None = None  # set if the tests hold breadth equal
-    centres: np.ndarray | None = None  # of peaks: the bases between each one's centre and 3' end
+    peak_widths: np.ndarray | None = None  # set if the genes are peaks
+    background: str = "the expression table's other genes"  # what each group is compared with
 
     @property
     def are_peaks(self) -> bool:
-        return self.centres is not None
+        return self.peak_widths is not None
 
     @property
     def words(self) -> Words:
@@ -66,7 +67,7 @@ class Study:
 
     def column(self, cell_type: str) -> int:
         if cell_type not in self.cell_types:
-            raise unknown_name("cell type", cell_type, self.cell_types)
+            raise unknown_name(self.words.group, cell_type, self.cell_types)
         return self.cell_types.index(cell_type)
 
     def keep(self, kept: np.ndarray, reason: str, setting: str) -> "Study":
@@ -75,10 +76,16 @@ class Study:
             raise InputError(f"No gene is left: all are {reason}. Change {setting}.")
         if kept.all():
             return self
-        notice = f"Left out {counted(int((~kept).sum()), 'gene')} {reason} ({setting})."
+        notice = f"Left out {counted(int((~kept).sum()), self.words.row)} {reason} ({setting})."
         notices = (*self.notices, notice)
-        genes, expressed, breadth = self.genes[kept], self.expressed[kept], self.breadth[kept]
-        return replace(self, genes=genes, expressed=expressed, breadth=breadth, notices=notices)
+        return replace(
+            self,
+            genes=self.genes[kept],
+            expressed=self.expressed[kept],
+            breadth=self.breadth[kept],
+            peak_widths=None if self.peak_widths is None else self.peak_widths[kept],
+            notices=notices,
+        )
 
 
 def build_study(
@@ -126,16 +133,24 @@ def filter_by_e_value(
 
 def with_broad_expression(study: Study, confounders: frozenset[str]) -> Study:
     """If breadth is to be held equal, add the broader half of the genes as one more consequent."""
-    if "breadth" not in confounders or BROAD in study.cell_types or not _breadth_varies(study):
+    words = study.words
+    if (
+        "breadth" not in confounders
+        or words.broad in study.cell_types
+        or not _breadth_varies(study)
+    ):
         return study
     n_by_breadth = np.bincount(study.breadth)
     most_for_narrow = np.abs(np.cumsum(n_by_breadth[:-1]) - len(study.genes) / 2).argmin()
     most_for_narrow = int(max(most_for_narrow, study.breadth.min()))
     column = len(study.cell_types)
-    notice = f"'{BROAD}' stands for the genes in more than {counted(most_for_narrow, 'cell type')}."
+    notice = (
+        f"'{words.broad}' stands for the {words.row}s in more than"
+        f" {counted(most_for_narrow, words.group)}."
+    )
     return replace(
         study,
-        cell_types=[*study.cell_types, BROAD],
+        cell_types=[*study.cell_types, words.broad],
         expressed=np.column_stack([study.expressed, study.breadth > most_for_narrow]),
         mined=np.append(study.mined, column),
         notices=(*study.notices, notice),

@@ -97,11 +97,13 @@ SITES = Table(
     "sites_table",
     "Every site of a mined motif in the promoters of the study.",
     {
-        "gene": "The gene whose promoter has the site.",
+        "gene": "The gene whose promoter has the site, or the peak.",
         "motif": "The motif, as rules name it.",
-        "start": "The number of bases between the site and the start of translation.",
+        "start": "The number of bases between the site and the start of translation. In a peak,"
+        " where the site begins, in bases to the right of the centre.",
         "end": "The site's start plus its width.",
         "strand": "`+` on the gene's own strand, `-` on the other, and `.` if it is not known.",
         "p_value": "The chance that a random word scores as high as the site.",
+        "distance": "In a peak, how far the site's middle is from the centre, as windows go.",
     },
 )

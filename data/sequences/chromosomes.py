@@ -12,7 +12,7 @@ _DAMAGED = "the 2bit file is truncated or damaged."
 
 
 class _TwoBitChromosome:
-    """A _TwoBitChromosome can be sliced like a text, and reads only the bases that are asked for."""
+    """A _TwoBitChromosome can be sliced like a text, and reads only what is asked for."""
 
     def __init__(self, genome: Source, bases: Any) -> None:
         self._genome, self._bases = genome, bases

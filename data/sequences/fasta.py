@@ -41,7 +41,7 @@ _COMPLEMENT = str.maketrans("ACGTURYKMBDHVacgturykmbdhv", "TGCAAYRMKVHDBtgcaayrm
 
 @dataclass(frozen=True)
 class Promoters:
-    """Promoters holds sequences that run 5' to 3' and end next to the SoT."""
+    """Promoters holds sequences that run 5' to 3' and end next to the SoT, or else peaks."""
 
     name: str
     genes: pd.Index
@@ -50,19 +50,29 @@ class Promoters:
     notices: tuple[str, ...] = ()
     loci: pd.DataFrame | None = None  # chrom, start, end, strand, name; if cut from a genome
     names: Mapping[str, str] = field(default_factory=dict)  # from the headers or gene models
+    are_peaks: bool = False  # which have no direction, and are measured from their middles
 
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets) - 1
 
-    def nearest(self, length: int | None) -> "Promoters":
-        """Return the promoters cut to the `length` bases next to the SoT."""
+    def cut_to(self, length: int | None) -> "Promoters":
+        """Keep the `length` bases next to the SoT, or around a peak's centre."""
         if length is None or self.lengths.max() <= length:
             return self
-        sizes = np.minimum(self.lengths, length) + 1
+        n_dropped = np.maximum(self.lengths - length, 0)
+        n_before = n_dropped // 2 if self.are_peaks else n_dropped
+        sizes = self.lengths - n_dropped + 1
         offsets = np.append(0, np.cumsum(sizes))
-        kept = np.arange(offsets[-1]) + np.repeat(self.offsets[1:] - offsets[1:], sizes)
-        return replace(self, codes=self.codes[kept], offsets=offsets)
+        # Each sequence is a run that is dropped, one that is kept, one dropped, and its last base.
+        runs = np.column_stack([n_before, sizes - 1, n_dropped - n_before, np.ones_like(sizes)])
+        codes = self.codes[np.repeat(np.tile([False, True], 2 * len(sizes)), runs.ravel())]
+        loci = None
+        if self.loci is not None:
+            from_start = np.where(self.loci["strand"] == "-", n_dropped - n_before, n_before)
+            start, end = self.loci["start"] + from_start, self.loci["end"] - n_dropped + from_start
+            loci = self.loci.assign(start=start, end=end)
+        return replace(self, codes=codes, offsets=offsets, loci=loci)
 
     def base_frequencies(self) -> np.ndarray:
         """Return the shares of A, C, G and T over both strands, since both are scanned."""
@@ -83,8 +93,8 @@ def encode_promoters(
     return Promoters(name, pd.Index(list(sequences)), codes, offsets, tuple(notices), loci)
 
 
-def read_promoters(source: Source) -> Promoters:
-    """Read promoters from FASTA, or from a mapping of gene to sequence."""
+def read_sequences(source: Source) -> tuple[dict[str, str], list[str]]:
+    """Read FASTA, or a mapping of name to sequence. Return the sequences, and any notices."""
     if isinstance(source.value, Mapping | pd.Series):
         records = _mapping_records(source)
     else:
@@ -106,7 +116,12 @@ def read_promoters(source: Source) -> Promoters:
         for genes, kind in ((repeats, "repeated record"), (empty, "empty record"))
         if genes
     ]
-    sequences = {gene: sequence for gene, sequence in sequences.items() if sequence}
+    return {gene: sequence for gene, sequence in sequences.items() if sequence}, notices
+
+
+def read_promoters(source: Source) -> Promoters:
+    """Read promoters from FASTA, or from a mapping of gene to sequence."""
+    sequences, notices = read_sequences(source)
     headers, further = _headers_by_gene(list(sequences))
     if further:
         notices.append(

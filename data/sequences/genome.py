@@ -10,7 +10,8 @@ from ..genes.models import model_notices, read_transcripts
 from ..genes.names import names_by_id
 from ..intervals.windows import chromosome_key
 from ..source import Source
-from .fasta import Promoters, encode_promoters, fasta_records, reverse_complement
+from .chromosomes import chromosomes
+from .fasta import Promoters, encode_promoters, reverse_complement
 
 
 def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Promoters:
@@ -19,12 +20,12 @@ def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Pr
     anchors, notices = _find_anchors(transcripts, anchor)
     keys = anchors["chrom"].map(chromosome_key)
     by_chromosome = dict(list(anchors.groupby(keys)))
-    chromosomes = []
+    known = []
     renamed = {}  # the genome's name for a chromosome that the genes call otherwise
     loci = {}
     sequences = {}
-    for _, chrom, bases in fasta_records(genome, genome.stream()):
-        chromosomes.append(chrom)
+    for chrom, bases in chromosomes(genome):
+        known.append(chrom)
         chrom_anchors = by_chromosome.pop(chromosome_key(chrom), anchors[:0])
         renamed |= {name: chrom for name in chrom_anchors["chrom"].unique() if name != chrom}
         for gene, name, _, strand, position in chrom_anchors.itertuples(index=False):
@@ -39,7 +40,7 @@ def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Pr
     if not sequences:
         raise InputError(
             f"No gene of {genes.name} (on {examples(anchors['chrom'].unique())}) lies on a"
-            f" sequence of {genome.name} ({examples(chromosomes) or 'it has none'})."
+            f" sequence of {genome.name} ({examples(known) or 'it has none'})."
         )
 
     if renamed:

@@ -23,7 +23,7 @@ _ENDINGS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*)?(\.gz|\.bgz)?$")
 
 @dataclass(frozen=True)
 class Peaks:
-    """Peaks holds sequences whose middles are the peaks' centres, and the groups that they are in."""
+    """Peaks holds sequences whose middles are the peaks' centres, and their groups."""
 
     sequences: Promoters
     groups: pd.DataFrame  # peak × group; a peak of the background is in none

@@ -61,7 +61,7 @@ def test_a_faulty_file_names_the_line_and_cause(saved, read, text, message):
 def test_fasta_keeps_positions_and_counts_what_it_leaves_out(saved):
     promoters = read_promoters(saved(">a note\r\ngat\r\nKAG\r\n\r\n>empty\r\n>b\r\nAC"))
     assert bases(promoters) == {"a": "GATNAG", "b": "AC"}
-    assert bases(promoters.nearest(3)) == {"a": "NAG", "b": "AC"}
+    assert bases(promoters.cut_to(3)) == {"a": "NAG", "b": "AC"}
     assert "1 empty record (empty)" in promoters.notices[0]
 
 

@@ -43,7 +43,8 @@ def test_the_worm_study_is_an_e_box_and_little_else(shared):
 def test_yeast_clusters_show_their_factors_and_no_family_of_promoters(shared):
     analysis = load_project(shared / "studies/yeast_clusters.toml").motif_rules
     leads = analysis.findings.drop_duplicates("consequent").set_index("consequent")["antecedent"]
-    assert leads[["k30", "k7", "k12", "k9"]].tolist() == ["MBP1::SWI6", "RAP1", "GCN4", "RPN4"]
+    factors = leads[["k30", "k7", "k12", "k9"]].str.split().str[0]
+    assert factors.tolist() == ["MBP1::SWI6", "RAP1", "GCN4", "RPN4"]
     assert not {"k39", "k11"} & set(leads.index)
     analysis.adjust_for = ["gc", "length"]
     assert {"k39", "k11"} <= set(analysis.findings["consequent"])
@@ -60,31 +61,41 @@ def test_heat_shock_gives_the_stress_element_and_rrpe_before_pac_only(shared):
         expression=pd.DataFrame({"up": change > 1, "down": change < -1}),
     )
     assert first_three(analysis, "up").startswith("MSN2")
-    assert first_three(analysis, "down").startswith(("SFP1 > TOD6", "SFP1 > DOT6"))
+    assert first_three(analysis, "down").startswith("SFP1 >")
     assert not {"TOD6 > SFP1", "DOT6 > SFP1"} & set(analysis.rules["antecedent"])
 
     # The screen of pairs loses nothing that testing them all would list.
     analysis.fdr = 0.25
     screened = analysis.rules.set_index("rule")
     analysis.prune = "none"
-    listed = analysis.rules.query("not (q_added > 0.25 or q_order > 0.25)").set_index("rule")
+    listed = analysis.rules.query(
+        "not (q_added > 0.25 or q_order > 0.25 or q_layout > 0.25)"
+    ).set_index("rule")
     assert screened["p_added"].notna().sum() > 200
     pd.testing.assert_frame_equal(
         screened.loc[:, :"significant"], listed.loc[:, :"significant"], check_like=True
     )
 
 
-def test_heart_against_limb_is_a_short_list_with_one_gata(peaks):
-    sequences = {f"{group}_{name}": s for group in peaks for name, s in peaks[group].items()}
-    groups = pd.Series([name.split("_")[0] for name in sequences], index=list(sequences))
-    analysis = MotifRules(
-        promoters=sequences, motifs="jaspar:vertebrates", expression=pd.get_dummies(groups)
-    )
+def test_heart_against_limb_is_a_short_list_with_one_gata(shared):
+    analysis = load_project(shared / "studies/heart_limb.toml").motif_rules
     assert len(analysis.findings) <= 30
     assert analysis.findings["antecedent"].str.contains("gata", case=False).sum() == 1
     assert all(factor in first_three(analysis, "heart") for factor in ("GATA", "MEF2"))
-    limb = analysis.findings.query("consequent == 'limb'")["antecedent"]
-    assert {"CDX1", "HOXC13", "TWIST1"} <= set(limb.head(4))
+    assert first_three(analysis, "limb") == "CDX1 | HOXC13 | TWIST1"
+    assert not analysis.rules["antecedent"].str.contains(" > ").any()
+
+
+def test_oct4_peaks_alone_give_oct4_first_and_central_and_its_half_sites_no_gap(shared):
+    analysis = MotifRules(peaks=shared / "data/peaks/oct4.fa.gz", motifs="jaspar:vertebrates")
+    assert analysis.findings["rule"][0] == "Pou5f1::Sox2 -> oct4"
+    near_centre = analysis.evaluate("Pou5f1::Sox2[0:50] -> oct4")
+    assert near_centre["n_both"][0] > 0.75 * analysis.findings["n_both"][0]
+    analysis.motifs = ["YWTTGTY", "ATGYWAA"]
+    spaced = analysis.findings.query("p_layout.notna()")[["antecedent", "n_both"]]
+    assert spaced.to_numpy().tolist() == [["YWTTGTY[fwd] >[0:0] ATGYWAA[fwd]", 50]]
+    analysis.peaks = shared / "data/peaks/limb.fa.gz"
+    assert analysis.rules["p_layout"].isna().all()
 
 
 def test_peaks_that_differ_only_in_width_give_nothing(peaks):

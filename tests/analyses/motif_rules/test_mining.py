@@ -154,7 +154,7 @@ def test_what_is_too_large_is_refused_by_check_too_with_a_value_that_works(
     monkeypatch.setattr(patterns, "MAX_SETS", 5000)
     monkeypatch.setattr(mining, "MAX_LISTED", 1000)
     sites = [(gene, f"m{m}", 10 * m, 10 * m + 5) for gene in range(3) for m in range(40)]
-    analysis = from_sites(sites, {"x": [1, 1, 0]}, **{"prune": "longer"} | settings)
+    analysis = from_sites(sites, {"x": [1, 1, 0]}, **{"prune": "longer", "grammar": []} | settings)
     for action in (analysis.check, lambda: analysis.rules):
         with pytest.raises(InputError, match=message):
             action()
