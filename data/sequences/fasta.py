@@ -61,7 +61,9 @@ class Promoters:
         if length is None or self.lengths.max() <= length:
             return self
         n_dropped = np.maximum(self.lengths - length, 0)
-        n_before = n_dropped // 2 if self.are_peaks else n_dropped
+        n_before = n_dropped
+        if self.are_peaks:
+            n_before = np.maximum(self.lengths // 2 - length // 2, 0)
         sizes = self.lengths - n_dropped + 1
         offsets = np.append(0, np.cumsum(sizes))
         # Each sequence is a run that is dropped, one that is kept, one dropped, and its last base.

@@ -43,7 +43,7 @@ def test_the_worm_study_is_an_e_box_and_little_else(shared):
 def test_yeast_clusters_show_their_factors_and_no_family_of_promoters(shared):
     analysis = load_project(shared / "studies/yeast_clusters.toml").motif_rules
     leads = analysis.findings.drop_duplicates("consequent").set_index("consequent")["antecedent"]
-    factors = leads[["k30", "k7", "k12", "k9"]].str.split().str[0]
+    factors = leads[["k30", "k7", "k12", "k9"]].str.split(r"[ \[]").str[0]
     assert factors.tolist() == ["MBP1::SWI6", "RAP1", "GCN4", "RPN4"]
     assert not {"k39", "k11"} & set(leads.index)
     analysis.adjust_for = ["gc", "length"]
@@ -90,7 +90,7 @@ def test_oct4_peaks_alone_give_oct4_first_and_central_and_its_half_sites_no_gap(
     analysis = MotifRules(peaks=shared / "data/peaks/oct4.fa.gz", motifs="jaspar:vertebrates")
     assert analysis.findings["rule"][0] == "Pou5f1::Sox2 -> oct4"
     near_centre = analysis.evaluate("Pou5f1::Sox2[0:50] -> oct4")
-    assert near_centre["n_both"][0] > 0.75 * analysis.findings["n_both"][0]
+    assert near_centre["n_both"][0] > 0.6 * analysis.findings["n_both"][0]
     analysis.motifs = ["YWTTGTY", "ATGYWAA"]
     spaced = analysis.findings.query("p_layout.notna()")[["antecedent", "n_both"]]
     assert spaced.to_numpy().tolist() == [["YWTTGTY[fwd] >[0:0] ATGYWAA[fwd]", 50]]

@@ -33,7 +33,7 @@ def test_the_planted_rules_order_and_window_are_found(tmp_path, seed):
     assert window["significant"]
     assert window["p_search"] == 1 / 1001
     assert window["p_original"] == analysis.evaluate("elm -> gut")["p_value"][0]
-    assert not analysis.windows.set_index("original").loc["alder -> neuron", "significant"]
+    assert analysis.windows.query("consequent == 'neuron'")["significant"].tolist() == [False]
 
 
 def test_shuffled_labels_give_nothing_by_default_and_much_the_papers_way(analysis):

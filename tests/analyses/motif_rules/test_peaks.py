@@ -106,13 +106,13 @@ def test_one_file_is_compared_with_its_shuffles_or_with_a_background(analysis, f
 
 
 def test_a_shuffle_keeps_dinucleotides_and_unknown_bases_and_draws_each_order_alike():
-    text = "AACGTTGCANNACGATCAGTA"
+    text = "AACGTTGCANNACGATCAGTACA"
     encoded = encode_promoters("", {str(copy): text for copy in range(6000)})
     codes = shuffle_dinucleotides(encoded.codes, encoded.offsets, np.random.default_rng(0))
     shuffles = ["".join("ACGTN"[code] for code in row[:-1]) for row in codes.reshape(6000, -1)]
     assert all(Counter(pairwise(each)) == Counter(pairwise(text)) for each in set(shuffles))
     assert {each.index("NN") for each in shuffles} == {9}
-    counts = np.array(list(Counter(each[:9] for each in shuffles).values()))
+    counts = np.array(list(Counter(each[11:] for each in shuffles).values()))
     assert len(counts) > 10
     assert np.abs(counts - counts.mean()).max() < 4 * np.sqrt(counts.mean())
 
