@@ -15,6 +15,7 @@ from .components.downloads import download
 from .components.html import Html, action
 from .components.live import OnDemandJobs, Updates
 from .components.page import stack
+from .components.runners import on_event_loop
 from .components.status import Status
 from .registry import GUIDES
 from .server.config import ServerConfig
@@ -156,7 +157,7 @@ class Shell:
     def _store_soon(self) -> None:
         if not self._is_store_scheduled and self._document is not None:
             self._is_store_scheduled = True
-            self._document.add_timeout_callback(self._store_in_tab, _STORE_AFTER_MS)
+            self._document.add_timeout_callback(on_event_loop(self._store_in_tab), _STORE_AFTER_MS)
 
     def _store_in_tab(self) -> None:
         """Write the work to the tab's storage, and the page's settings to its address."""

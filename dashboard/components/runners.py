@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event, Thread, Timer
 from time import monotonic
+from typing import Any
 
 import panel as pn
 from bokeh.document import Document
@@ -144,7 +145,7 @@ class PageRunner(Runner):
     def _choose_runner(self) -> Runner:
         if _IS_INLINE.get():
             return InlineRunner(self.document, self.is_slow)
-        if self._is_served:  # a server calls a page from worker threads, which have no event loop
+        if self._is_served:  # a server may call from a worker thread, which has no event loop
             return ThreadRunner(self._schedule_in_session, self.document, self.is_slow)
         try:
             loop = asyncio.get_running_loop()
@@ -155,7 +156,20 @@ class PageRunner(Runner):
     def _schedule_in_session(self, callback: Callable[[], None]) -> None:
         """Have the callback called under the document's lock, unless the visitor has left."""
         if self.document is not None and self.document.session_context is not None:
-            self.document.add_next_tick_callback(callback)
+            self.document.add_next_tick_callback(on_event_loop(callback))
+
+
+def on_event_loop(callback: Callable[[], None]) -> Callable[[], Any]:
+    """Wrap a callback so that a server calls it on its event loop, and not in a worker thread.
+
+    After a worker thread has changed a page, Panel 1.12 holds the page's events a moment longer. A
+    slider's move that arrives then can be sent back later, which leaves the slider on an old value.
+    """
+
+    async def call() -> None:
+        callback()
+
+    return call
 
 
 @contextmanager

@@ -77,6 +77,7 @@ def test_200_rapid_moves_end_on_the_last_value(visit, demo_url, demo):
     expect(visitor.funnel).to_have_text(demo.motif_rules.funnel)
     visitor.tab("Mined rules")
     expect(visitor.cells("rule")).to_have_text(demo.motif_rules.rules["rule"][:8].tolist())
+    assert float(visitor.slider("Confidence").input_value()) == pytest.approx(0.1)
 
 
 def test_20_closed_tabs_leave_no_objects_and_no_files(panel_serving, visit, demo_file, tmp_path):

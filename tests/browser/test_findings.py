@@ -27,8 +27,11 @@ def test_findings_lead_and_a_row_opens_to_show_its_rules(visit, demo_url, demo):
         ("chance_share", findings["n_expected"] / findings["n_consequent"]),
     ):
         expect(cells(visitor, "findings", column)).to_have_text([f"{s:.1%}" for s in shares])
-    expect(cells(visitor, "findings", "n_similar")).to_have_text(["3", "1", "0"])
-    expect(cells(visitor, "folded")).to_have_count(3)
+    expect(cells(visitor, "findings", "n_similar")).to_have_text(
+        [str(count) for count in findings["n_similar"]]
+    )
+    folded = analysis.rules.query("finding == @FINDINGS[0] and rule != finding")["rule"]
+    expect(cells(visitor, "folded")).to_have_text(folded[:4].tolist())
     assert visitor.plotted("Findings", "x") == ["birch", "cedar", "alder", "elm"]
     assert visitor.plotted("Findings", "value")[1:] == pytest.approx(-findings["log10_p"])
     pd.testing.assert_frame_equal(
@@ -54,7 +57,8 @@ def test_a_page_without_findings_says_why(visit, demo_url, demo):
     visitor = visit(demo_url)
     message = visitor.page.locator(".no-finding")
     visitor.slide("Confidence", 0.9)
-    expect(message).to_contain_text("The Confidence slider hides 7 significant rules.")
+    n_hidden = demo.motif_rules.rules["significant"].sum()
+    expect(message).to_contain_text(f"The Confidence slider hides {n_hidden} significant rules.")
     expect(cells(visitor, "findings")).to_have_count(0)
     visitor.slide("Confidence", 0)
     expect(cells(visitor, "findings")).to_have_text(FINDINGS)

@@ -189,7 +189,7 @@ def test_a_table_downloads_whole(visitor, demo):
 
 
 def test_a_fault_keeps_the_last_good_result(visitor):
-    expect(visitor.cells("rule")).to_have_count(6)  # three findings, and three under the first
+    expect(visitor.page.locator(".folded .tabulator-row").first).to_be_visible()
     funnel, rules = visitor.funnel.inner_text(), visitor.cells("rule").all_inner_texts()
     visitor.page.get_by_role("button", name="Scanning").click()
     visitor.page.get_by_role("textbox", name="Background").fill("[1, 1, 1, 1]")
