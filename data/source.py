@@ -7,11 +7,12 @@ import io
 import os
 import pickle
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import IO, Any, Protocol, cast
 
 import numpy as np
@@ -71,8 +72,11 @@ class Source:
     """A Source holds a path or a private copy of an object, with a checksum that is taken once.
 
     `name` is its display name, which messages and notices use. A file goes by its path unless it
-    is given another name.
+    is given another name. `corrections` is what the user says of a table: the `roles` of columns by
+    their names, whether it has a `header`, and the `first_base` of its positions.
     """
+
+    corrections: Mapping[str, Any] = MappingProxyType({})
 
     def __init__(self, value: Any, name: str | None = None) -> None:
         self.path = expanded(value).absolute() if isinstance(value, Path) else None
@@ -177,7 +181,7 @@ class Source:
         head = self._text_head()
         with self.named():
             if head == WORKBOOK:
-                return sheet_text(self.data())[0]
+                return sheet_text(self.data())
             if head == PARQUET:
                 return frame_text(parquet_frame(self.data()))
         text = self._decoded(self.data())

@@ -2,6 +2,8 @@
 
 import param
 
+from ...data.intervals.reader import gene_table_roles, interval_roles
+from ...data.tables.roles import matrix_roles, signal_roles, variable_roles
 from ..core.analysis import Analysis
 from ..core.settings import Input, TrackInput
 from . import tables as results
@@ -45,6 +47,7 @@ class Biclusters(Analysis[BiclustersSnapshot]):
     loci = Input(
         takes="regions",
         displaces=("signal", "labels", "values"),
+        roles=interval_roles,
         label="Loci",
         doc="BED or peaks, such as enhancers.",
     )
@@ -53,17 +56,28 @@ class Biclusters(Analysis[BiclustersSnapshot]):
     )
     signal = Input(
         displaces=("loci", "tracks", "extra_tracks"),
+        roles=signal_roles,
         label="Signal",
         doc="A ready table or array, in place of loci and tracks.",
     )
     prior = Input(label="Prior", doc="Combinations seen by mass spectrometry, or a square matrix.")
-    genes = Input(label="Gene models", doc="For the nearest gene, and for `min_tss_distance`.")
+    genes = Input(
+        roles=gene_table_roles,
+        label="Gene models",
+        doc="For the nearest gene, and for `min_tss_distance`.",
+    )
     chrom_sizes = Input(label="Chromosome sizes", doc="Needed only if no track is a bigWig.")
     labels = Input(
         label="Labels", doc="A table of locus and label, or a BED to overlap, for enrichment."
     )
-    expression = Input(label="Expression", doc="A table of genes and their levels.")
-    values = Input(label="Locus values", doc="A table of loci and any values, such as methylation.")
+    expression = Input(
+        roles=matrix_roles, label="Expression", doc="A table of genes and their levels."
+    )
+    values = Input(
+        roles=variable_roles,
+        label="Locus values",
+        doc="A table of loci and any values, such as methylation.",
+    )
     extra_tracks = TrackInput(
         label="Tracks to compare",
         doc="Such as methylation. They are shown and tested, and not clustered on.",

@@ -9,7 +9,7 @@ from ...data.errors import InputError, counted, unknown_name
 from ...data.genes.matching import match_genes
 from ...data.genes.names import names_by_id
 from ...data.source import Source
-from ...data.tables.matrices import read_matrix
+from ...data.tables.matrices import read_matrix, read_variables
 from ...data.tables.table import read_table
 from ..numerics.stats import ks_test
 from .labels import match_loci
@@ -42,7 +42,7 @@ def locus_values(
         table[EXPRESSION], expression_notices = _nearest_expression(expression, column, tensor)
         notices += expression_notices
     if values is not None:
-        matrix = read_matrix(values, "variable")
+        matrix = read_variables(values, "variable")
         matches = match_loci(values, matrix.values.index, tensor)
         table = table.join(matches.aligned(matrix.values))
         notices += [*matrix.notices, matches.notice]

@@ -10,7 +10,7 @@ from ...data.errors import InputError, unknown_name
 from ...data.genes.matching import Matches, match_genes
 from ...data.genes.names import names_by_id
 from ...data.genes.nearest import overlapping, shared_chromosomes
-from ...data.intervals.reader import interval_blocks, read_intervals
+from ...data.intervals.reader import interval_roles, read_intervals
 from ...data.source import Source
 from ...data.tables.table import read_table
 from ..numerics.stats import benjamini_hochberg, p_values
@@ -68,12 +68,12 @@ def _chosen(label: str | None, choices: list[str]) -> str:
 def _holds_intervals(source: Source) -> bool:
     """Tell a BED from a table of loci and labels, which may have coordinates too."""
     try:
-        header = next(interval_blocks(source, with_details=True)).header
+        header = interval_roles(source).header
     except InputError:
         if _BED_NAME.search(source.name):  # so that the fault is reported as a BED's
             raise
         return False
-    return "label" not in header
+    return "label" not in map(str.casefold, header)
 
 
 def _by_overlap(source: Source, label: str | None, tensor: Tensor) -> Labelled:

@@ -13,7 +13,7 @@ from ...data.intervals.windows import around, oriented
 from ...data.limits import MAX_SIGNAL
 from ...data.source import Source
 from ...data.tables.cells import parse_number
-from ...data.tables.table import read_table
+from ...data.tables.roles import signal_roles
 from ..core.track_set import TrackSet, means_by_mark
 from ..core.work import child_generator
 
@@ -181,10 +181,10 @@ def _from_array(source: Source, values: np.ndarray) -> Tensor:
 
 def _from_table(source: Source) -> Tensor:
     """Read rows of a locus, a mark and a value for each position."""
-    table = read_table(source)
+    table = signal_roles(source)
     locus_column = table.require("locus", "region", "id")
     mark_column = table.require("mark")
-    columns = [i for i in range(len(table.header)) if i not in (locus_column, mark_column)]
+    columns = [i for i in table.columns("value") if i not in (locus_column, mark_column)]
     locus_of_row, loci = pd.factorize(table.text(locus_column))
     mark_of_row, marks = pd.factorize(table.text(mark_column))
     is_repeated = pd.Index(locus_of_row * len(marks) + mark_of_row).duplicated()

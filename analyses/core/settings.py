@@ -4,6 +4,7 @@ import math
 import os
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import param
 from ...data.errors import InputError, unknown_name
 from ...data.source import FileFinder, Source, expanded
 from ...data.tracks.sheet import TrackSource
+from .corrections import corrected, has_corrections
 from .frozen import frozen
 from .links import Link, is_link
 from .tables import Table
@@ -33,9 +35,12 @@ class Input(param.Parameter):
     displaces
         The inputs that a page unsets when this one is given, because they stand in for it or
         describe the one that it replaces.
+    roles
+        If it takes a table, the function that reads that with the role of each column. It gives
+        None for a file of another format.
     """
 
-    __slots__ = ("displaces", "not_a_path", "takes")
+    __slots__ = ("displaces", "not_a_path", "roles", "takes")
 
     def __init__(
         self,
@@ -43,12 +48,14 @@ class Input(param.Parameter):
         not_a_path: re.Pattern[str] | None = None,
         takes: str = "",
         displaces: tuple[str, ...] = (),
+        roles: Callable[[Source], Any] | None = None,
         **details: Any,
     ) -> None:
         super().__init__(default=None, **details)
         self.not_a_path = not_a_path
         self.takes = takes
         self.displaces = displaces
+        self.roles = roles
 
     def to_source(
         self, value: Any, folder: Path = Path(), finder: FileFinder | None = None
@@ -60,11 +67,23 @@ class Input(param.Parameter):
         """
         if value is None or isinstance(value, Source):
             return value
+        if self.roles and has_corrections(value):
+            corrections = {key: item for key, item in value.items() if key != "file"}
+            # One file is meant, even where the input takes many.
+            return corrected(Input._source(self, value["file"], folder, finder), corrections)
         if not is_link(value):
             return self._source(value, folder, finder)
         if not self.takes:
             raise InputError(f"{self.name} cannot be a set.")
         return Link(value)
+
+    def table_with_roles(self, source: Source | None) -> Any:
+        """Read an input with the role of each column, or return None if it is not one table."""
+        if isinstance(source, TrackSource):
+            source = source.tracks[0].source if len(source.tracks) == 1 else None
+        if self.roles is None or source is None or isinstance(source, Link):
+            return None
+        return None if isinstance(source.value, np.ndarray) else self.roles(source)
 
     def _source(self, value: Any, folder: Path, finder: FileFinder | None) -> Source:
         if not isinstance(value, str | os.PathLike):

@@ -117,7 +117,7 @@ def setting_key(value: Any) -> Hashable:
     """Return what identifies a setting's value in the key of a stage."""
     if isinstance(value, Source):
         # Results hold an input's name and paths, in their notices and their tracks.
-        return (value.checksum, value.name, *value.files)
+        return (value.checksum, value.name, setting_key(value.corrections), *value.files)
     if isinstance(value, Mapping):
         return tuple((key, setting_key(item)) for key, item in value.items())
     if isinstance(value, list | tuple):

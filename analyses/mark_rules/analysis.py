@@ -2,6 +2,8 @@
 
 import param
 
+from ...data.intervals.reader import gene_table_roles
+from ...data.tables.roles import matrix_roles
 from ..core.settings import Input, Rules, TrackInput
 from ..rules import settings as shared
 from ..rules.hypotheses import RuleAnalysis
@@ -50,14 +52,27 @@ class MarkRules(RuleAnalysis[MarkRulesSnapshot]):
     combinations = results.COMBINATIONS
 
     marks = Input(
-        displaces=("tracks", "genes"), label="Marks", doc="A gene × mark table of levels."
+        displaces=("tracks", "genes"),
+        roles=matrix_roles,
+        label="Marks",
+        doc="A gene × mark table of levels.",
     )
     tracks = TrackInput(
         displaces=("marks",), label="Tracks", doc="With `genes`, in place of `marks`."
     )
-    genes = Input(label="Gene models", doc="For `tracks`. A gene's longest transcript is used.")
-    expression = Input(label="Expression", doc="A gene × condition table of profiles.")
-    binding = Input(label="Binding", doc="A gene × factor table. Without it, step 4 is skipped.")
+    genes = Input(
+        roles=gene_table_roles,
+        label="Gene models",
+        doc="For `tracks`. A gene's longest transcript is used.",
+    )
+    expression = Input(
+        roles=matrix_roles, label="Expression", doc="A gene × condition table of profiles."
+    )
+    binding = Input(
+        roles=matrix_roles,
+        label="Binding",
+        doc="A gene × factor table. Without it, step 4 is skipped.",
+    )
     modifiers = Input(label="Modifiers", doc="The factors that recruit chromatin modifiers.")
     gene_names = Input(label="Gene names", doc="A table of gene ids and the names to show.")
 

@@ -2,8 +2,10 @@
 
 import param
 
+from ...data.intervals.reader import gene_table_roles
 from ...data.motifs.reader import MOTIFS_WITHOUT_FILE
 from ...data.motifs.sites import MAX_DISTANCE
+from ...data.tables.expression import expression_roles
 from ..core.settings import SETS_OF_GENES, FilesInput, Input, InputAndTable, Rules
 from ..rules import settings as shared
 from ..rules.hypotheses import RuleAnalysis
@@ -81,6 +83,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     )
     genes = Input(
         displaces=("peaks", "background_peaks"),
+        roles=gene_table_roles,
         label="Gene models",
         doc="GFF3, GTF, refGene or BED, for the `genome`.",
     )
@@ -108,6 +111,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     )
     expression = Input(
         displaces=("peaks", "background_peaks"),
+        roles=expression_roles,
         label="Expression",
         doc="A gene × cell type matrix, or rows of gene and cell type.",
     )

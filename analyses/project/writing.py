@@ -10,6 +10,7 @@ from ...data.export.text import to_tsv
 from ...data.source import Source
 from ...data.tracks.sheet import TrackSource
 from ..core.analysis import Analysis
+from ..core.corrections import corrected
 from ..core.links import Link
 
 PathWriter = Callable[[Path], str]  # gives the text that stands for a path in a project file
@@ -32,6 +33,8 @@ def to_toml_value(value: Any, write_path: PathWriter, inline_sheets: Container[P
         return to_toml_value(value.value, write_path)
     if isinstance(value, TrackSource) and (value.path is None or value.path in inline_sheets):
         return {name: to_toml_value(column, write_path) for name, column in value.sheet.items()}
+    if value.corrections:
+        return {"file": to_toml_value(corrected(value, {}), write_path), **value.corrections}
     if value.path:
         return write_path(value.path)
     try:

@@ -2,6 +2,8 @@
 
 import param
 
+from ...data.intervals.reader import gene_table_roles, interval_roles
+from ...data.tables.roles import signal_roles
 from ..core.analysis import Analysis
 from ..core.settings import FilesInput, Input, InputAndTable, TrackInput
 from ..rules import settings as shared
@@ -56,16 +58,22 @@ class RegionSelection(Analysis[RegionSelectionSnapshot]):
     )
     signal = Input(
         displaces=("tracks",),
+        roles=signal_roles,
         label="Signal",
         doc="A ready bins × samples table or array, in place of tracks.",
     )
     chrom_sizes = Input(
         label="Chromosome sizes", doc="The chromosomes to tile. Unset, the tracks' own."
     )
-    blacklist = FilesInput(label="Blacklist", doc="BED of regions to leave out.")
-    genes = InputAndTable(results.GENES, label="Gene models", doc="GFF3, GTF, refGene or BED.")
+    blacklist = FilesInput(
+        roles=interval_roles, label="Blacklist", doc="BED of regions to leave out."
+    )
+    genes = InputAndTable(
+        results.GENES, roles=gene_table_roles, label="Gene models", doc="GFF3, GTF, refGene or BED."
+    )
     gene_sets = Input(label="Gene sets", doc="GMT, to test the selected genes against.")
     peaks = FilesInput(
+        roles=interval_roles,
         label="Peaks",
         doc="Another caller's peak files, for precision, recall and the same test of gene sets.",
     )

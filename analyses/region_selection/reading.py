@@ -9,7 +9,8 @@ from ...data.errors import InputError, unknown_name
 from ...data.intervals.windows import tiles
 from ...data.limits import MAX_SIGNAL
 from ...data.source import Source
-from ...data.tables.table import Table, read_table
+from ...data.tables.columns import Table
+from ...data.tables.roles import signal_roles
 from ..core.track_set import TrackSet, read_means
 from .bins import Bins
 from .design import build_design, conditions_with_control, track_columns
@@ -28,7 +29,7 @@ def read_bins(source: Source | None) -> Bins | None:
         return None
     if isinstance(source.value, np.ndarray):
         return _bins_from_array(source.value, source)
-    return _bins_from_table(read_table(source))
+    return _bins_from_table(signal_roles(source))
 
 
 def _bins_from_array(array: np.ndarray, source: Source) -> Bins:
@@ -45,24 +46,19 @@ def _bins_from_array(array: np.ndarray, source: Source) -> Bins:
 
 def _bins_from_table(table: Table) -> Bins:
     """Read a table whose coordinates are in three columns, in ids like chr1:0-1000, or absent."""
-    chrom_column = table.find("chrom", "chr")
-    place_columns = {chrom_column, table.find("start"), table.find("end", "stop")}
-    if chrom_column is not None:
-        values, columns = _read_values(table, place_columns)
-        chrom_names = table.text(chrom_column)
-        bounds = table.positions([table.require("start"), table.require("end", "stop")])
+    values, columns = _read_values(table)
+    if "chrom" in table.roles:
+        chrom_names = table.text(table.column("chrom"))
+        start, end = table.bounds()
     else:
-        id_column = table.find("bin", "region", "id", "index", "")
-        values, columns = _read_values(table, {id_column})
-        if id_column is None:
+        if "id" not in table.roles:
             return _unplaced_bins(values, columns)
-        ids = pd.Series(table.text(id_column), dtype="str")
+        ids = pd.Series(table.text(table.column("id")), dtype="str")
         places = ids.str.extract(r"^(.+)[:_](\d+)[-_](\d+)$")
         if places.isna().any(axis=None):
             return _unplaced_bins(values, columns)
         chrom_names = places[0].to_numpy()
-        bounds = places[[1, 2]].to_numpy(float)
-    start, end = bounds.T
+        start, end = places[[1, 2]].to_numpy(float).T
     table.refuse(~((start >= 0) & (end > start)), "the end must be after the start.")
     chrom, chroms = pd.factorize(chrom_names)
     start, end = start.astype(int), end.astype(int)
@@ -70,14 +66,14 @@ def _bins_from_table(table: Table) -> Bins:
     return bins.take(np.lexsort((start, chrom)))
 
 
-def _read_values(
-    table: Table, place_columns: set[int | None]
-) -> tuple[np.ndarray, list[tuple[str, str]]]:
-    """Return the numbers of all other columns, and each one's sample and condition.
+def _read_values(table: Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
+    """Return the values, and the sample and condition of each of their columns.
 
     A column is called `sample:condition`, or just by its sample.
     """
-    value_columns = [column for column in range(len(table.header)) if column not in place_columns]
+    value_columns = table.columns("value")
+    if not value_columns:
+        raise table.role_error("no column holds a sample's signal.", table.header[-1], "value")
     values = table.numbers(value_columns)
     table.refuse((np.abs(values) > MAX_SIGNAL).any(axis=1), "a value is too large.")
     values = values.astype(np.float32)

@@ -2,6 +2,8 @@
 
 import param
 
+from ...data.intervals.reader import gene_table_roles, interval_roles
+from ...data.tables.roles import matrix_roles, read_roles
 from ..core.analysis import Analysis
 from ..core.settings import FilesInput, Input, TrackInput
 from . import tables as results
@@ -67,14 +69,21 @@ class TissueSpecificity(Analysis[TissueSpecificitySnapshot]):
         doc="A sample sheet, a list of files, or a glob.",
     )
     genes = Input(
-        label="Gene models", doc="GFF3, GTF, refGene or BED12. A gene's longest transcript is used."
+        roles=gene_table_roles,
+        label="Gene models",
+        doc="GFF3, GTF, refGene or BED12. A gene's longest transcript is used.",
     )
-    atlas = Input(label="Atlas", doc="A gene × tissue table of expression, not in logs.")
+    atlas = Input(
+        roles=read_roles, label="Atlas", doc="A gene × tissue table of expression, not in logs."
+    )
     cpg_islands = FilesInput(
-        label="CpG islands", doc="BED. Without it, all promoters are one class."
+        roles=interval_roles,
+        label="CpG islands",
+        doc="BED. Without it, all promoters are one class.",
     )
     feature_table = Input(
         displaces=("tracks",),
+        roles=matrix_roles,
         label="Feature table",
         doc="A ready gene × feature table, in place of tracks.",
     )
@@ -92,7 +101,9 @@ class TissueSpecificity(Analysis[TissueSpecificitySnapshot]):
         label="Other cell type's tracks", doc="The model is applied to these."
     )
     transfer_genes = Input(
-        label="Other genes", doc="The model is applied to these, such as miRNA promoters."
+        roles=gene_table_roles,
+        label="Other genes",
+        doc="The model is applied to these, such as miRNA promoters.",
     )
     model = Input(
         label="Saved model", doc="A `models.json` to apply, in place of one trained here."

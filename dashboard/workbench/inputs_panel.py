@@ -15,7 +15,7 @@ from ...analyses.core.links import Link
 from ...analyses.core.settings import FilesInput, Input, TrackInput
 from ...data.errors import InputError, counted
 from ...data.source import Source
-from ...data.tables.table import read_table
+from ...data.tables.table import read_cells
 from ...data.tracks.sheet import TrackSource, is_track
 from ...data.tracks.signal import is_bigwig
 from ..components.controls import FIELD, Controls, Field
@@ -263,8 +263,9 @@ def _preview(source: Source | None) -> str:
         return ""
     try:
         lines = list(islice(source.stream(), _PREVIEW_LINES))
-    except InputError:  # a workbook, or the like
-        table = read_table(source, may_lack_header=True)
-        lines = ["\t".join(map(str, row)) for row in (table.header, *table.cells[:_PREVIEW_LINES])]
+    except InputError:  # a workbook with several sheets
+        table = read_cells(source)
+        rows = table.frame.head(_PREVIEW_LINES).to_numpy()
+        lines = ["\t".join(map(str, row)) for row in (table.header, *rows)]
     text = "\n".join(line[:_PREVIEW_WIDTH] for line in lines)
     return hint(f"The start of {source.short_name}:") + f"<pre>{escape(text)}</pre>"

@@ -15,7 +15,7 @@ from ...analyses.project.set_tests import SetTests
 from ...analyses.project.sets import Definition
 from ...data.errors import InputError, examples
 from ...data.genes.names import read_gene_sets
-from ...data.tables.matrices import read_matrix
+from ...data.tables.matrices import read_variables
 from ..components.buttons import button
 from ..components.controls import FIELD, Field
 from ..components.downloads import download
@@ -183,7 +183,7 @@ class SetsPage(PlainPage):
             yield partial(self._terms.show, terms, note)
 
         if traits_file:
-            matrix = read_matrix(file_access.source(traits_file), "trait")
+            matrix = read_variables(file_access.source(traits_file), "trait")
             method = "Kolmogorov-Smirnov, against the other genes that the set could have held."
             traits = tests.traits(name, matrix.values)
             note = " ".join([method, *matrix.notices, *tests.notices])

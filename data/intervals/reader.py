@@ -5,6 +5,9 @@ Intervals are 0-based and half-open.
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,13 +19,18 @@ from .. import limits
 from ..errors import InputError
 from ..export.text import unguard
 from ..source import Source
-from ..tables.cells import SUMMARY
+from ..tables.cells import SUMMARY, cell_text, fold
+from ..tables.columns import Table
+from ..tables.delimited import find_delimiter, gather_columns, split_rows
+from ..tables.spreadsheets import PARQUET, WORKBOOK
+from ..tables.table import read_cells, table_of_rows
 from ..tracks.sheet import TrackSource
-from .bed_layout import NO_ROW, Layout, as_float, find_layout, split_row
+from .bed_layout import PLACE, with_interval_roles
 from .wig import DECLARATION, wig_steps
-from .windows import MAX_POSITION
 
-_NO_VALUE = ["", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "."]
+_OPENING_LINES = 1100
+_NO_ROW = re.compile(r"^(?:#.*|(?:track|browser)(?:[ \t].*)?|[ \t,;]*)$", re.MULTILINE)
+_BEFORE_HEADER = re.compile(r"(?im)^#+ *(?=.*chr)(?=.*(start|begin))(?=.*(end|stop))")
 _NO_CHROMOSOME = re.compile(f"|{SUMMARY}")
 _STRANDS = {
     **dict.fromkeys(("+", "plus", "forward"), "+"),
@@ -40,171 +48,166 @@ class Block(NamedTuple):
     start: np.ndarray
     end: np.ndarray
     value: np.ndarray  # 1 for plain BED, so that the sum is the depth
-    details: dict[str, Any] | None = None  # the name, strand and summit as text, where given
-    header: tuple[str, ...] = ()
+    table: Table | None = None  # the rows that it was made of, unless they were wig
 
 
-def interval_blocks(source: Source, with_details: bool = False) -> Iterator[Block]:
-    """Yield the intervals of a file, or of rows in memory, one Block at a time.
+def interval_roles(source: Source) -> Table:
+    """Return the first rows of a table of intervals, with the role of each column."""
+    for line, text in source.blocks() if _is_text(source) else ():
+        if opening := _opening(source, line, text, as_track=False):
+            table = opening[0]
+            break
+    else:
+        table = with_interval_roles(read_cells(source), as_track=False)
+    _block(table, as_track=False)  # raises if the rows are no intervals
+    return table
 
-    With `with_details`, names, strands and summits are read from BED in place of the values.
-    """
-    layout: Layout | None = None
-    wig_state: dict[str, str] = {}
+
+def gene_table_roles(source: Source) -> Table | None:
+    """Return the roles in gene models that are a plain table of intervals, and otherwise None."""
+    with suppress(InputError):
+        table = interval_roles(source)
+        if table.find("exon_starts") is None:  # refGene has a reader of its own
+            return table
+    return None
+
+
+def interval_blocks(source: Source) -> Iterator[Block]:
+    """Yield the intervals of a track with their values, one Block at a time."""
+    blocks = _blocks(source, as_track=True)
+    first = next(blocks)
+    blocks = chain([first], blocks)
+    if first.table and "summit" in first.table.roles:
+        yield _one_row_a_peak(list(blocks))
+    else:
+        yield from blocks
+
+
+def _one_row_a_peak(blocks: list[Block]) -> Block:
+    """Merge the rows of a peak that is listed once for each summit. The highest value counts."""
+    rows = pd.concat(_places(block).assign(value=block.value) for block in blocks)
+    peaks = rows.groupby(list(PLACE), sort=False, as_index=False).max()
+    chrom, chroms = pd.factorize(peaks["chrom"])
+    return Block(
+        list(chroms), chrom, *(peaks[name].to_numpy() for name in ("start", "end", "value"))
+    )
+
+
+def _is_text(source: Source) -> bool:
+    return source.path is not None and source.head() not in (WORKBOOK, PARQUET)
+
+
+def _blocks(source: Source, as_track: bool) -> Iterator[Block]:
+    """Yield the intervals of a file or of rows in memory, and raise if there are none."""
     is_empty = True
-    track_lines = set()
-    text_blocks = source.blocks() if source.path else [(0, _as_text(source))]
-    for line, text in text_blocks:
-        if not with_details and "track" in text:
-            track_lines.update(re.findall(r"(?m)^track[ \t].*", text))
-            if len(track_lines) > 1:
-                raise source.error("holds several tracks, which would be added up. Split it.")
-        if wig_state or ("Step" in text and DECLARATION.search(text)):
-            for chrom, start, end, value in wig_steps(
-                source, line, NO_ROW.sub("", text), wig_state
-            ):
-                is_empty = False
-                yield Block([chrom], np.zeros(len(start), np.int32), start, end, value)
-            continue
-        if layout is None:
-            layout_and_text = find_layout(source, line, text)
-            if layout_and_text is None:
-                continue
-            layout, text = layout_and_text
-        if block := _bed_block(source, line, text, layout, with_details):
+    if _is_text(source):
+        for block in _text_blocks(source, as_track):
             is_empty = False
             yield block
+    elif len((table := with_interval_roles(read_cells(source), as_track)).lines):
+        is_empty = False
+        yield _block(table, as_track)
     if is_empty:
         raise source.error("holds no interval.")
 
 
-def _as_text(source: Source) -> str:
-    """Write rows in memory as TSV, so that they are read as a file would be."""
-    try:
-        text = pd.DataFrame(source.value).to_csv(sep="\t", index=False, lineterminator="\n")
-    except (TypeError, ValueError) as error:
-        raise source.error("expected a path, or rows of chrom, start and end.") from error
-    if not re.match("(?i).*(start|begin)", text):
-        raise source.error("expected rows with the columns chrom, start and end.")
-    return text
+def _text_blocks(source: Source, as_track: bool) -> Iterator[Block]:
+    opening: tuple[Table, str] | None = None
+    wig_state: dict[str, str] = {}
+    track_lines = set()
+    for line, text in source.blocks():
+        if as_track and "track" in text:
+            track_lines.update(re.findall(r"(?m)^track[ \t].*", text))
+            if len(track_lines) > 1:
+                raise source.error("holds several tracks, which would be added up. Split it.")
+        if wig_state or ("Step" in text and DECLARATION.search(text)):
+            steps = wig_steps(source, line, _NO_ROW.sub("", text), wig_state)
+            for chrom, start, end, value in steps:
+                yield Block([chrom], np.zeros(len(start), np.int32), start, end, value)
+            continue
+        if opening is None:
+            if not (opening := _opening(source, line, text, as_track)):
+                continue
+            _block(opening[0], as_track)  # Arrow would take a start of 1.000 for 1
+            n_above = int(opening[0].lines[0]) - line
+            line, text = line + n_above, text.split("\n", n_above)[-1]
+        if block := _text_block(*opening, line, text, as_track):
+            yield block
 
 
-def _bed_block(
-    source: Source, line: int, text: str, layout: Layout, with_details: bool
-) -> Block | None:
-    """Parse a block of BED text, raising for a faulty row. Return None if it has no rows."""
-    if layout.delimiter == " ":
-        text = re.sub(r"(?m)^ +| +$", "", re.sub(" +", " ", text))
-    # Looking for lines that are no rows takes longer than parsing, and most blocks have none.
-    has_comments = any(word in text for word in ("#", "track", "browser"))
-    if not has_comments and (block := _parse_block(text, layout, with_details)):
-        return block
-    text = NO_ROW.sub("", text)
+def _opening(source: Source, line: int, text: str, as_track: bool) -> tuple[Table, str] | None:
+    """Return the first rows with their roles, and the delimiter; or None if the text has no row."""
+    text = "\n".join(text.split("\n", _OPENING_LINES)[:_OPENING_LINES])
+    track_types = re.findall(r'(?m)^track\s.*\btype="?(\w+)', text)
+    text = _NO_ROW.sub("", _BEFORE_HEADER.sub("", text, count=1))
     if not text.strip():
         return None
-    if block := _parse_block(text, layout, with_details):
-        return block
-    raise _first_fault(source, line, text, layout)
+    delimiter = find_delimiter(text)
+    table = table_of_rows(source, split_rows(source, text, delimiter, line))
+    table = with_interval_roles(table, as_track, *track_types[:1])
+    return (table, delimiter) if len(table.lines) else None
 
 
-def _parse_block(text: str, layout: Layout, with_details: bool) -> Block | None:
-    """Parse BED text with Arrow. Return None if a row is faulty."""
-    # Arrow calls the columns f0, f1 and so on.
-    chrom, start, end = f"f{layout.chrom}", f"f{layout.start}", f"f{layout.end}"
-    details = {}
-    value = None
-    if with_details:
-        for role in ("name", "strand", "summit"):
-            column = getattr(layout, role)
-            if column is not None:
-                details[role] = f"f{column}"
-    elif layout.value is not None:
-        value = f"f{layout.value}"
-    types: dict[str, Any] = dict.fromkeys(details.values(), pa.string())
-    types[start] = types[end] = pa.float64()
-    if value:
-        types[value] = pa.float64()
-    types[chrom] = pa.dictionary(pa.int32(), pa.string())
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(text.encode()),
-            pyarrow.csv.ReadOptions(
-                autogenerate_column_names=True, use_threads=False, block_size=1 << 30
-            ),
-            pyarrow.csv.ParseOptions(delimiter=layout.delimiter),
-            pyarrow.csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
-                null_values=_NO_VALUE,
-                decimal_point=layout.decimal_point if value else ".",
-            ),
-        )
-    except pa.ArrowException:
-        return None
-    starts = table[start].to_numpy() - layout.first_base
-    ends = table[end].to_numpy()
-    values = table[value].to_numpy() if value else np.ones(len(starts))
-    codes = table[chrom].combine_chunks()
-    names = [unguard(name.strip()) for name in codes.dictionary.to_pylist()]
-    is_whole = (starts == np.floor(starts)) & (ends == np.floor(ends))
-    is_valid = is_whole & (starts >= 0) & (starts <= ends) & (ends < MAX_POSITION)
-    # A quote that is never closed takes in the rows below.
-    lost_rows = '"' in text and len(starts) != sum(map(bool, text.split("\n")))
-    if not is_valid.all() or (np.abs(values) > limits.MAX_SIGNAL).any() or lost_rows:
-        return None
-    if any(map(_NO_CHROMOSOME.fullmatch, names)):
-        return None
-    return Block(
-        chroms=names,
-        chrom=codes.indices.to_numpy(),
-        start=starts.astype(np.int64),
-        end=ends.astype(np.int64),
-        value=np.nan_to_num(values),
-        details={role: table[name] for role, name in details.items()},
-        header=layout.header,
+def _text_block(
+    opening: Table, delimiter: str, line: int, text: str, as_track: bool
+) -> Block | None:
+    """Parse text whose columns are those of the opening rows. Return None if it has no rows."""
+    if delimiter == " ":
+        text = re.sub(r"(?m)^ +| +$", "", re.sub(" +", " ", text))
+    # Looking for lines that are no rows takes longer than parsing, and most blocks have none.
+    if any(word in text for word in ("#", "track", "browser")):
+        text = _NO_ROW.sub("", text)
+    with suppress(InputError, pa.ArrowException):
+        table = _read_by_arrow(opening, delimiter, text, as_track)
+        # A quote that is never closed takes in the rows below.
+        if '"' not in text or len(table.lines) == sum(map(bool, text.split("\n"))):
+            return _block(table, as_track)
+    # Arrow is quick, but names no line and knows few ways to write a number.
+    rows = split_rows(opening.source, text, delimiter, line)
+    frame, lines = gather_columns(opening.source, rows, len(opening.header))
+    return _block(replace(opening, frame=frame, lines=lines), as_track) if len(lines) else None
+
+
+def _read_by_arrow(opening: Table, delimiter: str, text: str, as_track: bool) -> Table:
+    """Read only the columns that are needed. The rows' lines are not known."""
+    types: dict[str, Any] = dict.fromkeys(("start", "end"), pa.float64())
+    types["chrom"] = pa.dictionary(pa.int32(), pa.string())
+    types |= (
+        {"value": pa.float64()}
+        if as_track
+        else dict.fromkeys(("id", "strand", "summit"), pa.string())
     )
+    columns = opening.columns(*types)
+    column_types = {f"f{column}": types[opening.roles[column]] for column in columns}
+    frame = pyarrow.csv.read_csv(
+        pa.py_buffer(text.encode()),
+        pyarrow.csv.ReadOptions(
+            autogenerate_column_names=True, use_threads=False, block_size=1 << 30
+        ),
+        pyarrow.csv.ParseOptions(delimiter=delimiter),
+        pyarrow.csv.ConvertOptions(column_types=column_types, include_columns=list(column_types)),
+    ).to_pandas(use_threads=False)
+    frame = frame.set_axis(columns, axis=1)
+    # A column that was not read stays in its place, and is empty.
+    unread = pd.Categorical.from_codes(np.full(len(frame), -1, np.int8), pd.Index([]))
+    frame = pd.DataFrame({i: frame.get(i, unread) for i in range(len(opening.header))}, copy=False)
+    return replace(opening, frame=frame, lines=np.zeros(len(frame), int))
 
 
-def _first_fault(source: Source, first_line: int, text: str, layout: Layout) -> InputError:
-    """Return the error for the first faulty row of a block.
-
-    Arrow is quick but names no line, so the block is read again row by row.
-    """
-    width = None
-    for line, row in enumerate(text.split("\n"), first_line):
-        if not row:
-            continue
-        fields = split_row(row, layout.delimiter)
-        needed = max(layout.chrom, layout.start, layout.end, layout.value or 0) + 1
-        width = width or max(len(fields), needed)
-        if row.count('"') % 2 and re.search(f'(^|{layout.delimiter})"', row):
-            return source.error("a quote opens here and is not closed.", line)
-        if len(fields) != width:
-            return source.error(f"expected {width} columns, found {len(fields)}.", line)
-        if cause := _row_fault(fields, layout):
-            return source.error(cause, line)
-    return source.error("is not BED, bedGraph, narrowPeak, broadPeak or wig.")
-
-
-def _row_fault(fields: list[str], layout: Layout) -> str | None:
-    """Say what is wrong with a row, or return None if nothing is."""
-    chrom, start_text, end_text = fields[layout.chrom], fields[layout.start], fields[layout.end]
-    start, end = as_float(start_text) - layout.first_base, as_float(end_text)
-    if _NO_CHROMOSOME.fullmatch(chrom):
-        return f"'{chrom}' is no chromosome."
-    if not (start >= 0 and start % 1 == end % 1 == 0 and end < MAX_POSITION):
-        return f"'{start_text}' and '{end_text}' are not positions from {layout.first_base}."
-    if end < start:
-        return f"the end, {end_text}, is before the start, {start_text}."
-    if layout.value is None:
-        return None
-    word = fields[layout.value]
-    if word in _NO_VALUE:
-        return None
-    if layout.decimal_point == "," and "." in word:
-        return f"'{word}' has a point, but other values have a decimal comma."
-    is_number = abs(as_float(word.replace(layout.decimal_point, "."))) <= limits.MAX_SIGNAL
-    return None if is_number else f"'{word}' is not a number."
+def _block(table: Table, as_track: bool) -> Block:
+    """Check a table of intervals, and return them counted from 0."""
+    chrom_column = table.column("chrom")
+    chrom, names = pd.factorize(table.frame.iloc[:, chrom_column], use_na_sentinel=False)
+    chroms = list(map(cell_text, names))
+    is_nameless = np.array([bool(_NO_CHROMOSOME.fullmatch(name)) for name in chroms])
+    table.refuse_cells(chrom_column, is_nameless[chrom], "is no chromosome.")
+    start, end = table.bounds()
+    values = np.ones(len(start))
+    if as_track and "value" in table.roles:
+        values = table.numbers([table.column("value")])[:, 0]
+        is_too_large = np.abs(values) > limits.MAX_SIGNAL
+        table.refuse_cells(table.column("value"), is_too_large, "is infinite or too large.")
+    return Block(chroms, chrom, start, end, np.nan_to_num(values), table)
 
 
 def read_intervals(source: Source) -> pd.DataFrame:
@@ -214,7 +217,7 @@ def read_intervals(source: Source) -> pd.DataFrame:
     """
     blocks = []
     count = 0
-    for block in interval_blocks(source, with_details=True):
+    for block in _blocks(source, as_track=False):
         blocks.append(block)
         count += len(block.start)
         if count > limits.MAX_INTERVALS:
@@ -231,31 +234,37 @@ def read_all_intervals(source: Source | None) -> pd.DataFrame | None:
     return pd.concat([read_intervals(track.source) for track in source.tracks], ignore_index=True)
 
 
+def _places(block: Block) -> pd.DataFrame:
+    chrom = pd.Index(block.chroms)[block.chrom]
+    return pd.DataFrame({"chrom": chrom, "start": block.start, "end": block.end})
+
+
 def _as_frame(block: Block) -> pd.DataFrame:
     """Convert a Block to the columns of `read_intervals`. A missing name or strand is a dot."""
+    table = block.table
 
-    def detail(role: str) -> pd.Series:
-        cells = (block.details or {}).get(role, ".")
-        return pd.Series(cells, index=range(len(block.start)), dtype="str").str.strip()
+    def detail(role: str) -> tuple[str, pd.Series]:
+        """Return the folded header and the cells of the column with this role."""
+        if table is None or role not in table.roles:
+            return "", pd.Series(".", index=range(len(block.start)), dtype="str")
+        cells = table.frame.iloc[:, table.column(role)].reset_index(drop=True)
+        return fold(table.names(role)[0]), cells.astype("str").fillna("").str.strip()
 
-    name = detail("name").replace("", ".")
+    name = detail("id")[1].replace("", ".")
     is_guarded = name.str.startswith("'")
     if is_guarded.any():
         name[is_guarded] = name[is_guarded].map(unguard)
-    summit = pd.to_numeric(detail("summit"), errors="coerce")
+    header, summit = detail("summit")
+    summit = pd.to_numeric(summit, errors="coerce")
     # narrowPeak gives an offset, and other tables a position.
-    is_position = "summit" in block.header and not (summit < block.start).any()
-    offset = summit - block.start if is_position else summit
+    if table and "summit" in header and not (summit < block.start).any():
+        summit = summit - table.first_base - block.start
     length = block.end - block.start
-    offset = offset.where((offset >= 0) & (offset < length), length // 2)
-    strands = _NAMED_STRANDS if "strand" in block.header else _STRANDS
-    return pd.DataFrame(
-        {
-            "chrom": pd.Index(block.chroms)[block.chrom],
-            "start": block.start,
-            "end": block.end,
-            "name": name,
-            "strand": detail("strand").str.lower().map(strands).fillna(".").astype("str"),
-            "summit": block.start + offset.astype(int),
-        }
+    offset = summit.where((summit >= 0) & (summit < length), length // 2)
+    header, strand = detail("strand")
+    strands = _NAMED_STRANDS if header == "strand" else _STRANDS
+    return _places(block).assign(
+        name=name,
+        strand=strand.str.lower().map(strands).fillna(".").astype("str"),
+        summit=block.start + offset.astype(int),
     )

@@ -14,15 +14,21 @@ _arrow: Any = pyarrow.compute  # its functions are made at import, where no chec
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "?", "<na>"}
 _TRUTH = {"true": 1.0, "yes": 1.0, "+": 1.0, "false": 0.0, "no": 0.0}
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d*(e[-+]?\d+)?")
-_ID_HEADER = re.compile(
-    "(?=.)(entrez|ensembl|hgnc)?(gene|locus|region|bin|transcript)?(stable)?(id|name|symbol)?s?"
+# These match folded headers. "IDS" is none of them, because it is a gene.
+ID_HEADER = (
+    "(?!(s|ids)?$)(entrez|ensembl|hgnc)?(gene|locus|region|bin|transcript)?"
+    "(stable)?(id|name|symbol)?s?"
 )
-CHROMOSOME_HEADERS = ("chrom", "chr", "chromosome", "seqnames", "seqname", "chromosomename")
+CHROMOSOME_HEADER = "chr|chrom|chromosome((scaffold)?name)?|seqnames?|seqid|contig"
 # Each of these reads as a thousand, and also as one.
 COMMA_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 POINT_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 GROUPED = re.compile(r"[-+]?\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?")
-SUMMARY = r"(?i:(grand |column )?totals?|sum|mean|average):?|__[a-z_]+"  # the last is HTSeq's
+# These name rows that are of no gene: a sheet's totals, and those of HTSeq, STAR and PCL files.
+SUMMARY = (
+    r"(?i:(grand |column )?totals?|sum|mean|average):?|__[a-z_]+"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|EWEIGHT"
+)
 
 
 def fold(name: str) -> str:
@@ -31,11 +37,8 @@ def fold(name: str) -> str:
 
 
 def names_ids(header: str) -> bool:
-    """Tell whether a column under this header holds ids, even if they are numbers.
-
-    "IDS" is no such header, because it is a gene.
-    """
-    return fold(header) not in ("s", "ids") and bool(_ID_HEADER.fullmatch(fold(header)))
+    """Tell whether a column under this header holds ids, even if they are numbers."""
+    return bool(re.fullmatch(ID_HEADER, fold(header)))
 
 
 def cell_text(cell: object) -> str:

@@ -10,25 +10,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..limits import check_cells
 from ..source import Source
-from .cells import cell_text, parse_number
+from .cells import cell_text, names_ids, parse_number
 
 Row = tuple[int, list[str]]  # the line number and the cells
 _OPENING_ROWS = 200
 _CELLS_PER_BATCH = 200_000
 _PROSE = re.compile(r"##|#\s+\S+\s+\S")
+# A row of intervals shows its delimiter, whatever its names and colours hold.
+_INTERVAL = re.compile(r"^[^\s,;]+([\t;, ]) *\d+\1 *\d+\1.*")
+_GEO_DETAILS = ("!Series_", "!Sample_", "!series_matrix_")
 
 
-def split_table(source: Source, text: str) -> tuple[Row, pd.DataFrame, np.ndarray, bool]:
-    """Split text into a header and cells, leaving out columns with no name and no content.
+def split_table(source: Source, rows: Iterator[Row]) -> tuple[Row, pd.DataFrame, np.ndarray, bool]:
+    """Split rows into a header and cells.
 
     Returns the header, the cells as text, each row's line, and whether a title was passed over.
     """
-    delimiter = find_delimiter(text)
-    with source.named():
-        check_cells(text.count(delimiter) + text.count("\n"))
-    rows = split_rows(source, text, delimiter)
     opening = list(islice(rows, _OPENING_ROWS))
     if not opening:
         raise source.error("the table has no rows.")
@@ -42,45 +40,50 @@ def split_table(source: Source, text: str) -> tuple[Row, pd.DataFrame, np.ndarra
         header = [*header, ""] if is_padded else ["", *header]
     elif len(header) > width and not _count_filled(header[width:]):
         header = header[:width]
-    columns, lines = _gather_columns(source, chain(body, rows), len(header))
-    kept = [
-        i for i, name in enumerate(header) if name.strip() or (columns[i].str.strip() != "").any()
-    ]
-    frame = pd.DataFrame(dict(enumerate(columns[i] for i in kept)), index=range(len(lines)))
-    names = [cell_text(header[i]) for i in kept]
-    has_title = header_index > 0
-    return (header_line, names), frame, lines, has_title
+    frame, lines = gather_columns(source, chain(body, rows), len(header))
+    names = [cell_text(name).partition(" (cmd=")[0] for name in header]  # HOMER adds its command
+    if names[0] == "#'chr'":  # deepTools puts its names in single quotes
+        names = [name.strip("#'") for name in names]
+    return (header_line, names), frame, lines, header_index > 0
 
 
 def find_delimiter(text: str, candidates: str = "\t;, ") -> str:
     """Return the first candidate that most opening lines have outside quotes, or else a tab."""
-    lines = (line for line in _lines(text) if line.strip() and not line.startswith("#"))
+    lines = (line for line in _lines(text) if line.strip() and not line.startswith(("#", "!")))
     lines = [re.sub(r'"[^"]*"', "_", line).strip(" \n") for line in islice(lines, _OPENING_ROWS)]
+    lines = [_INTERVAL.sub(r"_\1_", line) for line in lines]
     for delimiter in candidates:
         if 2 * sum(delimiter in line for line in lines) > len(lines):
             return delimiter
     return "\t"
 
 
-def split_rows(source: Source, text: str, delimiter: str) -> Iterator[Row]:
+def split_rows(source: Source, text: str, delimiter: str, first_line: int = 1) -> Iterator[Row]:
     """Yield each row with its line number, skipping blank rows and comments."""
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    line = first_line
     unclosed = "a quote opens here and is not closed."
     try:
         for row in reader:
             # A quote that is never closed takes in the rows below as part of one cell.
-            if reader.line_num > line and any(
+            if reader.line_num + first_line - 1 > line and any(
                 "\n" in cell and cell.count(delimiter) >= len(row) - 1 for cell in row
             ):
                 raise source.error(unclosed, line)
-            # A comment has words in one cell only; a header such as "#gene  ADL" has more.
-            if any(map(str.strip, row)) and (not row[0].startswith("#") or _count_filled(row) > 1):
+            if is_row(row):
                 yield line, row
-            line = reader.line_num + 1
+            line = reader.line_num + first_line
     except csv.Error as error:
-        cause = unclosed if reader.line_num > line else f"is not a table ({error})."
-        raise source.error(cause, line) from error
+        is_open = reader.line_num + first_line - 1 > line
+        raise source.error(unclosed if is_open else f"is not a table ({error}).", line) from error
+
+
+def is_row(cells: list[str]) -> bool:
+    """Tell a row from a blank line or a comment."""
+    if not any(map(str.strip, cells)) or cells[0].startswith(_GEO_DETAILS):
+        return False
+    # A comment has words in one cell only; a header such as "#gene  ADL" has more.
+    return not cells[0].startswith("#") or _count_filled(cells) > 1
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -96,7 +99,15 @@ def _find_header(rows: list[list[str]], width: int) -> int:
         is_above_header = (
             has_numbers and _count_filled(row) < _count_filled(below) and not _has_value(below)
         )
-        if _fills_width(row, width) and not is_above_header and not _PROSE.match(row[0]):
+        if _PROSE.match(row[0]):
+            continue
+        if len(row) > 2 and all(_has_number([cell]) for cell in row[1:3]):
+            return i  # no title has numbers there, however short the row is
+        if _fills_width(row, width) and not is_above_header:
+            return i
+        # R names one column of values with one word, which looks like a title.
+        is_above_values = len(below) == 2 and _has_number(below[1:]) and not names_ids(below[0])
+        if width == 2 and len(row) == 1 and is_above_values and " " not in row[0]:
             return i
     return 0
 
@@ -122,9 +133,9 @@ def _count_filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _gather_columns(
+def gather_columns(
     source: Source, rows: Iterable[Row], width: int
-) -> tuple[list[pd.Series], np.ndarray]:
+) -> tuple[pd.DataFrame, np.ndarray]:
     """Gather the rows into columns of text, and return them with each row's line number.
 
     Cells move to Arrow in batches, where each takes a fifth of the room of a Python string.
@@ -136,7 +147,7 @@ def _gather_columns(
             if row[0].startswith("#"):
                 continue
             if len(row) < width or _count_filled(row[width:]):
-                cause = f"this row has {len(row)} columns, but the header has {width}."
+                cause = f"this row has {len(row)} columns, but the table has {width}."
                 raise source.error(cause, line)
         cells += row[:width]
         lines.append(line)
@@ -145,7 +156,8 @@ def _gather_columns(
             cells = []
     batches.append(_split_by_column(cells, width))
     columns = [pa.chunked_array(parts) for parts in zip(*batches, strict=True)]
-    return [pd.Series(column, dtype="str") for column in columns], np.array(lines, int)
+    frame = pd.DataFrame({i: pd.Series(column, dtype="str") for i, column in enumerate(columns)})
+    return frame, np.array(lines, int)
 
 
 def _split_by_column(cells: list[str], width: int) -> list[pa.Array]:

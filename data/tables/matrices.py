@@ -9,12 +9,11 @@ import pandas as pd
 
 from ..errors import counted, examples, unknown_name
 from ..source import Source
-from .cells import names_ids, parse_number
-from .table import Table, read_table
+from .columns import TESTS, Table
+from .roles import matrix_roles, variable_roles
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = re.compile(rf"\d{{1,2}}-({_MONTHS})|({_MONTHS})-\d\d|\d{{4}}-\d\d-\d\d.*", re.IGNORECASE)
-_REMARK = re.compile("(description|remark|comment|note)s?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -39,54 +38,69 @@ class Matrix:
 
 def read_matrix(source: Source, noun: str) -> Matrix:
     """Read a matrix, averaging the rows of one gene. `noun` says what a column is."""
-    return to_matrix(read_table(source), noun, "mean")
+    return to_matrix(matrix_roles(source), noun, "mean")
 
 
-def check_ids_come_first(table: Table) -> None:
-    """Refuse a table that starts with a column of numbers and has its ids further right."""
-    ids = [name for name in table.header if names_ids(name)]
-    if ids and table.header[0] not in ("", ids[0]) and not table.is_words(0):
-        cause = f"the first column must hold the genes. Move '{ids[0]}' there."
+def read_variables(source: Source, noun: str) -> Matrix:
+    """Read a matrix as `read_matrix` does, but take every column of numbers as a variable."""
+    return to_matrix(variable_roles(source), noun, "mean")
+
+
+def read_values(table: Table, noun: str) -> tuple[pd.DataFrame, list[str]]:
+    """Check a table's values, and return them by each row's id, with a notice of other columns."""
+    _check_kind(table, noun)
+    columns = pd.Index(table.names("value"))
+    if "" in columns:
+        raise table.source.error(f"a {noun} has no name in the header.", table.header_line)
+    if columns.has_duplicates:
+        cause = f"a {noun} '{columns[columns.duplicated()][0]}' occurs twice in the header."
         raise table.source.error(cause, table.header_line)
+    numbers = table.numbers(table.columns("value"))
+    table.refuse(
+        np.isinf(numbers).any(axis=1), "a value is infinite. Leave it empty if it is unknown."
+    )
+    values = pd.DataFrame(numbers, index=table.text(table.column("id")), columns=columns)
+    others = [name for name in table.names(*set(table.roles) - {"id", "group", "value"}) if name]
+    return values, [f"not taken as {noun}s: {examples(others, 8)}."] if others else []
+
+
+def _check_kind(table: Table, noun: str) -> None:
+    """Refuse a table that has no values, or in which it is a guess what they are of."""
+    if table.kind in ("differential", "markers"):
+        cause = (
+            f"holds the results of a test ({examples(table.names(*TESTS))}), not levels in"
+            f" {noun}s. Give the levels that were tested."
+        )
+        raise table.role_error(cause, table.names("fold_change", *TESTS)[0], "value")
+    if table.kind != "matrix":
+        cause = (
+            f"expected a column of genes and one of numbers for each {noun}, but found no {noun}."
+            " Columns are separated by tabs, commas or semicolons."
+        )
+        raise table.source.error(cause, table.header_line)
+    if "group" in table.roles and table.roles.count("value") > 1:
+        group = table.names("group")[0]
+        cause = f"the {noun}s could be under '{group}', or be {examples(table.names('value'))}."
+        raise table.role_error(cause, group, "annotation")
+
+
+def by_group(table: Table, values: pd.DataFrame, merge: str) -> pd.DataFrame:
+    """Spread rows of gene, group and value into a column for each group."""
+    groups = table.text(table.column("group"))
+    merged = values.iloc[:, 0].groupby([values.index, groups]).agg(merge).unstack()
+    return merged.reindex(index=values.index.unique(), columns=pd.unique(groups))
 
 
 def to_matrix(table: Table, noun: str, merge: str) -> Matrix:
-    """Convert a table with genes in its first column to a Matrix.
+    """Convert a table whose columns have their roles to a Matrix.
 
     `noun` says what a column is, and `merge` ("mean" or "max") how the rows of one gene are
     combined.
     """
-    check_ids_come_first(table)
-    source = table.source
-    remarks, value_columns = [], []
-    for column, name in enumerate(table.header[1:], 1):
-        if names_ids(name) or _REMARK.fullmatch(name):
-            remarks.append(name)
-        else:
-            value_columns.append(column)
-    columns = pd.Index([table.header[column] for column in value_columns])
-    if columns.empty:
-        raise source.error(
-            f"expected genes in the first column and {noun}s in the others, but found no"
-            f" {noun}. Columns are separated by tabs, commas or semicolons.",
-            table.header_line,
-        )
-    header_is_numeric = all(parse_number(name) is not None for name in columns)
-    if header_is_numeric and (columns.has_duplicates or columns.str.contains(r"^-|[.,]\d\d").any()):
-        raise source.error(f"the first row should name the {noun}s.", table.header_line)
-    if "" in columns:
-        raise source.error(f"a {noun} has no name in the header.", table.header_line)
-    if columns.has_duplicates:
-        name = columns[columns.duplicated()][0]
-        raise source.error(f"a {noun} '{name}' occurs twice in the header.", table.header_line)
-    numbers = table.numbers(value_columns)
-    table.refuse(
-        np.isinf(numbers).any(axis=1), "a value is infinite. Leave it empty if it is unknown."
-    )
-    values = pd.DataFrame(numbers, index=table.text(0), columns=columns)
-    notices = []
-    if remarks:
-        notices.append(f"not taken as {noun}s: {examples(remarks)}.")
+    values, notices = read_values(table, noun)
+    if "group" in table.roles:
+        notices.append(f"'{values.columns[0]}' is the level in each '{table.names('group')[0]}'.")
+        values = by_group(table, values, merge)
     if values.index.has_duplicates:
         repeated = values.index[values.index.duplicated()].unique()
         notices.append(

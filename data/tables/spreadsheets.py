@@ -57,10 +57,17 @@ def frame_text(frame: pd.DataFrame) -> str:
     return frame.to_csv(sep="\t", index=has_ids, lineterminator="\n")
 
 
-def sheet_text(data: bytes, min_columns: int = 1) -> tuple[str, str | None]:
-    """Convert the only visible sheet that is wide enough to TSV, with one line for each row.
+def sheet_text(data: bytes) -> str:
+    """Return the only visible sheet as TSV, for a reader of lines."""
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(sheet_cells(data)[0])
+    return text.getvalue()
 
-    Returns the text, and the sheet's name if the workbook has other sheets.
+
+def sheet_cells(data: bytes, min_columns: int = 1) -> tuple[Iterator[list[str]], str | None]:
+    """Read the only visible sheet that is wide enough.
+
+    Returns its rows from the top, and the sheet's name if the workbook has other sheets.
     """
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -83,12 +90,8 @@ def sheet_text(data: bytes, min_columns: int = 1) -> tuple[str, str | None]:
                 " Save the one to read as a file of its own, or hide the others."
             )
         sheet = candidates[0]
-        text = io.StringIO()
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-            map(_cell_text, row) for row in _sheet_rows(sheet)
-        )
-        sheet_name = sheet.name if len(sheets) > 1 else None
-        return text.getvalue(), sheet_name
+        rows = (list(map(_cell_text, row)) for row in _sheet_rows(sheet))
+        return rows, sheet.name if len(sheets) > 1 else None
 
 
 def _sheet_rows(sheet: Any) -> list[list[Any]]:

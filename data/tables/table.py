@@ -1,184 +1,64 @@
 """This is the one reader for tables: CSV, TSV, xlsx, Parquet, or a DataFrame."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+import re
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, counted, examples
-from ..intervals.windows import MAX_POSITION
+from ..errors import counted, examples
+from ..limits import check_cells
 from ..source import Source
-from .cells import (
-    CHROMOSOME_HEADERS,
-    COMMA_THOUSANDS,
-    GROUPED,
-    POINT_THOUSANDS,
-    SUMMARY,
-    cell_text,
-    fold,
-    matching,
-    names_ids,
-    parse_numbers,
-)
-from .delimited import split_table
-from .spreadsheets import PARQUET, WORKBOOK, parquet_frame, sheet_text
-
-_AMBIGUOUS = "could be thousands or a decimal. Save the numbers without thousands separators."
-
-
-@dataclass(frozen=True)
-class Table:
-    """A Table holds cells as they were written, with the line of each row for messages."""
-
-    source: Source
-    header: list[str]
-    header_line: int
-    frame: pd.DataFrame
-    lines: np.ndarray
-    notices: tuple[str, ...] = ()
-
-    @cached_property
-    def cells(self) -> np.ndarray:
-        return np.asarray(self.frame, dtype=object)
-
-    def find(self, *names: str) -> int | None:
-        """Return the column with the first of these names, whatever its case and punctuation."""
-        folded = [fold(name) for name in self.header]
-        for name in map(fold, names):
-            if name in folded:
-                column = folded.index(name)
-                if name and folded.count(name) > 1:
-                    cause = f"the column '{self.header[column]}' occurs twice."
-                    raise self.source.error(cause, self.header_line)
-                return column
-        return None
-
-    def require(self, *names: str) -> int:
-        """Return the column as `find` does, but raise if there is none."""
-        column = self.find(*names)
-        if column is None:
-            cause = f"no column is called '{names[0]}'. There are: {examples(self.header, 8)}"
-            raise self.source.error(cause, self.header_line)
-        return column
-
-    def with_header_as_row(self) -> "Table":
-        """Return a copy whose first row is the header, for a file that turns out to have none."""
-        frame = pd.DataFrame(np.vstack([np.array(self.header, dtype=object), self.cells]))
-        return replace(self, frame=frame, lines=np.append(self.header_line, self.lines))
-
-    def noting(self, notice: str) -> "Table":
-        """Return a copy with one more notice."""
-        return replace(self, notices=(*self.notices, f"{self.source.short_name}: {notice}"))
-
-    def text(self, column: int, allow_empty: bool = False) -> np.ndarray:
-        """Return a column as strings. An empty cell is an error unless it is allowed."""
-        cells = self.frame.iloc[:, column]
-        if cells.dtype == object:  # it may hold lists, which cannot be factorized
-            cells = cells.map(cell_text)
-        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        values = np.array([cell_text(cell) for cell in distinct.tolist()], dtype=object)[codes]
-        if not allow_empty:
-            self.refuse(values == "", f"the column '{self.header[column]}' is empty.")
-        return values
-
-    def is_words(self, column: int, rows: int | None = 200) -> bool:
-        """Tell whether the first rows of a column hold more words than numbers."""
-        values, is_word = parse_numbers(self.frame.iloc[:rows, column].astype("str"))
-        return is_word.sum() > np.count_nonzero(~np.isnan(values))
-
-    def numbers(self, columns: Sequence[int]) -> np.ndarray:
-        """Return row × column floats. A missing value is NaN, and any other text is an error."""
-        values = np.empty((len(self.lines), len(columns)))
-        text_columns: dict[int, pd.Series] = {}
-        with_comma: dict[int, pd.Series] = {}
-        for i, column in enumerate(columns):
-            cells = self.frame.iloc[:, column]
-            if cells.dtype.kind in "biuf":
-                values[:, i] = cells.to_numpy(float, na_value=np.nan)
-                continue
-            words = cells.astype("str")
-            text_columns[column] = words
-            values[:, i], is_word = parse_numbers(words)
-            if is_word.any():
-                if GROUPED.fullmatch(words.iloc[is_word.argmax()].strip()):
-                    cause = "has thousands separators. Save the numbers without them."
-                else:
-                    cause = "is not a number."
-                raise self._cell_error(column, is_word, cause)
-            has_comma = words.str.contains(",", regex=False)
-            if has_comma.any():
-                with_comma[column] = has_comma
-        if with_comma:
-            # Commas are decimal if one cannot be for thousands, and then it is points that may be.
-            commas_are_decimal = any(
-                not matching(text_columns[column][has_comma], COMMA_THOUSANDS).all()
-                for column, has_comma in with_comma.items()
-            )
-            ambiguous = POINT_THOUSANDS if commas_are_decimal else COMMA_THOUSANDS
-            self._refuse_ambiguous(list(text_columns), ambiguous)
-        return values
-
-    def positions(self, columns: Sequence[int]) -> np.ndarray:
-        """Return row × column whole numbers from 0. Anything else is an error."""
-        values = self.numbers(columns)
-        texts = [column for column in columns if self.frame.dtypes.iloc[column].kind == "O"]
-        self._refuse_ambiguous(texts, POINT_THOUSANDS)
-        is_valid = (values == np.floor(values)) & (values >= 0) & (values < MAX_POSITION)
-        for column, is_valid_row in zip(columns, is_valid.T, strict=True):
-            if not is_valid_row.all():
-                raise self._cell_error(column, ~is_valid_row, "is not a whole number from 0.")
-        return values.astype(np.int64)
-
-    def refuse(self, faulty: np.ndarray | np.bool, cause: str) -> None:
-        """Raise for the first row that is marked as faulty, if there is one."""
-        if faulty.any():
-            raise self.source.error(cause, self.lines[faulty.argmax()])
-
-    def _refuse_ambiguous(self, columns: Sequence[int], pattern: str) -> None:
-        """Raise for a cell that matches `pattern`, and so could be thousands or a decimal."""
-        for column in columns:
-            faulty = matching(self.frame.iloc[:, column], pattern)
-            if faulty.any():
-                raise self._cell_error(column, faulty, _AMBIGUOUS)
-
-    def _cell_error(self, column: int, faulty: np.ndarray, cause: str) -> InputError:
-        """Return an error that quotes the first faulty cell of a column."""
-        row = int(faulty.argmax())
-        cell = str(self.frame.iloc[row, column])[:60]
-        cause = f"'{cell}' in the column '{self.header[column]}' {cause}"
-        return self.source.error(cause, self.lines[row])
+from .cells import CHROMOSOME_HEADER, SUMMARY, cell_text, fold, matching, names_ids, parse_number
+from .columns import Table
+from .delimited import Row, find_delimiter, is_row, split_rows, split_table
+from .programs import STAR_HEADER, STAR_START
+from .spreadsheets import PARQUET, WORKBOOK, parquet_frame, sheet_cells
 
 
 def read_table(source: Source, may_lack_header: bool = False) -> Table:
-    """Read a table, leaving out its title, its row numbers and its rows of totals."""
-    table = _without_totals(_without_row_numbers(_read_whole_table(source)))
+    """Read a table. Of a file, leave out the title, the row numbers and the rows of totals.
+
+    With `may_lack_header`, the first row is the header whatever it holds, and the caller decides.
+    """
+    table = read_cells(source)
+    if table.header_line:
+        table = _without_empty_columns(table)
+    if table.header_line and not may_lack_header and not _has_header(table):
+        is_star = table.header[0] == STAR_START and len(table.header) == len(STAR_HEADER)
+        table = table.without_header()
+        table = replace(table, header=STAR_HEADER) if is_star else table
+    if source.path:
+        table = _without_totals(_without_row_numbers(table))
     if not len(table.lines) and not may_lack_header:
         raise source.error("the table has a header but no rows.")
     return table
 
 
-def _read_whole_table(source: Source) -> Table:
+def read_cells(source: Source) -> Table:
+    """Read every cell below any title, with the first row as the header."""
     if source.path is None:
         return _from_frame(source, source.value)
     head = source.head()
-    sheet = None
     with source.named():
         if head == PARQUET:
             return _from_frame(source, parquet_frame(source.data()))
         if head == WORKBOOK:  # a sheet of notes in one column cannot be the table
-            text, sheet = sheet_text(source.data(), min_columns=2)
-        else:
-            text = source.text()
-    (header_line, header), frame, lines, has_title = split_table(source, text)
+            rows, sheet = sheet_cells(source.data(), min_columns=2)
+            table = table_of_rows(source, (row for row in enumerate(rows, 1) if is_row(row[1])))
+            return table.noting(f"the sheet '{sheet}' is read.") if sheet else table
+        text = source.text()
+        delimiter = find_delimiter(text)
+        check_cells(text.count(delimiter) + text.count("\n"))
+    return table_of_rows(source, split_rows(source, text, delimiter))
+
+
+def table_of_rows(source: Source, rows: Iterator[Row]) -> Table:
+    (header_line, header), frame, lines, has_title = split_table(source, rows)
     table = Table(source, header, header_line, frame, lines)
-    if sheet:
-        table = table.noting(f"the sheet '{sheet}' is read.")
-    if has_title:
-        table = table.noting(f"the header is on line {header_line}.")
-    return table
+    return table.noting(f"the header is on line {header_line}.") if has_title else table
 
 
 def _from_frame(source: Source, value: Any) -> Table:
@@ -203,7 +83,45 @@ def _from_frame(source: Source, value: Any) -> Table:
 
 def _is_key(header: str) -> bool:
     """Tell whether this header names a column of ids or of chromosomes."""
-    return names_ids(header) or fold(header) in CHROMOSOME_HEADERS
+    return names_ids(header) or bool(re.fullmatch(CHROMOSOME_HEADER, fold(header)))
+
+
+def _has_header(table: Table) -> bool:
+    """Tell whether the first row names the columns. Raise where only the user can tell."""
+    if "header" in table.source.corrections:
+        return table.source.corrections["header"]
+    first, *others = names = table.header
+    top = replace(table, frame=table.frame.iloc[:200], lines=table.lines[:200])
+    if not first or not len(top.lines) or names == list(map(str, range(len(names)))):
+        return True
+    with_numbers = [column for column in range(1, len(names)) if not top.is_words(column)]
+    if any(parse_number(names[column]) is None for column in with_numbers):
+        return True
+    shapes = {_shape(name) for name in top.text(0, allow_empty=True)}
+    if re.fullmatch(SUMMARY, first) or ("0" in _shape(first) and _shape(first) in shapes):
+        return False
+    if table.has_known_name:
+        return True
+    numbers = [names[column] for column in with_numbers if names[column]]
+    if not numbers:  # among words, one that comes again below is a label
+        return not any(name in table.text(i, True) for i, name in enumerate(others, 1) if name)
+    if len(numbers) == 1 or len(set(numbers)) < len(numbers):
+        return False
+    if len(numbers) > 2 and numbers in [[str(i + n) for i in range(len(numbers))] for n in (0, 1)]:
+        return True
+    setting = table.correction("header = true")
+    cause = f"the row '{examples(names, 4)}' could be the header or a gene. To say which, {setting}"
+    raise table.source.error(cause, table.header_line)
+
+
+def _shape(name: str) -> str:
+    """Return what ids of one kind share, such as ENSG0 for ENSG00000141510."""
+    return re.sub(r"\d+", "0", name)
+
+
+def _without_empty_columns(table: Table) -> Table:
+    kept = [i for i, name in enumerate(table.header) if name or table.text(i, True).any()]
+    return replace(table, header=[table.header[i] for i in kept], frame=table.frame.iloc[:, kept])
 
 
 def _without_row_numbers(table: Table) -> Table:
