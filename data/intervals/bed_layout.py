@@ -29,6 +29,10 @@ def with_interval_roles(table: Table, as_track: bool, track_type: str = "") -> T
         raise source.error(
             "expected a chromosome, a start and an end, as in BED.", table.header_line
         )
+    if len(table.header) > 8 and table.header[3].isdecimal() and table.header[6] in ("+", "-"):
+        raise source.error(
+            "seems to be GFF or GTF. Intervals are read from BED.", table.header_line
+        )
     has_position = not np.isnan(_numbers(pd.Series(table.header[1:3]))).all()
     if table.header_line and not source.corrections.get("header", not has_position):
         table = table.without_header()
@@ -40,13 +44,9 @@ def with_interval_roles(table: Table, as_track: bool, track_type: str = "") -> T
         table = replace(table, header=[*table.header[1:], ""])
     table = with_roles(table, needs_id=False)
     given = given_roles(table)
-    is_named = set(PLACE) <= set(table.roles)
-    if not is_named and _looks_like_gff(first_row):
-        raise source.error("seems to be GFF or GTF. Intervals are read from BED.", table.lines[0])
-
     kinds = {*source.short_name.lower().split(".")[1:], track_type.lower()}
     columns = _columns_by_position(table.frame, kinds, as_track)
-    if is_named:
+    if set(PLACE) <= set(table.roles):
         columns = _columns_by_name(table, columns)
     elif _is_methylation(table.frame):
         columns = {"chrom": 0, "start": 1, "end": 2, "value": 3}
@@ -110,10 +110,6 @@ def _columns_by_position(frame: pd.DataFrame, kinds: set[str], as_track: bool) -
 def _numbers(cells: pd.Series) -> np.ndarray:
     """Return the cells as numbers, with NaN for any that is not one."""
     return parse_numbers(cells.astype("str"))[0]
-
-
-def _looks_like_gff(row: list[str]) -> bool:
-    return len(row) > 8 and row[3].isdecimal() and row[6] in ("+", "-")
 
 
 def _holds_peaks(frame: pd.DataFrame) -> bool:

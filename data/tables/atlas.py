@@ -24,7 +24,7 @@ def read_atlas(source: Source | None) -> Atlas | None:
     if source is None:
         return None
     table = read_roles(source)
-    values, notices = read_values(table, "tissue")
+    values, notices = read_values(table, "tissue", "alias")
     table.refuse(
         (values.to_numpy() < 0).any(axis=1), "entropy needs levels of 0 or more, not logs."
     )

@@ -57,7 +57,7 @@ class Table:
     @property
     def has_known_name(self) -> bool:
         """Tell whether a cell of the header is a usual name for a column."""
-        known = "|".join([*HEADERS.values(), GROUP_OR_SAMPLE])
+        known = "|".join([*HEADERS.values(), GROUP_OR_SAMPLE, r"column\d+"])
         return any(
             re.fullmatch(known, fold(name)) or re.search(r"(?i)[\W_](id|name|symbol)$", name)
             for name in self.header

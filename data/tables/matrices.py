@@ -46,8 +46,11 @@ def read_variables(source: Source, noun: str) -> Matrix:
     return to_matrix(variable_roles(source), noun, "mean")
 
 
-def read_values(table: Table, noun: str) -> tuple[pd.DataFrame, list[str]]:
-    """Check a table's values, and return them by each row's id, with a notice of other columns."""
+def read_values(table: Table, noun: str, *used: str) -> tuple[pd.DataFrame, list[str]]:
+    """Check a table's values, and return them by each row's id, with a notice of other columns.
+
+    `used` are roles that the caller reads itself, and which therefore need no notice.
+    """
     _check_kind(table, noun)
     columns = pd.Index(table.names("value"))
     if "" in columns:
@@ -60,7 +63,8 @@ def read_values(table: Table, noun: str) -> tuple[pd.DataFrame, list[str]]:
         np.isinf(numbers).any(axis=1), "a value is infinite. Leave it empty if it is unknown."
     )
     values = pd.DataFrame(numbers, index=table.text(table.column("id")), columns=columns)
-    others = [name for name in table.names(*set(table.roles) - {"id", "group", "value"}) if name]
+    unused = set(table.roles) - {"id", "group", "value", *used}
+    others = [name for name in table.names(*unused) if name]
     return values, [f"not taken as {noun}s: {examples(others, 8)}."] if others else []
 
 

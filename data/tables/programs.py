@@ -35,7 +35,7 @@ SHEET_HEADERS = {
     "statistic": "totals?|sum|mean|average",
 }
 # These name a column of groups if it holds words, and otherwise one sample.
-GROUP_OR_SAMPLE = "cell|tissue|neuron|type|condition|sample"
+GROUP_OR_SAMPLE = "cell|tissue|neuron|type|condition|sample|label"
 # STAR writes no header. Its first row starts with this, and these are its columns.
 STAR_START, STAR_HEADER = "N_unmapped", ["gene", "unstranded", "stranded_first", "stranded_second"]
 

@@ -44,7 +44,7 @@ _LABELS = ("id", "group", "chrom", "start", "end", "strand", "summit")  # one co
 _ROW_NAMES = ("", "index", "unnamed0")  # what R and pandas call them
 _SAMPLE_ROWS = 200
 # These were meant as numbers: one with units or separators, and a spreadsheet's error.
-_SPOILT_NUMBER = r"\W?\d[\d.,'’ ]*(?:e[-+]?\d+)? ?(?:%|[\pL/]{1,8})?|#.*[!?]"
+_SPOILT_NUMBER = r"\W?\d[\d.,'’_ ]*(?:e[-+]?\d+)? ?(?:%|[\pL/]{1,8})?|#.*[!?]"
 
 
 def read_roles(source: Source) -> Table:

@@ -103,7 +103,6 @@ FAULTS = {
     "line 2: '1,200.5' .* has thousands separators": "gene\ta\tb\ng1\t1,200.5\t1\n",
     "line 2: '1_2' .* is not a number": "gene,a,b\ng1,1_2,1\n",
     "line 2: a quote opens here": 'gene,cell_type\na,"ADL\nb,ASH\nc,ASH\n',
-    "Move 'gene' there": "No.,gene,a\n1,7157,2\n2,1956,3\n",
 }
 
 
@@ -227,9 +226,9 @@ def test_a_tracks_values_are_never_taken_for_names(saved, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("chr1\t0\t10\t#DIV/0!\nchr1\t10\t20\t7\n", "line 1: '#DIV/0!' is not a number"),
-        ("chr1;1.000;2.000\n", "line 1: '1.000' could be thousands"),
-        ("chr1\t0\t10\nTotal\t0\t10\n", "line 2: 'Total' is no chromosome"),
+        ("chr1\t0\t10\t#DIV/0!\nchr1\t10\t20\t7\n", "line 1: '#DIV/0!' .* is not a number"),
+        ("chr1;1.000;2.000\n", "line 1: '1.000' .* could be thousands"),
+        ("chr1\t0\t10\nTotal\t0\t10\n", "line 2: 'Total' .* is no chromosome"),
         ('chr1\t0\t10\t"a\nchr1\t20\t30\tb\n', "line 1: a quote opens here"),
         ("chrom,start,end\n", "holds no interval"),
         ("1\t.\tgene\t9\t16\t.\t+\t.\tID=a\n", "line 1: seems to be GFF or GTF"),

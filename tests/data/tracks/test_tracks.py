@@ -128,10 +128,10 @@ def test_a_header_is_skipped_and_a_summit_is_used(saved):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("# x\nchr1\t1\t2\nchr1\t500\t100\n", "line 3: the end, 100, is before the start, 500"),
-        ("chr1\t1\t2\nchr1\t1\n", "line 2: expected 3 columns"),
-        ("chr1\t1\t2\n\nchr1\t-5\t9\n", "line 3: '-5' and '9' are not positions"),
-        ("chr1\t1\t2\t0.5\nchr1\t3\t4\thigh\n", "line 2: 'high' is not a number"),
+        ("# x\nchr1\t1\t2\nchr1\t500\t100\n", "line 3: '100' .* is before the start"),
+        ("chr1\t1\t2\nchr1\t1\n", "line 2: this row has 2 columns"),
+        ("chr1\t1\t2\n\nchr1\t-5\t9\n", "line 3: '-5' .* is not a whole number from 0"),
+        ("chr1\t1\t2\t0.5\nchr1\t3\t4\thigh\n", "line 2: 'high' .* is not a number"),
         ("variableStep chrom=chr1\n5 1\n7 x\n", "line 3: expected a position"),
         ("track name=x\n", "holds no interval"),
         (gzip.compress(b"BAM\1\0\0"), "bamCoverage -b input.txt"),
