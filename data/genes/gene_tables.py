@@ -46,6 +46,8 @@ def _transcripts(source: Source, columns: dict[str, list[str]]) -> Iterator[Tran
     places = read_intervals(source)
     names = _first_of(columns, _NAMES)
     ids = _first_of(columns, _IDS) or names or places["name"].tolist()
+    if "id" in source.corrections.get("roles", {}).values():
+        ids = places["name"].tolist()
     if len(ids) != len(places):
         raise source.error("expected a gene on every row below the header.")
     empty = [""] * len(ids)
@@ -77,7 +79,7 @@ def _gff_rows(source: Source, columns: dict[str, list[str]]) -> Iterator[Row]:
 
     PyRanges, which calls its first column Chromosome, counts from 0. Others keep the GTF's count.
     """
-    required = [(*CHROMOSOME_HEADERS, "seqid"), _KINDS, ("start",), ("end",), ("strand",), _IDS[:1]]
+    required = [CHROMOSOME_HEADERS, _KINDS, ("start",), ("end",), ("strand",), _IDS[:1]]
     found = [cells for headers in required if (cells := _first_of(columns, headers))]
     if len(found) < len(required):
         raise source.error("expected the columns seqname, feature, start, end, strand and gene_id.")

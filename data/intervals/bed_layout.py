@@ -76,8 +76,9 @@ def _columns_by_name(table: Table, by_position: dict[str, int]) -> dict[str, int
     if all(columns[role] == by_position[role] for role in PLACE):
         for role in ("id", "strand", "value"):
             column = by_position.get(role)
-            is_free = column is not None and column not in columns.values()
-            if is_free and fold(table.header[column]) not in ("width", "length"):
+            if column is None or column in columns.values():
+                continue
+            if fold(table.header[column]) not in ("width", "length"):
                 columns.setdefault(role, column)
     return columns
 
@@ -108,8 +109,10 @@ def _columns_by_position(frame: pd.DataFrame, kinds: set[str], as_track: bool) -
 
 
 def _numbers(cells: pd.Series) -> np.ndarray:
-    """Return the cells as numbers, with NaN for any that is not one."""
-    return parse_numbers(cells.astype("str"))[0]
+    """Return the cells as numbers, with NaN for any other, such as a strand's plus."""
+    return np.asarray(
+        pd.to_numeric(cells.astype("str").str.replace(",", "."), errors="coerce"), float
+    )
 
 
 def _holds_peaks(frame: pd.DataFrame) -> bool:
@@ -127,7 +130,7 @@ def _holds_signal(frame: pd.DataFrame, kinds: set[str]) -> bool:
     """Tell whether the last of four columns holds values, as in bedGraph, and not names."""
     if frame.shape[1] != 4:
         return False
-    numbers, is_word = parse_numbers(frame.iloc[:, 3])
+    numbers, is_word = _numbers(frame.iloc[:, 3]), parse_numbers(frame.iloc[:, 3])[1]
     numbers = numbers[np.isfinite(numbers)]
     # Under the name of BED, whole numbers that all differ are taken as names.
     are_names = not (numbers % 1).any() and len(set(numbers)) == len(numbers) and 0 not in numbers
@@ -140,5 +143,4 @@ def _is_methylation(frame: pd.DataFrame) -> bool:
         return False
     percent, methylated, other = (_numbers(frame.iloc[:1000, column]) for column in (3, 4, 5))
     total = methylated + other
-    is_counted = ~np.isin(frame.iloc[:1000, 5], ["+", "-"])
-    return bool((is_counted & (np.abs(percent * total - 100 * methylated) < total)).all())
+    return bool((np.abs(percent * total - 100 * methylated) < total).all())

@@ -19,7 +19,10 @@ ID_HEADER = (
     "(?!(s|ids)?$)(entrez|ensembl|hgnc)?(gene|locus|region|bin|transcript)?"
     "(stable)?(id|name|symbol)?s?"
 )
-CHROMOSOME_HEADER = "chr|chrom|chromosome((scaffold)?name)?|seqnames?|seqid|contig"
+CHROMOSOME_HEADERS = (
+    *("chrom", "chr", "chromosome", "chromosomename", "chromosomescaffoldname"),
+    *("seqnames", "seqname", "seqid", "contig"),
+)
 # Each of these reads as a thousand, and also as one.
 COMMA_THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
 POINT_THOUSANDS = r"[-+]?[1-9]\d{0,2}\.\d{3}"

@@ -5,13 +5,13 @@ Names are patterns for a header without its case and punctuation, as `fold` give
 
 from typing import NamedTuple
 
-from .cells import CHROMOSOME_HEADER, ID_HEADER
+from .cells import CHROMOSOME_HEADERS, ID_HEADER
 
 # The role that a whole header suggests. The first match counts.
 HEADERS = {
     "group": "celltypes?|(seurat)?clusters?(id)?|group|leiden|louvain|ident|module",
     "id": f"{ID_HEADER}|y?orf|uid|idref|probe(set)?(id)?|peakid|feature(name)?|geneshortname",
-    "chrom": CHROMOSOME_HEADER,
+    "chrom": "|".join(CHROMOSOME_HEADERS),
     "start": "(chrom|tx|gene|transcript)?start(bp|position)?|begin",
     "end": "(chrom|tx|gene|transcript)?end(bp|position)?|stop",
     "strand": "strand",

@@ -73,7 +73,7 @@ def signal_roles(source: Source) -> Table:
 def with_roles(table: Table, needs_id: bool = True) -> Table:
     """Return the table with its roles and its first base. The user's corrections come first."""
     given = given_roles(table)
-    contents = [_content(table, column) for column in range(len(table.header))]
+    contents: list[Content] = [_content(table, column) for column in range(len(table.header))]
     # Until the end, "" is the role of a column that nothing has told yet.
     roles = [_role_by_name(table, column, content) for column, content in enumerate(contents)]
     if "chrom" not in roles:  # "start" and "peak" are also names of time points

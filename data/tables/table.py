@@ -11,7 +11,7 @@ import pandas as pd
 from ..errors import counted, examples
 from ..limits import check_cells
 from ..source import Source
-from .cells import CHROMOSOME_HEADER, SUMMARY, cell_text, fold, matching, names_ids, parse_number
+from .cells import CHROMOSOME_HEADERS, SUMMARY, cell_text, fold, matching, names_ids, parse_number
 from .columns import Table
 from .delimited import Row, find_delimiter, is_row, split_rows, split_table
 from .programs import STAR_HEADER, STAR_START
@@ -83,7 +83,7 @@ def _from_frame(source: Source, value: Any) -> Table:
 
 def _is_key(header: str) -> bool:
     """Tell whether this header names a column of ids or of chromosomes."""
-    return names_ids(header) or bool(re.fullmatch(CHROMOSOME_HEADER, fold(header)))
+    return names_ids(header) or fold(header) in CHROMOSOME_HEADERS
 
 
 def _has_header(table: Table) -> bool:

@@ -80,8 +80,9 @@ def test_a_peak_with_several_summits_counts_once(saved, monkeypatch):
     assert means(saved(text, "a.narrowPeak")) == [5, 5 + 7]
 
 
-def test_reads_at_one_place_still_add_up(saved):
-    assert means(saved("chr1\t10\t20\tr\t0\t+\n" * 3)) == [0, 3]
+@pytest.mark.parametrize("rest", ["r\t0\t+", "+", "-", "0\t0\t+"])
+def test_reads_at_one_place_still_add_up(saved, rest):
+    assert means(saved(f"chr1\t10\t20\t{rest}\nchr1\t10\t20\t{rest.replace('+', '-')}\n")) == [0, 2]
 
 
 @pytest.mark.parametrize(
