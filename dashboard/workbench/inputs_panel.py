@@ -190,7 +190,7 @@ class InputsPanel:
         self._picker.show(options=list(self._files_by_label), value=None, value_input="")
         self._preview.write("")
         if isinstance(self._trial.declared[self._selected], TrackInput):
-            self._sheet.show(source.tracks if source else ())
+            self._sheet.show(source)
         self._preview_jobs.run(lambda: [partial(self._preview.write, _preview(source))])
 
     def _input_row(self, name: str) -> str:

@@ -167,6 +167,28 @@ def test_tracks_are_picked_and_their_sheet_is_corrected(visit, demo_url, demo_fi
     expect(visitor.page.locator(".script")).to_contain_text("'second'")
 
 
+def test_uploaded_tracks_that_show_no_mark_are_replicates(visit, demo_url, demo_file, tmp_path):
+    paths = [tmp_path / "SRR101.bw", tmp_path / "SRR102.bw"]
+    for number, path in enumerate(paths, 1):
+        path.write_bytes((demo_file.parent / f"tracks/H3K27ac_rep{number}.bw").read_bytes())
+    visitor = visit(demo_url, page="start")
+    start_empty(visitor, "Region selection")
+    visitor.upload_as("Tracks", *paths)
+    assert "2 samples" in load(visitor)
+    visitor.page.screenshot(path="/tmp/genes_s1.png")
+
+
+def test_a_pasted_list_of_unknown_genes_is_a_fault(visit, demo_url):
+    visitor = visit(demo_url)
+    visitor.tab("Sets")
+    visitor.page.get_by_label("Name of the list").press_sequentially("human")
+    visitor.page.locator("textarea").first.press_sequentially("TP53 BRCA1")
+    visitor.press("Add the list")
+    expect(visitor.page.get_by_role("alert")).to_contain_text("no gene in common", **SLOW)
+    visitor.press("Remove")
+    expect(visitor.page.get_by_text("There is no set yet.")).to_be_visible()
+
+
 def test_a_large_upload_works_and_a_failed_one_changes_nothing(visit, demo_url, demo, tmp_path):
     visitor, other = visit(demo_url), visit(demo_url)
     with (huge := tmp_path / "huge.fa").open("wb") as file:
