@@ -119,7 +119,7 @@ class SetsPage(PlainPage):
     def _select(self, name: str) -> None:
         """List the sets again and test this one, or none if the name is empty."""
         self._selected = name
-        self._details.styles = {} if name else {"visibility": "hidden"}
+        self._details.styles = {"visibility": "visible" if name else "hidden"}
         self._show_libraries()
         project = self._project.copy()
         self._list_jobs.run(partial(self._list_sets, project, name))

@@ -175,7 +175,6 @@ def test_uploaded_tracks_that_show_no_mark_are_replicates(visit, demo_url, demo_
     start_empty(visitor, "Region selection")
     visitor.upload_as("Tracks", *paths)
     assert "2 samples" in load(visitor)
-    visitor.page.screenshot(path="/tmp/genes_s1.png")
 
 
 def test_a_pasted_list_of_unknown_genes_is_a_fault(visit, demo_url):
