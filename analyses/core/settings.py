@@ -14,6 +14,7 @@ import param
 
 from ...data.errors import InputError, unknown_name
 from ...data.source import FileFinder, Source, expanded
+from ...data.tables.columns import Table as TableWithRoles
 from ...data.tracks.sheet import TrackSource
 from .corrections import corrected, has_corrections
 from .frozen import frozen
@@ -48,7 +49,7 @@ class Input(param.Parameter):
         not_a_path: re.Pattern[str] | None = None,
         takes: str = "",
         displaces: tuple[str, ...] = (),
-        roles: Callable[[Source], Any] | None = None,
+        roles: Callable[[Source], TableWithRoles | None] | None = None,
         **details: Any,
     ) -> None:
         super().__init__(default=None, **details)
@@ -77,10 +78,9 @@ class Input(param.Parameter):
             raise InputError(f"{self.name} cannot be a set.")
         return Link(value)
 
-    def table_with_roles(self, source: Source | None) -> Any:
+    def table_with_roles(self, source: Source | None) -> TableWithRoles | None:
         """Read an input with the role of each column, or return None if it is not one table."""
-        if isinstance(source, TrackSource):
-            source = source.tracks[0].source if len(source.tracks) == 1 else None
+        source = only_file(source)
         if self.roles is None or source is None or isinstance(source, Link):
             return None
         return None if isinstance(source.value, np.ndarray) else self.roles(source)
@@ -156,6 +156,13 @@ def required[Given](source: Given | None, name: str) -> Given:
     if source is None:
         raise InputError(f"The input '{name}' is not set.")
     return source
+
+
+def only_file(source: Source | None) -> Source | None:
+    """Return the input, or the file in a list of one. A longer list gives None."""
+    if not isinstance(source, TrackSource):
+        return source
+    return source.tracks[0].source if len(source.tracks) == 1 else None
 
 
 def checked(parameter: Any, value: Any) -> Any:

@@ -11,8 +11,9 @@ import panel_material_ui as mui
 
 from ...analyses.core.analysis import Analysis
 from ...analyses.core.changes import adopt_settings, replace_inputs
+from ...analyses.core.corrections import corrected
 from ...analyses.core.links import Link
-from ...analyses.core.settings import FilesInput, Input, TrackInput
+from ...analyses.core.settings import FilesInput, Input, TrackInput, only_file
 from ...data.errors import InputError, counted
 from ...data.source import Source
 from ...data.tables.table import read_cells
@@ -27,6 +28,7 @@ from ..components.page import columns, stack
 from ..components.status import Status
 from ..server.upload import LIMIT, Upload
 from .formats import format_of
+from .roles_editor import RolesEditor
 from .sheet_editor import SheetEditor
 from .workspace import Workspace
 
@@ -78,8 +80,9 @@ class InputsPanel:
         words = mui.TextInput(label="Or jaspar:GROUP, or consensus words", **field_style)
         self._words = Field(words, self._take_words)
         self._sheet = SheetEditor(self._set_input)
+        self._roles = RolesEditor(self._correct)
         self._example = stack()
-        self._editors = stack()  # the sheet or the field for words, where the input takes them
+        self._editors = stack()  # the sheet, the roles or the words, where the input has them
 
         self.sidebar = stack(self._input_list, *map(self._controls.field, guide.with_inputs))
         self.sidebar.margin = (4, 8)
@@ -124,6 +127,9 @@ class InputsPanel:
         editors = []
         if isinstance(declared, TrackInput):
             editors.append(self._sheet.layout)
+        if declared.roles:
+            self._roles.hide()
+            editors.append(self._roles.layout)
         if declared.not_a_path:
             editors.append(self._words.widget)
         self._editors.objects = editors
@@ -156,6 +162,10 @@ class InputsPanel:
             self._set_input(words[0])
         else:
             self._set_input(words or None)
+
+    def _correct(self, corrections: dict[str, Any]) -> None:
+        if source := only_file(self._trial.setting(self._selected)):
+            self._set_input(corrected(source, corrections))
 
     def _set_input(self, value: Any) -> None:
         """Set the selected input on the trial copy, or show why the value is refused."""
@@ -191,7 +201,25 @@ class InputsPanel:
         self._preview.write("")
         if isinstance(self._trial.declared[self._selected], TrackInput):
             self._sheet.show(source)
-        self._preview_jobs.run(lambda: [partial(self._preview.write, _preview(source))])
+        self._preview_jobs.run(partial(self._look_at, self._trial.declared[self._selected], source))
+
+    def _look_at(self, declared: Input, source: Source | None) -> Updates:
+        """Show the start of an input and the roles of its columns, or why they cannot be told."""
+        preview = _preview(source)
+        try:
+            table = declared.table_with_roles(source)
+        except InputError as error:
+            corrections = source.corrections if source else {}
+            return [
+                partial(self._preview.write, hint(explain(error)) + preview),
+                partial(self._roles.show, None, corrections),
+            ]
+        show_roles = (
+            partial(self._roles.show, table, table.source.corrections)
+            if table
+            else self._roles.hide
+        )
+        return [partial(self._preview.write, preview), show_roles]
 
     def _input_row(self, name: str) -> str:
         css_class = "on" if name == self._selected else ""

@@ -24,23 +24,23 @@ from .table import read_table
 
 # Each role that a column can have, with what it means.
 ROLES = {
-    "id": "names the gene or locus",
-    "alias": "is another name for it",
-    "group": "labels each row with a cell type or cluster",
-    "value": "holds a sample's levels",
-    "annotation": "describes the row, as a length or a remark does",
-    "statistic": "was computed from the values",
-    "fold_change": "is a test's fold change",
-    "p_value": "is a test's p-value",
-    "adjusted_p": "is its adjusted p-value",
-    "chrom": "is the chromosome",
-    "start": "is where an interval starts",
-    "end": "is where it ends",
-    "strand": "is its strand",
-    "summit": "is a peak's summit",
+    "id": "Names the gene or locus",
+    "alias": "Is another name for it",
+    "group": "Gives each row's cell type or cluster",
+    "value": "Holds a sample's levels",
+    "annotation": "Describes the row, and is left out",
+    "statistic": "Was computed, and is left out",
+    "fold_change": "Is a test's fold change",
+    "p_value": "Is a test's p-value",
+    "adjusted_p": "Is a test's adjusted p-value",
+    "chrom": "Names the chromosome",
+    "start": "Is where an interval starts",
+    "end": "Is where an interval ends",
+    "strand": "Is an interval's strand",
+    "summit": "Is a peak's summit",
 }
 Content = Literal["words", "whole", "numbers"]
-_LABELS = ("id", "group", "chrom", "start", "end", "strand", "summit")  # one column each, at most
+ONE_COLUMN_ROLES = ("id", "group", "chrom", "start", "end", "strand", "summit")
 _ROW_NAMES = ("", "index", "unnamed0")  # what R and pandas call them
 _SAMPLE_ROWS = 200
 # These were meant as numbers: one with units or separators, and a spreadsheet's error.
@@ -82,7 +82,7 @@ def with_roles(table: Table, needs_id: bool = True) -> Table:
     roles = [given.get(column, role) for column, role in enumerate(roles)]
     if "id" not in given.values() and 0 not in given:
         _place_id(table, roles, contents, needs_id)
-    for role in _LABELS:
+    for role in ONE_COLUMN_ROLES:
         holders = [column for column, held in enumerate(roles) if held == role]
         for column in sorted(holders, key=lambda column: column not in given)[1:]:
             roles[column] = "alias" if role == "id" else "annotation"

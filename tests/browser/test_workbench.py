@@ -188,6 +188,27 @@ def test_a_pasted_list_of_unknown_genes_is_a_fault(visit, demo_url):
     expect(visitor.page.get_by_text("There is no set yet.")).to_be_visible()
 
 
+def test_the_roles_of_columns_are_shown_and_corrected(visit, demo_url, tmp_path):
+    (sites := tmp_path / "sites.csv").write_text("gene,motif,start,end\nALB,m,1,9\nMYC,m,1,9\n")
+    (levels := tmp_path / "levels.csv").write_text("Time,0,30\nALB,1,1\nMYC,1,1\nFOS,0,1\n")
+    visitor = visit(demo_url, page="start")
+    start_empty(visitor, "Motif rules")
+    visitor.upload_as("Sites", sites)
+    visitor.upload_as("Expression", levels)
+    expect(visitor.page.locator(".preview")).to_contain_text("could be the header or a gene")
+    visitor.choose("First row", "Names the columns")
+    expect(visitor.cells("role")).to_have_text(["id", "value", "value"])
+    visitor.cells("role").nth(2).click()
+    visitor.page.locator(".tabulator-edit-list-item", has_text="annotation").click()
+    expect(visitor.cells("meaning").nth(2)).to_contain_text("left out")
+    visitor.page.screenshot(path="/tmp/tbv/shot.png")
+    assert "id: Time; value: 0; annotation: 30" in load(visitor)
+    visitor.page.reload()
+    visitor.arrive()
+    visitor.press("Python")
+    expect(visitor.page.locator(".script")).to_contain_text("'30': 'annotation'")
+
+
 def test_a_large_upload_works_and_a_failed_one_changes_nothing(visit, demo_url, demo, tmp_path):
     visitor, other = visit(demo_url), visit(demo_url)
     with (huge := tmp_path / "huge.fa").open("wb") as file:
