@@ -10,7 +10,7 @@ from ...data.errors import InputError, unknown_name
 from ...data.genes.matching import Matches, match_genes
 from ...data.genes.names import names_by_id
 from ...data.genes.nearest import overlapping, shared_chromosomes
-from ...data.intervals.reader import interval_roles, read_intervals
+from ...data.intervals.reader import checked_opening, read_intervals
 from ...data.source import Source
 from ...data.tables.table import read_table
 from ..numerics.stats import benjamini_hochberg, p_values
@@ -68,7 +68,7 @@ def _chosen(label: str | None, choices: list[str]) -> str:
 def _holds_intervals(source: Source) -> bool:
     """Tell a BED from a table of loci and labels, which may have coordinates too."""
     try:
-        header = interval_roles(source).header
+        header = checked_opening(source).header
     except InputError:
         if _BED_NAME.search(source.name):  # so that the fault is reported as a BED's
             raise

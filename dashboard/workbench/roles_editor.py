@@ -66,7 +66,8 @@ class RolesEditor:
         if table is not None:
             columns = {
                 "column": table.header,
-                "first_value": list(map(cell_text, table.frame.iloc[0])),
+                "first_value": [cell_text(cell) for cell in table.frame.head(1).to_numpy().flat]
+                or "",
                 "role": table.roles,
                 "meaning": [ROLES[role] for role in table.roles],
             }

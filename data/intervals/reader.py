@@ -55,18 +55,23 @@ def interval_roles(source: Source) -> Table:
     """Return the first rows of a table of intervals, with the role of each column."""
     for line, text in source.blocks() if _is_text(source) else ():
         if opening := _opening(source, line, text, as_track=False):
-            table = opening[0]
-            break
-    else:
-        table = with_interval_roles(read_cells(source), as_track=False)
-    _block(table, as_track=False)  # raises if the rows are no intervals
+            return opening[0]
+    return with_interval_roles(read_cells(source), as_track=False)
+
+
+def checked_opening(source: Source) -> Table:
+    """Return what `interval_roles` does, but raise if those rows are no intervals."""
+    table = interval_roles(source)
+    _block(table, as_track=False)
     return table
 
 
 def gene_table_roles(source: Source) -> Table | None:
     """Return the roles in gene models that are a plain table of intervals, and otherwise None."""
+    if source.corrections:
+        return interval_roles(source)
     with suppress(InputError):
-        table = interval_roles(source)
+        table = checked_opening(source)
         if table.find("exon_starts") is None:  # refGene has a reader of its own
             return table
     return None

@@ -44,3 +44,12 @@ def test_weights_make_no_noise_coherent(case):
     plain = case("pcl-weights-as-data", "mark_rules.expression=plain.tsv").mark_rules.combinations
     assert found.equals(plain)
     assert (len(found), round(found["ec"].mean(), 3)) == (18, 0.008)
+
+
+@pytest.mark.parametrize(
+    ("name", "inside", "outside"),
+    [("bismark-coverage-reads-zero", 0.5, 0), ("narrowpeak-summits-add-up", 5, 5)],
+)
+def test_a_track_has_its_own_values(case, name, inside, outside):
+    found = case(name).biclusters.value_tests
+    assert found[["median", "median_others"]].to_numpy().tolist() == [[inside, outside]]
