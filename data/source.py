@@ -6,6 +6,7 @@ import hashlib
 import io
 import os
 import pickle
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ _BLOCK = 1 << 22  # how much is read at a time
 # A file with one of these starts cannot be cut into blocks at the byte that ends a line.
 _READ_WHOLE = (WORKBOOK, PARQUET, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
+_ENDINGS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*)?(\.gz|\.bgz)?$")
 _GZIP_FAULT = "the gzip file is truncated or damaged."
 _BGZIP_START = b"\6\0BC\2\0"  # bytes 10 to 16 of a block
 _BGZIP_END = b"\x1b\0\3" + bytes(9)  # the end of the empty block that closes a file
@@ -90,6 +92,13 @@ class Source:
     def short_name(self) -> str:
         """Return the name without any folders."""
         return self.path.name if self.path else self.name
+
+    @property
+    def stem(self) -> str:
+        """Return a name for what this input holds: its file's without the endings, or its set's."""
+        if self.path is None:
+            return self.name.removeprefix("set:") if self.name.startswith("set:") else "list"
+        return _ENDINGS.sub("", self.path.name, count=1) or self.path.name
 
     @property
     def files(self) -> list[Path]:

@@ -2,10 +2,10 @@
 
 import param
 
+from ...data.genes.groups import group_roles
 from ...data.intervals.reader import gene_table_roles
 from ...data.motifs.reader import MOTIFS_WITHOUT_FILE
 from ...data.motifs.sites import MAX_DISTANCE
-from ...data.tables.expression import expression_roles
 from ..core.settings import SETS_OF_GENES, FilesInput, Input, InputAndTable, Rules
 from ..rules import settings as shared
 from ..rules.hypotheses import RuleAnalysis
@@ -13,6 +13,7 @@ from . import tables as results
 from .adjustment import CONFOUNDERS
 from .carriers import MAX_MOTIFS
 from .grammar import GRAMMAR
+from .inputs import GenesInput, MotifsInput, expression_table
 from .stages import MotifRulesSnapshot
 
 MAST_BACKGROUND = [0.274262, 0.22521, 0.22521, 0.274262]
@@ -89,7 +90,16 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     )
     peaks = FilesInput(
         takes="regions",
-        displaces=("promoters", "genes", "sites", "expression", "extra_consequents", "gene_names"),
+        displaces=(
+            "promoters",
+            "genes",
+            "sites",
+            "expression",
+            "groups",
+            "background_genes",
+            "extra_consequents",
+            "gene_names",
+        ),
         label="Peaks",
         doc="FASTA files, or BED or narrowPeak files with a `genome`. Each file is a group.",
     )
@@ -98,7 +108,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
         label="Background peaks",
         doc="Peaks that are in no group. Without them, one file is compared with its shuffles.",
     )
-    motifs = Input(
+    motifs = MotifsInput(
         not_a_path=MOTIFS_WITHOUT_FILE,
         label="Motifs",
         doc="A motif file, a JASPAR group such as `jaspar:nematodes`, or IUPAC consensus words.",
@@ -110,10 +120,22 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
         doc="The `sites` table or FIMO's TSV, in place of promoters and motifs.",
     )
     expression = Input(
-        displaces=("peaks", "background_peaks"),
-        roles=expression_roles,
+        displaces=("groups", "background_genes", "peaks", "background_peaks"),
+        roles=expression_table,
         label="Expression",
-        doc="A gene × cell type matrix, or rows of gene and cell type.",
+        doc="A gene × cell type matrix, rows of gene and cell type, or AnnData (.h5ad).",
+    )
+    groups = GenesInput(
+        takes=SETS_OF_GENES,
+        displaces=("expression", "peaks", "background_peaks"),
+        roles=group_roles,
+        label="Groups",
+        doc="Gene lists, a GMT, a table of markers, or one of differential expression.",
+    )
+    background_genes = GenesInput(
+        takes="genes",
+        label="Background genes",
+        doc="The genes that `groups` are compared with, such as all that could be detected.",
     )
     gene_names = Input(label="Gene names", doc="A table of gene ids and the names to show.")
     extra_consequents = Input(
@@ -168,6 +190,32 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     )
     min_expression = param.Number(
         0.0, label="Expressed above", doc="A gene is expressed where its value is above this."
+    )
+    group_by = param.String(
+        None, label="Cell types are in", doc="For AnnData, the column of `obs` with the cell types."
+    )
+    min_cell_share = param.Number(
+        0.1,
+        bounds=(0, 1),
+        step=0.01,
+        label="Share of cells",
+        doc="For AnnData, a cell type expresses a gene if at least this share of its cells do.",
+    )
+    min_log2_fold_change = param.Number(
+        None,
+        bounds=(0, None),
+        softbounds=(0, 4),
+        step=0.05,
+        label="Log2 fold change above",
+        doc="For a table of `groups`. If unset, 1 for differential expression and 0 for markers.",
+    )
+    max_adjusted_p = param.Number(
+        0.05,
+        bounds=(0, 1),
+        softbounds=(0.001, 0.25),
+        step=0.001,
+        label="Adjusted p below",
+        doc="For a table of `groups`, the cut-off on its adjusted p-values.",
     )
     promoter_length = param.Integer(
         None,

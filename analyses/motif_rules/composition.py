@@ -10,7 +10,7 @@ from ..numerics.kernels import kernel
 from ..rules.measures import share
 from ..rules.text import as_text, quote
 from .carriers import WHOLE
-from .study import Study
+from .study import GeneOrder, Study
 
 _C, _G = 1, 2
 
@@ -24,7 +24,7 @@ class Composition(NamedTuple):
 
 
 def measure_composition(
-    promoters: Promoters | None, study: Study, length: int = WHOLE
+    promoters: Promoters | None, study: Study | GeneOrder, length: int = WHOLE
 ) -> Composition | None:
     """Measure the `length` bases of each promoter that are nearest the SoT, or a peak's centre."""
     if promoters is None:

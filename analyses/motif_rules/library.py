@@ -59,7 +59,7 @@ def build_library(
 ) -> Library:
     """Read the motifs. With given sites, these decide which motifs there are."""
     if source is None and given is None:
-        raise InputError("Motif rules need 'motifs' with 'promoters' or a 'genome', or 'sites'.")
+        raise InputError("Set 'motifs': a file, or a group of JASPAR such as jaspar:vertebrates.")
     read = read_motifs(source) if source else None
     motifs = {motif.id: motif for motif in read or ()}
     if given is None:

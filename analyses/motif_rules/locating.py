@@ -19,7 +19,7 @@ from .library import Library
 from .scan import refuse_too_many, scan
 from .scoring import Matrix, scoring_matrix
 from .site_index import RuleSites, SiteIndex, index_sites, of_motif
-from .study import Study
+from .study import GeneOrder, Study
 
 DEFAULT_LENGTH = 1000
 
@@ -143,7 +143,7 @@ def log_combined_p(scanner: Scanner, study: Study) -> np.ndarray:
     return log_p
 
 
-def index_study(sites: Sites, study: Study, library: Library) -> SiteIndex:
+def index_study(sites: Sites, study: GeneOrder, library: Library) -> SiteIndex:
     return index_sites(sites, study.genes, len(library.ids), study.peak_widths)
 
 
@@ -156,7 +156,11 @@ def scan_one(scanner: Scanner, given: GivenSites | None, threshold: float, label
 
 
 def sites_of_motif(
-    index: SiteIndex, study: Study, library: Library, scan_one: Callable[[str], Sites], label: str
+    index: SiteIndex,
+    study: GeneOrder,
+    library: Library,
+    scan_one: Callable[[str], Sites],
+    label: str,
 ) -> RuleSites:
     """Return the sites of one motif, whether or not it is mined."""
     row = library.rows.get(label)
@@ -173,7 +177,7 @@ def reach(promoters: Promoters | None, length: int | None, sites: Sites) -> int:
     return max(known or 1, int(sites.end.max(initial=0)))
 
 
-def list_sites(index: SiteIndex, study: Study, library: Library) -> pd.DataFrame:
+def list_sites(index: SiteIndex, study: GeneOrder, library: Library) -> pd.DataFrame:
     """List every site, by gene and then by its distance from the SoT."""
     motif, gene = index.motif, index.gene
     rows = np.argsort(gene.astype(np.int64) << 20 | index.start, kind="stable")

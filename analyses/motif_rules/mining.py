@@ -22,7 +22,7 @@ from .pattern_tests import NO_LIMITS, Limits, Strata
 from .patterns import Patterns, motif_sets, padded, supported_copies, supported_patterns
 from .screening import least_z, screen_pairs
 from .site_index import SiteIndex, Window
-from .study import Study
+from .study import Study, refuse_without_background
 
 MAX_LISTED = 20_000_000
 _MOST_COPIES = 3
@@ -72,6 +72,7 @@ def mine(
     with_copies: bool,
 ) -> Mined:
     """Test all patterns of up to `max_motifs` different motifs that `min_count` genes fit."""
+    refuse_without_background(study)
     refuse_too_many(carriers[WHOLE], len(study.mined), min_count, max_motifs, keep_all)
     batches = list(_batches(carriers, study, adjustment))
     miner = _Miner(carriers[WHOLE], batches, min_count, may_give_up=not keep_all)

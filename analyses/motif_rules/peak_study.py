@@ -11,7 +11,7 @@ from ...data.sequences.peaks import Peaks, read_peaks
 from ...data.source import Source
 from ..core.work import child_generator
 from ..numerics.kernels import kernel
-from .study import Study
+from .study import PEAK_WORDS, Study
 
 DEFAULT_WIDTH = 500
 SHUFFLES_PER_PEAK = 2
@@ -69,6 +69,7 @@ def study_of_peaks(peaks: Peaks, seed: int | None) -> Study:
         notices=(),
         peak_widths=peaks.sequences.lengths,
         background=_describe_background(peaks, seed),
+        words=PEAK_WORDS,
     )
 
 

@@ -1,5 +1,6 @@
 """This module declares the stages of motif rules: what is computed, and from which settings."""
 
+import math
 from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ...data.errors import InputError, counted
 from ...data.export.text import to_bed
+from ...data.genes.groups import Groups
 from ...data.genes.names import extended_names, read_gene_names, with_names
 from ...data.motifs.sites import GivenSites, read_sites
 from ...data.sequences.fasta import Promoters
@@ -16,7 +18,7 @@ from ...data.sequences.peaks import Peaks
 from ...data.source import Source
 from ...data.tables.expression import read_expression
 from ...data.tables.matrices import Matrix
-from ..core.settings import required
+from ...data.tables.single_cells import cell_labels, is_single_cells, read_cell_shares
 from ..core.stages import Bundle, Query, Stage, Value
 from ..rules.hypotheses import RuleSnapshot
 from ..rules.measures import min_count
@@ -25,6 +27,7 @@ from . import (
     findings,
     folding,
     grammar,
+    group_study,
     judging,
     library,
     listing,
@@ -41,36 +44,63 @@ from .duplicates import promoter_families
 from .matching import Matcher
 from .rule import parse_rule
 from .study import (
+    GeneOrder,
     Study,
     build_study,
     filter_by_e_value,
+    limit_breadth,
     pick_consequents,
+    refuse_without_background,
     with_broad_expression,
     with_sets,
 )
 
 
-def _expression(source: Source | None, peaks: Source | None) -> Matrix | None:
-    if peaks is None:
-        return read_expression(required(source, "expression"))
-    if source is not None:
+def _expression(
+    source: Source | None, peaks: Source | None, groups: Groups | None, group_by: str | None
+) -> Matrix | None:
+    """Read the levels of expression, unless peaks or groups take their place."""
+    if peaks is not None and source is not None:
         raise InputError("Each file of 'peaks' is a group, so 'expression' must be unset.")
-    return None
+    if peaks is not None or groups is not None:
+        return None
+    if source is None:
+        raise InputError("Motif rules need 'groups', 'expression' or 'peaks'.")
+    return (
+        read_cell_shares(source, group_by) if is_single_cells(source) else read_expression(source)
+    )
 
 
-def _first_study(
-    peaks: Peaks | None,
-    shuffle_seed: int | None,
-    levels: Matrix | None,
-    promoters: Promoters | None,
-    given: GivenSites | None,
-    *settings: Any,
-) -> Study:
-    if peaks is None:
-        return build_study(required(levels, "expression"), promoters, given, *settings)
-    if given is not None:
+def _threshold(source: Source | None, min_expression: float, min_cell_share: float) -> float:
+    """Return what a level must be above. For single cells, a level is a share of the cells."""
+    if source is None or not is_single_cells(source):
+        return min_expression
+    return max(math.nextafter(min_cell_share, 0), 0)
+
+
+def _study_of_levels(levels: Matrix | None, *others: Any) -> Study | None:
+    return None if levels is None else build_study(levels, *others)
+
+
+def _study_of_groups(matched: group_study.MatchedGroups | None, *cut_offs: Any) -> Study | None:
+    return None if matched is None else group_study.study_of_groups(matched, *cut_offs)
+
+
+def _study_of_peaks(
+    peaks: Peaks | None, seed: int | None, given: GivenSites | None
+) -> Study | None:
+    if peaks is not None and given is not None:
         raise InputError("'sites' cannot stand in for 'peaks'. Unset one of them.")
-    return peak_study.study_of_peaks(peaks, shuffle_seed)
+    return None if peaks is None else peak_study.study_of_peaks(peaks, seed)
+
+
+def _given_study(max_cell_types: int | None, *studies: Study | None) -> Study:
+    """Take the study from whichever of the three kinds of input is set."""
+    return limit_breadth(next(study for study in studies if study), max_cell_types)
+
+
+def _itself(genes: GeneOrder) -> GeneOrder:
+    return genes
 
 
 def _gene_names(source: Source | None, promoters: Promoters | None) -> dict[str, str]:
@@ -103,11 +133,18 @@ def _cell_type_choices(snapshot: "MotifRulesSnapshot") -> list[str]:
     return [] if snapshot.levels is None else list(snapshot.levels.values)
 
 
+def _group_by_choices(snapshot: "MotifRulesSnapshot") -> list[str]:
+    return cell_labels(snapshot.expression) if snapshot.has_single_cells else []
+
+
 class MotifRulesSnapshot(RuleSnapshot):
     """Holds the settings of a `MotifRules` at one moment, and the stages that follow from them."""
 
     shuffle_effect = "the groups of similar sequences"
-    choice_lists = {"cell_types": _cell_type_choices}  # noqa: RUF012
+    choice_lists = {  # noqa: RUF012
+        "cell_types": _cell_type_choices,
+        "group_by": _group_by_choices,
+    }
 
     # Once for the data
     cut_width = Value(peak_study.width_to_cut, "peak_width")
@@ -124,7 +161,10 @@ class MotifRulesSnapshot(RuleSnapshot):
         "peak_set",
     )
     given_sites = Stage(read_sites, "sites", "sequences", "promoter_length")
-    levels = Stage(_expression, "expression", "peaks")
+    gene_groups = Stage(
+        group_study.load_groups, "groups", "expression", "extra_consequents", "peaks"
+    )
+    levels = Stage(_expression, "expression", "peaks", "gene_groups", "group_by")
     known_names = Stage(_gene_names, "gene_names", "sequences")
     motif_library = Stage(library.build_library, "motifs", "given_sites", "max_similarity")
     scanner = Stage(
@@ -134,17 +174,21 @@ class MotifRulesSnapshot(RuleSnapshot):
     scan_notices = Stage(locating.scan_notices, "scanner", "given_sites", "site_p_value")
     kept_sites = Stage(locating.resolve_overlaps, "all_sites", "overlaps")
     reach = Stage(locating.reach, "sequences", "promoter_length", "all_sites")
-    unfiltered = Stage(
-        _first_study,
-        "peak_set",
-        "shuffle_seed",
-        "levels",
+    threshold = Stage(_threshold, "expression", "min_expression", "min_cell_share")
+    of_levels = Stage(
+        _study_of_levels, "levels", "sequences", "given_sites", "threshold", "known_names"
+    )
+    matched_groups = Stage(
+        group_study.match_groups,
+        "gene_groups",
+        "background_genes",
         "sequences",
         "given_sites",
-        "min_expression",
-        "max_cell_types",
         "known_names",
     )
+    of_groups = Stage(_study_of_groups, "matched_groups", "min_log2_fold_change", "max_adjusted_p")
+    of_peaks = Stage(_study_of_peaks, "peak_set", "shuffle_seed", "given_sites")
+    unfiltered = Stage(_given_study, "max_cell_types", "of_levels", "of_groups", "of_peaks")
     names = Stage(_study_names, "unfiltered", "known_names")
     log_combined_p = Query(locating.log_combined_p, "scanner", "unfiltered")
     filtered = Stage(
@@ -153,8 +197,13 @@ class MotifRulesSnapshot(RuleSnapshot):
     confounders = Value(wanted_confounders, "adjust_for", "test")
     with_breadth = Stage(with_broad_expression, "filtered", "confounders")
     chosen = Stage(pick_consequents, "with_breadth", "cell_types")
-    extended = Stage(with_sets, "chosen", "extra_consequents", "names")
-    composition = Stage(measure_composition, "sequences", "filtered")
+    further_sets = Stage(
+        group_study.further_sets, "extra_consequents", "groups", "expression", "peaks"
+    )
+    extended = Stage(with_sets, "chosen", "further_sets", "names")
+    hashed_genes = Stage(GeneOrder.of, "filtered")
+    gene_order = Value(_itself, "hashed_genes")
+    composition = Stage(measure_composition, "sequences", "gene_order")
     duplicates = Stage(_duplicates, "sequences", "confounders")
     strata = Stage(
         build_adjustment, "extended", "sequences", "composition", "duplicates", "confounders"
@@ -163,8 +212,8 @@ class MotifRulesSnapshot(RuleSnapshot):
     study = Stage(_study, "labelled")
     adjustment = Stage(_adjustment, "labelled")
     composition_table = Stage(composition_table, "composition", "study")
-    index = Stage(locating.index_study, "kept_sites", "filtered", "motif_library")
-    listed_sites = Stage(locating.list_sites, "index", "filtered", "motif_library")
+    index = Stage(locating.index_study, "kept_sites", "gene_order", "motif_library")
+    listed_sites = Stage(locating.list_sites, "index", "gene_order", "motif_library")
     sites_table = Stage(locating.sites_table, "listed_sites", "sequences")
     site_regions = Stage(locating.site_regions, "listed_sites", "sequences")
     alike_motifs = Stage(resemblance.alike_motifs, "index", "motif_library", "reach")
@@ -246,7 +295,7 @@ class MotifRulesSnapshot(RuleSnapshot):
     parse = Query(parse_rule, "motif_library", "study")
     look_alikes = Query(library.look_alikes, "motif_library")
     scan_one = Query(locating.scan_one, "scanner", "given_sites", "site_p_value")
-    sites_of = Query(locating.sites_of_motif, "index", "filtered", "motif_library", "scan_one")
+    sites_of = Query(locating.sites_of_motif, "index", "gene_order", "motif_library", "scan_one")
     matcher = Bundle(Matcher, "sites_of", "window")
     evaluator = Bundle(typed.Evaluator, "matcher", "study", "adjustment", "test")
     measures = Query(judging.q_if_pinned, "evaluator", "correction", "pinned")
@@ -287,6 +336,10 @@ class MotifRulesSnapshot(RuleSnapshot):
     def evaluate(self, text: str) -> pd.DataFrame:
         """Return the measures of a rule, with the q that it would have as a hypothesis."""
         return self.measures(self.parse(text))
+
+    @property
+    def has_single_cells(self) -> bool:
+        return self.expression is not None and is_single_cells(self.expression)
 
     def rule_identity(self, text: str) -> Hashable:
         return self.parse(text).identity
@@ -359,6 +412,7 @@ class MotifRulesSnapshot(RuleSnapshot):
 
     def _check_limits(self) -> None:
         """Raise any error that a run would for its size. Only unusual settings need the scan."""
+        refuse_without_background(self.study)
         if self.given_sites is None:
             self.scanner.check_size(self.site_p_value)
         if self.max_motifs > 2 or self.keeps_all:

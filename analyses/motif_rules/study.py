@@ -1,7 +1,8 @@
 """This module holds the genes of a study, and the cell types that express them."""
 
+import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class Words(NamedTuple):
 
 
 GENE_WORDS = Words("gene", "promoter", "cell type", "SoT", "broad expression")
+GROUP_WORDS = Words("gene", "promoter", "group", "SoT", "many groups")
 PEAK_WORDS = Words("peak", "peak", "group", "centre", "many groups")
 
 
@@ -48,14 +50,11 @@ class Study:
     broad_column: int | None = None  # set if the tests hold breadth equal
     peak_widths: np.ndarray | None = None  # set if the genes are peaks
     background: str = "the expression table's other genes"  # what each group is compared with
+    words: Words = GENE_WORDS
 
     @property
     def are_peaks(self) -> bool:
         return self.peak_widths is not None
-
-    @property
-    def words(self) -> Words:
-        return PEAK_WORDS if self.are_peaks else GENE_WORDS
 
     @cached_property
     def n_expressing(self) -> np.ndarray:
@@ -88,17 +87,41 @@ class Study:
         )
 
 
+@dataclass(frozen=True)
+class GeneOrder:
+    """A GeneOrder holds a study's genes without their labels, so that sites outlive a cut-off."""
+
+    digest: bytes
+    genes: pd.Index = field(compare=False)
+    peak_widths: np.ndarray | None = field(compare=False)
+
+    @classmethod
+    def of(cls, study: Study) -> "GeneOrder":
+        digest = hashlib.sha256("\0".join(study.genes.tolist()).encode())
+        if study.peak_widths is not None:
+            digest.update(study.peak_widths.tobytes())
+        return cls(digest.digest(), study.genes, study.peak_widths)
+
+
+def refuse_without_background(study: Study) -> None:
+    """Raise an error if the study has one group, and no gene outside it."""
+    if len(study.mined) == 1 and study.n_expressing[study.mined[0]] == len(study.genes):
+        raise InputError(
+            f"Every gene of the study is in '{study.consequents[0]}', so there is nothing to compare"
+            " it with. Give the promoters of other genes too, and the list as 'groups'."
+        )
+
+
 def build_study(
     expression: Matrix,
     promoters: Promoters | None,
     given: GivenSites | None,
     min_expression: float,
-    max_cell_types: int | None,
     names: dict[str, str],
 ) -> Study:
     """Match the rows of the expression table to the promoters, or to the given sites."""
     values = expression.values
-    name, genes = (given.name, given.sites.genes) if given else _named_genes(promoters)
+    name, genes = named_genes(promoters, given)
     matches = match_genes(values.index, genes, names, sides=(expression.name, name))
     rows, shared = matches.shared_rows()
     notices = [matches.notice]
@@ -114,9 +137,14 @@ def build_study(
     expressed = matrix if matrix.dtype == bool else matrix > min_expression
     columns = np.arange(values.shape[1])
     breadth = expressed.sum(axis=1)
-    study = Study(values.index, list(values.columns), expressed, columns, breadth, tuple(notices))
+    return Study(values.index, list(values.columns), expressed, columns, breadth, tuple(notices))
+
+
+def limit_breadth(study: Study, max_cell_types: int | None) -> Study:
+    """Keep only the genes that are in one cell type up to this many, if that is set."""
     if max_cell_types is None:
         return study
+    breadth = study.breadth
     reason = f"expressed in no cell type or in more than {max_cell_types}"
     return study.keep((breadth >= 1) & (breadth <= max_cell_types), reason, "max_cell_types")
 
@@ -202,7 +230,10 @@ def with_sets(study: Study, source: Source | None, names: dict[str, str]) -> Stu
     )
 
 
-def _named_genes(promoters: Promoters | None) -> tuple[str, pd.Index]:
+def named_genes(promoters: Promoters | None, given: GivenSites | None) -> tuple[str, pd.Index]:
+    """Return the genes that have a promoter or a given site, after the name of their input."""
+    if given is not None:
+        return given.name, given.sites.genes
     if promoters is None:
         raise InputError("Motif rules need 'promoters', a 'genome' with 'genes', or 'sites'.")
     return promoters.name, promoters.genes

@@ -1,5 +1,6 @@
 """This module reads JASPAR's CORE collections from the database that pyjaspar installs."""
 
+import re
 from contextlib import closing
 from itertools import groupby
 
@@ -8,6 +9,8 @@ import numpy as np
 from ..errors import InputError, unknown_name
 from .motif import Motif
 
+RELEASES = ("2026", "2024", "2022", "2020", "2018", "2016", "2014")  # the first is the default
+COLLECTION = re.compile(r"jaspar(\d{4})?:(.*)")
 GROUPS = ("vertebrates", "nematodes", "insects", "plants", "fungi", "urochordates", "diatoms")
 # pyjaspar's own `fetch_motifs` makes ten queries for each motif, and takes seconds.
 _LATEST_IN_GROUP = """
@@ -22,16 +25,24 @@ _LATEST_IN_GROUP = """
 """
 
 
-def jaspar_motifs(group: str) -> list[Motif]:
-    """Return the latest version of each CORE motif of a taxonomic group."""
+def with_release(text: str) -> str:
+    """Turn "jaspar:fungi" into "jaspar2026:fungi". Any other text stays as it is."""
+    return re.sub("^jaspar:", f"jaspar{RELEASES[0]}:", text)
+
+
+def jaspar_motifs(collection: str) -> list[Motif]:
+    """Return the latest version of each CORE motif of a collection such as "jaspar2024:fungi"."""
+    release, _, group = with_release(collection).removeprefix("jaspar").partition(":")
+    if release not in RELEASES:
+        raise unknown_name("JASPAR release", release, RELEASES)
     if group.lower() not in GROUPS:
         raise unknown_name("JASPAR group", group, GROUPS)
-    try:
-        from pyjaspar import jaspardb
-    except ImportError as error:
-        raise InputError(f"'jaspar:{group}' needs pyjaspar: pip install pyjaspar") from error
-    with closing(jaspardb().conn) as database:
+    from pyjaspar import jaspardb
+
+    with closing(jaspardb(f"JASPAR{release}").conn) as database:
         rows = database.execute(_LATEST_IN_GROUP, [group.lower()]).fetchall()
+    if not rows:
+        raise InputError(f"JASPAR {release} has no motif of {group}. Take a later release.")
     return [
         Motif(id_, name, np.array([row[2] for row in cells], float).reshape(-1, 4))
         for (id_, name), cells in groupby(rows, key=lambda row: row[:2])

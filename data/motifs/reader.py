@@ -10,10 +10,10 @@ from ..errors import counted, examples
 from ..sequences.fasta import BASES
 from ..source import Source
 from .file_formats import Entry, motif_entries
-from .jaspar import jaspar_motifs
+from .jaspar import COLLECTION, jaspar_motifs
 from .motif import CONSENSUS, MAX_WIDTH, Motif, consensus_motif
 
-MOTIFS_WITHOUT_FILE = re.compile(f"jaspar:.*|{CONSENSUS.pattern}")
+MOTIFS_WITHOUT_FILE = re.compile(f"{COLLECTION.pattern}|{CONSENSUS.pattern}")
 
 
 class Motifs(tuple[Motif, ...]):
@@ -24,8 +24,8 @@ class Motifs(tuple[Motif, ...]):
 
 def read_motifs(source: Source) -> Motifs:
     """Read motifs from a file, a name such as "jaspar:insects", consensus sequences or a dict."""
-    if isinstance(source.value, str) and source.value.startswith("jaspar:"):
-        return Motifs(jaspar_motifs(source.value.removeprefix("jaspar:")))
+    if isinstance(source.value, str) and COLLECTION.fullmatch(source.value):
+        return Motifs(jaspar_motifs(source.value))
     return _from_file(source) if source.path else _from_memory(source)
 
 

@@ -1,6 +1,5 @@
 """This module reads peaks, as sequences or as intervals of a genome. Each file is a group."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,7 +17,6 @@ from .fasta import Promoters, encode_promoters, read_sequences
 
 SAME_SUMMIT = 100  # bases
 _BACKGROUND = ""  # as a group, which no file can be named
-_ENDINGS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*)?(\.gz|\.bgz)?$")
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,6 @@ class Peaks:
     sequences: Promoters
     groups: pd.DataFrame  # peak × group; a peak of the background is in none
     has_background: bool
-
-
-def group_name(source: Source) -> str:
-    """Name a group by its file, without the endings."""
-    return _ENDINGS.sub("", source.short_name.removeprefix("set:"), count=1) or source.short_name
 
 
 def read_peaks(
@@ -72,7 +65,7 @@ def read_peaks(
 def _parts(source: Source) -> list[tuple[str, Source]]:
     """Split an input into its groups: files, the entries of a dict, or else just one."""
     if isinstance(source, TrackSource):
-        return [(group_name(track.source), track.source) for track in source.tracks]
+        return [(track.source.stem, track.source) for track in source.tracks]
     value: Any = source.value
     is_nested = isinstance(value, Mapping) and all(
         isinstance(item, Mapping | pd.DataFrame | pd.Series) for item in value.values()
@@ -80,7 +73,7 @@ def _parts(source: Source) -> list[tuple[str, Source]]:
     if is_nested and value:
         return [(str(name), Source(item, f"the peaks '{name}'")) for name, item in value.items()]
     is_named = source.path is not None or source.name.startswith("set:")
-    return [(group_name(source) if is_named else "peaks", source)]
+    return [(source.stem if is_named else "peaks", source)]
 
 
 def _holds_sequences(source: Source) -> bool:

@@ -8,11 +8,9 @@ import pandas as pd
 
 from ..errors import counted, examples
 from ..source import Source
-from .columns import TESTS, Table
+from .columns import Table
 from .matrices import Matrix, checked_matrix, to_matrix
-from .roles import log_fold_changes, read_roles, with_roles
-
-MARKER_LEVEL = 0.05  # a marker's adjusted p, or else its p, is below this
+from .roles import read_roles, with_roles
 
 
 def expression_roles(source: Source) -> Table:
@@ -27,7 +25,7 @@ def expression_roles(source: Source) -> Table:
 def read_expression(source: Source) -> Matrix:
     """Read a gene × cell type matrix, or rows of gene and cell type, which give booleans."""
     table = expression_roles(source)
-    if table.kind in ("pairs", "markers"):
+    if table.kind == "pairs":
         return checked_matrix(table, *_pairs_to_matrix(table))
     matrix = to_matrix(table, "cell type", "max")
     if missing := int(matrix.values.isna().to_numpy().sum()):
@@ -39,10 +37,7 @@ def read_expression(source: Source) -> Matrix:
 def _pairs_to_matrix(table: Table) -> tuple[pd.DataFrame, list[str]]:
     """Turn rows of gene and cell type into a boolean matrix, and return it with notices."""
     notices = []
-    is_expressed = np.ones(len(table.lines), bool)
-    if table.kind == "markers":
-        is_expressed, notices = _significant_markers(table)
-    elif others := table.names("annotation", "statistic"):
+    if others := table.names("annotation", "statistic"):
         notices.append(f"each row counts as expressed, whatever is under {examples(others)}.")
     gene_codes, genes = pd.factorize(table.text(table.column("id")))
     type_by_row = pd.Series(table.text(table.column("group"), allow_empty=True))
@@ -57,26 +52,6 @@ def _pairs_to_matrix(table: Table) -> tuple[pd.DataFrame, list[str]]:
             f"cell types that differ only in case are kept apart ({examples(case_variants)})."
         )
     expressed = np.zeros((len(genes), len(types)), dtype=bool)
-    expressed[gene_codes[is_expressed], type_codes[is_expressed]] = True
+    expressed[gene_codes, type_codes] = True
     values = pd.DataFrame(expressed, index=genes, columns=types)
     return values.drop(columns="", errors="ignore"), notices
-
-
-def _significant_markers(table: Table) -> tuple[np.ndarray, list[str]]:
-    """Mark the rows whose gene is up in its group. Marker tools also list those that are not."""
-    is_marker = np.ones(len(table.lines), bool)
-    wanted = []
-    if "fold_change" in table.roles:
-        is_marker &= log_fold_changes(table) > 0
-        wanted.append(f"'{table.names('fold_change')[0]}' shows a rise")
-    if TESTS.intersection(table.roles) - {"fold_change"}:
-        column = table.column("adjusted_p" if "adjusted_p" in table.roles else "p_value")
-        is_marker &= table.numbers([column])[:, 0] < MARKER_LEVEL
-        wanted.append(f"'{table.header[column]}' is below {MARKER_LEVEL}")
-    notice = (
-        f"is a table of markers. A gene counts as expressed in its group where"
-        f" {' and '.join(wanted)}: {is_marker.sum():,} of {counted(len(is_marker), 'row')}."
-    )
-    if not is_marker.any():
-        raise table.source.error(notice)
-    return is_marker, [notice]

@@ -189,7 +189,7 @@ def test_a_jaspar_group_is_what_pyjaspar_itself_gives(group):
     database = pytest.importorskip("pyjaspar").jaspardb()
     expected = database.fetch_motifs(collection="CORE", tax_group=[group])
     database.conn.close()
-    motifs = jaspar_motifs(group)
+    motifs = jaspar_motifs(f"jaspar:{group}")
     assert [(m.id, m.name) for m in motifs] == [(m.matrix_id, m.name) for m in expected]
     for motif, record in zip(motifs, expected, strict=True):
         assert motif.counts.T.tolist() == [list(record.counts[base]) for base in "ACGT"]
