@@ -25,6 +25,7 @@ CONFOUNDERS = ("gc", "length", "breadth", "duplicates")
 LEFT_OUT = 0  # the cell of a gene that is not counted: its stratum has no label, and so no weight
 _LENGTH_STEP = 0.01  # lengths within about 1% of each other count as equal
 _LEAST_OVERLAP = 0.25  # the share of information that strata of length must keep
+_BASES_IN_A_SITE = 12
 _HARDLY_TESTABLE = 0.05
 _MOST_STRATA = 127  # so that a cell fits in a byte
 _GENES_PER_STRATUM = 150  # strata are split by GC only while they stay this large on average
@@ -59,7 +60,7 @@ def build_adjustment(
     wanted: frozenset[str],
 ) -> Adjustment:
     """Sort the genes into strata for each cell type, by those confounders that are known."""
-    held_equal = _applicable(wanted, study, promoters)
+    held_equal = _applicable(wanted, study, composition)
     is_counted, notices = np.ones(len(study.genes), dtype=bool), []
     if "duplicates" in held_equal and promoters is not None and families is not None:
         rows = promoters.genes.get_indexer(study.genes)
@@ -89,9 +90,15 @@ def build_adjustment(
 
 
 def _applicable(
-    wanted: frozenset[str], study: Study, promoters: Promoters | None
+    wanted: frozenset[str], study: Study, composition: Composition | None
 ) -> tuple[str, ...]:
-    known = set() if promoters is None else {"gc", "length", "duplicates"}
+    """Return those of the wanted confounders that are known, and that can confound this study."""
+    known = set()
+    if composition is not None:
+        known = {"length", "duplicates"}
+        # Where one site could make all the difference in GC, holding GC equal would hide that site.
+        if np.ptp(composition.gc) * np.median(composition.length) > _BASES_IN_A_SITE:
+            known.add("gc")
     if study.broad_column is not None:
         known.add("breadth")
     return tuple(name for name in CONFOUNDERS if name in wanted & known)

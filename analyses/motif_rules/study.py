@@ -107,8 +107,8 @@ def refuse_without_background(study: Study) -> None:
     """Raise an error if the study has one group, and no gene outside it."""
     if len(study.mined) == 1 and study.n_expressing[study.mined[0]] == len(study.genes):
         raise InputError(
-            f"Every gene of the study is in '{study.consequents[0]}', so there is nothing to compare"
-            " it with. Give the promoters of other genes too, and the list as 'groups'."
+            f"Every gene of the study is in '{study.consequents[0]}', so there is nothing to"
+            " compare it with. Give the promoters of other genes too, and the list as 'groups'."
         )
 
 

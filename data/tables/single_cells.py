@@ -1,4 +1,4 @@
-"""This module reads single cells from AnnData, as the share of each cell type that has each gene."""
+"""This module reads AnnData, as the share of each type's cells that express each gene."""
 
 import warnings
 from collections.abc import Iterator
@@ -91,7 +91,8 @@ def _group_column(source: Source, obs: pd.DataFrame, group_by: str | None) -> st
         if len(choices) == 1:
             return choices[0]
         raise source.error(
-            f"set group_by to the column of cell types. There are: {examples(choices, 12) or 'none'}"
+            "set group_by to the column of cell types. There are:"
+            f" {examples(choices, 12) or 'none'}"
         )
     if group_by not in obs:
         raise source.error(str(unknown_name("column of cells called", group_by, map(str, obs))))

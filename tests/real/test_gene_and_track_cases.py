@@ -28,7 +28,6 @@ def case(shared):
 def test_the_planted_rule_is_found(case, shared, name, setting, file):
     analysis = case(name).motif_rules
     setattr(analysis, setting, shared / "cases" / name / file)
-    analysis.adjust_for = []  # the site is these promoters' only G and C
     consequent = "hits.txt" if name == "r-gene-list" else "gut"
     rules = analysis.rules
     (rule,) = rules.loc[rules["consequent"] == consequent].itertuples()

@@ -51,16 +51,9 @@ def test_yeast_clusters_show_their_factors_and_no_family_of_promoters(shared):
 
 
 def test_heat_shock_gives_the_stress_element_and_rrpe_before_pac_only(shared):
-    folder = shared / "data/yeast"
-    table = pd.read_csv(folder / "heat_shock.tsv.gz", sep="\t", index_col=0)
-    change = table["log2FoldChange"].where(table["padj"] < 0.05, 0)
-    analysis = MotifRules(
-        genome=folder / "sacCer3.fa.gz",
-        genes=folder / "sacCer3.gff3.gz",
-        motifs="jaspar:fungi",
-        expression=pd.DataFrame({"up": change > 1, "down": change < -1}),
-    )
-    assert first_three(analysis, "up").startswith("MSN2")
+    analysis = load_project(shared / "studies/heat_shock.toml").motif_rules
+    assert analysis.composition["consequent"].tolist() == ["up", "down"]
+    assert "copies of MSN" in analysis.findings.query("consequent == 'up'")["reads_as"].iloc[0]
     assert first_three(analysis, "down").startswith("SFP1 >")
     assert not {"TOD6 > SFP1", "DOT6 > SFP1"} & set(analysis.rules["antecedent"])
 
@@ -75,6 +68,28 @@ def test_heat_shock_gives_the_stress_element_and_rrpe_before_pac_only(shared):
     pd.testing.assert_frame_equal(
         screened.loc[:, :"significant"], listed.loc[:, :"significant"], check_like=True
     )
+
+
+def test_yeast_gene_sets_give_their_own_factors(shared):
+    analysis = load_project(shared / "studies/heat_shock.toml").motif_rules
+    analysis.groups = shared / "data/yeast/gene_sets.gmt.gz"
+    assert "MBP1" in first_three(analysis, "Spellman_G1")
+    assert "MCM1" in first_three(analysis, "Spellman_G2_M")
+    assert "RAP1" in first_three(analysis, "ribosomal_protein")
+    biogenesis = first_three(analysis, "ribosome_biogenesis")
+    assert "SFP1" in biogenesis
+    assert "TOD6" in biogenesis or "DOT6" in biogenesis
+
+
+def test_single_cells_of_blood_run_with_human_promoters(shared):
+    analysis = MotifRules(
+        promoters=shared / "data/human/promoters_250.fa.gz",
+        motifs="jaspar:vertebrates",
+        expression=shared / "data/human/pbmc.h5ad",
+        group_by="bulk_labels",
+    )
+    assert any("700 cells" in notice and ".raw" in notice for notice in analysis.notices)
+    assert "CD19+ B" in set(analysis.rules["consequent"])
 
 
 def test_heart_against_limb_is_a_short_list_with_one_gata(shared):

@@ -119,6 +119,14 @@ def test_breadth_does_not_discard_the_background_of_exclusive_groups(simulation,
     assert (analysis.findings["antecedent"] == "planted").sum() >= n_groups / 2
 
 
+def test_a_site_that_is_the_only_difference_in_gc_is_not_held_against_itself(simulation):
+    made = simulation(n_genes=60)
+    made.promoters = [made.random.choice(list("AT"), 300) for _ in range(60)]
+    made.plant("GCCGCGGACC", np.arange(60) < 20)
+    analysis = made.analysis(expression=made.expression(x=np.arange(60) < 25))
+    assert analysis.evaluate("GCCGCGGACC -> x")["p_value"][0] < 1e-9
+
+
 def test_counts_stay_plain_and_the_expected_count_follows_the_strata(simulation):
     made, draw_labels = by_gc(simulation)
     analysis = made.analysis(expression=made.expression(**draw_labels()))

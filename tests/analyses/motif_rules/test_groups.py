@@ -133,7 +133,8 @@ def cells():
     """Of type a, 60% of the cells have the genes with the word, and 20% the next forty."""
     counts = np.zeros((30, 400), np.float32)
     counts[:6, :40], counts[:2, 40:80], counts[10:, 300:] = 3, 1, 2
-    obs = pd.DataFrame({"type": ["a"] * 10 + ["b"] * 20}, list(map(str, range(30))), "category")
+    obs = pd.DataFrame({"type": ["a"] * 10 + ["b"] * 20}, list(map(str, range(30))))
+    obs = obs.astype("category")
     return anndata.AnnData(counts, obs, pd.DataFrame(index=GENES))
 
 

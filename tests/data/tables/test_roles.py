@@ -7,6 +7,7 @@ from regulens import InputError, MotifRules, load_project
 from regulens.analyses.core.corrections import corrected
 from regulens.analyses.project.saving import script
 from regulens.analyses.region_selection.reading import read_bins
+from regulens.data.genes.groups import read_groups
 from regulens.data.genes.names import read_gene_sets
 from regulens.data.source import Source
 from regulens.data.tables.atlas import read_atlas
@@ -124,12 +125,8 @@ MARKERS = {
 def test_a_marker_table_gives_the_genes_that_are_up_in_each_group(saved, program):
     source = saved(tabs(MARKERS[program]))
     assert read_roles(source).kind == "markers"
-    found = read_expression(source)
-    assert {group: list(found.values.index[found.values[group]]) for group in found.values} == {
-        "0": ["G1"],
-        "1": ["G2"],
-    }
-    assert "2 of 4 rows" in found.notices[-1]
+    rows = read_groups(source).rows.query("log2_change > 0 and adjusted_p < 0.05")
+    assert rows[["gene", "group"]].to_numpy().tolist() == [["G1", "0"], ["G2", "1"]]
 
 
 # The fold change is -2, the p-value 0.01 and the adjusted one 0.04.
