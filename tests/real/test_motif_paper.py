@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from regulens import MotifRules
-from regulens.analyses.motif_rules.similarity import similarities
+from regulens.analyses.motif_rules.similarity import similarities, stacked_columns
 from regulens.analyses.numerics.stats import benjamini_hochberg
 
 
@@ -80,4 +80,4 @@ def test_masts_motif_correlation(mast):
     analysis, output = mast
     first, second = analysis.snapshot().motif_library.matrices.values()
     expected = float(next(output.iter("correlation")).get("value"))
-    assert similarities(second, [first])[0] == pytest.approx(expected, abs=0.005)
+    assert similarities(stacked_columns([first, second]), 1)[0] == pytest.approx(expected, abs=0.005)
