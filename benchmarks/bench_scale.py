@@ -12,11 +12,10 @@ from time import perf_counter
 
 import numpy as np
 import pandas as pd
-from harness import SEED, SHARED, duration, moves, peak_memory, report, report_time
+from harness import SEED, duration, moves, peak_memory, report, report_time, study
 
-from regulens import MotifRules
+from regulens import MotifRules, load_project
 from regulens.data.motifs.reader import read_motifs
-from regulens.data.sequences.fasta import fasta_records
 from regulens.data.source import Source
 
 MOTIFS = "jaspar:vertebrates"
@@ -74,14 +73,9 @@ def time_study(folder, name, seconds, gigabytes):
 
 
 def time_peaks():
-    sequences, groups = {}, {}
-    for group in ("heart", "limb"):
-        source = Source(SHARED / f"data/peaks/{group}.fa.gz")
-        for _line, name, sequence in fasta_records(source, source.text().split("\n")):
-            sequences[f"{group}_{name}"], groups[f"{group}_{name}"] = sequence, group
-    expression = pd.get_dummies(pd.Series(groups))
-    analysis = MotifRules(promoters=sequences, motifs=MOTIFS, expression=expression)
-    name = f"{len(sequences):,} heart and limb peaks × JASPAR in pairs"
+    analysis = load_project(study("heart_limb")).motif_rules
+    analysis.motifs = "jaspar2024:vertebrates"
+    name = f"{analysis.findings['n'][0]:,} heart and limb peaks × 879 motifs"
     for setting, values in (
         ("min_support", [6, 8, 10, 15, 20, 30, 50]),
         ("window", [(0, end) for end in range(200, 1500, 200)]),

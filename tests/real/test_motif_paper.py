@@ -80,4 +80,6 @@ def test_masts_motif_correlation(mast):
     analysis, output = mast
     first, second = analysis.snapshot().motif_library.matrices.values()
     expected = float(next(output.iter("correlation")).get("value"))
-    assert similarities(stacked_columns([first, second]), 1)[0] == pytest.approx(expected, abs=0.005)
+    assert similarities(stacked_columns([first, second]), 1)[0] == pytest.approx(
+        expected, abs=0.005
+    )

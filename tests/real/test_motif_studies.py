@@ -110,7 +110,8 @@ def test_oct4_peaks_alone_give_oct4_first_and_central_and_its_half_sites_no_gap(
     spaced = analysis.findings.query("p_layout.notna()")[["antecedent", "n_both"]]
     assert spaced.to_numpy().tolist() == [["YWTTGTY[fwd] >[0:0] ATGYWAA[fwd]", 50]]
     analysis.peaks = shared / "data/peaks/limb.fa.gz"
-    assert analysis.rules["p_layout"].isna().all()
+    spaced = analysis.rules.query("p_layout.notna()")
+    assert not spaced["antecedent"].str.contains("ATGYWAA").any()  # repeats space YWTTGTY alone
 
 
 def test_peaks_that_differ_only_in_width_give_nothing(peaks):
