@@ -12,7 +12,7 @@ from numpy import uint64
 
 from ...data.motifs.sites import MAX_DISTANCE
 from ..numerics.bitsets import lowest_bit, popcount
-from ..numerics.kernels import kernel
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from .site_index import SiteIndex, Window
 
 MAX_MOTIFS = 4
@@ -68,7 +68,7 @@ def find_carriers(index: SiteIndex, window: Window | None, length: int = WHOLE) 
     return carriers
 
 
-@kernel
+@kernel(**WITHOUT_ALLOCATION)
 def _fill(carriers: Carriers, index: SiteIndex, near: int, far: int, length: int) -> None:
     has_site, first_place, gene, nearest_end, farthest_start, first_site, start, end = carriers[
         2:10
@@ -138,7 +138,7 @@ def list_fitting(carriers: Carriers, motifs: np.ndarray, ordered: bool, genes: n
     return count
 
 
-@kernel(inline="always")
+@kernel(**WITHOUT_ALLOCATION)
 def _list_fitting_pair(
     carriers: Carriers, farther: int, nearer: int, ordered: bool, genes: np.ndarray
 ) -> int:
@@ -163,7 +163,6 @@ def _list_fitting_pair(
     return count
 
 
-@kernel
 def has_site_apart(
     carriers: Carriers, motif: int, genes: np.ndarray, other: int, applies: np.ndarray
 ) -> np.ndarray:
@@ -171,8 +170,21 @@ def has_site_apart(
 
     All genes have the motif. Where `applies` is 0, which is by gene, the other does not count.
     """
+    is_apart = np.ones(len(genes), dtype=bool)
+    _mark_apart(carriers, motif, genes, other, applies, is_apart)
+    return is_apart
+
+
+@kernel(**WITHOUT_ALLOCATION)
+def _mark_apart(
+    carriers: Carriers,
+    motif: int,
+    genes: np.ndarray,
+    other: int,
+    applies: np.ndarray,
+    is_apart: np.ndarray,
+) -> None:
     first_site, start, end = carriers.first_site, carriers.start, carriers.end
-    is_apart = np.ones(len(genes), np.bool_)
     for row, gene in enumerate(genes):
         if applies[gene]:
             own, rival = place_of(carriers, motif, gene), place_of(carriers, other, gene)
@@ -182,7 +194,6 @@ def has_site_apart(
                 for taken in range(first_site[rival], first_site[rival + 1]):
                     is_free &= start[site] >= end[taken] or start[taken] >= end[site]
                 is_apart[row] |= is_free
-    return is_apart
 
 
 @kernel(inline="always")

@@ -19,13 +19,13 @@ from .library import Library
 from .mined import SPACED, STRANDED, Kind, Mined, Tests, gathered
 from .patterns import padded
 from .rule import MINUS, PLUS, Condition, Rule
+from .screening import least_z
 from .spacing import RANGES, Searched, count_layouts, search_gaps, spaced_rule
 from .typed import Evaluator
 
 GRAMMAR = ("spacing", "copies", "strand")
 _MOST_ANCHORS = 10  # for one cell type
 _ANCHORS_TO_SHARE = 60  # among all cell types, whether or not they are significant
-_MIN_Z = 2.5  # far below any range that could be significant after the search
 _LARGEST_CORRECTED_P = 1.0  # times the number of tests of a kind; a weaker rule is not measured
 
 
@@ -99,8 +99,9 @@ def _spaced_rules(
     ]
     n_layouts = count_layouts(not study.are_peaks)
     most_tests = max(len(jobs), 1) * len(library.ids) * n_layouts * len(RANGES)
-    enough_log_p = math.log(0.01 / most_tests)
-    search = partial(_search_job, carriers, adjustment, n_layouts, min_count, enough_log_p)
+    # Fewer pairs may have the support than this counts, so the screen is ten times as lenient.
+    limits = max(least_z(10 / most_tests), 0.0), math.log(0.01 / most_tests)
+    search = partial(_search_job, carriers, adjustment, n_layouts, min_count, limits)
     searches = parallel_map(search, jobs, "Searching gaps")
     n_tests = sum(searched.n_tests for searched in searches)
     rules = []
@@ -117,23 +118,14 @@ def _search_job(
     adjustment: Adjustment,
     n_layouts: int,
     min_count: int,
-    enough_log_p: float,
+    limits: tuple[float, float],
     job: tuple[int, int, np.ndarray],
 ) -> Searched:
     cell_type, anchor, partners = job
     own, cells = carriers[int(adjustment.lengths[cell_type])], adjustment.cells[cell_type]
     crowding, factorials = adjustment.crowding(cell_type), log_factorials(len(cells))
     return search_gaps(
-        own,
-        anchor,
-        partners,
-        cells,
-        crowding,
-        n_layouts,
-        min_count,
-        _MIN_Z,
-        enough_log_p,
-        factorials,
+        own, anchor, partners, cells, crowding, n_layouts, min_count, *limits, factorials
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import uint64
 
 from ..numerics.bitsets import lowest_bit, popcount
-from ..numerics.kernels import kernel
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from ..numerics.stats import log_binomial_tail
 from ..numerics.stratified import log_p_stratified
 from .adjustment import LEFT_OUT
@@ -63,15 +63,15 @@ def spaced_rule(anchor: str, partner: str, layout: int, gap_range: int, cell_typ
     return Rule(tuple(conditions), (link,), cell_type)
 
 
-@kernel
-def chance_class(n_combinations: float, crowding: float) -> int:
+@kernel(inline="always")
+def _chance_class(n_combinations: float, crowding: float) -> int:
     """Class a gene by its chance of any one arrangement, which grows with its sites.
 
     `crowding` is how many times shorter the gene's sequence is than the longest.
     """
-    return min(
-        int(_CLASSES_PER_DOUBLING * math.log2(n_combinations * crowding) + 1e-6), _MOST_CLASSES
-    )
+    # A float's exponent and first bits are its logarithm, nearly enough and at a tenth of the cost.
+    bits = np.float32(n_combinations * crowding).view(np.int32) - np.float32(1).view(np.int32)
+    return min(_CLASSES_PER_DOUBLING * int(bits) >> 23, _MOST_CLASSES)
 
 
 @kernel
@@ -81,7 +81,7 @@ def cells_by_chance(
     """Return cells whose strata are the classes of chance. A gene that is left out stays so."""
     by_chance = np.empty(len(cells), np.uint8)
     for row, cell in enumerate(cells):
-        stratum = 1 + chance_class(n_combinations[row], crowding[row])
+        stratum = 1 + _chance_class(n_combinations[row], crowding[row])
         by_chance[row] = LEFT_OUT if cell == LEFT_OUT else 2 * stratum + cell % 2
     return by_chance
 
@@ -145,19 +145,9 @@ def search_gaps(
         if n_genes < min_count:
             continue
         n_pairs += 1
-        compared[:] = 0
-        n_near = n_near_expressed = n_cells = 0
-        for gene in genes[:n_genes]:
-            if cells[gene] == LEFT_OUT:
-                continue
-            n_combinations = _mark_gaps(carriers, anchor, partner, gene, near_gaps, n_near)
-            cell = 2 + 2 * chance_class(n_combinations, crowding[gene]) + cells[gene] % 2
-            compared[cell] += 1
-            n_cells = max(n_cells, cell // 2 * 2 + 2)
-            if near_gaps[n_near, _ANY_WAY]:
-                near_cells[n_near] = cell
-                n_near += 1
-                n_near_expressed += cell % 2
+        n_near, n_near_expressed, n_cells = _tabulate_pair(
+            carriers, pair, genes[:n_genes], cells, crowding, compared, near_cells, near_gaps
+        )
         if n_near_expressed < min_count:
             continue
         near = near_cells[:n_near], near_gaps[:n_near]
@@ -170,17 +160,41 @@ def search_gaps(
     return Searched(n_pairs * n_layouts * len(RANGES), best[:n_found], best_log_p[:n_found])
 
 
+@kernel(**WITHOUT_ALLOCATION)
+def _tabulate_pair(
+    carriers: Carriers,
+    pair: np.ndarray,
+    genes: np.ndarray,
+    cells: np.ndarray,
+    crowding: np.ndarray,
+    compared: np.ndarray,
+    near_cells: np.ndarray,
+    near_gaps: np.ndarray,
+) -> tuple[int, int, int]:
+    """Fill the last three arrays. Count the near genes, the expressed of those, and the cells."""
+    for cell in range(len(compared)):
+        compared[cell] = 0
+    n_near = n_near_expressed = n_cells = 0
+    for gene in genes:
+        if cells[gene] == LEFT_OUT:
+            continue
+        n_combinations = _mark_gaps(carriers, pair[0], pair[1], gene, near_gaps, n_near)
+        cell = 2 + 2 * _chance_class(n_combinations, crowding[gene]) + cells[gene] % 2
+        compared[cell] += 1
+        n_cells = max(n_cells, cell // 2 * 2 + 2)
+        near_cells[n_near] = cell
+        if near_gaps[n_near, _ANY_WAY]:
+            n_near += 1
+            n_near_expressed += cell % 2
+    return n_near, n_near_expressed, n_cells
+
+
 @kernel(inline="always")
 def _mark_gaps(
     carriers: Carriers, anchor: int, partner: int, gene: int, gaps: np.ndarray, row: int
 ) -> float:
     """Set a bit for each of the gene's gaps in each layout, and count its pairs of sites."""
-    first_site, start, end, strand = (
-        carriers.first_site,
-        carriers.start,
-        carriers.end,
-        carriers.strand,
-    )
+    first_site, start, end, strand = carriers[7:]
     own, other = place_of(carriers, anchor, gene), place_of(carriers, partner, gene)
     for layout in range(_ANCHOR_NEARER + 1):
         gaps[row, layout] = 0

@@ -9,7 +9,7 @@ numba's own `cache=True` is not used, because of three faults that it has as of 
 
 Its replacement relies on these internals of numba: `Dispatcher._cache` and the interface of
 `NullCache`, `CompileResult._reduce` and `_rebuild`, `serialize.dumps`, a codegen's `magic_tuple`
-and a library's `has_dynamic_globals`.
+and a library's `has_dynamic_globals`. `WITHOUT_ALLOCATION` uses the option `_nrt`.
 """
 
 import hashlib
@@ -35,6 +35,9 @@ from ...data.export.text import write_files
 from .fingerprints import fingerprint, record_source
 
 _VERSIONS = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
+# These options are for a kernel that makes no array. numba then keeps no count of references, which
+# in a loop that passes arrays to inlined functions costs more than the loop's own work.
+WITHOUT_ALLOCATION = {"_nrt": False}
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 

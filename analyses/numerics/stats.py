@@ -6,7 +6,7 @@ consequent, and the `n_both` with both.
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ def log_factorials(n: int) -> np.ndarray:
     return _log_factorials(1 << int(n).bit_length())
 
 
-@lru_cache(maxsize=4)
+@cache
 def _log_factorials(size: int) -> np.ndarray:
     return np.array([math.lgamma(k + 1) for k in range(size)])
 

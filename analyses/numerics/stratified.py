@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from .kernels import kernel
+from .kernels import WITHOUT_ALLOCATION, kernel
 from .stats import log_factorials, log_fisher, log_hypergeometric
 
 _NEGLIGIBLE = 1e-7  # a term of a distribution, relative to its largest
@@ -84,7 +84,7 @@ def _margins(compared: np.ndarray, with_trait: np.ndarray, cell: int) -> tuple[i
     return compared[cell] + n_labelled, with_trait[cell] + n_both, n_labelled, n_both
 
 
-@kernel
+@kernel(**WITHOUT_ALLOCATION)
 def excess_and_variance(compared: np.ndarray, with_trait: np.ndarray) -> tuple[float, float]:
     """Return the count of labelled rows with the trait less its mean, and its variance."""
     excess = variance = 0.0
@@ -97,7 +97,7 @@ def excess_and_variance(compared: np.ndarray, with_trait: np.ndarray) -> tuple[f
     return excess, variance
 
 
-@kernel
+@kernel(**WITHOUT_ALLOCATION)
 def log_p_stratified(
     factorials: np.ndarray, compared: np.ndarray, with_trait: np.ndarray, n_more: int
 ) -> float:
@@ -164,7 +164,7 @@ def _saddlepoint_z(
     return root + math.log(2 * math.sinh(tilt / 2) * math.sqrt(variance) / root) / root
 
 
-@kernel(error_model="numpy")
+@kernel(error_model="numpy", **WITHOUT_ALLOCATION)
 def _tilted(
     factorials: np.ndarray, compared: np.ndarray, with_trait: np.ndarray, tilt: float
 ) -> tuple[float, float, float]:
