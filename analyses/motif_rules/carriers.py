@@ -61,9 +61,8 @@ def find_carriers(index: SiteIndex, window: Window | None, length: int = WHOLE) 
     near, far = window or (0, 2 * MAX_DISTANCE)
     has_site = np.zeros((len(index.bounds) - 1, -(-index.n_genes // 64)), np.uint64)
     first_place = np.zeros((len(has_site), has_site.shape[1] + 1), np.int32)
-    columns = [np.empty(len(index.start) + 1, np.int32) for _ in range(6)]
-    strand = np.empty(len(index.start), np.int8)
-    carriers = Carriers(index.n_genes, index.is_oriented, has_site, first_place, *columns, strand)
+    columns = [np.empty(len(index.start) + 1, dtype) for dtype in [np.int32] * 6 + [np.int8]]
+    carriers = Carriers(index.n_genes, index.is_oriented, has_site, first_place, *columns)
     _fill(carriers, index, near, far, length)
     return carriers
 

@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from ...data.motifs.jaspar import with_release
 from ...data.source import FileFinder, Source
@@ -40,7 +43,7 @@ class GenesInput(FilesInput):
             return super()._source(value, folder, finder)
         if isinstance(value, str):
             value = re.findall(r"""[^\s,;"']+""", value)
-        if not hasattr(value, "keys") and hasattr(value, "__iter__"):
+        if isinstance(value, Iterable) and not isinstance(value, Mapping | pd.DataFrame):
             value = {"list": list(map(str, value))}
         return Source(value, f"the given {self.name}")
 

@@ -211,8 +211,17 @@ def _test_job(
     counts = pattern_tests.count_genes(whole, batch.expressed, patterns, pattern, column)
     motifs, ordered = patterns.take(pattern)
     form = np.select([ordered, motifs[:, 0] == motifs[:, 1]], [ORDERED, COPIES], TOGETHER)
-    unarranged = np.full(len(form), np.nan), np.full(len(form), NOT_ARRANGED)
     tests = Tests(
-        motifs, form.astype(np.int8), batch.columns[column], *counts, *results.T, *unarranged
+        motifs=motifs,
+        form=form.astype(np.int8),
+        column=batch.columns[column],
+        n_antecedent=counts[0],
+        n_both=counts[1],
+        log_p=results[:, pattern_tests.LOG_P],
+        log_p_added=results[:, pattern_tests.LOG_P_ADDED],
+        log_p_order=results[:, pattern_tests.LOG_P_ORDER],
+        excess=results[:, pattern_tests.EXCESS],
+        log_p_layout=np.full(len(form), np.nan),
+        arranged_rule=np.full(len(form), NOT_ARRANGED),
     )
     return tests.take(np.flatnonzero(tests.n_antecedent >= min_count))

@@ -66,12 +66,14 @@ def index_sites(
         order = np.argsort(rank, kind="stable")
         for column, values in zip(columns, (gene, start, end, strand, p_value), strict=True):
             column[first:last] = values.take(order)
-    gene, start, end = columns[:3]
-    if widths is None:
-        return SiteIndex(len(genes), True, bounds, *columns, start, end)
-    twice_distance = np.abs(start + end - widths.astype(np.int32)[gene])
-    distance, extent = twice_distance // 2, twice_distance + end - start
-    return SiteIndex(len(genes), False, bounds, *columns, distance, extent)
+    gene, start, end, strand, p_value = columns
+    distance, extent = start, end
+    if widths is not None:
+        twice_distance = np.abs(start + end - widths.astype(np.int32)[gene])
+        distance, extent = twice_distance // 2, twice_distance + end - start
+    return SiteIndex(
+        len(genes), widths is None, bounds, gene, start, end, strand, p_value, distance, extent
+    )
 
 
 def sorted_by(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:

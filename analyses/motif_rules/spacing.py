@@ -208,9 +208,11 @@ def _mark_gaps(
                 if strand[site] and strand[second]:
                     side = _AFTER if is_farther == (strand[site] > 0) else _BEFORE
                     gaps[row, side + (strand[site] != strand[second])] |= bit
-    return float(first_site[own + 1] - first_site[own]) * (
-        first_site[other + 1] - first_site[other]
+    n_own, n_other = (
+        first_site[own + 1] - first_site[own],
+        first_site[other + 1] - first_site[other],
     )
+    return float(n_own) * float(n_other)
 
 
 @kernel

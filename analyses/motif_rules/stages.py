@@ -1,24 +1,18 @@
 """This module declares the stages of motif rules: what is computed, and from which settings."""
 
-import math
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, counted
 from ...data.export.text import to_bed
-from ...data.genes.groups import Groups
 from ...data.genes.names import extended_names, read_gene_names, with_names
-from ...data.motifs.sites import GivenSites, read_sites
+from ...data.motifs.sites import read_sites
 from ...data.sequences.fasta import Promoters
-from ...data.sequences.peaks import Peaks
 from ...data.source import Source
-from ...data.tables.expression import read_expression
-from ...data.tables.matrices import Matrix
-from ...data.tables.single_cells import cell_labels, is_single_cells, read_cell_shares
+from ...data.tables.single_cells import cell_labels, is_single_cells
 from ..core.stages import Bundle, Query, Stage, Value
 from ..rules.hypotheses import RuleSnapshot
 from ..rules.measures import min_count
@@ -31,6 +25,7 @@ from . import (
     judging,
     library,
     listing,
+    loading,
     locating,
     mining,
     peak_study,
@@ -46,57 +41,12 @@ from .rule import parse_rule
 from .study import (
     GeneOrder,
     Study,
-    build_study,
     filter_by_e_value,
-    limit_breadth,
     pick_consequents,
     refuse_without_background,
     with_broad_expression,
     with_sets,
 )
-
-
-def _expression(
-    source: Source | None, peaks: Source | None, groups: Groups | None, group_by: str | None
-) -> Matrix | None:
-    """Read the levels of expression, unless peaks or groups take their place."""
-    if peaks is not None and source is not None:
-        raise InputError("Each file of 'peaks' is a group, so 'expression' must be unset.")
-    if peaks is not None or groups is not None:
-        return None
-    if source is None:
-        raise InputError("Motif rules need 'groups', 'expression' or 'peaks'.")
-    return (
-        read_cell_shares(source, group_by) if is_single_cells(source) else read_expression(source)
-    )
-
-
-def _threshold(source: Source | None, min_expression: float, min_cell_share: float) -> float:
-    """Return what a level must be above. For single cells, a level is a share of the cells."""
-    if source is None or not is_single_cells(source):
-        return min_expression
-    return max(math.nextafter(min_cell_share, 0), 0)
-
-
-def _study_of_levels(levels: Matrix | None, *others: Any) -> Study | None:
-    return None if levels is None else build_study(levels, *others)
-
-
-def _study_of_groups(matched: group_study.MatchedGroups | None, *cut_offs: Any) -> Study | None:
-    return None if matched is None else group_study.study_of_groups(matched, *cut_offs)
-
-
-def _study_of_peaks(
-    peaks: Peaks | None, seed: int | None, given: GivenSites | None
-) -> Study | None:
-    if peaks is not None and given is not None:
-        raise InputError("'sites' cannot stand in for 'peaks'. Unset one of them.")
-    return None if peaks is None else peak_study.study_of_peaks(peaks, seed)
-
-
-def _given_study(max_cell_types: int | None, *studies: Study | None) -> Study:
-    """Take the study from whichever of the three kinds of input is set."""
-    return limit_breadth(next(study for study in studies if study), max_cell_types)
 
 
 def _itself(genes: GeneOrder) -> GeneOrder:
@@ -164,7 +114,7 @@ class MotifRulesSnapshot(RuleSnapshot):
     gene_groups = Stage(
         group_study.load_groups, "groups", "expression", "extra_consequents", "peaks"
     )
-    levels = Stage(_expression, "expression", "peaks", "gene_groups", "group_by")
+    levels = Stage(loading.load_levels, "expression", "peaks", "gene_groups", "group_by")
     known_names = Stage(_gene_names, "gene_names", "sequences")
     motif_library = Stage(library.build_library, "motifs", "given_sites", "max_similarity")
     scanner = Stage(
@@ -174,9 +124,11 @@ class MotifRulesSnapshot(RuleSnapshot):
     scan_notices = Stage(locating.scan_notices, "scanner", "given_sites", "site_p_value")
     kept_sites = Stage(locating.resolve_overlaps, "all_sites", "overlaps")
     reach = Stage(locating.reach, "sequences", "promoter_length", "all_sites")
-    threshold = Stage(_threshold, "expression", "min_expression", "min_cell_share")
+    threshold = Stage(
+        loading.expression_threshold, "expression", "min_expression", "min_cell_share"
+    )
     of_levels = Stage(
-        _study_of_levels, "levels", "sequences", "given_sites", "threshold", "known_names"
+        loading.study_of_levels, "levels", "sequences", "given_sites", "threshold", "known_names"
     )
     matched_groups = Stage(
         group_study.match_groups,
@@ -186,9 +138,11 @@ class MotifRulesSnapshot(RuleSnapshot):
         "given_sites",
         "known_names",
     )
-    of_groups = Stage(_study_of_groups, "matched_groups", "min_log2_fold_change", "max_adjusted_p")
-    of_peaks = Stage(_study_of_peaks, "peak_set", "shuffle_seed", "given_sites")
-    unfiltered = Stage(_given_study, "max_cell_types", "of_levels", "of_groups", "of_peaks")
+    of_groups = Stage(
+        loading.study_of_groups, "matched_groups", "min_log2_fold_change", "max_adjusted_p"
+    )
+    of_peaks = Stage(loading.study_of_peaks, "peak_set", "shuffle_seed", "given_sites")
+    unfiltered = Stage(loading.given_study, "max_cell_types", "of_levels", "of_groups", "of_peaks")
     names = Stage(_study_names, "unfiltered", "known_names")
     log_combined_p = Query(locating.log_combined_p, "scanner", "unfiltered")
     filtered = Stage(

@@ -37,7 +37,7 @@ from .fingerprints import fingerprint, record_source
 _VERSIONS = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
 # These options are for a kernel that makes no array. numba then keeps no count of references, which
 # in a loop that passes arrays to inlined functions costs more than the loop's own work.
-WITHOUT_ALLOCATION = {"_nrt": False}
+WITHOUT_ALLOCATION: dict[str, Any] = {"_nrt": False}
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
