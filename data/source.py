@@ -37,6 +37,7 @@ _OTHER_KINDS = {
     (b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd"): "not packed with gzip. Unpack it first.",
     (b"<!DO", b"<!do", b"<htm"): "a web page. If it is a download, that went wrong.",
     (b"\x26\xfc\x8f\x88",): "a bigWig file, which can only be a track.",
+    (b"BAM\1",): "a BAM file, which can only be a track.",
     (b"\x43\x27\x41\x1a",): "a 2bit file, which can only be a genome.",
 }
 

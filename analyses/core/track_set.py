@@ -10,8 +10,9 @@ import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.genes.models import read_transcripts
-from ...data.intervals.windows import Windows, chromosome_key
+from ...data.intervals.windows import Windows, chromosome_key, tiles
 from ...data.source import Source
+from ...data.tracks.bam import Bam, ReadRules, fragment_density
 from ...data.tracks.bigwig import BigWig, bigwig_means
 from ...data.tracks.cache import load_array, store_array
 from ...data.tracks.file_names import shown_mark
@@ -23,6 +24,9 @@ from .work import parallel_map
 _SECONDS_PER_RUN = 2e-5
 _SECONDS_PER_BYTE = 4e-8
 _SECONDS_WORTH_PROCESSES = 1.5
+_SECONDS_PER_BAM_BYTE = 3e-8
+_USUAL_READS = ReadRules()
+USUAL_BIN = 1000
 _MAX_OVERHANG = 10_000  # how many bp a text track's reads may run past a chromosome's end
 UNNAMED_MARK = "the unnamed mark"
 
@@ -33,9 +37,10 @@ class TrackSet:
 
     tracks: tuple[Track, ...]
     extents: Mapping[Track, Extent]
-    sizes: Mapping[str, int]  # those that are known, from a sizes file or the bigWigs
+    sizes: Mapping[str, int]  # those that are known, from a sizes file or the headers
     notices: tuple[str, ...] = ()
     is_guessed: bool = False  # from the files' names, for want of a sheet
+    read_rules: ReadRules = _USUAL_READS
 
     @property
     def marks(self) -> list[str]:
@@ -105,9 +110,8 @@ class TrackSet:
         mark = shown.pop() or UNNAMED_MARK
         tracks = [replace(track, mark=mark) if track in treated else track for track in self.tracks]
         extents = {new: self.extents[old] for new, old in zip(tracks, self.tracks, strict=True)}
-        return replace(
-            self, tracks=tuple(tracks), extents=extents, notices=(_guess_notice(tracks),)
-        )
+        notices = (_guess_notice(tracks), *self.notices[1:])
+        return replace(self, tracks=tuple(tracks), extents=extents, notices=notices)
 
     def matching(self, name: str, chroms: Sequence[str]) -> list[str]:
         """Return notices on how these chromosomes match the tracks'. Raise if a track has none."""
@@ -135,7 +139,9 @@ class TrackSet:
         return notices
 
 
-def open_tracks(source: TrackSource | None, chrom_sizes: Source | None) -> TrackSet | None:
+def open_tracks(
+    source: TrackSource | None, chrom_sizes: Source | None, read_rules: ReadRules = _USUAL_READS
+) -> TrackSet | None:
     """Find the chromosomes of every track, and refuse files that are of different assemblies."""
     if source is None:
         return None
@@ -151,7 +157,46 @@ def open_tracks(source: TrackSource | None, chrom_sizes: Source | None) -> Track
             _refuse_overhang(track.source.name, each.ends, known)
     sizes = given_sizes if chrom_sizes else {each.chrom: each.size for each in known.values()}
     notices = (_guess_notice(tracks),) if source.is_guessed else ()
-    return TrackSet(tracks, extents, sizes, notices, source.is_guessed)
+    track_set = TrackSet(tracks, extents, sizes, notices, source.is_guessed, read_rules)
+    return replace(track_set, notices=(*notices, *_bam_notices(track_set)))
+
+
+def _bam_notices(track_set: TrackSet) -> list[str]:
+    """Say how many reads of each BAM file count.
+
+    That takes a pass over the file, so the same pass fills the cache for the usual bins.
+    """
+    keys = {
+        track: ("reads", track.source.checksum, track.source.name, track_set.read_rules)
+        for track in track_set.tracks
+        if track_set.extents[track].is_bam
+    }
+    stored = {track: load_array(key) for track, key in keys.items()}
+    notices = {track: str(notice) for track, notice in stored.items() if notice is not None}
+    if unread := [track for track in keys if track not in notices]:
+        windows = tiles(track_set.sizes, USUAL_BIN)
+        found = _read_bams(unread, windows, track_set.read_rules)
+        for track, (means, notice) in zip(unread, found, strict=True):
+            track.source.head()  # refuses a file that changed after its checksum was taken
+            store_array(_means_key(track_set, track, windows), means)
+            store_array(keys[track], np.array(notice))
+            notices[track] = notice
+    return [notices[track] for track in keys]
+
+
+def _read_bams(
+    tracks: Sequence[Track], windows: Windows, rules: ReadRules
+) -> list[tuple[np.ndarray, str]]:
+    """Count the fragments of these tracks, in worker processes if that pays."""
+    bams = [Bam(track.source.files[0], track.source.name) for track in tracks]
+    seconds = sum(bam.path.stat().st_size for bam in bams) * _SECONDS_PER_BAM_BYTE
+    job = partial(fragment_density, windows=windows, rules=rules)
+    return parallel_map(job, bams, "Reading BAM files", seconds > _SECONDS_WORTH_PROCESSES)
+
+
+def _means_key(track_set: TrackSet, track: Track, windows: Windows) -> tuple[object, ...]:
+    key = ("means", track.source.checksum, windows.digest)
+    return (*key, track_set.read_rules) if track_set.extents[track].is_bam else key
 
 
 def open_extra_tracks(source: TrackSource | None, chrom_sizes: Source | None) -> TrackSet | None:
@@ -211,7 +256,7 @@ def _guess_notice(tracks: Sequence[Track]) -> str:
 
 def read_means(track_set: TrackSet, windows: Windows, is_cached: bool = True) -> list[np.ndarray]:
     """Return each track's mean in each bin. A bin outside its chromosome is NaN."""
-    keys = {track: ("means", track.source.checksum, windows.digest) for track in track_set.tracks}
+    keys = {track: _means_key(track_set, track, windows) for track in track_set.tracks}
     means: dict[Track, np.ndarray] = {}
     if is_cached:
         for track, key in keys.items():
@@ -231,8 +276,9 @@ def read_means(track_set: TrackSet, windows: Windows, is_cached: bool = True) ->
 def _read_files(track_set: TrackSet, windows: Windows) -> dict[Track, np.ndarray]:
     """Read the means from the files. The bigWigs go first, and to processes if that pays."""
     tracks = dict.fromkeys(track_set.tracks)
-    bigwig_tracks = [track for track in tracks if track_set.extents[track].is_exact]
+    bam_tracks = [track for track in tracks if track_set.extents[track].is_bam]
     text_tracks = [track for track in tracks if not track_set.extents[track].is_exact]
+    bigwig_tracks = [track for track in tracks if track not in bam_tracks + text_tracks]
     means = parallel_map(
         partial(bigwig_means, windows=windows),
         [BigWig(track.source.files[0], track.source.name) for track in bigwig_tracks],
@@ -244,7 +290,8 @@ def _read_files(track_set: TrackSet, windows: Windows) -> dict[Track, np.ndarray
         [track.source for track in text_tracks],
         "Reading tracks",
     )
-    return dict(zip(bigwig_tracks + text_tracks, means, strict=True))
+    means += [values for values, _ in _read_bams(bam_tracks, windows, track_set.read_rules)]
+    return dict(zip(bigwig_tracks + text_tracks + bam_tracks, means, strict=True))
 
 
 def is_worth_processes(track_set: TrackSet, windows: Windows) -> bool:

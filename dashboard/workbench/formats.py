@@ -35,8 +35,8 @@ _GENES = Format(
 )
 _LIST = Format("One name a line.", "names.txt", "name1\nname2\nname3\n")
 _TRACKS = Format(
-    "bigWig, bedGraph, wig, peaks or BED of reads. Their marks are told from their names, and can"
-    " be corrected below. Or a sample sheet that names such files.",
+    "BAM, bigWig, bedGraph, wig, peaks or BED of reads. Their marks are told from their names, and"
+    " can be corrected below. Or a sample sheet that names such files.",
     "tracks.tsv",
     "file\tmark\tsample\tcondition\nrep1.bw\tH3K27ac\trep1\tChIP\ninput1.bw\tH3K27ac\trep1\tInput\n",
 )

@@ -18,7 +18,7 @@ from ...data.errors import InputError, counted
 from ...data.source import Source
 from ...data.tables.table import read_cells
 from ...data.tracks.sheet import TrackSource, is_track
-from ...data.tracks.signal import is_bigwig
+from ...data.tracks.signal import is_bam, is_bigwig
 from ..components.controls import FIELD, Controls, Field
 from ..components.downloads import download
 from ..components.guide import Guide
@@ -284,9 +284,11 @@ def _summary(source: Source | None) -> str:
 def _preview(source: Source | None) -> str:
     """Return the first lines of an input's file as HTML. Of a list of files, the first is shown."""
     if isinstance(source, TrackSource):
-        if not source.is_guessed or is_bigwig(source.tracks[0].source):
+        if not source.is_guessed:
             return ""
         source = source.tracks[0].source
+        if is_bigwig(source) or is_bam(source):
+            return ""
     if source is None or source.path is None:
         return ""
     try:

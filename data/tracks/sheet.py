@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..source import FileFinder, Source, expanded
 from ..tables.cells import parse_number
 from ..tables.table import read_table
-from .bigwig import MAGIC
+from . import bam, bigwig
 from .file_names import CONTROLS, TRACK_SUFFIX, guess_labels
 
 _CONTROL = re.compile(CONTROLS, re.IGNORECASE)
@@ -31,7 +31,7 @@ def is_track(path: Path) -> bool:
         return False
     source = Source(path)
     try:
-        if source.head() == MAGIC:
+        if source.head() in (bigwig.MAGIC, bam.MAGIC):
             return True
         lines = (line for line in source.stream() if line.strip() and not line.startswith("#"))
         return bool(_TRACK_LINE.match(next(lines, "")))

@@ -12,6 +12,7 @@ import numpy as np
 from ..intervals.reader import interval_blocks
 from ..intervals.windows import Windows, chromosome_key
 from ..source import Source
+from . import bam
 from .bigwig import MAGIC, NO_SIGNAL, BigWig, bigwig_means, chromosome_sizes
 from .cache import cached_array
 
@@ -19,20 +20,24 @@ _BIG_BED = b"\xeb\xf2\x89\x87"
 
 
 class Extent(NamedTuple):
-    """An Extent holds a bigWig's chromosome sizes, or how far a text track reaches on each."""
+    """An Extent holds a file's stated chromosome sizes, or how far a text track reaches."""
 
     ends: Mapping[str, int]
     is_exact: bool
+    is_bam: bool = False
+
+
+def is_bam(source: Source) -> bool:
+    return source.head() == bam.MAGIC
 
 
 def is_bigwig(source: Source) -> bool:
-    """Tell whether a file is bigWig. BAM, CRAM and bigBed raise, saying how to convert them."""
+    """Tell whether a file is bigWig. CRAM and bigBed raise, saying how to convert them."""
     head = source.head()
-    if head.startswith((b"BAM\1", b"CRAM")):
+    if head.startswith(b"CRAM"):
         stem = source.short_name.rpartition(".")[0]
         raise source.error(
-            "holds alignments. Make a bigWig of it first, for example with deepTools:"
-            f" bamCoverage -b {source.short_name} -o {stem}.bw"
+            f"is a CRAM file. Make a BAM of it: samtools view -b -o {stem}.bam {source.short_name}"
         )
     if head.startswith(_BIG_BED):
         raise source.error("is a bigBed file. Make a BED of it with UCSC's bigBedToBed.")
@@ -43,6 +48,9 @@ def extent(source: Source) -> Extent:
     """Return how far a track reaches on each chromosome. Raise if it is 0 everywhere."""
     if is_bigwig(source) and source.path:
         return Extent(chromosome_sizes(BigWig(source.path, source.name)), is_exact=True)
+    if is_bam(source) and source.path:
+        sizes = bam.header_sizes(bam.Bam(source.path, source.name))
+        return Extent(sizes, is_exact=True, is_bam=True)
 
     def measure() -> np.ndarray:
         ends: dict[str, int] = {}
@@ -75,6 +83,8 @@ def track_means(source: Source, windows: Windows) -> np.ndarray:
     """
     if is_bigwig(source) and source.path:
         return bigwig_means(BigWig(source.path, source.name), windows)
+    if is_bam(source) and source.path:
+        return bam.fragment_density(bam.Bam(source.path, source.name), windows, bam.ReadRules())[0]
     return _text_track_means(source, windows)
 
 

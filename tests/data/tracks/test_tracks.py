@@ -134,7 +134,8 @@ def test_a_header_is_skipped_and_a_summit_is_used(saved):
         ("chr1\t1\t2\t0.5\nchr1\t3\t4\thigh\n", "line 2: 'high' .* is not a number"),
         ("variableStep chrom=chr1\n5 1\n7 x\n", "line 3: expected a position"),
         ("track name=x\n", "holds no interval"),
-        (gzip.compress(b"BAM\1\0\0"), "bamCoverage -b input.txt"),
+        (gzip.compress(b"BAM\1\0\0"), "the BAM file is truncated or damaged"),
+        (b"CRAM\3\0", "samtools view -b -o input.bam input.txt"),
     ],
 )
 def test_a_faulty_track_names_the_line_and_cause(saved, text, message):
