@@ -18,6 +18,6 @@ def view(analysis: Analysis) -> Page[Any]:
     pn.extension("tabulator", inline=True)
     page = GUIDES[analysis.key].page(analysis)
     page.draw_once()  # so that a saved notebook holds the result
-    # Panel 1.9 loses what is sent before the browser has drawn the page.
+    # As in `Screen`, the page must not change while the browser is building its tables.
     page.main.append(RenderNotifier(lambda _: page.start()))
     return page

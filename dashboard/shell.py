@@ -7,6 +7,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as mui
+from panel.util.parameters import edit_readonly
 
 from ..analyses.project.project import Project
 from ..analyses.registry import ANALYSES
@@ -41,7 +42,7 @@ _THEME = {
 }
 _MENU = {
     "& .MuiTab-root": {"color": "#fffd", "textTransform": "none", "px": 1.2, "minWidth": 0},
-    "& .MuiTab-root.Mui-selected": {"color": "white"},
+    "& .MuiTab-root.Mui-selected": {"color": "white !important"},
     "& .MuiTabs-indicator": {"bgcolor": "white"},
 }
 
@@ -93,6 +94,12 @@ class Shell:
             },
             theme_config=_THEME,
         )
+        # panel-material-ui 0.18 ties each Page to the global `pn.state.busy`, so one visitor's
+        # clicks would flash a bar on every page. This undoes the tie, and keeps it undone.
+        pn.state.param.unwatch(self.layout._busy_watchers.pop())
+        self.layout._watch_busy = lambda: None
+        with edit_readonly(self.layout):
+            self.layout.busy = False
         pn.state.on_session_destroyed(self._close)
 
     def _on_connect(self, work: str, query: str) -> None:

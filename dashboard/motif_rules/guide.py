@@ -40,8 +40,9 @@ _LESSON = (
     ),
     Step(
         "Confidence is not significance.",
-        "The confidence slider is now at 0.45, and one rule is left. The planted `alder -> neuron`"
-        " has gone, though its q has not changed: a real motif may hold in under half its genes.",
+        "The confidence slider is now at 0.45, and one finding is left. The planted"
+        " `alder -> neuron` has gone, though its q has not changed: a real motif may hold in under"
+        " half its genes.",
         {"min_confidence": 0.45},
     ),
     Step(

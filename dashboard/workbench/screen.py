@@ -32,7 +32,7 @@ class RenderNotifier(JSComponent):
 class Screen:
     """A Screen holds the sidebar and the main area, and changes them only once they are drawn.
 
-    BokehJS 3.9 breaks if a widget is removed, or a table is changed, while its view is being built.
+    Panel 1.12 fails in the browser if a table is removed while its view is being built.
     """
 
     def __init__(self) -> None:

@@ -45,7 +45,8 @@ def test_motif_lesson(lesson, found):
     assert len(first.findings) == 3
     assert first.findings.set_index("rule").loc["alder -> neuron", "similar"] == "aspen"
     assert shuffled.findings.empty
-    assert strict.rules["rule"].tolist() == ["birch > cedar -> muscle"]
+    assert strict.findings["rule"].tolist() == ["birch > cedar -> muscle"]
+    assert set(strict.rules["finding"]) == {"birch > cedar -> muscle"}
 
     def measured(text):
         return first.evaluate(text).iloc[0]
