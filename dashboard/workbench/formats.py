@@ -44,10 +44,14 @@ _TRACKS = Format(
 # The key is an input's name, or ANALYSIS.INPUT where the analyses differ.
 FORMATS = {
     **dict.fromkeys(("promoters", "genome"), _FASTA),
-    **dict.fromkeys(("loci", "blacklist", "peaks", "cpg_islands"), _BED),
+    **dict.fromkeys(("loci", "blacklist", "peaks", "background_peaks", "cpg_islands"), _BED),
     **dict.fromkeys(("genes", "transfer_genes"), _GENES),
     **dict.fromkeys(("tracks", "extra_tracks", "transfer_tracks"), _TRACKS),
     **dict.fromkeys(("modifiers", "specific_genes", "housekeeping_genes"), _LIST),
+    "background_genes": _LIST,
+    "groups": Format(
+        "A gene list has one name a line, and is one group.", "group.txt", "gene1\ngene2\ngene3\n"
+    ),
     "extra_consequents": _LIST,
     "motifs": Format(
         "MEME, JASPAR, TRANSFAC, HOMER, CIS-BP or UniPROBE.",
