@@ -100,6 +100,9 @@ class Choice[Result](Stage[Result]):
     def recall(self, snapshot: "Snapshot", *arguments: Hashable) -> Any:
         return getattr(snapshot, self._chosen(snapshot))
 
+    def is_computed(self, snapshot: "Snapshot", *arguments: Hashable) -> bool:
+        return snapshot.is_computed(self._chosen(snapshot), *arguments)
+
 
 class Query[Result](BaseStage):
     """A Query takes further arguments, such as a rule. Reading it gives a function."""
@@ -111,6 +114,29 @@ class Query[Result](BaseStage):
         if snapshot is None:
             return self  # type: ignore[return-value]
         return partial(self.recall, snapshot)
+
+
+class Parts[Result](Query[Result]):
+    """Parts is a query with few arguments, whose results the analysis holds all together.
+
+    Work that goes from part to part then never finds an earlier one gone from the shared memory.
+    """
+
+    def recall(self, snapshot: "Snapshot", *arguments: Hashable) -> Any:
+        key = self.key(snapshot)
+        latest_key, held = snapshot.latest_results.get(self, (None, {}))
+        if latest_key != key:
+            held = {}
+            snapshot.latest_results[self] = (key, held)
+        if arguments not in held:
+            compute = partial(self.compute, snapshot, *arguments)
+            held[arguments] = MEMORY.recall((key, arguments), compute)
+        return held[arguments]
+
+    def is_computed(self, snapshot: "Snapshot", *arguments: Hashable) -> bool:
+        key = self.key(snapshot)
+        latest_key, held = snapshot.latest_results.get(self, (None, {}))
+        return (latest_key == key and arguments in held) or MEMORY.holds((key, arguments))
 
 
 def setting_key(value: Any) -> Hashable:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .features import Features
+from .models import Models
 from .scoring import Trial
 from .validation import Cohorts, Training, run_all
 
@@ -23,12 +24,18 @@ class Ablated(NamedTuple):
 
 
 def drop_marks(
-    features_of: Callable[[str], Features], kind: str, cohorts: Cohorts, training: Training
+    saved_models: Models | None,
+    features_of: Callable[[str], Features],
+    kind: str,
+    cohorts: Cohorts,
+    training: Training,
 ) -> list[Ablated]:
     """Cross-validate with all marks, without each, and without the strongest two, three and so on.
 
-    All of these use the same splits.
+    All of these use the same splits. A saved model cannot be trained again without a mark.
     """
+    if saved_models is not None:
+        return []
     features = features_of(kind)
     codes, marks = features.binned.codes, features.marks
     replicates = range(REPLICATES)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,11 @@ from ..core.track_set import TrackSet, means_by_mark
 from .boosting import Binned, bin_features
 from .genes import Genes
 
+if TYPE_CHECKING:
+    from .models import Models
+
 KINDS = ("promoter", "body", "control")
+BASELINES = ("length", "expression")  # models of these alone show what needs no mark
 CONTROL_DISTANCE = 50_000
 # The paper's nucleosomes −6 to +20, as runs of equal ones: the start from the TSS, width and count.
 _NUCLEOSOME_RUNS = np.array(
@@ -26,7 +30,8 @@ _NUCLEOSOME_RUNS = np.array(
 NUCLEOSOMES = [f"{number:+}" for number in range(-6, 21) if number]
 WIDTHS = np.repeat(_NUCLEOSOME_RUNS[:, 1], _NUCLEOSOME_RUNS[:, 2])
 CENTRES = _NUCLEOSOME_RUNS[0, 0] + np.cumsum(WIDTHS) - WIDTHS / 2
-_AFTER_FIRST_EXON = 3000  # bp, which is 20 nucleosomes
+PROMOTER = (int(_NUCLEOSOME_RUNS[0, 0]), int(_NUCLEOSOME_RUNS[0, 0] + WIDTHS.sum()))  # from the TSS
+AFTER_FIRST_EXON = 3000  # bp, which is 20 nucleosomes
 _BODY_POSITIONS = [
     "first exon mean",
     "first intron mean",
@@ -66,13 +71,20 @@ def read_feature_table(source: Source | None) -> Matrix | None:
 
 
 def kinds_to_compare(
-    features: list[str], tracks: TrackSet | None, measures: pd.DataFrame
+    features: list[str],
+    tracks: TrackSet | None,
+    measures: pd.DataFrame,
+    saved_models: "Models | None",
 ) -> tuple[str, ...]:
-    """List the kinds of features that get a model. Expression alone comes last, as the baseline."""
+    """List the kinds of features that get a model, with the `BASELINES` last."""
     for kind in features:
         if kind not in KINDS:
             raise unknown_name("kind of features", kind, KINDS)
+    if saved_models is not None:
+        return (saved_models.kind,)
     kinds = list(dict.fromkeys(features or KINDS)) if tracks else ["table"]
+    if "body" in kinds:
+        kinds.append("length")
     if measures["expression"].notna().any():
         kinds.append("expression")
     return tuple(kinds)
@@ -86,10 +98,16 @@ def main_kind(kinds: Sequence[str]) -> str:
 def used_features(
     all_features: Callable[[str], Features],
     marks: tuple[str, ...],
+    genes: Genes,
     measures: pd.DataFrame,
     kind: str,
 ) -> Features:
-    """Return one kind's features of these marks. The kind `expression` is the level alone."""
+    """Return one kind's features of these marks. Those of the `BASELINES` use no mark."""
+    if kind == "length":
+        table = genes.table
+        lengths = np.column_stack([*first_exon_and_intron(table), table["end"] - table["start"]])
+        parts = np.array(["first exon", "first intron", "gene"])
+        return Features(lengths.astype(np.float32), np.repeat(kind, len(parts)), parts)
     if kind == "expression":
         values = measures[["expression"]].fillna(0).to_numpy(np.float32)
         return Features(values, marks=np.array([kind]), positions=np.array([""]))
@@ -166,21 +184,21 @@ def read_features(
 def _read_body(genes: Genes, tracks: TrackSet) -> dict[str, np.ndarray]:
     """Return each mark's values as gene × `_BODY_POSITIONS`. A sum is a mean times its kb."""
     table = genes.table
-    exon, intron = _first_exon_and_intron(table)
+    exon, intron = first_exon_and_intron(table)
     length = (table["end"] - table["start"]).to_numpy()
     stretches = [
         _Stretch(0, exon),
         _Stretch(exon, intron),
         _Stretch(0, length),
-        _Stretch(exon, _AFTER_FIRST_EXON),
+        _Stretch(exon, AFTER_FIRST_EXON),
     ]
-    widths = np.column_stack([exon, intron, length, np.full(len(exon), _AFTER_FIRST_EXON)])
+    widths = np.column_stack([exon, intron, length, np.full(len(exon), AFTER_FIRST_EXON)])
     kb = (widths / 1000).astype(np.float32)
     by_mark = _read_stretches(genes, tracks, stretches)
     return {mark: np.hstack([means[:, :3], means * kb]) for mark, means in by_mark.items()}
 
 
-def _first_exon_and_intron(genes: pd.DataFrame) -> np.ndarray:
+def first_exon_and_intron(genes: pd.DataFrame) -> np.ndarray:
     """Return the lengths of each gene's first exon and first intron, as 2 × gene.
 
     A gene with one exon has an empty intron.

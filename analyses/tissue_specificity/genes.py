@@ -9,20 +9,19 @@ from ...data.errors import InputError, counted
 from ...data.genes.matching import find_genes, match_genes
 from ...data.genes.models import one_per_gene
 from ...data.genes.names import names_by_id
-from ...data.genes.nearest import on_one_line, overlapping, start_sites
+from ...data.genes.nearest import overlapping, start_sites
 from ...data.intervals.windows import chromosome_key
 from ...data.tables.atlas import Atlas
 from ...data.tables.matrices import Matrix
 from ..core.track_set import TrackSet
-
-SHARED_PROMOTER = 2000  # bp between two starts
 
 
 @dataclass(frozen=True)
 class Genes:
     """Holds a row for each gene of the study. Every array by gene follows its order."""
 
-    table: pd.DataFrame  # gene, name, promoter_class, group; and the transcript, if there is one
+    # gene, name and promoter_class; `original`, which copies share; and any transcript
+    table: pd.DataFrame
     notices: tuple[str, ...] = ()
 
     @property
@@ -49,18 +48,19 @@ def study_genes(
         )
     table["tss"] = start_sites(table)
     table["promoter_class"] = _promoter_classes(table, islands)
-    table["group"] = _promoter_groups(table)
+    table["original"] = table.index
+    if feature_matrix is not None:
+        table["original"] = _originals(feature_matrix.values.loc[table["gene"]])
     return Genes(table, notices)
 
 
 def _genes_without_models(feature_matrix: Matrix, islands: pd.DataFrame | None) -> Genes:
-    """Take the feature table's rows as the genes, all in one class and each in its own group."""
+    """Take the feature table's rows as the genes, all in one class."""
     if islands is not None:
         raise InputError("'cpg_islands' needs 'genes', to know where the promoters are.")
     ids = feature_matrix.values.index
-    table = pd.DataFrame(
-        {"gene": ids, "name": ids, "promoter_class": "all", "group": range(len(ids))}
-    )
+    table = pd.DataFrame({"gene": ids, "name": ids, "promoter_class": "all"})
+    table["original"] = _originals(feature_matrix.values)
     return Genes(table, feature_matrix.notices)
 
 
@@ -102,17 +102,23 @@ def _promoter_classes(table: pd.DataFrame, islands: pd.DataFrame | None) -> np.n
     return np.where(overlapping(chroms, codes, start, start + 2500, islands), "cpg", "non_cpg")
 
 
-def _promoter_groups(table: pd.DataFrame) -> np.ndarray:
-    """Give one number to each chain of genes whose starts lie close.
+def _originals(values: pd.DataFrame) -> np.ndarray:
+    """Give one number to the rows that are copies of each other.
 
-    Such genes share their signal, so a fold must not part them.
+    Features with few values give equal rows by chance. Those are no copies, and are kept apart.
     """
-    chrom_keys = pd.Index(table["chrom"].map(chromosome_key).unique())
-    places = on_one_line(table["chrom"], table["tss"], chrom_keys)
-    order = np.argsort(places, kind="stable")
-    groups = np.empty(len(table), int)
-    groups[order] = np.cumsum(np.diff(places[order], prepend=0) > SHARED_PROMOTER)
-    return groups
+    originals = np.arange(len(values))
+    kinds, _ = pd.factorize(pd.util.hash_pandas_object(values, index=False))
+    repeated = np.flatnonzero(np.bincount(kinds)[kinds] > 1)
+    if len(repeated) == 0:
+        return originals
+    log_expected = np.full(len(repeated), np.log(len(values)))  # of other rows like this one
+    for _, column in values.items():
+        codes, _ = pd.factorize(column, use_na_sentinel=False)
+        log_expected += np.log((np.bincount(codes)[codes[repeated]] - 1) / len(values))
+    copies = repeated[log_expected < 0]
+    originals[copies] = len(values) + kinds[copies]
+    return originals
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,29 @@
-"""This module trains models on all labelled genes, and applies, explains, saves and reads them."""
+"""This module trains models on all labelled genes, and applies and explains them."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, examples
-from ...data.source import Source
 from .boosting import probability
-from .features import KINDS, Features
+from .features import Features
 from .genes import Genes
-from .labels import LABELS, UNLABELLED, Labels
 from .validation import Cohort, Cohorts, Training, train
 
-FORMAT = 1
 # A stump adds `high` to the log-odds if its feature's value is above `above`, and otherwise `low`.
-_STUMP_COLUMNS = {"mark": str, "position": str, "above": float, "low": float, "high": float}
+STUMP_COLUMNS = {"mark": str, "position": str, "above": float, "low": float, "high": float}
+_RANGE_MARGIN = 2  # the factor by which a gene's signal may lie beyond the training genes'
+
+
+@dataclass(frozen=True)
+class Model:
+    """Holds the stumps of one promoter class, and what tells which genes they are fit to judge."""
+
+    stumps: pd.DataFrame  # with `STUMP_COLUMNS`
+    silence: pd.DataFrame  # the stumps that tell silent genes from specific ones; there may be none
+    signal_range: tuple[float, float] | None  # unknown in a file of format 1
 
 
 @dataclass(frozen=True)
@@ -25,65 +31,83 @@ class Models:
     """Holds a model for each promoter class, all on one kind of features."""
 
     kind: str
-    stumps: dict[str, pd.DataFrame]  # by promoter class, with `_STUMP_COLUMNS`
+    by_class: dict[str, Model]
 
-    def steps(
-        self, promoter_class: str, features: Features, rows: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the value that each stump looks at, and what it adds to the log-odds.
+    @property
+    def marks(self) -> list[str]:
+        """List the marks that any stump asks about."""
+        models = self.by_class.values()
+        return sorted({mark for own in models for mark in (*own.stumps.mark, *own.silence.mark)})
 
-        Both are gene × stump, for the genes in these rows.
-        """
-        stumps = self.stumps[promoter_class]
-        known = pd.MultiIndex.from_arrays([features.marks, features.positions])
-        columns = known.get_indexer(pd.MultiIndex.from_frame(stumps[["mark", "position"]]))
-        if (columns < 0).any():
-            raise InputError(
-                f"The model needs {examples(stumps['mark'][columns < 0].unique())}, which"
-                " these data lack."
-            )
-        values = features.values[np.ix_(rows, columns)]
-        is_high = values > stumps["above"].to_numpy(np.float32)
-        return values, np.where(is_high, stumps["high"], stumps["low"])
-
-    def score(self, genes: Genes, features: Features) -> np.ndarray:
-        """Return each gene's probability of being specific, or NaN if its class has no model."""
-        if self.stumps and "all" not in self.stumps and genes.classes == ["all"]:
+    def with_rows(self, genes: Genes) -> Iterator[tuple[Model, np.ndarray]]:
+        """Yield each model, and the rows of the genes that it scores."""
+        if self.by_class and "all" not in self.by_class and genes.classes == ["all"]:
             raise InputError(
                 "The model tells CpG promoters from others, so it needs 'cpg_islands'."
             )
-        scores = np.full(len(genes.table), np.nan)
-        for promoter_class in self.stumps:
+        for promoter_class, model in self.by_class.items():
             if promoter_class == "all":
-                rows = np.arange(len(scores))
+                yield model, np.arange(len(genes.table))
             else:
-                rows = np.flatnonzero(genes.table["promoter_class"] == promoter_class)
-            _, steps = self.steps(promoter_class, features, rows)
-            scores[rows] = probability(steps.sum(axis=1))
+                yield model, np.flatnonzero(genes.table["promoter_class"] == promoter_class)
+
+    def score(self, genes: Genes, features: Features) -> np.ndarray:
+        """Return each gene's probability of being specific, or NaN if its class has no model."""
+        scores = np.full(len(genes.table), np.nan)
+        for model, rows in self.with_rows(genes):
+            scores[rows] = probability(log_odds(model.stumps, features, rows))
         return scores
 
-    def to_json(self) -> str:
-        stumps = {name: table.to_dict("records") for name, table in self.stumps.items()}
-        content = {"format": FORMAT, "features": self.kind, "stumps": stumps}
-        return json.dumps(content, indent=1) + "\n"
+
+def log_odds(stumps: pd.DataFrame, features: Features, rows: np.ndarray) -> np.ndarray:
+    return _steps(stumps, features, rows)[1].sum(axis=1)
+
+
+def _steps(
+    stumps: pd.DataFrame, features: Features, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the value that each stump looks at, and what it adds to the log-odds.
+
+    Both are gene × stump, for the genes in these rows.
+    """
+    known = pd.MultiIndex.from_arrays([features.marks, features.positions])
+    columns = known.get_indexer(pd.MultiIndex.from_frame(stumps[["mark", "position"]]))
+    if (columns < 0).any():
+        raise InputError(
+            f"The model needs {examples(stumps['mark'][columns < 0].unique())}, which"
+            " these data lack."
+        )
+    values = features.values[np.ix_(rows, columns)]
+    is_high = values > stumps["above"].to_numpy(np.float32)
+    return values, np.where(is_high, stumps["high"], stumps["low"])
+
+
+def signal(stumps: pd.DataFrame, features: Features, rows: np.ndarray) -> np.ndarray:
+    """Return each gene's mean signal over all positions of the marks that these stumps use."""
+    is_used = np.isin(features.marks, stumps["mark"].unique())
+    return np.abs(features.values[rows]) @ (is_used / max(is_used.sum(), 1)).astype(np.float32)
 
 
 def train_models(features: Features, kind: str, cohorts: Cohorts, training: Training) -> Models:
     """Train a model for each promoter class, on all of its labelled genes."""
-    stumps = {cohort.name: _train_stumps(features, cohort, training) for cohort in cohorts.usable}
-    return Models(kind, stumps)
+    return Models(kind, {each.name: _train(features, each, training) for each in cohorts.usable})
+
+
+def _train(features: Features, cohort: Cohort, training: Training) -> Model:
+    stumps = _train_stumps(features, cohort, training)
+    silence = stumps[:0]
+    against_silent = cohort.silent_against_specific()
+    if against_silent.n_balanced >= 2 * training.folds:
+        silence = _train_stumps(features, against_silent, training)
+    signals = signal(stumps, features, cohort.rows)
+    lowest = float(signals[signals > 0].min()) if signals.any() else 0.0
+    return Model(stumps, silence, (lowest / _RANGE_MARGIN, float(signals.max()) * _RANGE_MARGIN))
 
 
 def _train_stumps(features: Features, cohort: Cohort, training: Training) -> pd.DataFrame:
-    """Train one model, and return those of its stumps that make a difference.
-
-    Weights stand in for sampling: the two labels weigh the same within each stratum.
-    """
-    sizes = cohort.stratum_sizes()
-    cell_weights = sizes.min(axis=1, keepdims=True) / np.maximum(sizes, 1)
-    weights = cell_weights[cohort.strata, cohort.labels]
+    """Train one model, and return those of its stumps that make a difference."""
     codes, cuts = features.binned
-    stumps = train(codes[:, cohort.rows], cohort, weights[None], training, "all")
+    stumps = train(codes[:, cohort.rows], cohort, cohort.weights()[None], training, "all")
     feature, cut, low, high = stumps.feature[0], stumps.cut[0], stumps.low[0], stumps.high[0]
     table = pd.DataFrame(
         {
@@ -94,7 +118,7 @@ def _train_stumps(features: Features, cohort: Cohort, training: Training) -> pd.
             "high": high,
         }
     )
-    return table.astype(_STUMP_COLUMNS).loc[low != high]
+    return table.astype(STUMP_COLUMNS).loc[low != high]
 
 
 def choose_models(
@@ -110,26 +134,6 @@ def choose_models(
     return train_models(features_of(kind), kind, cohorts, training)
 
 
-def read_models(source: Source | None) -> Models | None:
-    """Read the JSON that `Models.to_json` writes."""
-    if source is None:
-        return None
-    text = source.text()
-    try:
-        content = json.loads(text)
-        if content["format"] != FORMAT or content["features"] not in (*KINDS, "table"):
-            raise ValueError(f"its format is {content['format']!r}, on {content['features']!r}")
-        stumps = {
-            name: pd.DataFrame(rows)[list(_STUMP_COLUMNS)].astype(_STUMP_COLUMNS)
-            for name, rows in content["stumps"].items()
-        }
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise source.error(
-            f"is not a model of format {FORMAT} ({error}).", getattr(error, "lineno", None)
-        ) from error
-    return Models(content["features"], stumps)
-
-
 def score_genes(models: Models, genes: Genes, features_of: Callable[[str], Features]) -> np.ndarray:
     return models.score(genes, features_of(models.kind))
 
@@ -141,33 +145,13 @@ def explain(
 
     Of a feature's several cuts, the table gives that of the stump that adds or takes the most.
     """
-    promoter_class = "all" if "all" in models.stumps else genes.table["promoter_class"].iloc[row]
-    if promoter_class not in models.stumps:
+    model = models.by_class.get("all") or models.by_class.get(genes.table["promoter_class"][row])
+    if model is None:
         return pd.DataFrame(columns=["mark", "position", "value", "above", "log_odds"])
-    (values,), (steps,) = models.steps(promoter_class, features_of(models.kind), np.array([row]))
-    stumps = models.stumps[promoter_class].assign(value=values, log_odds=steps, size=np.abs(steps))
+    (values,), (steps,) = _steps(model.stumps, features_of(models.kind), np.array([row]))
+    stumps = model.stumps.assign(value=values, log_odds=steps, size=np.abs(steps))
     largest_first = stumps.sort_values("size", ascending=False, kind="stable")
     by_feature = largest_first.groupby(["mark", "position"], as_index=False).agg(
         {"value": "first", "above": "first", "log_odds": "sum"}
     )
     return by_feature.iloc[np.argsort(-by_feature["log_odds"].abs(), kind="stable")]
-
-
-def gene_table(
-    genes: Genes,
-    measures: pd.DataFrame,
-    labels: Labels,
-    scores: np.ndarray,
-    threshold: float,
-    min_expression: float,
-) -> pd.DataFrame:
-    """Tabulate each gene's label and score, with the predicted genes first.
-
-    The models saw only expressed genes, so one that is known to be silent is not predicted.
-    """
-    table = genes.table[["gene", "name", "promoter_class"]].join(measures)
-    is_silent = (measures["expression"] < min_expression) & (labels.label == UNLABELLED)
-    table = table.assign(
-        label=LABELS[labels.label], score=scores, predicted=(scores >= threshold) & ~is_silent
-    )
-    return table.sort_values(["predicted", "score"], ascending=False, kind="stable")

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from .features import Features
+from ..core.work import child_generator
+from .features import BASELINES, Features
+from .genes import Genes
 from .labels import HOUSEKEEPING, SPECIFIC
+from .models import Models
+from .paired import baseline_p
 from .tables import IMPORTANCE, PERFORMANCE
-from .validation import Cohort, Cohorts, Runs, Training, join_runs, run_all, waves
+from .validation import Cohort, Cohorts, Runs, Training, draw_split, join_runs, run_all, waves
 
 MEASURES = ("sensitivity", "ppv", "f_score", "auc")
 Counts = np.ndarray | float  # one for each replicate, or a single one
@@ -24,6 +29,7 @@ class Trial:
     marks: np.ndarray  # this and `positions` are by feature
     positions: np.ndarray
     runs: Runs
+    is_saved: bool = False  # whether the scores are a saved model's, and nothing was trained
 
     @property
     def n_replicates(self) -> int:
@@ -47,6 +53,22 @@ class Trial:
         labels = self.cohort.labels
         replicates = zip(self.runs.scores, self.runs.is_sampled, strict=True)
         return np.array([auc(labels[sample], scores[sample]) for scores, sample in replicates])
+
+    @cached_property
+    def auc_influence(self) -> tuple[float, np.ndarray]:
+        """Return the mean AUC, and how much each gene adds to it or takes from it."""
+        labels = self.cohort.labels
+        total, influence = 0.0, np.zeros(len(labels))
+        for scores, is_sampled in zip(self.runs.scores, self.runs.is_sampled, strict=True):
+            specific = is_sampled & (labels == SPECIFIC)
+            housekeeping = is_sampled & (labels == HOUSEKEEPING)
+            wins = _share_below(scores[specific], scores[housekeeping])
+            losses = 1 - _share_below(scores[housekeeping], scores[specific])
+            area = wins.mean()
+            influence[specific] += (wins - area) / len(wins)
+            influence[housekeeping] += (losses - area) / len(losses)
+            total += area
+        return total / self.n_replicates, influence / self.n_replicates
 
     def measures(self, threshold: float) -> np.ndarray:
         """Return the performance of each replicate, as replicate × `MEASURES`."""
@@ -90,12 +112,16 @@ def rates(
 def auc(labels: np.ndarray, scores: np.ndarray) -> float:
     """Return the chance that a specific gene scores above a housekeeping one, ties being a half."""
     specific = scores[labels == SPECIFIC]
-    housekeeping = np.sort(scores[labels == HOUSEKEEPING])
+    housekeeping = scores[labels == HOUSEKEEPING]
     if not (len(specific) and len(housekeeping)):
         return np.nan
-    n_below = housekeeping.searchsorted(specific, "left")
-    n_below_or_tied = housekeeping.searchsorted(specific, "right")
-    return float((n_below + n_below_or_tied).mean() / 2 / len(housekeeping))
+    return float(_share_below(specific, housekeeping).mean())
+
+
+def _share_below(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return for each score the share of the others that are lower, ties being a half."""
+    others = np.sort(others)
+    return (others.searchsorted(scores) + others.searchsorted(scores, "right")) / 2 / len(others)
 
 
 def run_wave(
@@ -127,17 +153,46 @@ def join_waves(
     )
 
 
+def saved_trials(
+    models: Models | None,
+    genes: Genes,
+    features_of: Callable[[str], Features],
+    cohorts: Cohorts,
+    training: Training,
+    replicates: int,
+) -> tuple[Trial, ...] | None:
+    """Try saved models on the balanced samples that a cross-validation would have drawn."""
+    if models is None:
+        return None
+    features = features_of(models.kind)
+    scores = models.score(genes, features)
+    trials = []
+    for cohort in cohorts.usable:
+        own_scores = scores[cohort.rows]
+        if np.isnan(own_scores).any():  # the file has no model for this class
+            continue
+        randoms = (child_generator(training.seed, cohort.name, n) for n in range(replicates))
+        is_sampled = np.array([draw_split(cohort, training.folds, each)[0] for each in randoms])
+        unknown = np.zeros((replicates, 0))
+        runs = Runs(is_sampled, np.tile(own_scores, (replicates, 1)), unknown, unknown)
+        trials.append(Trial(cohort, models.kind, features.marks, features.positions, runs, True))
+    return tuple(trials)
+
+
 def all_trials(
-    trials_of: Callable[[tuple[range, ...]], tuple[Trial, ...]], replicates: int
+    saved: tuple[Trial, ...] | None,
+    trials_of: Callable[[tuple[range, ...]], tuple[Trial, ...]],
+    replicates: int,
 ) -> tuple[Trial, ...]:
-    return trials_of(waves(replicates))
+    """Return the trials of the saved models if there are any, and otherwise cross-validate."""
+    return trials_of(waves(replicates)) if saved is None else saved
 
 
 def with_held_out_scores(scores: np.ndarray, trials: Sequence[Trial], kind: str) -> np.ndarray:
     """Replace each labelled gene's score by its mean from the folds that left it out."""
     scores = scores.copy()
     for trial in trials:
-        if trial.kind == kind:
+        if trial.kind == kind and not trial.is_saved:
             scores[trial.cohort.rows] = trial.runs.scores.mean(axis=0)
     return scores
 
@@ -153,28 +208,44 @@ def performance_table(trials: Sequence[Trial], threshold: float) -> pd.DataFrame
         else:
             spreads = np.full(len(MEASURES), np.nan)
         counts = (cohort.n_specific, cohort.n_housekeeping, trial.n_replicates)
-        rows.append((cohort.name, trial.kind, *counts, *measures.mean(axis=0), *spreads))
+        figures = (*measures.mean(axis=0), *spreads, baseline_p(trial, trials))
+        model = "saved" if trial.is_saved else "cross-validated"
+        rows.append((cohort.name, trial.kind, *counts, *figures, model))
     return pd.DataFrame(rows, columns=list(PERFORMANCE.columns))
 
 
-def importance_table(trials: Sequence[Trial]) -> pd.DataFrame:
+def importance_table(trials: Sequence[Trial], saved_models: Models | None) -> pd.DataFrame:
     """Tabulate how often each feature is a model's first stump, and its share of all the gain."""
-    parts = [_importance(trial) for trial in trials if trial.kind != "expression"]
+    if saved_models is None:
+        parts = [_trained_uses(trial) for trial in trials if trial.kind not in BASELINES]
+    else:
+        parts = [_saved_uses(saved_models, name) for name in saved_models.by_class]
     if not parts:
-        return pd.DataFrame(columns=list(IMPORTANCE.columns))
-    return pd.concat(parts, ignore_index=True)
+        return pd.DataFrame(columns=list(IMPORTANCE.columns)).astype({"n_top": int, "gain": float})
+    for part in parts:
+        part["gain"] /= part["gain"].sum() or 1
+    parts = [part.sort_values(["n_top", "gain"], ascending=False, kind="stable") for part in parts]
+    return pd.concat(parts, ignore_index=True)[list(IMPORTANCE.columns)]
 
 
-def _importance(trial: Trial) -> pd.DataFrame:
-    gains = trial.runs.gains.sum(axis=0)
-    table = pd.DataFrame(
+def _trained_uses(trial: Trial) -> pd.DataFrame:
+    return pd.DataFrame(
         {
             "promoter_class": trial.cohort.name,
             "features": trial.kind,
             "mark": trial.marks,
             "position": trial.positions,
-            "n_top": np.bincount(trial.runs.top.ravel(), minlength=len(gains)),
-            "gain": gains / (gains.sum() or 1),
+            "n_top": np.bincount(trial.runs.top.ravel(), minlength=len(trial.marks)),
+            "gain": trial.runs.gains.sum(axis=0),
         }
     )
-    return table.sort_values(["n_top", "gain"], ascending=False, kind="stable")
+
+
+def _saved_uses(models: Models, promoter_class: str) -> pd.DataFrame:
+    """A file does not hold the gains, so the height of each stump's step stands in for them."""
+    stumps = models.by_class[promoter_class].stumps
+    uses = stumps.assign(
+        n_top=(np.arange(len(stumps)) == 0).astype(int), gain=(stumps["high"] - stumps["low"]).abs()
+    )
+    by_feature = uses.groupby(["mark", "position"], as_index=False)[["n_top", "gain"]].sum()
+    return by_feature.assign(promoter_class=promoter_class, features=models.kind)

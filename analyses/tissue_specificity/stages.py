@@ -1,5 +1,7 @@
 """This module declares what tissue specificity computes, and from which settings."""
 
+from contextlib import suppress
+
 import pandas as pd
 
 from ...data.errors import InputError, counted, examples, unknown_name
@@ -7,17 +9,21 @@ from ...data.genes.models import model_notices
 from ...data.intervals.reader import read_all_intervals
 from ...data.tables.atlas import read_atlas
 from ..core.snapshot import Snapshot
-from ..core.stages import Bundle, Query, Stage
+from ..core.stages import Bundle, Parts, Query, Stage
 from ..core.track_set import open_extra_tracks, open_tracks, optional_transcripts
-from . import contrasts, labels, scoring, validation
+from . import calls, contrasts, labels, scoring, validation
 from . import features as reading
 from . import marks as marking
 from . import models as modelling
 from . import transfer as transferring
 from .ablation import ablation_table, drop_marks
+from .chance import best_by_chance
 from .gene_tracks import gene_tracks
 from .genes import match_atlas, study_genes
+from .model_files import read_models, to_json
 from .profiles import correlations_table, group_profiles
+
+_MODEL = ("saved_models", "features_of", "main_kind", "cohorts", "training")
 
 
 def _tissue_choices(snapshot: "TissueSpecificitySnapshot") -> list[str]:
@@ -62,15 +68,16 @@ class TissueSpecificitySnapshot(Snapshot):
     near_start = Stage(reading.means_near_start, "study", "track_set")
     mark_sets = Stage(marking.mark_sets, "near_start")
     all_marks = Stage(marking.all_marks, "track_set", "feature_matrix")
-    all_features = Query(
+    all_features = Parts(
         reading.read_features, "study", "track_set", "feature_matrix", "near_start"
     )
-    kinds = Stage(reading.kinds_to_compare, "features", "track_set", "measures")
+    saved_models = Stage(read_models, "model")
+    kinds = Stage(reading.kinds_to_compare, "features", "track_set", "measures", "saved_models")
     main_kind = Stage(reading.main_kind, "kinds")
 
     # When the labels, the marks or the training change
     used_marks = Stage(marking.used_marks, "all_marks", "mark_sets", "marks", "mark_set", "exclude")
-    features_of = Query(reading.used_features, "all_features", "used_marks", "measures")
+    features_of = Parts(reading.used_features, "all_features", "used_marks", "study", "measures")
     specific_names = Stage(labels.read_list, "specific_genes")
     housekeeping_names = Stage(labels.read_list, "housekeeping_genes")
     cut_offs = Bundle(
@@ -81,40 +88,61 @@ class TissueSpecificitySnapshot(Snapshot):
     )
     labelled = Stage(labels.shuffled, "true_labels", "shuffle", "seed")
     cohorts = Stage(
-        validation.form_cohorts, "study", "labelled", "measures", "match_expression", "folds"
+        validation.form_cohorts,
+        "study",
+        "labelled",
+        "measures",
+        "min_expression",
+        "match_expression",
+        "folds",
     )
     training = Stage(validation.Training, "rounds", "shrinkage", "folds", "seed")
-    wave = Query(scoring.run_wave, "features_of", "kinds", "cohorts", "training")
+    wave = Parts(scoring.run_wave, "features_of", "kinds", "cohorts", "training")
     trials_of = Query(scoring.join_waves, "wave")
-    trials = Stage(scoring.all_trials, "trials_of", "replicates")
-    importance = Stage(scoring.importance_table, "trials")
-    ablated = Stage(drop_marks, "features_of", "main_kind", "cohorts", "training")
-    saved_models = Stage(modelling.read_models, "model")
-    models = Stage(
-        modelling.choose_models, "saved_models", "features_of", "main_kind", "cohorts", "training"
+    saved_trials = Stage(
+        scoring.saved_trials,
+        "saved_models",
+        "study",
+        "features_of",
+        "cohorts",
+        "training",
+        "replicates",
     )
+    trials = Stage(scoring.all_trials, "saved_trials", "trials_of", "replicates")
+    importance = Stage(scoring.importance_table, "trials", "saved_models")
+    ablated = Stage(drop_marks, *_MODEL)
+    models = Stage(modelling.choose_models, *_MODEL)
     scores = Stage(modelling.score_genes, "models", "study", "features_of")
+    doubts = Stage(calls.study_doubts, "models", "study", "features_of")
+    candidates = Stage(
+        contrasts.entropy_candidates, "study", "measures", "labelled", "scores", "min_expression"
+    )
+    by_chance = Stage(best_by_chance, *_MODEL, "measures", "candidates")
     explain = Query(modelling.explain, "models", "study", "features_of")
     profiles = Query(group_profiles, "features_of", "main_kind", "study", "labelled", "measures")
     correlations = Stage(correlations_table, "profiles", "study")
     extra_set = Stage(open_extra_tracks, "extra_tracks", "chrom_sizes")
-    body_contrast = Stage(contrasts.body_contrast, "study", "labelled", "track_set", "extra_set")
+    body_contrast = Stage(
+        contrasts.body_contrast, "study", "labelled", "measures", "track_set", "extra_set"
+    )
     gene_tracks = Query(gene_tracks, "study", "track_set", "extra_set", "islands")
 
     # When the threshold moves
     ablation = Stage(ablation_table, "ablated", "threshold")
     performance = Stage(scoring.performance_table, "trials", "threshold")
     final_predictions = Stage(
-        modelling.gene_table,
+        calls.gene_table,
         "study",
         "measures",
         "labelled",
         "scores",
+        "doubts",
         "threshold",
         "min_expression",
     )
-    tissue_levels = Stage(contrasts.tissue_levels, "levels", "final_predictions", "min_expression")
-    entropy_contrast = Stage(contrasts.entropy_contrast, "final_predictions", "min_expression")
+    entropy_groups = Stage(contrasts.entropy_groups, "candidates", "final_predictions")
+    tissue_levels = Stage(contrasts.tissue_levels, "levels", "final_predictions", "entropy_groups")
+    entropy_contrast = Stage(contrasts.entropy_contrast, "entropy_groups", "by_chance")
 
     # Transfer to other tracks or other genes
     other_tracks = Stage(open_tracks, "transfer_tracks", "chrom_sizes")
@@ -138,13 +166,17 @@ class TissueSpecificitySnapshot(Snapshot):
         "atlas_table",
         "transfer_tissue",
     )
+    transfer_models = Parts(transferring.transfer_models, "transfer_origin", "transfer_target")
     transfer_of = Query(
-        transferring.transfer_table, "transfer_origin", "transfer_target", "cut_offs", "threshold"
+        transferring.transfer_table,
+        "transfer_origin",
+        "transfer_target",
+        "transfer_models",
+        "cut_offs",
+        "threshold",
     )
     transfer = Stage(transferring.main_transfer, "transfer_of", "main_kind")
-    transfer_performance = Stage(
-        transferring.transfer_performance, "transfer_of", "kinds", "saved_models"
-    )
+    transfer_performance = Stage(transferring.transfer_performance, "transfer_of", "kinds")
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -155,18 +187,17 @@ class TissueSpecificitySnapshot(Snapshot):
 
         The table's index is the genes' rows, which `explain` takes.
         """
-        scores = self.scores
-        if not self.model:  # the trials say nothing of a saved model
-            scores = scoring.with_held_out_scores(scores, trials, self.main_kind)
-        return modelling.gene_table(
-            self.study, self.measures, self.labelled, scores, self.threshold, self.min_expression
-        )
+        scores = scoring.with_held_out_scores(self.scores, trials, self.main_kind)
+        genes = (self.study, self.measures, self.labelled)
+        return calls.gene_table(*genes, scores, self.doubts, self.threshold, self.min_expression)
 
     def trials_so_far(self) -> tuple[tuple[scoring.Trial, ...], range | None]:
         """Return the trials of the replicates that have run, and the next wave if any is missing.
 
         The first replicate is computed if need be, so the trials always have at least that one.
         """
+        if self.model or not self.cohorts.usable or self.is_computed("trials"):
+            return self.trials, None
         waves = validation.waves(self.replicates)
         for n_done in range(1, len(waves)):
             if not self.is_computed("wave", waves[n_done]):
@@ -187,17 +218,26 @@ class TissueSpecificitySnapshot(Snapshot):
 
     def funnel(self, wait: bool) -> str:
         labelled = self.labelled
-        steps = [
-            counted(len(labelled.label), "gene"),
-            f"{labelled.n_specific:,} specific + {labelled.n_housekeeping:,} housekeeping",
-        ]
+        steps = [counted(len(labelled.label), "gene")]
+        if self._has_labels or not self.model:
+            steps.append(
+                f"{labelled.n_specific:,} specific + {labelled.n_housekeeping:,} housekeeping"
+            )
+        if self.model:
+            steps.append(f"the saved model {self.model.short_name}")
         trials = self.trials if wait else self.trials_so_far()[0]
         trials = [trial for trial in trials if trial.kind == self.main_kind]
         if trials:
             areas = [f"{trial.aucs().mean():.2f} ({trial.cohort.name})" for trial in trials]
-            steps.append(f"{trials[0].n_replicates:,} of {counted(self.replicates, 'replicate')}")
+            if not self.model:
+                n_done = trials[0].n_replicates
+                steps.append(f"{n_done:,} of {counted(self.replicates, 'replicate')}")
             steps.append(f"AUC {', '.join(areas)}")
         return " → ".join(steps)
+
+    @property
+    def _has_labels(self) -> bool:
+        return bool(self.labelled.n_specific or self.labelled.n_housekeeping)
 
     @property
     def advice(self) -> str:
@@ -219,7 +259,12 @@ class TissueSpecificitySnapshot(Snapshot):
             notices += self.extra_set.notices
         if self.levels:
             notices += self.levels.notices
-        return [*notices, *self.labelled.notices, *self.cohorts.notices]
+        notices += self.labelled.notices
+        if self._has_labels or not self.model:
+            notices += self.cohorts.notices
+        with suppress(InputError):  # a fault there stops the transfer, and nothing else
+            notices += transferring.transfer_notices(self.track_set, self.other_tracks)
+        return notices
 
     def check_labels(self) -> None:
         """Raise any fault in the inputs that give the labels, without reading the tracks' data."""
@@ -239,6 +284,19 @@ class TissueSpecificitySnapshot(Snapshot):
             )
         return lines
 
+    def model_text(self, is_transfer: bool = False) -> str:
+        """Return the file of the model behind the predictions, or of that behind the transfer."""
+        models = self.transfer_models(self.main_kind) if is_transfer else self.models
+        if not (models and models.by_class):
+            raise InputError(f"There is no model to save. {self.advice}")
+        # A saved model owes nothing to this study's labels, shuffled or not.
+        return to_json(models, [] if self.model else self.shuffles)
+
     def extra_files(self) -> dict[str, str]:
         self.check_labels()
-        return {"models.json": self.models.to_json()}
+        if not self.models.by_class:
+            return {}
+        files = {"models.json": self.model_text()}
+        if self.transfer_models(self.main_kind):
+            files["transfer_models.json"] = self.model_text(is_transfer=True)
+        return files

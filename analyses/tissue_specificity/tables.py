@@ -18,6 +18,13 @@ _GENE_COLUMNS = {
     "promoter_class": _PROMOTER_CLASS,
 }
 _ENTROPY = "The entropy H of the gene's expression over the tissues, in bits. Low is specific."
+_CALL_COLUMNS = {
+    "predicted": "Whether the score reaches `threshold`, and is not `withheld`.",
+    "withheld": "Why a gene whose score reaches `threshold` is not predicted: `not expressed`, if"
+    " it has no label and is below `min_expression`; `no signal` in the model's marks; `out of"
+    " range`, if its signal is far from every training gene's; or `looks silent`, if its expression"
+    " is unknown and its marks are more like a silent gene's than a specific one's.",
+}
 
 
 def _percentile_columns(quantity: str) -> dict[str, str]:
@@ -33,10 +40,12 @@ def _percentile_columns(quantity: str) -> dict[str, str]:
 PERFORMANCE = Table(
     "performance",
     "How well each kind of features tells specific from housekeeping genes, in each promoter"
-    " class. The measures are means over the replicates of cross-validation on balanced samples.",
+    " class. The measures are means over the replicates of cross-validation on balanced samples."
+    " With a saved `model`, they are that model's, on the same samples.",
     {
         "promoter_class": _PROMOTER_CLASS,
-        "features": f"{_FEATURES} With an atlas, `expression` is a model of the level alone.",
+        "features": f"{_FEATURES} With an atlas, `expression` is a model of the level alone,"
+        " and with `body`, `length` is one of the lengths of the gene and its first parts.",
         "n_specific": "The number of specific genes in the class, before it is balanced.",
         "n_housekeeping": "The number of housekeeping genes in the class, before it is balanced.",
         "replicates": "The number of cross-validations, each on a new balanced sample.",
@@ -45,12 +54,15 @@ PERFORMANCE = Table(
         "ppv_sd": "The SD of the PPV over the replicates, if there are several.",
         "f_score_sd": "The SD of the F-score over the replicates, if there are several.",
         "auc_sd": "The SD of the AUC over the replicates, if there are several.",
+        "p_baseline": "The one-sided p, paired by gene, that the AUC is above the control's. For"
+        " `body`, it must be above that of `length` too, and this is the larger p.",
+        "model": "Whether the scores are `cross-validated`, or those of the `saved` model.",
     },
 )
 IMPORTANCE = Table(
     "importance",
-    "How much the cross-validated models use each feature. Within each promoter class and kind of"
-    " features, those that are most often the first stump come first.",
+    "How much the cross-validated models, or a saved `model`, use each feature. Within each"
+    " promoter class and kind of features, those that are most often the first stump come first.",
     {
         "promoter_class": _PROMOTER_CLASS,
         "features": _FEATURES,
@@ -59,7 +71,8 @@ IMPORTANCE = Table(
         " of a feature table's column.",
         "n_top": "The number of models, one for each fold of each replicate, whose first stump is"
         " on this feature.",
-        "gain": "The feature's share of the improvement that all stumps of those models bring.",
+        "gain": "The feature's share of the improvement that all stumps of those models bring."
+        " For a saved model, it is the share of the heights of the stumps' steps.",
     },
 )
 PREDICTIONS = Table(
@@ -75,8 +88,7 @@ PREDICTIONS = Table(
         "score": "The model's probability that the gene is specific, if its class has a model."
         " Unless the model is a saved one, a labelled gene has its mean from the folds that left"
         " it out.",
-        "predicted": "Whether the score reaches `threshold`. A gene without a label that is known"
-        " to be below `min_expression` is never predicted.",
+        **_CALL_COLUMNS,
     },
 )
 MARK_SETS = Table(
@@ -94,7 +106,7 @@ MARK_SETS = Table(
 ABLATION = Table(
     "ablation",
     "The performance, in 8 replicates, with all marks, without each of up to 40 marks with the most"
-    " gain, and without the strongest 2 to 6 together.",
+    " gain, and without the strongest 2 to 6 together. It is empty with a saved `model`.",
     {
         "promoter_class": _PROMOTER_CLASS,
         "features": _FEATURES,
@@ -113,7 +125,8 @@ ENTROPY_CONTRAST = Table(
         "n_genes": "The size of each group: as many genes as are predicted, but at most a quarter"
         " of the expressed genes with no label, and at most 1,000.",
         **_percentile_columns("the group's entropies, in bits"),
-        "p_value": "The two-sided rank-sum p between the two groups' entropies.",
+        "p_value": "How often a model of shuffled labels has best genes of as low a mean entropy,"
+        " in 199 shuffles among genes of similar expression. It is blank for a saved `model`.",
     },
 )
 CORRELATIONS = Table(
@@ -133,16 +146,18 @@ CORRELATIONS = Table(
 BODY_CONTRAST = Table(
     "body_contrast",
     "Each track's mean signal along specific and along housekeeping genes (the paper's Figure 3A),"
-    " with two rows for each comparison. It does not control for the level of expression.",
+    " with two rows for each comparison.",
     {
         "track": "The mark, from `tracks` or `extra_tracks`, with its replicates averaged.",
         "part": "`exons`, `introns` or the whole `gene`, over which the signal is averaged.",
         "length": "`all` of the labelled genes, or their `short`, `medium` or `long` third.",
         "group": "`specific` or `housekeeping`, by the genes' label.",
-        "n_genes": "The number of the group's genes of this length that have this part.",
+        "n_genes": "The number of the group's genes of this length that have this part, and"
+        " that are `matched` if any are.",
         **_percentile_columns("those genes' mean signals"),
         "p_value": "The two-sided rank-sum p between the specific and the housekeeping genes.",
         "q_value": "The false discovery rate over all the comparisons in this table.",
+        "matched": "Whether the genes are paired by their expression, which needs an `atlas`.",
     },
 )
 TRANSFER = Table(
@@ -157,10 +172,9 @@ TRANSFER = Table(
         "label": "`specific` or `housekeeping` in `transfer_tissue`, and otherwise empty.",
         "score": "The probability that the gene is specific, from a model of the marks that both"
         " sets of tracks have, or from a saved `model`.",
-        "predicted": "Whether the score reaches `threshold`. A gene that is known to be below"
-        " `min_expression` is never predicted.",
-        "in_training": "Whether the gene starts within 2 kb of a training gene, in the same"
-        " tracks. Such a gene does not count in `transfer_performance`.",
+        **_CALL_COLUMNS,
+        "in_training": "Whether the gene's promoter or body overlaps a training gene's, in the"
+        " same tracks. Such a gene does not count in `transfer_performance`.",
     },
 )
 TRANSFER_PERFORMANCE = Table(

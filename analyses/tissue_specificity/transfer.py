@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError, examples
-from ...data.genes.nearest import nearest_genes
+from ...data.genes.nearest import overlapping
 from ...data.tables.atlas import Atlas
 from ..core.track_set import TrackSet
+from .calls import find_doubts, gene_table
 from .features import KINDS, Features, means_near_start, read_features
-from .genes import SHARED_PROMOTER, Genes, match_atlas, study_genes
+from .genes import Genes, match_atlas, study_genes
 from .labels import LABELS, SPECIFIC, UNLABELLED, CutOffs, entropies, label_genes, no_labels
-from .models import Models, gene_table, train_models
+from .models import Models, train_models
+from .neighbours import footprints
 from .scoring import MEASURES, auc, rates
 from .validation import Cohorts, Training
 
@@ -43,35 +45,69 @@ class Target:
     tissue: str | None  # the atlas's column that labels the genes
 
 
-def transfer_table(
-    origin: Origin, target: Target, cut_offs: CutOffs, threshold: float, kind: str
-) -> pd.DataFrame:
-    """Score the target's genes, with a model that is trained on the marks that both sides have."""
+def transfer_models(origin: Origin, target: Target, kind: str) -> Models | None:
+    """Return the saved models, or else train some on the marks that both sides have."""
     if target.tracks is None and target.transcripts is None:
-        return _empty_table(origin.genes)
-    if origin.tracks is None:
-        raise InputError("Transfer needs 'tracks' and 'genes', not a 'feature_table'.")
-    tracks = origin.tracks
-    if target.tracks is not None:
-        tracks = _pick_conditions(target.tracks, target.conditions, origin.tracks)
+        return None
+    tracks = _target_tracks(origin, target)
+    if origin.saved_models is not None:
+        return origin.saved_models
     features = origin.features_of(kind)
     shared_marks = [mark for mark in dict.fromkeys(features.marks) if mark in tracks.marks]
     if not shared_marks:
         raise InputError(
-            f"The tracks ({examples(origin.tracks.marks)}) and transfer_tracks"
+            f"The tracks ({examples(dict.fromkeys(features.marks))}) and transfer_tracks"
             f" ({examples(tracks.marks)}) share no mark."
         )
-    models = origin.saved_models
-    if models is None:
-        shared_features = features.of_marks(shared_marks)
-        models = train_models(shared_features, kind, origin.cohorts, origin.training)
+    return train_models(features.of_marks(shared_marks), kind, origin.cohorts, origin.training)
 
-    tracks = tracks.pick("mark", shared_marks)
-    transcripts = origin.transcripts if target.transcripts is None else target.transcripts
-    genes = study_genes(transcripts, origin.islands, tracks, None)
-    # The scale is from the origin's genes, since a few others would not be typical.
-    near_start = means_near_start(origin.genes, tracks)
-    scores = models.score(genes, read_features(genes, tracks, None, near_start, models.kind))
+
+def transfer_notices(tracks: TrackSet | None, other_tracks: TrackSet | None) -> list[str]:
+    """Say which marks a transfer has to do without."""
+    if tracks is None or other_tracks is None:
+        return []
+    shared = [mark for mark in tracks.marks if mark in other_tracks.marks]
+    lacking = [mark for mark in tracks.marks if mark not in shared]
+    if not (shared and lacking):
+        return []
+    return [
+        f"The transfer_tracks lack {', '.join(lacking)}, so the transfer can use only"
+        f" {', '.join(shared)}."
+    ]
+
+
+def _target_tracks(origin: Origin, target: Target) -> TrackSet:
+    if origin.tracks is None:
+        raise InputError("Transfer needs 'tracks' and 'genes', not a 'feature_table'.")
+    if target.tracks is None:
+        return origin.tracks
+    return _pick_conditions(target.tracks, target.conditions, origin.tracks)
+
+
+def transfer_table(
+    origin: Origin,
+    target: Target,
+    models_of: Callable[[str], Models | None],
+    cut_offs: CutOffs,
+    threshold: float,
+    kind: str,
+) -> pd.DataFrame:
+    """Score and call the target's genes."""
+    models = models_of(kind)
+    if models is None or not models.marks:
+        return _empty_table(origin.genes)
+    tracks = _target_tracks(origin, target)
+    if lacking := [mark for mark in models.marks if mark not in tracks.marks]:
+        raise InputError(f"The model needs {examples(lacking)}, which transfer_tracks lack.")
+    # The scale is from the origin's gene models, since a few others would not be typical.
+    genes = typical_genes = study_genes(origin.transcripts, origin.islands, tracks, None)
+    if target.transcripts is not None:
+        genes = study_genes(target.transcripts, origin.islands, tracks, None)
+    tracks = tracks.pick("mark", models.marks)
+    near_start = means_near_start(typical_genes, tracks)
+    features = read_features(genes, tracks, None, near_start, models.kind)
+    scores = models.score(genes, features)
+    doubts = find_doubts(models, genes, features)
 
     if target.tissue:
         measures = entropies(genes, match_atlas(genes, target.atlas), target.tissue)
@@ -79,7 +115,7 @@ def transfer_table(
     else:
         measures = entropies(genes, None, None)
         labels = no_labels(genes)
-    table = gene_table(genes, measures, labels, scores, threshold, cut_offs.min_expression)
+    table = gene_table(genes, measures, labels, scores, doubts, threshold, cut_offs.min_expression)
     return table.assign(in_training=_is_in_training(origin, target, genes))
 
 
@@ -87,23 +123,24 @@ def _empty_table(genes: Genes) -> pd.DataFrame:
     """Return a table with no row, whose columns have the types of a full one's."""
     no_genes = Genes(genes.table[:0])
     measures = entropies(no_genes, None, None)
-    table = gene_table(
-        no_genes, measures, no_labels(no_genes), np.empty(0), threshold=0, min_expression=0
-    )
+    scores, doubts = np.empty(0), np.empty(0, object)
+    table = gene_table(no_genes, measures, no_labels(no_genes), scores, doubts, 0, 0)
     return table.assign(in_training=False)
 
 
 def _is_in_training(origin: Origin, target: Target, genes: Genes) -> pd.Series | bool:
-    """Tell for each gene whether the model learned from its promoter, in these same tracks.
+    """Tell for each gene whether the model learned from its signal, in these same tracks.
 
     The score of such a gene says nothing of the model's skill.
     """
     training_rows = [row for cohort in origin.cohorts.usable for row in cohort.rows]
     if target.tracks is not None or not training_rows:
         return False
-    training_genes = origin.genes.table.iloc[training_rows]
-    nearest = nearest_genes(training_genes, genes.table["chrom"], genes.table["tss"])
-    return nearest["distance"] <= SHARED_PROMOTER
+    learned = footprints(origin.genes.table.iloc[training_rows])
+    own = footprints(genes.table)
+    codes, chroms = pd.factorize(own["chrom"])
+    is_near = overlapping(chroms, codes, own["start"].to_numpy(), own["end"].to_numpy(), learned)
+    return pd.Series(is_near)
 
 
 def _pick_conditions(tracks: TrackSet, conditions: Sequence[str], origin: TrackSet) -> TrackSet:
@@ -126,16 +163,15 @@ def main_transfer(transfer_of: Callable[[str], pd.DataFrame], main_kind: str) ->
 
 
 def transfer_performance(
-    transfer_of: Callable[[str], pd.DataFrame], kinds: Sequence[str], saved_models: Models | None
+    transfer_of: Callable[[str], pd.DataFrame], kinds: Sequence[str]
 ) -> pd.DataFrame:
     """Measure the transfer of each kind of features, as the paper's Table 3 does.
 
-    The control is the baseline. A saved model has only the rows of its own kind.
+    The control is the baseline.
     """
     main_kind, *other_kinds = kinds
-    main = _performance(transfer_of(main_kind), saved_models.kind if saved_models else main_kind)
-    parts = [main]
-    if len(main) and not saved_models:
+    parts = [_performance(transfer_of(main_kind), main_kind)]
+    if len(parts[0]):
         parts += [_performance(transfer_of(kind), kind) for kind in other_kinds if kind in KINDS]
     return pd.concat(parts).sort_values("promoter_class", kind="stable", ignore_index=True)
 

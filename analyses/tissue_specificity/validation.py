@@ -1,7 +1,7 @@
-"""This module runs balanced, repeated cross-validation with a promoter's genes in one fold."""
+"""This module runs balanced, repeated cross-validation with related genes in one fold."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -13,10 +13,12 @@ from ..core.work import blocks, child_generator, parallel_map
 from .boosting import Stumps, fit, probability
 from .genes import Genes
 from .labels import HOUSEKEEPING, SPECIFIC, UNLABELLED, Labels
+from .neighbours import linked_groups
 
 MOST_ROUNDS = 300  # that an inner cross-validation may choose
 _INNER_FOLDS = 3
 _EXPRESSION_STRATA = 20
+_MOST_SILENT = 500  # genes that a model learns silence from
 _REPLICATES_PER_JOB = 8
 _REPLICATES_PER_WAVE = 16
 
@@ -28,8 +30,9 @@ class Cohort:
     name: str
     rows: np.ndarray  # among all the genes of the study
     labels: np.ndarray
-    groups: np.ndarray  # the genes of one group share a promoter
+    groups: np.ndarray  # the genes of one group share their signal
     strata: np.ndarray  # the two labels are balanced within each
+    silent_rows: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # with no label
 
     @property
     def cells(self) -> np.ndarray:
@@ -40,6 +43,23 @@ class Cohort:
         """Count the genes, as stratum × label."""
         n_strata = self.strata.max(initial=0) + 1
         return np.bincount(self.cells, minlength=2 * n_strata).reshape(-1, 2)
+
+    def weights(self) -> np.ndarray:
+        """Return weights that stand in for sampling: the labels weigh the same in each stratum."""
+        sizes = self.stratum_sizes()
+        return (sizes.min(axis=1, keepdims=True) / np.maximum(sizes, 1))[self.strata, self.labels]
+
+    def silent_against_specific(self) -> "Cohort":
+        """Return a cohort in which the silent genes have the label 1, and the specific ones 0."""
+        rows = np.append(self.silent_rows, self.rows[self.labels == SPECIFIC])
+        places = np.arange(len(rows))
+        labels = (places < len(self.silent_rows)).astype(int)
+        return Cohort(self.name, rows, labels, places, np.zeros(len(rows), int))
+
+    @property
+    def n_independent(self) -> int:
+        """Return the number of groups that have a gene of a label, for the label with fewer."""
+        return min(len(set(self.groups[self.labels == each])) for each in (SPECIFIC, HOUSEKEEPING))
 
     @property
     def n_balanced(self) -> int:
@@ -64,31 +84,49 @@ class Cohorts:
 
 
 def form_cohorts(
-    genes: Genes, labels: Labels, measures: pd.DataFrame, match_expression: bool, folds: int
+    genes: Genes,
+    labels: Labels,
+    measures: pd.DataFrame,
+    min_expression: float,
+    match_expression: bool,
+    folds: int,
 ) -> Cohorts:
     """Divide the labelled genes by promoter class. A class needs two balanced pairs a fold."""
     usable, notices = [], []
+    is_labelled = labels.label != UNLABELLED
     for name in genes.classes:
         is_in_class = genes.table["promoter_class"] == name
-        rows = np.flatnonzero(is_in_class & (labels.label != UNLABELLED))
-        groups = genes.table["group"].to_numpy()[rows]
+        rows = np.flatnonzero(is_in_class & is_labelled)
+        groups = linked_groups(genes.table.iloc[rows])
+        silent = np.flatnonzero(
+            is_in_class & ~is_labelled & (measures["expression"] < min_expression)
+        )
+        silent = silent[:: len(silent) // _MOST_SILENT + 1]
         if match_expression:
-            strata = _expression_strata(measures["expression"], rows)
+            strata = expression_strata(measures["expression"], rows)
         else:
             strata = np.zeros(len(rows), int)
-        cohort = Cohort(name, rows, labels.label[rows].astype(int), groups, strata)
-        if cohort.n_balanced >= 2 * folds:
-            usable.append(cohort)
-        else:
+        cohort = Cohort(name, rows, labels.label[rows].astype(int), groups, strata, silent)
+        skipped = (
+            f"The class '{name}' is skipped: its {cohort.n_specific} specific and"
+            f" {cohort.n_housekeeping} housekeeping genes"
+        )
+        if cohort.n_balanced < 2 * folds:
             notices.append(
-                f"The class '{name}' is skipped: its {cohort.n_specific} specific and"
-                f" {cohort.n_housekeeping} housekeeping genes give {cohort.n_balanced} balanced"
-                f" pairs, and {folds} folds need {2 * folds}."
+                f"{skipped} give {cohort.n_balanced} balanced pairs, and {folds} folds need"
+                f" {2 * folds}."
             )
+        elif cohort.n_independent < folds:
+            notices.append(
+                f"{skipped} overlap or are identical, so that those of one label can fill only"
+                f" {cohort.n_independent} of the {folds} folds."
+            )
+        else:
+            usable.append(cohort)
     return Cohorts(tuple(usable), tuple(notices))
 
 
-def _expression_strata(expression: pd.Series, rows: np.ndarray) -> np.ndarray:
+def expression_strata(expression: pd.Series, rows: np.ndarray) -> np.ndarray:
     """Divide the genes in these rows into equal strata by expression, with unknown ones lowest."""
     if expression.isna().all():
         raise InputError("match_expression needs an 'atlas'.")
@@ -149,8 +187,8 @@ def train(
     random = child_generator(training.seed, "inner", cohort.name, purpose)
     for model, model_weights in enumerate(weights):
         rounds = _best_rounds(codes, cohort, model_weights, training.shrinkage, random)
-        for field in (stumps.low, stumps.high, stumps.gain):
-            field[model, rounds:] = 0
+        for values in (stumps.low, stumps.high, stumps.gain):
+            values[model, rounds:] = 0
     return stumps
 
 
@@ -177,7 +215,7 @@ class Runs(NamedTuple):
     """Holds the results of some replicates, for one class on one kind of features."""
 
     is_sampled: np.ndarray  # replicate × gene
-    scores: np.ndarray  # the same, from the model that saw neither the gene nor its promoter
+    scores: np.ndarray  # the same, from the model that saw no gene of its group
     top: np.ndarray  # replicate × fold: the first stump's feature
     gains: np.ndarray  # replicate × feature
 

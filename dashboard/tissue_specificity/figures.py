@@ -7,14 +7,15 @@ from collections.abc import Callable
 from functools import partial
 from html import escape
 from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import panel_material_ui as mui
 
 from ...analyses.tissue_specificity.ablation import REPLICATES
-from ...analyses.tissue_specificity.analysis import TissueSpecificity
-from ...analyses.tissue_specificity.contrasts import QUANTILES
+from ...analyses.tissue_specificity.chance import SHUFFLES
+from ...analyses.tissue_specificity.contrasts import QUANTILES, entropy_contrast
 from ...analyses.tissue_specificity.features import CENTRES, NUCLEOSOMES
 from ...analyses.tissue_specificity.scoring import importance_table
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
@@ -31,7 +32,7 @@ from ..components.live import Updates
 from ..components.page import stack
 from ..components.result_table import ResultTable
 from .headline import GROUP_COLOURS, MEASURE_TITLES
-from .view import View
+from .view import View, describe_calls
 
 _MOST_TOP_MARKS = 5
 _MOST_GAIN_MARKS = 14
@@ -55,13 +56,14 @@ class Importance:
 
     def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
         trials = [trial for trial in view.trials if trial.kind == view.kind]  # one at most
-        importance = importance_table(trials)
+        importance = importance_table(trials, snapshot.saved_models)
+        importance = importance.loc[importance["promoter_class"].isin([view.promoter_class, "all"])]
         n_top = importance.groupby("mark")["n_top"].sum().nlargest(_MOST_TOP_MARKS)
         top_marks = list(n_top.index)
         marks = list(importance.groupby("mark")["gain"].sum().nlargest(_MOST_GAIN_MARKS).index)
         cells = importance.rename(columns={"position": "x", "mark": "y", "gain": "value"})
         cells["id"] = cells["y"].astype(str) + " at " + cells["x"].astype(str)
-        positions = list(dict.fromkeys(trials[0].positions)) if trials else []
+        positions = list(dict.fromkeys(snapshot.features_of(view.kind).positions))
         highest = float(importance["gain"].to_numpy().max(initial=0.01))
         return [
             partial(self._bars.show, top_marks, n_top.to_numpy(float), mark_colours(top_marks)),
@@ -109,6 +111,8 @@ class Profiles:
 class Level:
     """Shows whether the predicted genes are specific, or only highly expressed."""
 
+    stage = "by_chance"
+
     def __init__(self) -> None:
         self._boxes = Boxes("", "Entropy H (bits); lower is more specific", 170)
         self._note = Html()
@@ -118,17 +122,24 @@ class Level:
         self.layout = stack(self._boxes.pane, self._note, self._tissues.pane)
 
     def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
-        contrast = snapshot.entropy_contrast
+        is_tested = snapshot.is_computed(self.stage)
+        by_chance = snapshot.by_chance if is_tested else None
+        contrast = entropy_contrast(snapshot.entropy_groups, by_chance)
         groups = contrast["group"].tolist()
         colours = [GROUP_COLOURS["specific"] if group == "predicted" else GREY for group in groups]
-        p = p_text(contrast["p_value"].iloc[0]) if groups else "–"
-        note = hint(
-            "The 'expression' row above is a model of the level alone. 'Match on"
-            " expression' takes the level away."
-        )
+        if not groups:
+            note = hint("This needs an atlas, and predicted genes that it does not label.")
+        elif snapshot.model:
+            note = hint("There is no test, since a saved model has no labels to shuffle.")
+        else:
+            p = p_text(contrast["p_value"].iloc[0]) if is_tested else "not yet tested"
+            note = f"<p>Against {SHUFFLES} models of shuffled labels: p <b>{p}</b></p>" + hint(
+                "The 'expression' row above is a model of the level alone. 'Match on"
+                " expression' takes the level away."
+            )
         return [
             partial(self._boxes.show, groups, contrast, colours, "Among the genes with no label"),
-            partial(self._note.write, f"<p>Rank-sum p <b>{p}</b></p>{note}"),
+            partial(self._note.write, note),
             *self._tissue_updates(snapshot.tissue_levels),
         ]
 
@@ -164,7 +175,8 @@ class Ablation:
 
     def __init__(self) -> None:
         self._bars = Bars(f"AUC without these marks, in {REPLICATES} replicates", "AUC", 380)
-        self.layout = self._bars.pane
+        self._note = Html()
+        self.layout = stack(self._note, self._bars.pane)
 
     def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
         rows = []
@@ -182,7 +194,11 @@ class Ablation:
                 dropped, colour = f"the top {row['n_dropped']}", BLUE
             names.append(f"{dropped} ({row['auc']:.2f})")
             colours.append(colour)
-        return [partial(self._bars.show, names, np.array([row["auc"] for row in rows]), colours)]
+        note = hint("A saved model cannot be trained again without a mark.")
+        return [
+            partial(self._note.write, note if snapshot.model else ""),
+            partial(self._bars.show, names, np.array([row["auc"] for row in rows]), colours),
+        ]
 
 
 class AlongGenes:
@@ -208,7 +224,8 @@ class AlongGenes:
             remark = f"q {row['q_value']:.1g}" if row["group"] == "specific" else "h"
             names.append(f"{row['part']}, {row['length']} ({remark})")
         colours = [GROUP_COLOURS[group] for group in rows["group"]]
-        title = "Specific (orange) and housekeeping, by gene length"
+        level = "equal expression" if contrast["matched"].any() else "any expression"
+        title = f"Specific (orange) and housekeeping, by gene length, at {level}"
         return [
             partial(self._track.show, options=tracks, value=track),
             partial(self._boxes.show, names, rows, colours, title),
@@ -220,24 +237,46 @@ class Transfer:
 
     stage = "transfer_performance"
 
-    def __init__(self, analysis: TissueSpecificity) -> None:
+    def __init__(self) -> None:
         self._scores = Html(css_classes=["transfer"])
-        save = download("Model", "models.json", lambda: analysis.snapshot().models.to_json())
-        self._table = ResultTable(
-            "transfer", ["name", "label", "score", "predicted"], extras=[save]
+        self._shown: Any = None  # the snapshot behind the table
+        self._save = download(
+            "Its model",
+            "transfer_models.json",
+            lambda: self._shown.model_text(is_transfer=True),
+            disabled=True,
         )
-        self.layout = stack(self._scores, self._table.layout)
+        shown = ["name", "label", "score", "predicted", "withheld"]
+        self._table = ResultTable("transfer", shown, extras=[self._save])
+        self._calls = Html()
+        self.layout = stack(self._scores, self._table.layout, self._calls)
 
     def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
         if not snapshot.is_computed(self.stage):
-            return [partial(self._scores.write, hint("Applying the model…")), self._table.outdate]
+            return [
+                partial(self._scores.write, hint("Applying the model…")),
+                partial(self._calls.write, ""),
+                partial(setattr, self._save, "disabled", True),
+                self._table.outdate,
+            ]
         rows = []
         for record in snapshot.transfer_performance.to_dict("records"):
             measures = [number_text(record[name]) for name in MEASURE_TITLES]
             rows.append([f"{record['promoter_class']}, {record['features']}", *measures])
         header = [escape(f"In {snapshot.transfer_tissue}"), *MEASURE_TITLES.values()]
-        note = "" if len(snapshot.transfer) else "Set transfer_tracks or transfer_genes."
+        genes = snapshot.transfer
+        models = snapshot.transfer_models(snapshot.main_kind)
+        if models is None:
+            about = "Set transfer_tracks or transfer_genes."
+        elif genes.empty:
+            about = "There is no model to apply."
+        else:
+            origin = "The saved model" if snapshot.model else "The model of the shared marks"
+            about = f"{origin} uses {', '.join(models.marks)}."
         return [
-            partial(self._scores.write, table(header, rows) if rows else ""),
-            partial(self._table.show, snapshot.transfer, note),
+            partial(self._scores.write, hint(about) + (table(header, rows) if rows else "")),
+            partial(self._table.show, genes),
+            partial(self._calls.write, hint(describe_calls(genes)) if len(genes) else ""),
+            partial(setattr, self, "_shown", snapshot),
+            partial(setattr, self._save, "disabled", genes.empty),
         ]

@@ -69,6 +69,16 @@ def _score(snapshot: TissueSpecificitySnapshot, planted: Sequence[str]) -> list[
 
 def _methods(snapshot: TissueSpecificitySnapshot) -> str:
     """Write a report's paragraph on the methods, with the settings that were used."""
+    called = (
+        f"A gene was called specific from a score of {snapshot.threshold:g}, unless it was silent"
+        " or unlike the training genes."
+    )
+    if snapshot.saved_models:
+        return (
+            f"Genes were scored by a saved model of boosted stumps, {snapshot.model.short_name}, on"
+            f" {', '.join(snapshot.saved_models.marks)} (Zhang and Zhang 2011). Any performance is"
+            f" that model's, on balanced samples of this study's labelled genes. {called}"
+        )
     labelled = snapshot.labelled
     if snapshot.specific_genes and snapshot.housekeeping_genes:
         origin = "given as lists"
@@ -79,17 +89,15 @@ def _methods(snapshot: TissueSpecificitySnapshot) -> str:
     else:
         rounds = "rounds chosen by inner cross-validation"
     matched = ", matched on expression" if snapshot.match_expression else ""
-    text = (
+    return (
         f"{labelled.n_specific:,} specific and {labelled.n_housekeeping:,} housekeeping genes were"
         f" {origin} (Zhang and Zhang 2011). For each class of promoter, LogitBoost with stumps"
         f" ({rounds}, shrinkage {snapshot.shrinkage:g}) was trained on {len(snapshot.used_marks)}"
         f" marks. Scores are from {snapshot.replicates} replicates of {snapshot.folds}-fold"
-        f" cross-validation on balanced samples{matched}, with genes that share a promoter kept in"
-        f" one fold. A gene was called specific from a score of {snapshot.threshold:g}."
+        f" cross-validation on balanced samples{matched}, with overlapping or identical genes kept"
+        " in one fold. AUCs were compared with their baselines by DeLong's test, with its variance"
+        f" doubled for the cross-validation. {called}"
     )
-    if snapshot.model:
-        text += " Predictions came from a saved model."
-    return text
 
 
 GUIDE = Guide(

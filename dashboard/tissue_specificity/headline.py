@@ -10,13 +10,20 @@ from ...analyses.tissue_specificity.labels import HOUSEKEEPING, SPECIFIC, UNLABE
 from ...analyses.tissue_specificity.scoring import performance_table, rates
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.chart import Across, Chart, Line, Points
-from ..components.colours import BLUE, GREEN, GREY, ORANGE, PINK, RED
-from ..components.html import Html, number_text, table
+from ..components.colours import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
+from ..components.html import Html, hint, number_text, p_text, table
 from ..components.live import Updates
 from ..components.page import columns, stack
 from .view import View
 
-KIND_COLOURS = {"promoter": BLUE, "table": BLUE, "body": GREEN, "control": GREY, "expression": PINK}
+KIND_COLOURS = {
+    "promoter": BLUE,
+    "table": BLUE,
+    "body": GREEN,
+    "control": GREY,
+    "length": SKY,
+    "expression": PINK,
+}
 GROUP_COLOURS = {"specific": ORANGE, "housekeeping": BLUE, "highly expressed": GREY}
 MEASURE_TITLES = {"sensitivity": "Sensitivity", "ppv": "PPV", "f_score": "F", "auc": "AUC"}
 _MOST_UNLABELLED = 2500  # points in the plot of labels
@@ -37,12 +44,20 @@ class Headline:
         self._precision = Chart("Precision and recall", "Sensitivity", "PPV", 260, **unit_square)
         self._scores = Html(css_classes=["scores"])
         self._confusion = Html(css_classes=["confusion"])
+        self._model = Html(css_classes=["model-in-use"])
         plots = columns(
             (self._labels.pane, 290), (self._roc.pane, 210), (self._precision.pane, 190)
         )
-        self.layout = stack(plots, columns((self._scores, 480), (self._confusion, 200)))
+        self.layout = stack(
+            plots, columns((self._scores, 480), (self._confusion, 200)), self._model
+        )
 
     def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+        has_atlas = bool(snapshot.atlas)
+        yield partial(setattr, self._labels.pane, "visible", has_atlas)
+        for part in (self._roc.pane, self._precision.pane, self._scores, self._confusion):
+            yield partial(setattr, part, "visible", bool(view.trials))
+        yield partial(self._model.write, _describe_model(snapshot, view))
         yield partial(self._labels.show, _label_layers(snapshot))
         roc = [Line([0, 1], [0, 1], "#8884")]  # the diagonal of chance
         precision = []
@@ -62,6 +77,23 @@ class Headline:
         yield partial(self._confusion.write, _confusion_html(confusion, view.kind))
         performance = performance_table(view.trials, snapshot.threshold)
         yield partial(self._scores.write, _performance_html(performance))
+
+
+def _describe_model(snapshot: TissueSpecificitySnapshot, view: View) -> str:
+    """Say what the scores are of, if that is a saved model."""
+    models = snapshot.saved_models
+    if models is None:
+        return ""
+    text = (
+        f"The saved model {snapshot.model.short_name} is in use, on the {models.kind} features of"
+        f" {', '.join(models.marks)}."
+    )
+    if view.trials:
+        return hint(
+            f"{text} These are its scores on this study's labelled genes. They test it only if it"
+            " was trained on other tracks or other genes."
+        )
+    return hint(f"{text} To see how well it does, label these genes by an atlas or by two lists.")
 
 
 def _label_layers(snapshot: TissueSpecificitySnapshot) -> list[Points | Across]:
@@ -100,5 +132,6 @@ def _performance_html(performance: pd.DataFrame) -> str:
         for measure in MEASURE_TITLES:
             spread = number_text(record[f"{measure}_sd"])
             cells.append(f"{record[measure]:.2f} <span class='muted'>± {spread}</span>")
-        rows.append(cells)
-    return table(["Mean ± SD", *MEASURE_TITLES.values()], rows)
+        rows.append([*cells, p_text(record["p_baseline"])])
+    title = "Saved model" if (performance["model"] == "saved").any() else "Cross-validated"
+    return table([f"{title}, ± SD", *MEASURE_TITLES.values(), "p vs baseline"], rows)

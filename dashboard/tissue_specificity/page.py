@@ -9,6 +9,7 @@ import panel_material_ui as mui
 import param
 
 from ...analyses.tissue_specificity.analysis import TissueSpecificity
+from ...analyses.tissue_specificity.features import BASELINES
 from ...analyses.tissue_specificity.scoring import importance_table, performance_table
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ...data.export.text import to_tsv
@@ -16,11 +17,11 @@ from ..components.controls import FIELD, Field
 from ..components.downloads import download
 from ..components.html import Html, heading, hint
 from ..components.live import Job, Updates
-from ..components.page import Page, columns
+from ..components.page import Page, columns, stack
 from ..components.result_table import ResultTable
 from . import figures
 from .headline import Headline
-from .view import View
+from .view import View, describe_calls
 from .why import Why
 
 _FOLDED = {
@@ -34,7 +35,7 @@ _FOLDED = {
     ),
     "Training": ("rounds", "shrinkage", "folds", "replicates", "seed"),
 }
-_COLUMNS = ("name", "label", "entropy", "expression", "score", "predicted")
+_COLUMNS = ("name", "label", "entropy", "expression", "score", "predicted", "withheld")
 
 
 class TissueSpecificityPage(Page[TissueSpecificity]):
@@ -54,8 +55,11 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
             download(name.capitalize(), f"{name}.tsv", partial(self._table_text, name))
             for name in ("performance", "importance")
         ]
+        downloads.append(download("Model", "models.json", lambda: self._shown.model_text()))
+        self._shown = analysis.snapshot()
         self._headline = Headline(self._explain_gene)
         self._table = ResultTable("predictions", _COLUMNS, self._explain_gene, 12, extras=downloads)
+        self._calls = Html(css_classes=["calls"])
         set_mark = partial(setattr, self, "mark")
         self._figures: dict[str, Any] = {
             "Importance": figures.Importance(self._show_profile),
@@ -64,7 +68,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
             "Ablation": figures.Ablation(),
             "Level": figures.Level(),
             "Along genes": figures.AlongGenes(set_mark),
-            "Transfer": figures.Transfer(analysis),
+            "Transfer": figures.Transfer(),
         }
         self._class_field = Field(
             mui.Select(label="Promoters", **FIELD), partial(setattr, self, "promoter_class")
@@ -94,7 +98,8 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
             ]
         )
         tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
-        self.main.extend([self._headline.layout, columns((self._table.layout, 470), (tabs, 560))])
+        genes = stack(self._table.layout, self._calls)
+        self.main.extend([self._headline.layout, columns((genes, 540), (tabs, 520))])
         live = self.follow(self._plan, ["promoter_class", "kind", "mark", "gene", "figure"])
         self._replicates_job = self.background("wave", live)
         self._gene_tracks_job = self.background("gene_tracks", live)
@@ -133,7 +138,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         yield from self.summary(snapshot)
 
         classes = [cohort.name for cohort in snapshot.cohorts.usable] or snapshot.study.classes
-        kinds = [kind for kind in snapshot.kinds if kind != "expression"]
+        kinds = [kind for kind in snapshot.kinds if kind not in BASELINES]
         promoter_class = chosen.promoter_class if chosen.promoter_class in classes else classes[0]
         view = View(
             promoter_class=promoter_class,
@@ -152,9 +157,11 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         yield partial(self._mark_sets.write, hint(_describe_mark_sets(snapshot.mark_sets)))
         table_makers = {
             "performance": partial(performance_table, trials, snapshot.threshold),
-            "importance": partial(importance_table, trials),
+            "importance": partial(importance_table, trials, snapshot.saved_models),
         }
         yield partial(setattr, self, "_table_makers", table_makers)
+        yield partial(setattr, self, "_shown", snapshot)
+        yield partial(self._calls.write, hint(describe_calls(view.predictions)))
         yield from self._headline.updates(snapshot, view)
         yield partial(self._table.show, view.predictions, "Click a gene to see why.")
         yield partial(self._table.mark, view.gene)

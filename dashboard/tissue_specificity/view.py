@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ...analyses.tissue_specificity.calls import REASONS
 from ...analyses.tissue_specificity.scoring import Trial
 
 
@@ -27,3 +28,13 @@ class View:
 
     def rows_of_class(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.loc[table["promoter_class"] == self.promoter_class]
+
+
+def describe_calls(genes: pd.DataFrame) -> str:
+    """Say how many genes are predicted, and why others with as high a score are not."""
+    text = f"{genes['predicted'].sum():,} predicted."
+    counts = genes["withheld"].value_counts()
+    reasons = [f"{counts[name]:,} {words}" for name, words in REASONS.items() if name in counts]
+    if reasons:
+        text += f" Withheld despite their score: {'; '.join(reasons)}."
+    return text

@@ -5,9 +5,11 @@ from functools import partial
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...analyses.tissue_specificity.boosting import probability
+from ...analyses.tissue_specificity.calls import REASONS
 from ...analyses.tissue_specificity.features import NUCLEOSOMES
 from ...analyses.tissue_specificity.gene_tracks import ISLANDS
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
@@ -38,8 +40,14 @@ class Why:
         features = snapshot.explain(row)
         gene = view.predictions.loc[row]
         note = "This is the model of all labelled genes."
-        if gene["label"]:
+        if np.isnan(gene["score"]):
+            note = "There is no model for this gene's class of promoter."
+        elif snapshot.model:
+            note = "This is the saved model."
+        elif gene["label"]:
             note += f" Models that never saw this one give it {number_text(gene['score'])}."
+        if gene["withheld"]:
+            note += f" The gene is not called, because it is {REASONS[gene['withheld']]}."
         html = f"<h3>{escape(gene['name'])}</h3>" + _features_html(features) + hint(note)
         return [partial(self._stumps.write, html), *self._track_updates(snapshot, row, features)]
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
+import pytest
 
-from regulens import load_project
+from regulens import TissueSpecificity, load_project
 from regulens.analyses.core.work import child_generator
 from regulens.analyses.tissue_specificity.scoring import auc
-from regulens.analyses.tissue_specificity.validation import draw_split
+from regulens.analyses.tissue_specificity.validation import cross_validate, draw_split
 from regulens.cli.main import main
 
 FEW = "tissue_specificity.replicates=5"
@@ -22,6 +23,54 @@ def test_the_study_runs(shared, tmp_path):
     assert found.loc[("non_cpg", "promoter"), "auc"] > 0.83
     assert found.loc[("non_cpg", "promoter"), "n_housekeeping"] == 34
     assert found.loc[("cpg", "control"), "auc"] < 0.68
+    assert found["p_baseline"].max() < 0.01
+    assert found["p_baseline"].count() == 4
+
+
+def test_silent_genes_are_seldom_called_even_if_the_atlas_lacks_them(shared):
+    snapshot = load_project(shared / "studies/gm12878.toml").tissue_specificity.snapshot()
+    genes = snapshot.final_predictions.sort_index()
+    is_empty = ~snapshot.features_of("promoter").values.any(axis=1)
+    assert (genes["score"][is_empty] >= 0.5).sum() > 500
+    assert not genes["predicted"][is_empty].any()
+    learned = np.concatenate([cohort.silent_rows for cohort in snapshot.cohorts.usable])
+    silent = genes.assign(doubt=snapshot.doubts).drop(learned).query("expression < 5")
+    is_high = silent["score"] >= 0.5
+    assert is_high.mean() > 0.7 > 0.1 > (is_high & (silent["doubt"] == "")).mean()
+
+
+def test_marks_moved_along_the_genes_tell_nothing(shared):
+    """Neighbours keep their similar marks, and specific genes still lie in clusters."""
+    snapshot = load_project(shared / "studies/gm12878.toml").tissue_specificity.snapshot()
+    order = snapshot.study.table.sort_values(["chrom", "tss"]).index.to_numpy()
+    codes = snapshot.features_of("promoter").binned.codes
+    cohort = snapshot.cohorts.usable[0]
+    areas = []
+    for shift in range(1000, 21_000, 2000):
+        source = pd.Series(np.roll(order, shift), order)[cohort.rows]
+        runs = cross_validate(codes[:, source], cohort, snapshot.training, range(3))
+        areas += [auc(cohort.labels, scores) for scores in runs.scores]
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.03)
+
+
+def test_the_model_goes_to_hela_and_its_file_gives_the_same_scores(shared, saved):
+    analysis = load_project(shared / "studies/gm12878.toml").tissue_specificity
+    hela = shared / "data/hela/tracks.tsv"
+    analysis.update(features=["promoter", "control"], transfer_tracks=hela, transfer_tissue="E117")
+    areas = analysis.transfer_performance.set_index(["features", "promoter_class"])["auc"]
+    assert areas["promoter"].min() > 0.7 > 0.63 > areas["control"].max()
+    assert "lack H2A.Z, H3K27me3, H3K9me3, H4K20me1" in analysis.notices[-1]
+
+    again = TissueSpecificity(
+        model=saved(analysis.snapshot().model_text(is_transfer=True), "models.json").path,
+        tracks=hela,
+        tissue="E117",
+        min_expression=analysis.min_expression,
+        **{name: analysis.inputs[name] for name in ("genes", "cpg_islands", "atlas")},
+    )
+    transfer = analysis.transfer.drop(columns="in_training").reset_index(drop=True)
+    pd.testing.assert_frame_equal(again.predictions, transfer)
+    assert again.performance["auc"].tolist() == pytest.approx(areas["promoter"].tolist(), abs=0.02)
 
 
 def test_no_more_than_two_hundredths_below_lightgbm_on_the_same_folds(shared, peer):

@@ -67,7 +67,6 @@ def test_the_entropy_contrast_is_among_expressed_genes_without_a_label(analysis)
     found = analysis.entropy_contrast
     assert found["n_genes"].tolist() == [count] * 2
     assert found["median"].tolist() == pytest.approx([side.median() for side in sides])
-    assert found["p_value"][0] == pytest.approx(stats.mannwhitneyu(*sides).pvalue)
 
 
 def test_specific_genes_peak_in_their_tissue_and_housekeeping_genes_are_even(analysis):

@@ -178,7 +178,7 @@ def test_transfer_works_across_depths_and_a_saved_model_scores_the_same(analysis
     assert (scores.loc["promoter", ["auc", "f_score"]] > 0.7).all(axis=None)
     assert scores.loc["control", "auc"].tolist() == pytest.approx([0.5, 0.5], abs=0.1)
     snapshot = analysis.snapshot()
-    model = saved(snapshot.models.to_json(), "models.json").path
+    model = saved(snapshot.model_text(), "models.json").path
     inputs = {name: analysis.inputs[name] for name in ("tracks", "genes", "cpg_islands")}
     again = TissueSpecificity(model=model, **inputs)
     np.testing.assert_array_equal(again.snapshot().scores, snapshot.scores)
