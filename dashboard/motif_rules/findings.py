@@ -78,8 +78,12 @@ def further_shares(rules: pd.DataFrame) -> dict[str, np.ndarray]:
 
 def telling_readings(findings: pd.DataFrame) -> list[str]:
     """Return each `reads_as`, or nothing where it only repeats the rule's left side."""
+
+    def parts(text: str) -> list[str]:
+        return sorted(text.replace('"', "").split(" & "))  # only a rule puts names in quotes
+
     return [
-        "" if sorted(reading.split(" & ")) == sorted(antecedent.split(" & ")) else reading
+        "" if parts(reading) == parts(antecedent) else reading
         for reading, antecedent in zip(findings["reads_as"], findings["antecedent"], strict=True)
     ]
 

@@ -44,8 +44,8 @@ def test_the_report_leads_with_each_groups_findings_and_states_the_test(demo):
 def test_a_reading_is_shown_only_where_it_says_more_than_the_rule():
     findings = pd.DataFrame(
         {
-            "antecedent": ["a", "b & a", "a > b", "a & c", "c > b"],
-            "reads_as": ["a", "a & b", "a > b", "2 copies of a", "a > b"],
+            "antecedent": ["a", "b & a", "a > b", "a & c", "c > b", '"d[1]"'],
+            "reads_as": ["a", "a & b", "a > b", "2 copies of a", "a > b", "d[1]"],
         }
     )
-    assert telling_readings(findings) == ["", "", "", "2 copies of a", "a > b"]
+    assert telling_readings(findings) == ["", "", "", "2 copies of a", "a > b", ""]
