@@ -225,6 +225,10 @@ class BiclustersSnapshot(Snapshot):
         _ = self.notices, self.other_results  # reading these reports faults in the other inputs
         return [*lines, f"tensor: {counted(loci, 'locus')} × {marks} marks × {bins} bins"]
 
+    @property
+    def possible_regions(self) -> pd.DataFrame:
+        return self.tensor.loci.reindex(columns=["chrom", "start", "end"])
+
     def extra_files(self) -> dict[str, str]:
         regions = merging.as_bed(self.members)
         return {} if regions is None else {"members.bed": to_bed(regions)}

@@ -154,6 +154,11 @@ class Snapshot:
         """Return the genes that `picked` could have given, each with its name."""
         raise NotImplementedError
 
+    @property
+    def possible_regions(self) -> pd.DataFrame | None:
+        """Return the regions that `picked` could have given, or None if they could lie anywhere."""
+        return None
+
     def extra_files(self) -> dict[str, str]:
         """Return the text of each result file that is not a table, by the file's name."""
         return {}

@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ...data.errors import InputError
-from ...data.genes.matching import find_genes, match_genes, match_sets
+from ...data.genes.matching import Matches, find_genes, match_genes, match_sets
 from ...data.genes.nearest import nearest_to_centres
 from ..numerics.stats import benjamini_hochberg, ks_test, p_values
 from .project import Project
+from .region_tests import ShiftedRegions
 
 _COUNTS = ["n_universe", "n_set", "n_other", "n_both"]
+HYPERGEOMETRIC = "hypergeometric"
+BY_SHIFTS = "circular shifts"
 
 
 class _Universe(NamedTuple):
@@ -27,7 +30,8 @@ class _Universe(NamedTuple):
 class SetTests:
     """SetTests runs the statistical tests on a project's sets.
 
-    Regions count by their nearest genes. After a test, `notices` says how many genes matched.
+    Regions count by their nearest genes, and their overlaps are tested against circular shifts.
+    After a test, `notices` says how many genes matched.
     """
 
     def __init__(self, project: Project) -> None:
@@ -49,15 +53,21 @@ class SetTests:
                 try:
                     rows.append((other, *self._overlap(name, other)))
                 except InputError as error:
-                    rows.append((other, str(error), 0, 0, 0, 0))
-        return _with_overlap_tests(pd.DataFrame(rows, columns=["set", "universe", *_COUNTS]))
+                    rows.append((other, str(error), 0, 0, 0, 0, "", np.nan))
+        columns = ["set", "universe", *_COUNTS, "test", "p_value"]
+        return _with_expected(pd.DataFrame(rows, columns=columns))
 
-    def _overlap(self, name: str, other: str) -> tuple[str, int, int, int, int]:
-        """Describe the universe of two sets, and give their counts in the order of `_COUNTS`."""
+    def _overlap(self, name: str, other: str) -> tuple[object, ...]:
+        """Return the universe of two sets in words, their `_COUNTS`, and their test and its p."""
         universe = self._universe_of(name, other)
         in_set, in_other = self._members(name, universe), self._members(other, universe)
         n_set, n_other, n_both = (int(each.sum()) for each in (in_set, in_other, in_set & in_other))
-        return universe.description, len(universe.ids), n_set, n_other, n_both
+        counts = (len(universe.ids), n_set, n_other, n_both)
+        for moved, in_fixed in ((name, in_other), (other, in_set)):
+            if regions := self._shifted(moved, universe):
+                p = regions.p_values(in_fixed[None], np.ones_like(in_fixed), self._project.seed)
+                return universe.description, *counts, BY_SHIFTS, p.item()
+        return universe.description, *counts, HYPERGEOMETRIC, p_values(*counts).item()
 
     def enrichment(self, name: str, library: Mapping[str, Iterable[str]]) -> pd.DataFrame:
         """Test a set's overlap with each term of a library.
@@ -78,7 +88,14 @@ class SetTests:
                 "n_both": membership @ in_set.astype(int),
             }
         )
-        return _with_overlap_tests(table.loc[table["n_other"] > 0])
+        has_genes = (table["n_other"] > 0).to_numpy()
+        table = table.loc[has_genes].astype(dict.fromkeys(_COUNTS, int))
+        if regions := self._shifted(name, universe):
+            is_member = membership[has_genes].astype(bool).toarray()
+            p = regions.p_values(is_member, matches.is_listed, self._project.seed)
+            return _with_expected(table.assign(test=BY_SHIFTS, p_value=p))
+        p = p_values(*(table[count].to_numpy() for count in _COUNTS))
+        return _with_expected(table.assign(test=HYPERGEOMETRIC, p_value=p))
 
     def traits(self, name: str, values: pd.DataFrame) -> pd.DataFrame:
         """Test each column of a table of genes × traits by Kolmogorov-Smirnov.
@@ -158,12 +175,34 @@ class SetTests:
         members = self._project.sets[name]
         if isinstance(members, list):
             return members
+        return nearest_to_centres(self._transcripts(name), members).dropna().tolist()
+
+    def _shifted(self, name: str, universe: _Universe) -> ShiftedRegions | None:
+        """Prepare to shift a set's regions, or those that its genes are the nearest genes of."""
+        definition = self._definitions[name]
+        origin = self._project.analyses.get(definition.origin or "")
+        snapshot = origin.snapshot() if origin else None
+        regions = self._project.sets[name]
+        if isinstance(regions, list):
+            if not (snapshot and definition.live_origin and "regions" in snapshot.set_kinds):
+                return None
+            regions = snapshot.picked(definition.pick)
+        own_names = self._universes.get(definition.origin or "", {})
+
+        def match(genes: list[str]) -> Matches:
+            return find_genes(_in_ids_of(universe, genes, own_names), universe.ids, universe.names)
+
+        candidates = snapshot.possible_regions if snapshot else None
+        return ShiftedRegions(regions, candidates, self._transcripts(name), match)
+
+    def _transcripts(self, name: str) -> pd.DataFrame:
+        """Return the gene models among which a set's regions find their nearest genes."""
         origin = self._project.analyses.get(self._definitions[name].origin or "")
         candidates = [origin] if origin else self._project.analyses.values()
         for analysis in candidates:
             transcripts = getattr(analysis.snapshot(), "transcripts", None)
             if transcripts is not None:
-                return nearest_to_centres(transcripts, members).dropna().tolist()
+                return transcripts
         where = origin.title if origin else "some analysis"
         raise InputError(f"'{name}' holds regions, and comparing them needs 'genes' in {where}.")
 
@@ -176,12 +215,11 @@ def _in_ids_of(universe: _Universe, genes: list[str], names: Mapping[str, str]) 
     return [gene if n else names.get(gene, gene) for gene, n in zip(genes, n_found, strict=True)]
 
 
-def _with_overlap_tests(table: pd.DataFrame) -> pd.DataFrame:
-    """Add the expected overlap and the hypergeometric test to a table of `_COUNTS`."""
-    table = table.astype(dict.fromkeys(_COUNTS, int))
+def _with_expected(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the overlap that random genes would give, and the q-values, to a table of tests."""
+    table = table.astype(dict.fromkeys(_COUNTS, int) | {"p_value": float})
     table["expected"] = table["n_set"] * table["n_other"] / table["n_universe"].clip(lower=1)
-    table["p_value"] = p_values(*(table[count].to_numpy() for count in _COUNTS))
-    table["p_value"] = table["p_value"].where(table["n_universe"] > 0)
+    table = table[[*table.columns.drop(["test", "p_value"]), "test", "p_value"]]
     return _with_q_values(table)
 
 

@@ -11,7 +11,7 @@ import panel_material_ui as mui
 
 from ...analyses.core.changes import replace_inputs
 from ...analyses.project.project import Project
-from ...analyses.project.set_tests import SetTests
+from ...analyses.project.set_tests import BY_SHIFTS, HYPERGEOMETRIC, SetTests
 from ...analyses.project.sets import Definition
 from ...data.errors import InputError, examples
 from ...data.genes.names import read_gene_sets
@@ -30,6 +30,10 @@ from .workspace import Workspace
 _OVERLAP_COLUMNS = ("n_both", "expected", "n_universe", "p_value", "q_value")
 _TRAIT_COLUMNS = ("trait", "n_set", "n_others", "median", "median_others", "p_value", "q_value")
 _TITLES = {"n_universe": "Universe", "n_set": "Genes", "n_others": "Others"}
+_TESTS = {
+    HYPERGEOMETRIC: "Genes get a hypergeometric test.",
+    BY_SHIFTS: "Regions count by their nearest genes, and are tested against circular shifts.",
+}
 
 
 class SetsPage(PlainPage):
@@ -165,26 +169,24 @@ class SetsPage(PlainPage):
         """Test a set against the others, and against the library and the traits if given."""
         tests = SetTests(project)
         file_access = self.workspace.file_access
-        caution = ""
-        if project.sets.definitions[name].kind == "regions":
-            caution = " Regions count by their nearest genes, which favours isolated genes."
-
         overlaps = tests.compare(name)
         is_tested = overlaps["p_value"].notna()
         notes = list(overlaps["universe"][~is_tested])  # why each of these has no test
         if is_tested.any():
-            notes.insert(0, _describe_test(overlaps[is_tested]) + caution)
+            notes.insert(0, _describe_test(overlaps[is_tested]))
         notes = [*(notes or ["There is no other set."]), *tests.notices]
         yield partial(self._overlaps.show, overlaps, " ".join(notes))
 
         if library_file:
             terms = tests.enrichment(name, read_gene_sets(file_access.source(library_file)) or {})
-            note = " ".join([_describe_test(terms) + caution, *tests.notices])
+            note = " ".join([_describe_test(terms), *tests.notices])
             yield partial(self._terms.show, terms, note)
 
         if traits_file:
             matrix = read_variables(file_access.source(traits_file), "trait")
             method = "Kolmogorov-Smirnov, against the other genes that the set could have held."
+            if project.sets.definitions[name].kind == "regions":
+                method += " Regions count by their nearest genes, which favours isolated genes."
             traits = tests.traits(name, matrix.values)
             note = " ".join([method, *matrix.notices, *tests.notices])
             yield partial(self._traits.show, traits, note)
@@ -265,7 +267,8 @@ def _displaced_notices(names: list[str]) -> list[str]:
 def _describe_test(table: pd.DataFrame) -> str:
     universes = table["universe"].unique()
     among = universes[0] if len(universes) == 1 else "the genes that both sets could have held"
-    return f"Hypergeometric test among {among}."
+    tests = [_TESTS[test] for test in table["test"].unique()]
+    return " ".join([*tests, f"The universe is {among}."])
 
 
 def _use_buttons(project: Project, definition: Definition) -> str:

@@ -148,10 +148,13 @@ def test_sets_are_compared_among_the_genes_that_both_could_hold(with_sets):
     project.sets.define("typed", Definition(fixed=(*names, "sim-1", "nobody")))
     row = SetTests(project).compare("near_enhancers").set_index("set").loc["typed"]
     assert row[["n_universe", "n_other", "n_both"]].tolist() == [len(universe), 30, 20]
-    assert row["p_value"] == pytest.approx(hypergeom.sf(19, len(universe), len(near), 30))
-    assert row["universe"] == "the genes of Biclusters"
+    assert (row["universe"], row["test"]) == ("the genes of Biclusters", "circular shifts")
+    assert row["p_value"] < 0.01
 
-    terms = SetTests(project).enrichment("near_enhancers", {"term": names, "all": universe})
+    project.sets.define("genes", Definition("biclusters", fixed=tuple(near)))
+    row = SetTests(project).compare("genes").set_index("set").loc["typed"]
+    assert row["p_value"] == pytest.approx(hypergeom.sf(19, len(universe), len(near), 30))
+    terms = SetTests(project).enrichment("genes", {"term": names, "all": universe})
     assert terms["p_value"].tolist() == pytest.approx([row["p_value"], 1])
 
 
