@@ -7,6 +7,7 @@ dependencies:
   - bokeh>=3.10,<3.11
   - cachetools>=6
   - holoviews>=1.23
+  - linkify-it-py<3
   - numba>=0.68,<0.69
   - numpy>=2
   - pandas>=3
