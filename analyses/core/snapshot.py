@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pandas as pd
 
 from ...data.errors import InputError
+from ...data.export.shuffled import MARK
 from ...data.source import Source
 from .frozen import FrozenDict
 from .links import Link
@@ -118,7 +119,7 @@ class Snapshot:
     def headline(self, wait: bool) -> str:
         """Return the funnel, with a warning in front of it if any data are shuffled."""
         if self.shuffles:
-            return f"SHUFFLED ({'; '.join(self.shuffles)}): {self.funnel(wait)}"
+            return f"{MARK} ({'; '.join(self.shuffles)}): {self.funnel(wait)}"
         return self.funnel(wait)
 
     def funnel(self, wait: bool) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 import tomli_w
 
 from ...data.errors import InputError, unknown_name
+from ...data.export.shuffled import marked_if
 from ...data.export.text import write_files
 from ...data.source import FileFinder, Source, whole_path
 from ..core.analysis import Analysis
@@ -100,6 +101,10 @@ class Project:
                 raise unknown_name("analysis in this project called", key, self.analyses)
         return {key: self.analyses[key] for key in keys or self.analyses}
 
+    def is_shuffled(self, keys: Iterable[str] | None = None) -> bool:
+        """Tell whether any of these analyses, or of all, stands on shuffled data."""
+        return any(analysis.snapshot().shuffles for analysis in self.only(keys).values())
+
     def inputs(self, keys: Iterable[str] | None = None) -> dict[str, Source]:
         """Return the inputs of these analyses, or of all, by "ANALYSIS.INPUT"."""
         return {
@@ -187,6 +192,8 @@ class Project:
     ) -> None:
         """Compute and write the tables, the sets and `project.toml`: all of them, or none.
 
+        The name of each file that stands on shuffled data starts with `SHUFFLED_`.
+
         Parameters
         ----------
         folder
@@ -205,11 +212,13 @@ class Project:
         files = {
             folder / key / name: text
             for key, analysis in analyses.items()
-            for name, text in result_files(analysis).items()
+            for name, text in marked_if(self.is_shuffled([key]), result_files(analysis)).items()
         }
         files |= {folder / "sets" / name: text for name, text in self.sets.files(analyses).items()}
-        files |= {folder / name: text for name, text in more().items()}
-        files[folder / "project.toml"] = self.to_toml(folder, keys)
+        whole = marked_if(
+            self.is_shuffled(keys), {**more(), "project.toml": self.to_toml(folder, keys)}
+        )
+        files |= {folder / name: text for name, text in whole.items()}
         write_files(files, protected)
 
 

@@ -16,6 +16,7 @@ from typing import Any
 import pandas as pd
 
 from ...data.errors import InputError
+from ...data.export.shuffled import MARK
 from ...data.source import Source, whole_path
 from ..core.analysis import Analysis
 from ..core.changes import changes_between
@@ -62,6 +63,10 @@ def script(analysis: Analysis, portable: Container[Path] = ()) -> str:
         return names.get(path) or str(whole_path(path))
 
     lines = [f"from regulens import {analysis_type.__name__}", ""]
+    if shuffles := analysis.snapshot().shuffles:
+        # A set is written out below, so nothing else would tell that it came from a shuffle.
+        warning = f"{MARK}: {'; '.join(shuffles)}."
+        lines += [f"print({warning!r})", ""]
     if names:
         lines.append("# Run this in the folder that holds the files that are named without a path.")
     lines.append(f"analysis = {analysis_type.__name__}(")

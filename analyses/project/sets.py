@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ...data.errors import InputError, counted, unknown_name
+from ...data.export.shuffled import marked_if
 from ...data.export.text import to_bed, to_list
 from ..core.analysis import Analysis
 from ..core.changes import replace_inputs
@@ -178,7 +179,10 @@ class Sets:
             raise InputError(
                 f"Two sets would be saved under one name, among {', '.join(file_names)}."
             )
-        return dict(zip(file_names, map(self.text, names), strict=True))
+        files = {}
+        for name, file_name in zip(names, file_names, strict=True):
+            files |= marked_if(self.is_shuffled(name), {file_name: self.text(name)})
+        return files
 
     def is_shuffled(self, name: str) -> bool:
         """Tell whether the set follows an analysis that works on shuffled data."""

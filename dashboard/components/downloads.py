@@ -6,6 +6,7 @@ from typing import Any
 
 import param
 
+from ...data.export.shuffled import marked
 from .html import Html, action, fault
 from .live import OnDemandJobs, Updates, explain
 from .status import Status
@@ -17,7 +18,7 @@ class Downloads(Html):
     """Shows a row of buttons, each of which makes its file in a job and sends it to the browser.
 
     The `FileDownload` of Panel 1.12 would hold up the page while it makes the file, and hide its
-    faults.
+    faults. A file is marked if `is_shuffled` is true when it is asked for.
     """
 
     disabled = param.Boolean(False)
@@ -25,6 +26,7 @@ class Downloads(Html):
     def __init__(self, files: Mapping[str, File], kind: str = "", **options: Any) -> None:
         super().__init__(self._download, **{"sizing_mode": None, "align": "center"} | options)
         self.files = files
+        self.is_shuffled: Callable[[], bool] = lambda: False
         self._kind = kind
         self._jobs: dict[str, OnDemandJobs] = {}
         self.param.watch(lambda _: self._draw(), "disabled")
@@ -39,6 +41,7 @@ class Downloads(Html):
 
     def _download(self, label: str) -> None:
         name, make = self.files[label]
+        is_shuffled = self.is_shuffled()
 
         def job() -> Updates:
             try:
@@ -46,11 +49,20 @@ class Downloads(Html):
             except Exception as error:
                 # An empty message tells the button that it is no longer busy.
                 return [partial(self._draw, explain(error)), partial(self._send_msg, {})]
+            file_name = name
+            if is_shuffled:
+                file_name, content = marked(name, content)
             if isinstance(content, str):
                 content = content.encode()
-            return [self._draw, partial(self._send_msg, {"name": name, "content": content})]
+            return [self._draw, partial(self._send_msg, {"name": file_name, "content": content})]
 
         self._jobs.setdefault(label, OnDemandJobs(Status())).run(job)
+
+
+def mark_downloads(layout: Any, is_shuffled: Callable[[], bool]) -> None:
+    """Tell every download in this layout how to know whether its data are shuffled."""
+    for downloads in layout.select(Downloads):
+        downloads.is_shuffled = is_shuffled
 
 
 def download(label: str, name: str, make: Callable[[], str | bytes], **options: Any) -> Downloads:

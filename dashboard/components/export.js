@@ -5,6 +5,8 @@ export default async ({kind}, action) => {
   const views = [...Bokeh.index.all_views()]
   const is_simulated = views.some(view => view.model.data?.html?.includes?.('class="tag simulated"'))
     || shown.el.closest("section")?.querySelector(".simulated")
+  // A report has marked its titles already.
+  const is_shuffled = views.some(view => view.model.data?.html?.includes?.('class="funnel">SHUFFLED'))
   const width = shown.bbox.width + 10, height = shown.bbox.height + 24
   const {Serializer, Deserializer} = {
     ...Bokeh.require("core/serialization/serializer"), ...Bokeh.require("core/serialization/deserializer"),
@@ -30,6 +32,7 @@ export default async ({kind}, action) => {
   for (const [model, attr] of [[plot.title, "text"], ...plot.below.map(axis => [axis, "axis_label"])]) {
     if (typeof model[attr] == "string") model[attr] = model[attr].replace(/; (drag|click).*/, "")
   }
+  if (is_shuffled) plot.title.text = `SHUFFLED · ${plot.title.text}`
   for (const axis of ["x_range", "y_range"]) {
     plot[axis].setv({start: shown.model[axis].start, end: shown.model[axis].end})
   }

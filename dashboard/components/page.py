@@ -15,6 +15,7 @@ from ...analyses.core.settings import Input
 from ...analyses.core.snapshot import Snapshot
 from .background import Background
 from .controls import Controls
+from .downloads import mark_downloads
 from .live import Job, Live, Updates, inline
 from .runners import PageRunner
 from .status import Status
@@ -34,6 +35,8 @@ class Page[Kind: Analysis](Viewer):
         self.sidebar = pn.Column(sizing_mode="stretch_width", margin=(0, 8))
         self.main = pn.Column(self.status.layout, sizing_mode="stretch_width", margin=(8, 14))
         self._lives: list[Live] = []
+        self._tab_contents: list[Any] = []  # `main` holds only those of the open tabs
+        self._shows_shuffled = False
         self._watchers = self.controls.watchers
         self.view_state_owners: list[param.Parameterized] = [self]
         inputs = [name for name, setting in analysis.declared.items() if isinstance(setting, Input)]
@@ -97,10 +100,19 @@ class Page[Kind: Analysis](Viewer):
     def summary(self, snapshot: Snapshot) -> Updates:
         """Return the update that shows the funnel, the advice and the notes on the inputs."""
         headline = snapshot.headline(wait=False)
-        return [partial(self.status.summarise, headline, snapshot.advice, snapshot.notices)]
+        return [
+            partial(self.status.summarise, headline, snapshot.advice, snapshot.notices),
+            partial(setattr, self, "_shows_shuffled", bool(snapshot.shuffles)),
+        ]
+
+    def _is_shuffled(self) -> bool:
+        """Tell whether a download may be of shuffled data. What is on show can lag the settings."""
+        return self._shows_shuffled or bool(self.analysis.snapshot().shuffles)
 
     def start(self) -> None:
         """Draw the page, and follow the settings from now on."""
+        for layout in (self.main, *self._tab_contents):
+            mark_downloads(layout, self._is_shuffled)
         for live in self._lives:
             live.resume()
 
@@ -131,6 +143,7 @@ class Page[Kind: Analysis](Viewer):
         0.16.7 can miss its first layout, and the page then never loads.
         """
         titles = list(contents)
+        self._tab_contents += contents.values()
         menu = mui.TabMenu(
             items=[{"label": title} for title in titles],
             active=0,

@@ -181,15 +181,17 @@ class AnalysisView:
             return
         analysis = self._analysis.copy()
         uploads = self._workspace.file_access.uploads
-        self._jobs.run(lambda: [partial(self._show_script, script(analysis, uploads))])
+        is_shuffled = bool(analysis.snapshot().shuffles)
+        self._jobs.run(lambda: [partial(self._show_script, script(analysis, uploads), is_shuffled)])
 
-    def _show_script(self, text: str) -> None:
+    def _show_script(self, text: str, is_shuffled: bool) -> None:
         if self._tool != "Python":
             return
         html = f"<pre>{escape(text[:_MOST_SHOWN])}</pre>"
         if len(text) > _MOST_SHOWN:
             html += hint("The download has the rest.")
         save = download("Script", f"{self._key}.py", lambda: text, align="start")
+        save.is_shuffled = lambda: is_shuffled
         self._drawer.objects = [Html(html=html, css_classes=["script"]), save]
 
 

@@ -17,6 +17,7 @@ from ...analyses.core.analysis import Analysis
 from ...analyses.project.project import Project
 from ...analyses.project.writing import to_toml_value
 from ...data.errors import InputError, counted
+from ...data.export.shuffled import MARK
 from ..components.html import STYLE, fault, hint, is_p, p_text, table
 from ..components.live import explain, inline
 from ..registry import GUIDES
@@ -74,6 +75,8 @@ def _plots(analysis: Analysis) -> list[Any]:
     plots = [frame.select_one({"type": Plot}) for frame in frames]
     for plot in plots:
         _remove_interaction(plot)
+        if analysis.snapshot().shuffles:
+            plot.title.text = f"{MARK} · {plot.title.text}"
     return [plot for plot in plots if any(_has_data(renderer) for renderer in plot.renderers)]
 
 

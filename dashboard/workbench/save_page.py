@@ -12,7 +12,7 @@ from ...analyses.project.project import Project
 from ...analyses.project.saving import bundle, loaded, project_file
 from ...data.errors import InputError
 from ..components.controls import FIELD, Field
-from ..components.downloads import download
+from ..components.downloads import download, mark_downloads
 from ..components.html import Html, action, hint
 from ..components.live import Updates
 from ..components.page import row
@@ -58,6 +58,7 @@ class SavePage(PlainPage):
             Html(self._confirm, html=f'<div class="buttons">{buttons}</div>'),
             self._question,
         ]
+        mark_downloads(self.main, lambda: workspace.project.is_shuffled())
 
     def _rename(self, title: str) -> None:
         self.workspace.project.title = title

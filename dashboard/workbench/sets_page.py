@@ -18,7 +18,7 @@ from ...data.genes.names import read_gene_sets
 from ...data.tables.matrices import read_variables
 from ..components.buttons import button
 from ..components.controls import FIELD, Field
-from ..components.downloads import download
+from ..components.downloads import download, mark_downloads
 from ..components.html import Html, action, fault, hint
 from ..components.live import OnDemandJobs, Updates, explain
 from ..components.page import columns, row, stack
@@ -132,6 +132,10 @@ class SetsPage(PlainPage):
         if name:
             sets = project.sets
             self._export.files = {"Members": (sets.file_name(name), partial(sets.text, name))}
+            mark_downloads(self._details, partial(sets.is_shuffled, name))
+            mark_downloads(
+                self._overlaps.layout, lambda: any(map(sets.is_shuffled, sets.definitions))
+            )
             self.jobs.run(
                 partial(self._test_set, project, name, self._library_file, self._traits_file)
             )

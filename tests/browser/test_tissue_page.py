@@ -37,3 +37,41 @@ def test_replicates_stream_in_and_every_view_follows(visit, demo_url, demo):
         visitor.until(lambda title=title: visitor.has_plot(title))
     visitor.tab("Transfer")
     expect(page.locator(".transfer")).to_contain_text(re.compile("In muscle.*cpg, control"))
+
+
+def test_a_saved_model_is_applied_to_new_tracks(visit, demo_url, demo, demo_file):
+    visitor = visit(demo_url, page="tissue_specificity", replicates=1, features="promoter")
+    page = visitor.page
+    visitor.tab("Transfer")
+    expect(page.locator(".transfer")).to_contain_text("uses H3K27ac, H3K4me3", timeout=60_000)
+    model = visitor.download("Its model")
+
+    visitor.press("Inputs")
+    visitor.press("Start empty")
+    visitor.upload_as("Tracks", *sorted(demo_file.parent.glob("tracks/muscle_*.bw")))
+    visitor.upload_as("Gene models", demo_file.with_name("genes.gff3"))
+    visitor.upload_as("CpG islands", demo_file.with_name("islands.bed"))
+    visitor.upload_as("Saved model", model)
+    visitor.press("Load")
+    expect(page.locator(".done")).to_contain_text("Loaded", timeout=60_000)
+    visitor.press("Show the results")
+    expect(visitor.funnel).to_have_text("2,000 genes → the saved model transfer_models.json", timeout=60_000)
+    expect(page.locator(".model-in-use")).to_contain_text("transfer_models.json is in use")
+    expect(page.locator(".fault")).to_have_count(0)
+
+    analysis = demo.tissue_specificity
+    analysis.transfer_tissue = None
+    expect(page.locator(".calls")).to_contain_text(f"{analysis.transfer.predicted.sum()} predicted")
+    expect(visitor.cells("name").first).to_have_text(analysis.transfer["name"].iloc[0])
+
+
+def test_files_and_plots_say_so_while_the_data_are_shuffled(visit, demo_url):
+    visitor = visit(demo_url, page="tissue_specificity", replicates=1, features="promoter")
+    assert visitor.export("ROC", "SVG").name == "ROC.svg"
+    visitor.page.get_by_label("Shuffle the data").first.click()
+    expect(visitor.funnel).to_contain_text("SHUFFLED")
+    plot = visitor.export("ROC", "SVG")
+    assert (plot.name, "SHUFFLED · ROC" in plot.read_text()) == ("SHUFFLED_ROC.svg", True)
+    assert visitor.download("Model").name == "SHUFFLED_models.json"
+    visitor.press("Python")
+    assert visitor.download("Script").name == "SHUFFLED_tissue_specificity.py"
