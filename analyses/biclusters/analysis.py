@@ -15,9 +15,9 @@ class Biclusters(Analysis[BiclustersSnapshot]):
 
     Profiles are compared by their largest cross-correlation. A bicluster is a set of marks that
     are alike at each of its loci (`beta`), with loci that resemble each other too (`alpha`). Its
-    size is tested against shuffles of each mark among the loci. The method is SS-CoSBI (Teng and
-    Tan 2012), or without a `prior` plain CoSBI. It needs `loci` with `tracks` of two or more
-    marks, or a ready `signal`.
+    size is tested against shuffles of each mark among loci of like depth, and its marks against
+    any control track. The method is SS-CoSBI (Teng and Tan 2012), or without a `prior` plain
+    CoSBI. It needs `loci` with `tracks` of two or more marks, or a ready `signal`.
 
     Examples
     --------
@@ -177,14 +177,14 @@ class Biclusters(Analysis[BiclustersSnapshot]):
         bounds=(0, 1),
         step=0.01,
         label="Significant at",
-        doc="The largest significant `p_corrected`.",
+        doc="The largest significant `p_corrected` and `p_control`.",
     )
     decoys = param.Integer(
         0,
         bounds=(0, 100_000),
         step=100,
         label="Decoy loci",
-        doc="Added loci whose positions are shuffled.",
+        doc="Loci whose positions are shuffled, for `enrichment`. They change no other result.",
     )
     label = param.String(
         None,

@@ -1,4 +1,4 @@
-"""This module repeats the search with each mark shuffled across the loci, to test biclusters."""
+"""This module repeats the search with each mark shuffled among like loci, to test biclusters."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -11,16 +11,19 @@ from numpy import uint64
 from ..core.work import blocks, child_generator, parallel_map
 from ..numerics.bitsets import pack, unpack
 from ..numerics.kernels import kernel
-from ..numerics.stats import permutation_p
+from ..numerics.stats import permutation_p, verdicts
+from .control import Control
 from .merging import Merged
-from .search import Blocks, coherent_loci, holding_sets, members_of, pairs_above
+from .search import Blocks, coherent_loci, holding_sets, loci_holding, members_of, pairs_above
 from .similarity import between_marks, with_prior
+from .strata import Strata
 
 
 class SearchInputs(NamedTuple):
     """Holds the data and the settings that a search on shuffled marks needs."""
 
     signals: np.ndarray
+    strata: Strata
     prior: np.ndarray | None
     pairs: np.ndarray
     beta: float
@@ -79,19 +82,18 @@ def shuffle_marks(inputs: SearchInputs, observed: Blocks, permutations: int, see
 
 def _shuffles(inputs: SearchInputs, wanted: np.ndarray, seed: int, numbers: slice) -> list[_Run]:
     """Search the shuffles with these numbers. The sets in `wanted` are measured in every one."""
-    signals, prior, pairs, beta, min_loci, min_marks, coherence = inputs
+    signals, strata, prior, pairs, beta, min_loci, min_marks, coherence = inputs
     n_marks, _, n_loci = signals.shape
     shuffled = np.empty_like(signals)
     runs = []
     for number in range(numbers.start, numbers.stop):
-        random = child_generator(seed, "marks", number)
-        origin = random.permuted(np.tile(np.arange(n_loci), (n_marks, 1)), axis=1)
+        origin = strata.draw(child_generator(seed, "marks", number), n_marks)
         _take_loci(signals, origin, shuffled)
         above = pairs_above(with_prior(between_marks(shuffled), shuffled, prior), beta)
         sets = holding_sets(above, min_loci, min_marks)
         others = wanted[~np.isin(wanted, sets.marks)]  # too small to count, but not to average
         marks = np.append(sets.marks, others)
-        held = unpack(np.vstack([sets.loci, _holding(above, others)]), n_loci)
+        held = unpack(np.vstack([sets.loci, loci_holding(above, others)]), n_loci)
         # Only the loci where some set holds need their pairs moved.
         needed = held.any(axis=0)
         used = unpack(marks[:, None], n_marks).T.astype(np.float32) @ held[:, needed] > 0
@@ -116,19 +118,6 @@ def _take_loci(signals: np.ndarray, origin: np.ndarray, shuffled: np.ndarray) ->
 
 
 @kernel
-def _holding(above: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    """Return the loci where each of these sets of marks holds, as set × word."""
-    held = ~np.zeros((len(marks), above.shape[2]), np.uint64)
-    used = np.empty(64, np.int64)
-    for row in range(len(marks)):
-        for i in range(members_of(marks[row : row + 1], used)):
-            for earlier in used[:i]:
-                for word in range(above.shape[2]):
-                    held[row, word] &= above[used[i], earlier, word]
-    return held
-
-
-@kernel
 def _moved_pairs(pairs: np.ndarray, origin: np.ndarray, used: np.ndarray) -> np.ndarray:
     """Return the coherent pairs of loci after a shuffle, among the loci that each mark uses.
 
@@ -149,9 +138,13 @@ def _moved_pairs(pairs: np.ndarray, origin: np.ndarray, used: np.ndarray) -> np.
 
 
 def judged(
-    described: pd.DataFrame, merged: Merged, chance: Chance | None, max_p: float
+    described: pd.DataFrame,
+    merged: Merged,
+    chance: Chance | None,
+    control: Control | None,
+    max_p: float,
 ) -> pd.DataFrame:
-    """Add `expected_loci`, `p_corrected` and `significant` to the table of biclusters.
+    """Add the tests against the shuffles and against any control to the table of biclusters.
 
     A merged bicluster has the expectation of its largest part, and the p of its best.
     """
@@ -160,6 +153,10 @@ def judged(
         largest = np.unique(merged.owner, return_index=True)[1]
         expected = chance.expected[merged.parts.marks[largest]].to_numpy()
         np.fmin.at(p_corrected, merged.owner, chance.p_corrected[merged.parts.marks].to_numpy())
-    return described.assign(
-        expected_loci=expected, p_corrected=p_corrected, significant=p_corrected <= max_p
-    )
+    table = described.assign(expected_loci=expected, p_corrected=p_corrected)
+    passes = p_corrected <= max_p
+    if control is not None:
+        share, p_control = control.of_sets(merged.blocks.marks)
+        table = table.assign(control_share=share, p_control=p_control)
+        passes &= p_control <= max_p
+    return table.assign(significant=verdicts(passes, p_corrected))

@@ -68,7 +68,7 @@ def _nearest_expression(
     z_scores = (levels - levels.median()) / (levels.std() or 1)
     scores = matches.aligned(z_scores.to_frame("z"))["z"]
     notices = [*matrix.notices, matches.notice]
-    if n_lacking := int(scores.isna().sum()) - tensor.n_decoys:
+    if n_lacking := int(scores.isna().sum()):
         notices.append(f"The nearest gene of {counted(n_lacking, 'locus')} has no expression.")
     return scores, notices
 
@@ -144,22 +144,20 @@ def class_profiles(
 ) -> dict[str, tuple[int, pd.Series]]:
     """Return each class's number of loci, and a track's mean there by position (Figure 5A).
 
-    The loci are classed by whether their biclusters have `mark`. No decoy counts.
+    The loci are classed by whether their biclusters have `mark`.
     """
     source = extra if extra is not None and track in extra.marks else tensor
     for name, known in ((track, source.marks), (mark, tensor.marks)):
         if name not in known:
             raise unknown_name("mark", name, known)
-    members = has_locus(merged, tensor)[:, tensor.is_real]
+    members = has_locus(merged, tensor)
     inside, outside = _classes(members, has_mark(merged, tensor)[:, tensor.marks.index(mark)])
     classes = {
         f"with {mark}": inside,
         f"without {mark}": outside,
         "in no bicluster": ~members.any(axis=0),
     }
-    profiles = pd.DataFrame(
-        source.raw[: len(inside), source.marks.index(track)], columns=source.positions
-    )
+    profiles = pd.DataFrame(source.raw[:, source.marks.index(track)], columns=source.positions)
     return {name: (int(rows.sum()), profiles.loc[rows].mean()) for name, rows in classes.items()}
 
 

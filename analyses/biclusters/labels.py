@@ -14,7 +14,6 @@ from ...data.intervals.reader import checked_opening, read_intervals
 from ...data.source import Source
 from ...data.tables.table import read_table
 from ..numerics.stats import benjamini_hochberg, p_values
-from .merging import Merged
 from .search import Blocks
 from .tensor import Tensor
 
@@ -38,12 +37,9 @@ class Labelled:
 
 
 def label_loci(source: Source | None, label: str | None, tensor: Tensor) -> Labelled | None:
-    """Label the loci from a table of locus and label, or from a BED that they overlap.
-
-    Without either, and if there are decoys, the real loci are the labelled ones.
-    """
+    """Label the loci from a table of locus and label, or from a BED that they overlap."""
     if source is None:
-        return Labelled("real", ["real"], tensor.is_real) if tensor.n_decoys else None
+        return None
     if _holds_intervals(source):
         return _by_overlap(source, label, tensor)
     table = read_table(source)
@@ -92,7 +88,7 @@ def _by_overlap(source: Source, label: str | None, tensor: Tensor) -> Labelled:
     codes, chroms = pd.factorize(pd.concat([loci["chrom"], with_label["chrom"]]))
     start, end = (loci[side].to_numpy(int) for side in ("start", "end"))
     has_label = overlapping(chroms, codes[: len(loci)], start, end, with_label)
-    return Labelled(label, choices, np.pad(has_label, (0, tensor.n_decoys)))
+    return Labelled(label, choices, has_label)
 
 
 def match_loci(source: Source, words: pd.Index, tensor: Tensor) -> Matches:
@@ -103,14 +99,15 @@ def match_loci(source: Source, words: pd.Index, tensor: Tensor) -> Matches:
 
 
 def enrichment_table(
-    merged: Merged, described: pd.DataFrame, labelled: Labelled | None
+    described: pd.DataFrame, searches: list[tuple[Blocks, Labelled]]
 ) -> pd.DataFrame:
-    """Test each bicluster for the label. Without one, the table is empty."""
+    """Test each bicluster for each of these labels, given its loci in that label's search."""
     columns = ["bicluster", "n_loci", "label", "n_label", "p_value", "q_value"]
-    if labelled is None:
-        return pd.DataFrame(columns=columns)
-    count, p = labelled.enrichment(merged.blocks)
-    table = described.assign(
-        label=labelled.label, n_label=count, p_value=p, q_value=benjamini_hochberg(p)
-    )
-    return table[columns]
+    tables = []
+    for blocks, labelled in searches:
+        count, p = labelled.enrichment(blocks)
+        values = (blocks.sizes, labelled.label, count, p, benjamini_hochberg(p))
+        tables.append(
+            pd.DataFrame(dict(zip(columns, (described["bicluster"], *values), strict=True)))
+        )
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)

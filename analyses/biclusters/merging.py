@@ -27,12 +27,18 @@ class Merged:
 def merge(parts: Blocks, merge_overlap: float) -> Merged:
     """Merge the biclusters that overlap by at least `merge_overlap`. With 1, none is merged."""
     owner = _clusters(parts, merge_overlap)
+    blocks = united(parts, owner)
+    order = np.argsort(-blocks.sizes, kind="stable")
+    return Merged(blocks.take(order), parts, np.argsort(order)[owner])
+
+
+def united(parts: Blocks, owner: np.ndarray) -> Blocks:
+    """Return, for each owner, all marks and all loci of its parts."""
     count = owner.max(initial=-1) + 1
     blocks = Blocks(np.zeros(count, np.uint64), np.zeros((count, parts.loci.shape[1]), np.uint64))
     np.bitwise_or.at(blocks.marks, owner, parts.marks)
     np.bitwise_or.at(blocks.loci, owner, parts.loci)
-    order = np.argsort(-blocks.sizes, kind="stable")
-    return Merged(blocks.take(order), parts, np.argsort(order)[owner])
+    return blocks
 
 
 def _clusters(parts: Blocks, merge_overlap: float) -> np.ndarray:
@@ -76,7 +82,7 @@ def describe(merged: Merged, tensor: Tensor) -> pd.DataFrame:
             "marks": joined(tensor.marks, marks, ","),
             "n_marks": (marks >= 0).sum(axis=1),
             "n_loci": merged.blocks.sizes,
-            "coverage": merged.blocks.sizes_among(tensor.is_real) / tensor.is_real.sum(),
+            "coverage": merged.blocks.sizes / len(tensor.loci),
             "merged": np.bincount(merged.owner) > 1,
         }
     )
@@ -93,16 +99,15 @@ def members_table(merged: Merged, described: pd.DataFrame, tensor: Tensor) -> pd
     ]
     members = tensor.loci[known].iloc[locus].reset_index(drop=True)
     members.insert(0, "bicluster", described["bicluster"].array[bicluster])
-    return members.astype({name: "Int64" for name in ("start", "end") if name in members})
+    return members
 
 
 def as_bed(members: pd.DataFrame) -> pd.DataFrame | None:
     """Return the members as BED columns, each under its bicluster's name.
 
-    Decoys lie nowhere, and are left out. Loci without coordinates give None.
+    Loci without coordinates give None.
     """
     if "chrom" not in members:
         return None
-    placed = members.dropna(subset="chrom")
-    name = placed["bicluster"].str.replace(r'[\s"]', "_", regex=True)
-    return placed[["chrom", "start", "end"]].assign(name=name, score=0, strand=placed["strand"])
+    name = members["bicluster"].str.replace(r'[\s"]', "_", regex=True)
+    return members[["chrom", "start", "end"]].assign(name=name, score=0, strand=members["strand"])

@@ -142,6 +142,19 @@ def members_of(bits: np.ndarray, members: np.ndarray) -> int:
 
 
 @kernel
+def loci_holding(above: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Return the loci where each of these sets of marks holds, as set × word."""
+    held = ~np.zeros((len(marks), above.shape[2]), np.uint64)
+    used = np.empty(64, np.int64)
+    for row in range(len(marks)):
+        for i in range(members_of(marks[row : row + 1], used)):
+            for earlier in used[:i]:
+                for word in range(above.shape[2]):
+                    held[row, word] &= above[used[i], earlier, word]
+    return held
+
+
+@kernel
 def _search(
     marks: np.ndarray, held: np.ndarray, pairs: np.ndarray, needs_all: bool, most_loci: int
 ) -> np.ndarray:

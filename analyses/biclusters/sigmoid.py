@@ -11,8 +11,13 @@ from ..core.work import parallel_map
 from .tensor import DEFAULT_BIN, Tensor
 
 
-def sigmoid(tensor: Tensor, scales: np.ndarray) -> np.ndarray:
-    """Return 1 / (1 + exp(−(x − median) / SD)) of each value. As a tanh, it cannot overflow."""
+def normalised(tensor: Tensor, scales: np.ndarray | None) -> np.ndarray:
+    """Return 1 / (1 + exp(−(x − median) / SD)) of each value, or without scales the value itself.
+
+    As a tanh, it cannot overflow.
+    """
+    if scales is None:
+        return tensor.raw
     median, spread = scales.T.astype(np.float32)[:, :, None]
     return (1 + np.tanh((tensor.raw - median) / spread / 2)) / 2
 

@@ -16,13 +16,16 @@ from ..numerics.stats import ks_test
 from . import chance as shuffling
 from . import context, merging, search, similarity
 from . import tensor as tensors
-from .labels import enrichment_table, label_loci
+from .control import against_control
+from .decoys import Pool, pool_with_decoys, search_pool
+from .labels import Labelled, enrichment_table, label_loci
 from .prior import Prior, prior_for, read_prior
-from .sigmoid import sigmoid, sigmoid_scales
+from .sigmoid import normalised, sigmoid_scales
+from .strata import stratify
 from .sweep import both_sweeps, sweep
 
 # What a sweep holds fixed while it moves alpha and beta.
-_FIXED_IN_SWEEP = ("min_loci", "min_marks", "coherence", "merge_overlap", "labelled")
+_FIXED_IN_SWEEP = ("labelled", "pool", "min_loci", "min_marks", "coherence", "merge_overlap")
 
 
 def _shuffled(tensor: tensors.Tensor, shuffle: bool, seed: int) -> tensors.Tensor:
@@ -34,8 +37,24 @@ def _shuffled(tensor: tensors.Tensor, shuffle: bool, seed: int) -> tensors.Tenso
     return replace(tensor, raw=np.stack(marks, axis=1))
 
 
-def _raw_values(tensor: tensors.Tensor) -> np.ndarray:
-    return tensor.raw
+def _no_scales() -> None:
+    return None
+
+
+def _enrichment(
+    described: pd.DataFrame,
+    merged: merging.Merged,
+    labelled: Labelled | None,
+    pool: Pool | None,
+    pooled: search.Blocks | None,
+) -> pd.DataFrame:
+    """Test the biclusters for the label among the real loci, and then against the decoys."""
+    searches = []
+    if labelled is not None:
+        searches.append((merged.blocks, labelled))
+    if pool is not None and pooled is not None:
+        searches.append((pooled, pool.labelled))
+    return enrichment_table(described, searches)
 
 
 def _used_prior(prior: Prior, use_prior: bool) -> np.ndarray | None:
@@ -62,12 +81,14 @@ class BiclustersSnapshot(Snapshot):
     transcripts = Stage(optional_transcripts, "genes")
     all_tracks = Stage(open_tracks, "tracks", "chrom_sizes")
     track_set = Stage(tensors.pick_tracks, "all_tracks", "conditions", "marks")
+    controls = Stage(tensors.pick_controls, "all_tracks", "track_set")
     signal_table = Stage(tensors.read_signal, "signal")
     places = Stage(tensors.read_loci, "loci", "transcripts", "anchor")
     unfiltered = Stage(
         tensors.build_tensor,
         "signal_table",
         "track_set",
+        "controls",
         "places",
         "marks",
         "upstream",
@@ -75,15 +96,17 @@ class BiclustersSnapshot(Snapshot):
         "bin_size",
     )
     filtered = Stage(tensors.filter_loci, "unfiltered", "transcripts", "min_tss_distance")
-    without_decoys = Stage(_shuffled, "filtered", "shuffle", "seed")
-    tensor = Stage(tensors.with_decoys, "without_decoys", "decoys", "seed")
-    scales = Stage(sigmoid_scales, "unfiltered", "track_set", "bin_size")
-    squashed = Stage(sigmoid, "tensor", "scales")
-    raw = Stage(_raw_values, "tensor")
-    normalised = Choice[np.ndarray]("normalise", sigmoid="squashed", none="raw")
+    tensor = Stage(_shuffled, "filtered", "shuffle", "seed")
+    sigmoid_scales = Stage(sigmoid_scales, "unfiltered", "track_set", "bin_size")
+    no_scales = Stage(_no_scales)
+    scales = Choice[np.ndarray | None]("normalise", sigmoid="sigmoid_scales", none="no_scales")
+    normalised = Stage(normalised, "tensor", "scales")
     signals = Stage(similarity.unit_signals, "tensor", "normalised")
     between_marks = Stage(similarity.between_marks, "signals")
     between_loci = Stage(similarity.between_loci, "signals")
+    strata = Stage(stratify, "tensor")
+    control = Stage(against_control, "tensor", "strata")
+    pool = Stage(pool_with_decoys, "tensor", "scales", "decoys", "seed")
     labelled = Stage(label_loci, "labels", "label", "tensor")
     extra_set = Stage(open_extra_tracks, "extra_tracks", "chrom_sizes")
     extra = Stage(
@@ -108,7 +131,8 @@ class BiclustersSnapshot(Snapshot):
     merged = Stage(merging.merge, "unmerged", "merge_overlap")
     described = Stage(merging.describe, "merged", "tensor")
     members = Stage(merging.members_table, "merged", "described", "tensor")
-    enrichment = Stage(enrichment_table, "merged", "described", "labelled")
+    pooled = Stage(search_pool, "pool", "merged", "used_prior", "alpha", "beta", "coherence")
+    enrichment = Stage(_enrichment, "described", "merged", "labelled", "pool", "pooled")
     value_tests = Stage(context.value_tests, "merged", "described", "tensor", "locus_values")
     medians = Stage(context.bicluster_medians, "value_tests", "described")
     state_expression = Stage(context.state_expression, "medians", "described")
@@ -121,6 +145,7 @@ class BiclustersSnapshot(Snapshot):
     search_inputs = Stage(
         shuffling.SearchInputs,
         "signals",
+        "strata",
         "used_prior",
         "pairs",
         "beta",
@@ -129,9 +154,9 @@ class BiclustersSnapshot(Snapshot):
         "coherence",
     )
     chance = Stage(shuffling.shuffle_marks, "search_inputs", "coherent", "permutations", "seed")
-    sweep = Stage(sweep, "between_loci", "similar", *_FIXED_IN_SWEEP)
+    sweep = Stage(sweep, "between_loci", "between_marks", "used_prior", *_FIXED_IN_SWEEP)
     both_sweeps = Stage(
-        both_sweeps, "between_loci", "between_marks", "signals", "study_prior", *_FIXED_IN_SWEEP
+        both_sweeps, "between_loci", "between_marks", "study_prior", *_FIXED_IN_SWEEP
     )
 
     @property
@@ -147,13 +172,22 @@ class BiclustersSnapshot(Snapshot):
         chance = None
         if self.needs_shuffles and (wait or self.is_computed("chance")):
             chance = self.chance
-        return shuffling.judged(self.described, self.merged, chance, self.max_p)
+        return shuffling.judged(self.described, self.merged, chance, self.control, self.max_p)
+
+    @property
+    def first_label(self) -> Labelled | None:
+        """Return the label that the grid's enrichment is for: the user's, or else the decoys'."""
+        if self.labelled is None and self.pool is not None:
+            return self.pool.labelled
+        return self.labelled
 
     @property
     def prior_ks_test(self) -> float:
         """Return the p that the biclusters' enrichments are alike with and without the prior."""
         other = self.with_settings(use_prior=not self.use_prior)
-        return ks_test(self.enrichment["p_value"], other.enrichment["p_value"])
+        # The rows of the first label, since those of decoys may follow them.
+        one, two = (each.enrichment["p_value"][: len(each.described)] for each in (self, other))
+        return ks_test(one, two)
 
     def picked(self, pick: str | None) -> pd.DataFrame:
         members = self.members.rename(columns={"locus": "name"})
@@ -171,7 +205,7 @@ class BiclustersSnapshot(Snapshot):
 
     @property
     def universe(self) -> dict[str, str]:
-        nearest = self.without_decoys.loci.reindex(columns=["gene", "name"]).dropna()
+        nearest = self.tensor.loci.reindex(columns=["gene", "name"]).dropna()
         return dict(zip(nearest["gene"], nearest["name"], strict=True))
 
     def funnel(self, wait: bool) -> str:
@@ -181,12 +215,19 @@ class BiclustersSnapshot(Snapshot):
             f"{counted(len(self.described), 'bicluster')} covering"
             f" {counted(self.merged.blocks.n_covered, 'locus')}",
         ]
-        if not self.needs_shuffles:
+        if not len(self.described):
             return " → ".join(steps)
+        if not self.permutations:
+            return " → ".join([*steps, "not tested"])
         if not (wait or self.is_computed("chance")):
-            return " → ".join([*steps, "not yet tested"])
+            return " → ".join([*steps, "not tested yet"])
         steps[-1] += f" (by chance {self.chance.n_covered:,.0f})"
-        return " → ".join([*steps, f"{self.biclusters['significant'].sum():,} significant"])
+        table = self.biclusters
+        last = f"{table['significant'].sum():,} significant"
+        if self.control is not None:
+            steps.append(f"{(table['p_corrected'] <= self.max_p).sum():,} beyond chance")
+            last += " (beyond the control too)"
+        return " → ".join([*steps, last])
 
     @property
     def advice(self) -> str:

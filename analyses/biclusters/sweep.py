@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...data.errors import InputError
 from ..core.work import parallel_map
+from .decoys import Pool
 from .labels import Labelled
 from .merging import merge
 from .prior import Prior
@@ -21,18 +22,35 @@ BETAS = np.arange(40, 91, 5) / 100
 
 def sweep(
     between: BetweenLoci,
+    plain: np.ndarray,
+    prior: np.ndarray | None,
+    labelled: Labelled | None,
+    pool: Pool | None,
+    *settings: Any,
+) -> pd.DataFrame:
+    """Return the count, coverage and enrichment of the biclusters at each alpha and beta.
+
+    `enrichment` is the paper's, which is −log2 of the mean p. Without labels it comes from the
+    search with decoys, if there are any. Settings that would give too many sets have no row.
+    """
+    grid = _grid(between, with_prior(plain, between.signals, prior), labelled, *settings)
+    if labelled is not None or pool is None:
+        return grid
+    mixed = _grid(pool.between_loci, pool.similar(prior), pool.labelled, *settings)
+    enrichment = mixed[["alpha", "beta", "enrichment"]]
+    return grid.drop(columns="enrichment").merge(enrichment, how="left")
+
+
+def _grid(
+    between: BetweenLoci,
     similar: np.ndarray,
+    labelled: Labelled | None,
     min_loci: int,
     min_marks: int,
     coherence: str,
     merge_overlap: float,
-    labelled: Labelled | None,
 ) -> pd.DataFrame:
-    """Return the count, coverage and enrichment of the biclusters at each alpha and beta.
-
-    `enrichment` is the paper's, which is −log2 of the mean p. Settings that would give too many
-    sets have no row.
-    """
+    """Search one collection of loci at each alpha and beta."""
     sets = {}
     for beta in BETAS[::-1]:
         try:
@@ -72,10 +90,10 @@ def _at_alpha(
 
 
 def both_sweeps(
-    between: BetweenLoci, plain: np.ndarray, signals: np.ndarray, prior: Prior, *settings: Any
+    between: BetweenLoci, plain: np.ndarray, prior: Prior, *settings: Any
 ) -> dict[str, pd.DataFrame]:
     """Return the sweep without the prior and, if there is one, with it, by the method's name."""
-    by_method = {"CoSBI": plain}
+    priors: dict[str, np.ndarray | None] = {"CoSBI": None}
     if prior.matrix is not None:
-        by_method["SS-CoSBI (with the prior)"] = with_prior(plain, signals, prior.matrix)
-    return {name: sweep(between, similar, *settings) for name, similar in by_method.items()}
+        priors["SS-CoSBI (with the prior)"] = prior.matrix
+    return {name: sweep(between, plain, matrix, *settings) for name, matrix in priors.items()}

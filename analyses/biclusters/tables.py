@@ -3,7 +3,7 @@
 from ..core.tables import Table
 
 _BICLUSTER = "The bicluster's name, as in the table `biclusters`."
-_N_LOCI = "The number of loci in the bicluster, with any decoys."
+_WITH_CONTROL = "The column appears if there is a control."
 _WITH_COORDINATES = "The column appears if the loci have coordinates."
 
 BICLUSTERS = Table(
@@ -14,22 +14,26 @@ BICLUSTERS = Table(
         " in `#2`, `#3` and so on.",
         "marks": "The bicluster's marks, joined by commas.",
         "n_marks": "The number of marks in the bicluster.",
-        "n_loci": _N_LOCI,
-        "coverage": "The share of all loci that are in the bicluster. Decoys are not counted.",
+        "n_loci": "The number of loci in the bicluster.",
+        "coverage": "The share of all loci that are in the bicluster.",
         "merged": "Whether it was merged from overlapping biclusters, and so is not strictly"
         " coherent.",
         "expected_loci": "The mean number of loci that these marks get when each mark is shuffled"
-        " among the loci. A merged bicluster has that of its largest part. It is missing if"
-        " `permutations` is 0.",
+        " among loci of like depth. A merged bicluster has that of its largest part. It is missing"
+        " if `permutations` is 0.",
         "p_corrected": "How often any set of marks in a shuffle is as far above its expected size."
         " A merged bicluster has that of its best part. It is missing if `permutations` is 0.",
-        "significant": "Whether `p_corrected` is within `max_p`.",
+        "control_share": "The share of two marks' covariance, over all loci, that the control alone"
+        f" explains. It is the largest among the bicluster's pairs of marks. {_WITH_CONTROL}",
+        "p_control": "The test of whether every pair of its marks agrees more than the control"
+        f" explains, after Bonferroni's correction. {_WITH_CONTROL}",
+        "significant": "Whether `p_corrected` and any `p_control` are within `max_p`. It is missing"
+        " if `permutations` is 0.",
     },
 )
 MEMBERS = Table(
     "members",
-    "The loci of each bicluster. A locus has a row for every bicluster that it is in, and a decoy"
-    " has neither coordinates nor a gene.",
+    "The loci of each bicluster. A locus has a row for every bicluster that it is in.",
     {
         "bicluster": _BICLUSTER,
         "locus": "The locus's name, or `chrom:start-end` if the loci have no unique names. In an"
@@ -48,11 +52,12 @@ ENRICHMENT = Table(
     " `decoys`.",
     {
         "bicluster": _BICLUSTER,
-        "n_loci": _N_LOCI,
-        "label": "The label that is tested for. With `decoys` and no `labels`, it is `real`.",
+        "n_loci": "The number of loci in the bicluster. Against decoys, it is the number that its"
+        " marks get in a second search, among the real loci and the decoys together.",
+        "label": "The label that is tested for. In the rows for `decoys`, it is `real`.",
         "n_label": "The number of the bicluster's loci that have the label.",
         "p_value": "The hypergeometric test of whether more of them have it than chance gives.",
-        "q_value": "The false discovery rate of `p_value`, over this table's rows.",
+        "q_value": "The false discovery rate of `p_value`, over this label's rows.",
     },
 )
 VALUE_TESTS = Table(

@@ -14,8 +14,8 @@ from ...data.limits import MAX_SIGNAL
 from ...data.source import Source
 from ...data.tables.cells import parse_number
 from ...data.tables.roles import signal_roles
+from ...data.tracks.sheet import is_control
 from ..core.track_set import TrackSet, means_by_mark
-from ..core.work import child_generator
 
 DEFAULT_BIN = 200
 MAX_BINS = 500
@@ -32,12 +32,15 @@ class Tensor:
     positions: np.ndarray  # of the bins' centres
     raw: np.ndarray  # locus × mark × position; NaN past the end of a chromosome
     notices: tuple[str, ...] = ()
-    n_decoys: int = 0  # the last loci
+    control: np.ndarray | None = None  # locus × position
 
     @property
-    def is_real(self) -> np.ndarray:
-        """Tell for each locus whether it is real, and not a decoy."""
-        return np.arange(len(self.loci)) < len(self.loci) - self.n_decoys
+    def window(self) -> float:
+        """Return the bases that a profile covers. If the bins are only numbered, a locus's own."""
+        step = float(self.positions[1] - self.positions[0])
+        if step > 1:
+            return step * len(self.positions)
+        return float((self.loci["end"] - self.loci["start"]).median())
 
     def keep(self, kept: np.ndarray, reason: str) -> "Tensor":
         """Keep these loci, with a notice that gives the reason for leaving out the others."""
@@ -47,13 +50,15 @@ class Tensor:
             return self
         notice = f"Left out {counted(int((~kept).sum()), 'locus')} {reason}."
         loci = self.loci.loc[kept].reset_index(drop=True)
-        return replace(self, loci=loci, raw=self.raw[kept], notices=(*self.notices, notice))
+        control = None if self.control is None else self.control[kept]
+        notices = (*self.notices, notice)
+        return replace(self, loci=loci, raw=self.raw[kept], notices=notices, control=control)
 
     def placed(self, needed_by: str) -> pd.DataFrame:
-        """Return the loci that are not decoys. Without coordinates, raise an `InputError`."""
+        """Return the loci. Without coordinates, raise an `InputError`."""
         if "chrom" not in self.loci:
             raise InputError(f"{needed_by} needs loci with coordinates, as chrom:start-end.")
-        return self.loci.iloc[: len(self.loci) - self.n_decoys]
+        return self.loci
 
 
 def pick_tracks(
@@ -61,7 +66,17 @@ def pick_tracks(
 ) -> TrackSet | None:
     if tracks is None:
         return None
-    return tracks.without_controls(conditions).pick("mark", marks)
+    # The controls are tested against, so no notice should say that they are left out.
+    chosen = replace(tracks.without_controls(conditions), notices=tracks.notices)
+    return chosen.pick("mark", marks)
+
+
+def pick_controls(tracks: TrackSet | None, chosen: TrackSet | None) -> TrackSet | None:
+    """Return the control tracks, unless there are none or some are clustered on."""
+    if tracks is None or chosen is None or any(track.is_control for track in chosen.tracks):
+        return None
+    controls = tracks.where(lambda track: track.is_control)
+    return controls if controls.tracks else None
 
 
 def read_loci(
@@ -96,6 +111,7 @@ def numbered_repeats(names: pd.Series) -> pd.Series:
 def build_tensor(
     table: Tensor | None,
     tracks: TrackSet | None,
+    controls: TrackSet | None,
     loci: pd.DataFrame | None,
     marks: list[str],
     upstream: int,
@@ -104,14 +120,28 @@ def build_tensor(
 ) -> Tensor:
     """Return the tensor of the chosen marks, from either a ready table or tracks at loci."""
     if table is not None and tracks is None:
-        tensor = _rebinned(_picked(table, marks), bin_size)
+        tensor = _picked(_rebinned(table, bin_size), marks)
     elif table is None and tracks is not None and loci is not None:
-        tensor = _from_tracks(tracks, loci, marks, upstream, downstream, bin_size or DEFAULT_BIN)
+        window = (upstream, downstream, bin_size or DEFAULT_BIN)
+        tensor = _from_tracks(tracks, loci, marks, *window)
+        if controls is not None:
+            names = [track.source.short_name for track in controls.tracks]
+            tensor = _with_control(tensor, _from_tracks(controls, loci, [], *window).raw, names)
     else:
         raise InputError("Biclusters need either 'loci' with 'tracks', or a ready 'signal'.")
     if not 2 <= len(tensor.marks) <= 64:
         raise InputError(f"Biclusters need 2 to 64 marks, not {len(tensor.marks)}. Change marks.")
     return tensor
+
+
+def _with_control(tensor: Tensor, controls: np.ndarray, names: list[str]) -> Tensor:
+    """Give the tensor the mean of these controls, which are locus × control × position."""
+    control = controls.mean(axis=1)
+    if not np.nan_to_num(control).any():
+        notice = f"The control ({examples(names)}) has no signal at any locus, and is not used."
+        return replace(tensor, notices=(*tensor.notices, notice))
+    notice = f"The marks are tested against the control ({examples(names)})."
+    return replace(tensor, control=control, notices=(*tensor.notices, notice))
 
 
 def extra_tensor(
@@ -222,15 +252,23 @@ def _with_coordinates(loci: pd.DataFrame) -> pd.DataFrame:
 
 
 def _picked(table: Tensor, marks: list[str]) -> Tensor:
-    """Keep these marks, or all if none is given. For an array, `marks` can name them instead."""
+    """Keep these marks, or all but the controls if none is given.
+
+    For an array, `marks` can name them instead.
+    """
     is_numbered = table.marks == list(map(str, range(len(table.marks))))
     if is_numbered and len(set(marks)) == len(table.marks) and not set(marks) <= set(table.marks):
-        return replace(table, marks=marks)
+        table, marks = replace(table, marks=marks), []
     for mark in marks:
         if mark not in table.marks:
             raise unknown_name("mark", mark, table.marks)
-    marks = list(dict.fromkeys(marks)) or table.marks
-    return replace(table, marks=marks, raw=table.raw[:, list(map(table.marks.index, marks))])
+    treated = [mark for mark in table.marks if not is_control(mark)]
+    marks = list(dict.fromkeys(marks)) or treated or table.marks
+    picked = replace(table, marks=marks, raw=table.raw[:, list(map(table.marks.index, marks))])
+    controls = [mark for mark in table.marks if mark not in treated and mark not in marks]
+    if not controls:
+        return picked
+    return _with_control(picked, table.raw[:, list(map(table.marks.index, controls))], controls)
 
 
 def _rebinned(tensor: Tensor, bin_size: int | None) -> Tensor:
@@ -274,15 +312,3 @@ def filter_loci(tensor: Tensor, transcripts: pd.DataFrame | None, min_tss_distan
         raise InputError("min_tss_distance needs 'genes', and loci with coordinates.")
     has_signal = np.count_nonzero(np.nan_to_num(tensor.raw), axis=(1, 2)) > 0
     return tensor.keep(has_signal, "without signal")
-
-
-def with_decoys(tensor: Tensor, count: int, seed: int) -> Tensor:
-    """Append decoys: random loci whose positions are shuffled, for each mark on its own."""
-    if not count:
-        return tensor
-    random = child_generator(seed, "decoys")
-    decoys = random.permuted(tensor.raw[random.integers(0, len(tensor.raw), count)], axis=2)
-    names = pd.DataFrame({"locus": [f"decoy {number + 1}" for number in range(count)]})
-    loci = pd.concat([tensor.loci, names], ignore_index=True)
-    raw = np.concatenate([tensor.raw, decoys])
-    return replace(tensor, loci=loci, raw=raw, n_decoys=count)

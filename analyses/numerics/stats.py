@@ -10,6 +10,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.work import blocks, parallel_map
@@ -19,6 +20,7 @@ FISHER, CHI_SQUARE, FISHER_TWO_SIDED = range(3)
 TESTS = {"fisher": FISHER, "chi_square": CHI_SQUARE, "fisher_two_sided": FISHER_TWO_SIDED}
 _SLOTS = 1 << 14  # in the hash table of the 2×2 tables that were tested last
 _TABLES_PER_JOB = 1 << 19
+_MOST_FOR_EXACT_KS = 100
 SMALLEST_P = 1e-300  # a p of 0 would claim certainty, and has no logarithm to plot
 
 
@@ -179,12 +181,16 @@ def p_values(
 
 
 def ks_test(one: ArrayLike, other: ArrayLike) -> float:
-    """Return the two-sided Kolmogorov-Smirnov p, or NaN if a sample is empty."""
+    """Return the two-sided Kolmogorov-Smirnov p, or NaN if a sample is empty.
+
+    It is exact where either sample is small, since the approximation then fails in the tail.
+    """
     from scipy.stats import ks_2samp  # a second to import
 
     if not (np.size(one) and np.size(other)):
         return np.nan
-    result: Any = ks_2samp(one, other, method="asymp" if np.size(one) > 100 else "auto")
+    is_small = min(np.size(one), np.size(other)) <= _MOST_FOR_EXACT_KS
+    result: Any = ks_2samp(one, other, method="exact" if is_small else "asymp")
     return max(float(result.pvalue), SMALLEST_P)
 
 
@@ -207,6 +213,11 @@ def permutation_p(observed: ArrayLike, null: np.ndarray) -> np.ndarray:
     observed = np.asarray(observed)
     tied = observed + 1e-9 * np.abs(observed)  # equal tables can differ by rounding
     return (np.searchsorted(np.sort(null), tied, side="right") + 1) / (len(null) + 1)
+
+
+def verdicts(passes: ArrayLike, deciding_p: ArrayLike) -> pd.arrays.BooleanArray:
+    """Return whether each row passes, which is missing where its deciding test has not run."""
+    return pd.arrays.BooleanArray(np.array(passes, bool), np.isnan(np.asarray(deciding_p, float)))
 
 
 @dataclass(frozen=True)

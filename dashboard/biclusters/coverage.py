@@ -56,7 +56,7 @@ class Coverage(Plot):
         x = np.arange(len(table)) + 0.5
         bars = {"x": x, "top": table["coverage"] / top, "chance": chance / top}
         bars |= {name: table[name] for name in ("bicluster", "n_loci", "expected_loci")}
-        put(self._bars, bars | {"colour": np.where(table["significant"], BLUE, GREY)})
+        put(self._bars, bars | {"colour": np.where(table["significant"].fillna(False), BLUE, GREY)})
         put(self._marked, {"x": x[(table["bicluster"] == chosen).to_numpy()]})
 
         # The matrix has a row for each of the commonest marks.

@@ -93,10 +93,19 @@ def _methods(snapshot: BiclustersSnapshot) -> str:
     )
     if snapshot.merge_overlap < 1:
         text += f" Biclusters that overlapped by {snapshot.merge_overlap:g} were merged."
-    return text + (
-        f" Sizes were tested against {snapshot.permutations:,} shuffles of each mark among the"
-        f" loci, with correction over the sets of marks, at p ≤ {snapshot.max_p:g}."
+    if not snapshot.permutations:
+        return text + " Their sizes were not tested."
+    text += (
+        f" Sizes were tested against {snapshot.permutations:,} shuffles of each mark among loci of"
+        " like depth, in which overlapping loci moved together, with correction over the sets of"
+        f" marks, at p ≤ {snapshot.max_p:g}."
     )
+    if snapshot.control is not None:
+        text += (
+            " Every pair of a significant bicluster's marks also covaried more with each other than"
+            " with the control (paired t-test over the loci, with Bonferroni's correction)."
+        )
+    return text
 
 
 GUIDE = Guide(

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import param
 
 from ...analyses.biclusters.analysis import Biclusters
@@ -12,9 +13,9 @@ from ...analyses.biclusters.stages import BiclustersSnapshot
 from ...data.export.text import to_bed, to_tsv
 from ..components.colours import mark_colours
 from ..components.downloads import download
-from ..components.html import heading
+from ..components.html import Html, heading, p_text
 from ..components.live import Job, Updates
-from ..components.page import Page, columns
+from ..components.page import Page, columns, stack
 from ..components.result_table import ResultTable
 from . import figures, sweeps
 from .compare import Compare
@@ -28,6 +29,20 @@ _FOLDED = {
 }
 _COLUMNS = ("bicluster", "n_loci", "expected_loci", "p_corrected", "merged", "significant")
 _TITLES = {"n_loci": "Loci", "expected_loci": "Chance", "p_corrected": "p corr."}
+
+
+def _control_text(chosen: pd.DataFrame) -> str:
+    """Say in HTML what the control explains of the bicluster in this row, if there are both."""
+    if "p_control" not in chosen or chosen.empty:
+        return ""
+    share, p = chosen.iloc[0][["control_share", "p_control"]]
+    text = f"The p that they agree more than the control explains is <b>{p_text(p)}</b>."
+    if pd.isna(share):
+        return f"<p>Some of the selected marks do not covary over all loci. {text}</p>"
+    return (
+        f"<p>The control alone explains up to <b>{share:.0%}</b> of what the selected marks share."
+        f" {text}</p>"
+    )
 
 
 class BiclustersPage(Page[Biclusters]):
@@ -48,6 +63,7 @@ class BiclustersPage(Page[Biclusters]):
         choose = partial(setattr, self, "bicluster")
         self._coverage = Coverage(choose, 325)
         self._selected = Selected()
+        self._control = Html(css_classes=["verdict"])
         members = download("Members", "members.tsv", lambda: to_tsv(self._shown.members))
         self._beds = [
             download("BED", "members.bed", partial(self._bed, only_chosen=False), visible=False),
@@ -98,7 +114,7 @@ class BiclustersPage(Page[Biclusters]):
         self.main.extend(
             [
                 columns((self._coverage.pane, 380), (self._selected.layout, 340)),
-                columns((self._table.layout, 540), (tabs, 490)),
+                columns((stack(self._control, self._table.layout), 540), (tabs, 490)),
             ]
         )
 
@@ -119,7 +135,7 @@ class BiclustersPage(Page[Biclusters]):
 
     def _updates(self, snapshot: BiclustersSnapshot, view: Any) -> Updates:
         """Compute everything that the page shows, and yield the updates that draw it."""
-        shows_enrichment = view.figure == "Enrichment" and snapshot.labelled is not None
+        shows_enrichment = view.figure == "Enrichment" and snapshot.first_label is not None
         yield from self._shuffling.updates(snapshot, snapshot.needs_shuffles)
         yield from self._sweeping.updates(snapshot, view.figure == "α × β")
         yield from self._sweeping_both.updates(snapshot, shows_enrichment)
@@ -145,6 +161,7 @@ class BiclustersPage(Page[Biclusters]):
         yield partial(setattr, self, "_shown_bicluster", name)
         yield partial(self._coverage.show, table, marks, tensor.marks, colours, name)
         note = "A merged bicluster is not strictly coherent." if table["merged"].any() else ""
+        yield partial(self._control.write, _control_text(table.loc[table["bicluster"] == name]))
         yield partial(self._table.show, table, note)
         yield partial(self._table.mark, name)
         yield from self._selected.updates(snapshot, name, chosen_loci, chosen_marks, colours)

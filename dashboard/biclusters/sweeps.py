@@ -76,9 +76,9 @@ class Enrichment:
 
         self._n_decoys = 0  # how many the button adds
         self._decoys = button("Add decoy loci", toggle, variant="outlined")
-        shown = ["bicluster", "n_loci", "n_label", "q_value"]
+        shown = ["bicluster", "label", "n_loci", "n_label", "q_value"]
         self._table = ResultTable(
-            "enrichment", shown, on_pick, 5, {"n_loci": "Loci", "n_label": "Labelled"}
+            "enrichment", shown, on_pick, 8, {"n_loci": "Loci", "n_label": "Labelled"}
         )
         self._chart = Chart("", "Biclusters at a setting", "−log₂ mean p", 230)
         self._note = Html(align="center")
@@ -88,7 +88,7 @@ class Enrichment:
         )
 
     def updates(self, snapshot: BiclustersSnapshot) -> Updates:
-        labelled = snapshot.labelled
+        labelled = snapshot.first_label
         note = "Without labels, add decoys: loci whose positions are shuffled."
         verdict = title = ""
         layers = []
@@ -104,13 +104,16 @@ class Enrichment:
                     "<p>With the prior against without, here: KS p"
                     f" <b>{p_text(snapshot.prior_ks_test)}</b></p>"
                 )
+        test = "Hypergeometric test."
+        if snapshot.decoys:
+            test += " The rows for 'real' come from a second search, with the decoys."
         button_label = "Remove decoys" if snapshot.decoys else "Add decoy loci"
         return [
-            partial(setattr, self, "_n_decoys", len(snapshot.without_decoys.loci) // 2),
+            partial(setattr, self, "_n_decoys", len(snapshot.tensor.loci) // 2),
             partial(setattr, self._decoys, "label", button_label),
             partial(self._note.write, hint(note)),
             partial(self._verdict.write, verdict),
-            partial(self._table.show, snapshot.enrichment, "Hypergeometric test."),
+            partial(self._table.show, snapshot.enrichment, test),
             partial(self._chart.show, layers, title),
         ]
 

@@ -53,23 +53,26 @@ def test_the_k562_enhancers_are_covered_and_no_decoy_is_taken_in(shared):
     for analysis.use_prior, expected in ((True, (25, 222)), (False, (23, 227))):
         assert (len(analysis.snapshot().described), analysis.members["locus"].nunique()) == expected
     snapshot = analysis.snapshot()
-    assert snapshot.chance.n_covered == pytest.approx(144, abs=3)
+    assert snapshot.chance.n_covered == pytest.approx(165, abs=3)
+    assert analysis.biclusters["significant"].sum() == 21
     holding = pd.Series(snapshot.holding.sizes, snapshot.holding.marks)
     coherent = pd.Series(snapshot.coherent.sizes, snapshot.coherent.marks)
     assert (coherent < holding[coherent.index]).sum() == len(holding) == 26  # none coheres whole
     analysis.decoys = 500
     for analysis.use_prior in (True, False):
-        assert not analysis.members["locus"].str.startswith("decoy").any()
+        assert analysis.enrichment["n_label"].equals(analysis.enrichment["n_loci"])
 
 
-def test_at_most_three_of_twenty_shuffles_of_the_k562_marks_are_significant(shared):
-    raw, random = (
-        load_project(shared / "studies/enhancers.toml").biclusters.snapshot().tensor.raw,
-        np.random.default_rng(0),
-    )
-    shuffles = (
-        np.stack([random.permutation(raw[:, m]) for m in range(5)], axis=1) for _ in range(20)
-    )
-    tables = [Biclusters(signal=signal, permutations=39).biclusters for signal in shuffles]
+@pytest.mark.parametrize("null", ["shuffled marks", "one shape at the real depths"])
+def test_at_most_three_of_twenty_nulls_of_the_k562_marks_are_significant(shared, null):
+    raw = load_project(shared / "studies/enhancers.toml").biclusters.snapshot().tensor.raw
+    random, tables = np.random.default_rng(0), []
+    shapes = raw.mean(axis=0) / raw.mean(axis=(0, 2))[:, None]
+    for _ in range(20):
+        if null == "shuffled marks":
+            signal = np.stack([random.permutation(raw[:, mark]) for mark in range(5)], axis=1)
+        else:  # a bin is the mean of five counts
+            signal = random.poisson(5 * raw[:400].mean(axis=2, keepdims=True) * shapes)
+        tables.append(Biclusters(signal=signal, permutations=19, decoys=500).biclusters)
     assert min(map(len, tables)) >= 3
     assert sum(table["significant"].any() for table in tables) <= 3

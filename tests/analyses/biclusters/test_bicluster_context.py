@@ -104,7 +104,7 @@ def test_a_bed_labels_the_loci_that_it_overlaps(analysis, saved):
     analysis.labels = analysis.members.query("bicluster == 'H3K4me1+H3K27ac'")[
         ["chrom", "start", "end"]
     ]
-    own = analysis.enrichment.set_index("bicluster").loc["H3K4me1+H3K27ac"]
+    own = analysis.enrichment.query("label != 'real'").set_index("bicluster").loc["H3K4me1+H3K27ac"]
     assert own["n_label"] == own["n_loci"]
 
 

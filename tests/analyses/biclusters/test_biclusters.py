@@ -129,9 +129,8 @@ def test_a_shuffle_is_the_search_on_shuffled_marks():
     signal, sizes = peaks(1, 150, 3), []
     analysis = plain(signal, alpha=0.7, beta=0.7, min_loci=12, permutations=4)
     for number in range(4):
-        origin = child_generator(0, "marks", number).permuted(
-            np.tile(np.arange(150), (3, 1)), axis=1
-        )
+        origin = analysis.snapshot().strata.draw(child_generator(0, "marks", number), 3)
+        assert (np.sort(origin) == np.arange(150)).all()
         other = plain(signal[origin.T, np.arange(3)], alpha=0.7, beta=0.7, min_loci=2)
         snapshot = other.snapshot()
         sizes.append(pd.Series(snapshot.coherent.sizes, snapshot.coherent.marks))

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -46,3 +48,12 @@ def test_benjamini_hochberg_equals_scipy_however_the_family_is_put_together(p, s
 def test_a_permutation_p_counts_ties_and_is_never_zero():
     null = np.array([-3.0, -2.0, -2.0, -1.0])
     assert stats.permutation_p([-9, -2 - 1e-13, 0], null).tolist() == [0.2, 0.8, 1.0]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("n_low", "n_high"), [(101, 1), (1, 101), (20_000, 3), (150, 100)])
+def test_ks_is_exact_where_either_sample_is_small(n_low, n_high):
+    values = np.arange(n_low + n_high)
+    separated = 2 / math.comb(n_low + n_high, n_low)
+    p = stats.ks_test(values[:n_low], values[n_low:])
+    assert math.log(p) == pytest.approx(math.log(separated))
