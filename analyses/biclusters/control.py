@@ -20,6 +20,10 @@ from .tensor import Tensor
 
 _DEPTH_CLASSES = 10
 _FEWEST_IN_CLASS = 30
+_BALANCING_ROUNDS = 4
+# Ratios of few reads are slightly biased, which thousands of loci would show as significant. So the
+# marks must beat the control by this share of what it explains.
+_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -60,26 +64,37 @@ def against_control(tensor: Tensor, strata: Strata) -> Control | None:
 
 
 def _relative(profiles: np.ndarray) -> np.ndarray:
-    """Divide each profile by its own total and by the mean shape at its depth, and centre it.
+    """Return each profile as its relative departure from the track's usual shape at its depth.
 
     The loci come in order of depth. One without signal becomes NaN.
     """
     values = np.maximum(np.nan_to_num(profiles), 0)
-    totals = values.sum(axis=1)
-    has_signal = np.flatnonzero(totals > 0)
+    has_signal = np.flatnonzero(values.any(axis=1))
     relative = np.full_like(values, np.nan)
     n_classes = np.clip(len(has_signal) // _FEWEST_IN_CLASS, 1, _DEPTH_CLASSES)
     for rows in np.array_split(has_signal, n_classes):
-        shapes = values[rows] / totals[rows, None]
-        usual = shapes.sum(axis=0) / max(len(rows), 1)
-        relative[rows] = np.divide(shapes, usual, out=np.ones_like(shapes), where=usual > 0)
-    return relative - relative.mean(axis=1, keepdims=True)
+        if len(rows):
+            relative[rows] = _balanced(values[rows]) - 1
+    return relative
+
+
+def _balanced(values: np.ndarray) -> np.ndarray:
+    """Scale the loci and the positions in turn, until each has a mean of about 1.
+
+    One round would weigh a locus's level by the track's shape, which marks share with each other
+    and not with the control.
+    """
+    for _ in range(_BALANCING_ROUNDS):
+        usual = values.mean(axis=0)
+        values = np.divide(values, usual, out=np.ones_like(values), where=usual > 0)
+        values /= values.mean(axis=1, keepdims=True)
+    return values
 
 
 def _compare(control: np.ndarray, pair: tuple[np.ndarray, np.ndarray]) -> tuple[float, float]:
     """Return the control's share of two marks' covariance, and the p that they have more.
 
-    Each lag has a paired t-test over the loci, and the share is that at the marks' best lag.
+    Each lag has a paired t-test over the loci, and the share is a least-squares fit over the lags.
     """
     tracks = np.array([*pair, control])
     one, other, control = tracks[:, ~np.isnan(tracks[:, :, 0]).any(axis=0)]
@@ -87,12 +102,11 @@ def _compare(control: np.ndarray, pair: tuple[np.ndarray, np.ndarray]) -> tuple[
         return np.nan, 1
     together = _covariances(one, other)
     explained = (_covariances(one, control) + _covariances(control, other)) / 2
-    excess = together - explained
+    excess = together - explained - _MARGIN * max(explained.mean(axis=0).max(), 0)
     error = excess.std(axis=0, ddof=1) / np.sqrt(len(excess))
     t = np.divide(excess.mean(axis=0), error, out=np.zeros_like(error), where=error > 0)
-    best_lag = together.mean(axis=0).argmax()
-    whole, part = together[:, best_lag].mean(), explained[:, best_lag].mean()
-    share = np.clip(part / whole, 0, 1) if whole > 0 else np.nan
+    whole, part = together.mean(axis=0), explained.mean(axis=0)
+    share = np.clip(part @ whole / (whole @ whole), 0, 1) if whole.any() else np.nan
     return float(share), float(stdtr(len(excess) - 1, -float(t.max())) * len(t))
 
 

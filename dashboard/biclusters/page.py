@@ -38,7 +38,7 @@ def _control_text(chosen: pd.DataFrame) -> str:
     share, p = chosen.iloc[0][["control_share", "p_control"]]
     text = f"The p that they agree more than the control explains is <b>{p_text(p)}</b>."
     if pd.isna(share):
-        return f"<p>Some of the selected marks do not covary over all loci. {text}</p>"
+        return f"<p>{text}</p>"
     return (
         f"<p>The control alone explains up to <b>{share:.0%}</b> of what the selected marks share."
         f" {text}</p>"

@@ -69,18 +69,24 @@ def test_a_profile_that_the_control_has_too_is_no_pattern(control_depth):
     assert pd.concat(tables)["control_share"].median() == pytest.approx(1, abs=0.1)
 
 
+def test_a_peak_that_the_control_lacks_does_not_vouch_for_its_profile():
+    random = np.random.default_rng(0)
+    shapes = np.array([4 + 24 * bump(10)] * 2 + [np.full(len(BINS), 40)])
+    for _ in range(3):
+        signal = random.poisson(random.lognormal(0, 0.7, (5000, 1, len(BINS))) * shapes)
+        assert Biclusters(signal=signal, marks=["a", "b", "IgG"]).snapshot().control.p[0, 1] > 0.05
+
+
 @pytest.mark.parametrize("shift", [0, 4])
 def test_a_pattern_is_found_on_top_of_the_controls_profile(shift):
     random = np.random.default_rng(0)
-    means = like_inputs(random, 8)
+    means = random.lognormal(2, 0.6, (300, 1, len(BINS))).repeat(6, axis=1)
     means[:90, 0] *= 1 + 8 * bump(8, 1.5)
     means[:90, 1] *= 1 + 8 * bump(8 + shift, 1.5)
-    called = []
-    for _ in range(5):
-        table = biclusters_of(random.poisson(means), marks=[*MARKS, "Input"], merge_overlap=1)
-        called.append(table.query("significant")["bicluster"].tolist())
-    assert all("a+b" in names for names in called)
-    assert called.count(["a+b"]) >= 4  # the shared profile lets every set beat the shuffles
+    table = biclusters_of(random.poisson(means), marks=[*MARKS, "Input"], alpha=0.6, min_loci=10)
+    assert (table["p_corrected"] <= 0.05).sum() >= 5
+    assert table.query("significant")["bicluster"].tolist() == ["a+b"]
+    assert table.query("significant")["control_share"].item() < 0.8
 
 
 def test_the_control_of_a_sheet_is_that_of_a_table(saved):
