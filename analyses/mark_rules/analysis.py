@@ -16,11 +16,11 @@ class MarkRules(RuleAnalysis[MarkRulesSnapshot]):
     """Which states of histone marks imply another, where marks go with co-expression?
 
     Each mark is called high, low or neither at each gene. Rules are mined from the combinations
-    of those states whose genes are expressed together, and are tested against permutations and
-    among the genes themselves (Wang et al. 2010). It needs `expression`, and either `marks` or
-    `tracks` with `genes`. With `binding`, combinations that an ordinary transcription factor
-    explains are removed first. With `transactions="genes"`, rules are mined from the genes' own
-    states, and no expression is needed.
+    of those states whose genes are expressed together (Wang et al. 2010). Each has two tests: does
+    it hold among the genes, and is it special to co-expressed ones? It needs `expression`, and
+    either `marks` or `tracks` with `genes`. With `binding`, combinations that an ordinary
+    transcription factor explains are removed first. With `transactions="genes"`, rules are mined
+    from the genes' own states, and no expression is needed.
 
     Examples
     --------
@@ -160,13 +160,14 @@ class MarkRules(RuleAnalysis[MarkRulesSnapshot]):
     null = param.Selector(
         objects=["genes", "transactions"],
         label="Permute",
-        doc="`genes` repeats the pipeline. `transactions` is the paper's draw of combinations.",
+        doc="For `p_corrected`. `genes` repeats the pipeline."
+        " `transactions` is the paper's draw of combinations.",
     )
     permutations = param.Integer(
         1000,
         bounds=(0, 100_000),
         step=100,
         label="Permutations",
-        doc="How many permutations `p_corrected` is estimated from."
-        " With 0, no rule from combinations is called significant.",
+        doc="How many permutations `p_corrected` is estimated from. `q_coexpressed` takes as many,"
+        " but from 20 to 200. With 0, neither is tested.",
     )

@@ -96,24 +96,42 @@ def threshold(random_ec: np.ndarray, min_ec: float | None) -> float:
 def _random_sets(z: np.ndarray, size: int, seed: int, sets: slice) -> np.ndarray:
     """Draw one block of the random sets, and return their EC."""
     random = child_generator(seed, "random sets", sets.start)
-    uniform = random.random((sets.stop - sets.start, size))
-    return (_squared_sums(z, uniform) - size) / (size * (size - 1))
+    return random_sets_ec(z, np.arange(len(z)), np.array([size]), sets.stop - sets.start, random)[
+        :, 0
+    ]
+
+
+def random_sets_ec(
+    z: np.ndarray, genes: np.ndarray, sizes: np.ndarray, n_draws: int, random: np.random.Generator
+) -> np.ndarray:
+    """Draw sets of these ascending sizes from the genes, and return their EC as draw × size."""
+    sizes = sizes.astype(np.int64)
+    uniform = random.random((n_draws, sizes[-1]))
+    squares = _squared_sums(z, genes.astype(np.uint32), sizes, uniform)
+    return (squares - sizes) / (sizes * (sizes - 1))
 
 
 @kernel(fastmath=True)
-def _squared_sums(z: np.ndarray, uniform: np.ndarray) -> np.ndarray:
-    """Draw a set of genes with each row of `uniform`, and return ‖Σz‖² for each set."""
-    genes = np.arange(len(z), dtype=np.uint32)
+def _squared_sums(
+    z: np.ndarray, genes: np.ndarray, sizes: np.ndarray, uniform: np.ndarray
+) -> np.ndarray:
+    """Shuffle the genes with each row of `uniform`, and return ‖Σz‖² of the first so many.
+
+    `sizes` is ascending, and the result is draw × size.
+    """
     total = np.empty(z.shape[1], z.dtype)
-    squares = np.zeros(len(uniform))
+    squares = np.empty((len(uniform), len(sizes)))
     for row in range(len(uniform)):
         for i in range(uniform.shape[1]):  # the first steps of a shuffle draw without replacement
             j = i + int(uniform[row, i] * (len(genes) - i))
             genes[i], genes[j] = genes[j], genes[i]
         total[:] = 0
-        add_rows(z, genes[: uniform.shape[1]], total)
-        square = np.float32(0)
-        for column in range(len(total)):
-            square += total[column] * total[column]
-        squares[row] = square
+        n_added = 0
+        for place, size in enumerate(sizes):
+            add_rows(z, genes[n_added:size], total)
+            n_added = size
+            square = np.float32(0)
+            for column in range(len(total)):
+                square += total[column] * total[column]
+            squares[row, place] = square
     return squares

@@ -6,6 +6,7 @@ Items 2m and 2m + 1 are the two states of mark m.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy import uint64
 
 from ..numerics.bitsets import popcount
@@ -217,6 +218,23 @@ def _fill_splits(itemsets: Itemsets, splits: Splits) -> None:
             nodes[at + i], rest[at + i], items[at + i] = node, child, items[parents_at + i]
         at += inherited
         nodes[at], rest[at], items[at] = node, parent[node], item
+
+
+def find_splits(
+    tree: Itemsets, splits: Splits, antecedents: np.ndarray, consequents: np.ndarray
+) -> np.ndarray:
+    """Return each rule's index among the splits, or -1 if its items are no itemset of the tree."""
+    items = np.sort(np.column_stack([antecedents, consequents]), axis=1)
+    # A node goes by its parent and its last item, so all rules walk down the tree together.
+    n_items = max(int(items.max(initial=0)), int(tree.item.max())) + 1
+    children = pd.Index(tree.parent[1:].astype(np.int64) * n_items + tree.item[1:])
+    nodes = np.zeros(len(items), np.int64)
+    for column in items.T:
+        is_moving = (column != NO_ITEM) & (nodes >= 0)
+        found = children.get_indexer(nodes[is_moving] * n_items + column[is_moving])
+        nodes[is_moving] = np.where(found < 0, -1, found + 1)
+    place = ((items != NO_ITEM) & (items < consequents[:, None])).sum(axis=1)
+    return np.where(nodes < 0, -1, splits.first[nodes] + place)
 
 
 def items_of(splits: Splits, nodes: np.ndarray) -> np.ndarray:

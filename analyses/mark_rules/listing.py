@@ -8,9 +8,10 @@ import pandas as pd
 
 from ...data.errors import InputError
 from ..numerics.bitsets import pack
-from ..numerics.stats import Family, ascending, from_log, log_p_values, p_values
+from ..numerics.stats import Family, ascending, from_log, log_p_values, p_values, verdicts
 from ..rules.measures import Counts
 from ..rules.text import as_text
+from .coexpression import Coexpression
 from .combinations import Combinations
 from .itemsets import NO_ITEM, count_rows, items_of
 from .mining import Mined
@@ -137,36 +138,39 @@ def with_genes(listed: Listed, transactions: Transactions, family: Family) -> pd
     )
 
 
-def judged(table: pd.DataFrame, p_corrected: np.ndarray | None, fdr: float) -> pd.DataFrame:
-    """Add the columns `p_corrected` and `significant` to a table of rules.
-
-    `p_corrected` is None where it plays no part, and NaN where it is not known.
-    """
-    passes = (table["q_genes"] <= fdr) & (table["lift"] > 1)
-    if p_corrected is None:
-        return table.assign(p_corrected=np.nan, significant=passes)
-    return table.assign(p_corrected=p_corrected, significant=passes & (p_corrected <= fdr))
-
-
-def corrected(
-    listed: Listed, null: Null | None, min_count: int, min_confidence: float, min_lift: float
-) -> np.ndarray:
-    """Return each rule's p against the permutations, or NaN without them."""
-    if null is None:
-        return np.full(len(listed.log_p), np.nan)
-    counts = listed.counts
-    p = null.p_corrected(listed.log_p, min_count, min_confidence, min_lift)
-    # A typed rule that misses a threshold is compared with chance under thresholds that it meets.
-    misses = (
-        (counts.n_both < min_count)
-        | (counts.confidence < min_confidence)
-        | (counts.lift < min_lift)
+def judged_among_genes(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
+    """Add the verdicts to rules that were mined from the genes, where one test decides."""
+    holds = (table["q_genes"] <= fdr) & (table["genes_lift"] > 1)
+    return table.assign(
+        holds_in_genes=holds,
+        q_coexpressed=np.nan,
+        coexpressed=verdicts(holds, np.full(len(table), np.nan)),
+        p_corrected=np.nan,
+        significant=holds.astype("boolean"),
     )
-    for row in np.flatnonzero(misses):
-        p[row] = null.p_corrected(
-            listed.log_p[row],
-            min(counts.n_both[row], min_count),
-            min(counts.confidence[row], min_confidence),
-            min(counts.lift[row], min_lift),
-        )
-    return p
+
+
+def judged(
+    listed: Listed,
+    table: pd.DataFrame,
+    coexpression: Coexpression | None,
+    null: Null | None,
+    fdr: float,
+) -> pd.DataFrame:
+    """Add the slow tests and the verdicts to rules from combinations.
+
+    A test that has not run is given as None, and leaves blank whatever depends on it.
+    """
+    table = judged_among_genes(table, fdr)
+    q, p_corrected = np.full((2, len(table)), np.nan)
+    if coexpression is not None:
+        q = coexpression.q_of(listed.antecedents, listed.consequents)
+    if null is not None:
+        p_corrected = null.p_corrected(listed.log_p, listed.counts.n_both)
+    passes = table["holds_in_genes"] & (q <= fdr) & (table["lift"] > 1)
+    return table.assign(
+        q_coexpressed=q,
+        coexpressed=verdicts(q <= fdr, q),
+        p_corrected=p_corrected,
+        significant=verdicts(passes, q),
+    )

@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from ...data.errors import InputError
 from ..core.work import blocks, child_generator, parallel_map
-from ..numerics.kernels import kernel
 from ..numerics.stats import log_p_values, permutation_p
 from .binding import kinds, strongest_after_shuffle
 from .coherence import Profiles, coherence_of
@@ -63,36 +61,23 @@ def _permuted(selection: Selection, z: np.ndarray, seed: int, numbers: slice) ->
     return draws
 
 
-class _Contenders(NamedTuple):
-    """Holds the rules that are the best of their permutation under some thresholds."""
-
-    permutation: np.ndarray
-    n_both: np.ndarray
-    confidence: np.ndarray
-    lift: np.ndarray
-    log_p: np.ndarray
-
-
 @dataclass(frozen=True)
 class Null:
-    """Holds each permutation's contenders for its best rule, so that sliders only filter them."""
+    """Holds the smallest ln p of each permutation, among its rules with enough support.
 
-    permutations: int
-    contenders: _Contenders
+    Confidence and lift play no part. If they did, a slider that thins out the permutations' rules
+    would lower the p of a rule that it leaves unchanged.
+    """
 
-    def p_corrected(
-        self, log_p: np.ndarray, min_count: int, min_confidence: float, min_lift: float
-    ) -> np.ndarray:
-        """Return how often a permutation's best rule under these thresholds has as small a p."""
-        rules = self.contenders
-        best = np.zeros(self.permutations)  # a permutation without rules has a p of 1
-        passes = (
-            (rules.n_both >= min_count)
-            & (rules.confidence >= min_confidence)
-            & (rules.lift >= min_lift)
-        )
-        np.minimum.at(best, rules.permutation[passes].astype(int), rules.log_p[passes])
-        return permutation_p(log_p, best)
+    best_log_p: np.ndarray
+    min_count: int
+
+    def p_corrected(self, log_p: np.ndarray, n_both: np.ndarray) -> np.ndarray:
+        """Return how often a permutation's best rule has as small a p.
+
+        It is NaN for a rule with less support than the permutations were mined at.
+        """
+        return np.where(n_both >= self.min_count, permutation_p(log_p, self.best_log_p), np.nan)
 
 
 def mine_draws(
@@ -102,49 +87,23 @@ def mine_draws(
     min_count: int,
     max_items: int | None,
 ) -> Null:
-    """Mine the transactions of every permutation, and keep the rules that could be its best."""
-    job = partial(_contenders, selection, is_used, min_count, max_items)
-    jobs = [(rows.start, draws[rows]) for rows in blocks(len(draws), 5 * _PERMUTATIONS_PER_JOB)]
-    contenders = np.hstack(parallel_map(job, jobs, "Mining the permutations"))
-    return Null(len(draws), _Contenders(*contenders))
+    """Mine the transactions of every permutation, and keep the p of its best rule."""
+    job = partial(_best_rules, selection, is_used, min_count, max_items)
+    jobs = [draws[rows] for rows in blocks(len(draws), 5 * _PERMUTATIONS_PER_JOB)]
+    return Null(np.concatenate(parallel_map(job, jobs, "Mining the permutations")), min_count)
 
 
-def _contenders(
+def _best_rules(
     selection: Selection,
     is_used: np.ndarray,
     min_count: int,
     max_items: int | None,
-    job: tuple[int, list[np.ndarray]],
-) -> np.ndarray:
-    """Mine one job's draws, and return an array with a row for each field of `_Contenders`."""
-    first_number, draws = job
-    contenders = []
-    for number, rows in enumerate(draws, first_number):
+    draws: list[np.ndarray],
+) -> list[float]:
+    """Return each draw's smallest ln p of a rule whose sides go together, or 0 if it has none."""
+    best = []
+    for rows in draws:
         mined = mine(selection.has_item(rows) & is_used, min_count, max_items)
-        counts = mined.counts_of(np.flatnonzero(mined.is_rule))
-        log_p = log_p_values(*counts.table, "fisher_two_sided")
-        rules = np.array(
-            [np.full(len(log_p), number), counts.n_both, counts.confidence, counts.lift, log_p]
-        )
-        contenders.append(rules[:, _undominated(rules, np.argsort(log_p))])
-    return np.hstack(contenders)
-
-
-@kernel
-def _undominated(rules: np.ndarray, by_p: np.ndarray) -> np.ndarray:
-    """Return the rules that have more support, confidence or lift than each rule of smaller p."""
-    kept = np.empty(len(by_p), np.int64)
-    count = 0
-    for rule in by_p:
-        n_both, confidence, lift = rules[1, rule], rules[2, rule], rules[3, rule]
-        for better in kept[:count]:
-            if (
-                rules[1, better] >= n_both
-                and rules[2, better] >= confidence
-                and rules[3, better] >= lift
-            ):
-                break
-        else:
-            kept[count] = rule
-            count += 1
-    return kept[:count]
+        counts = mined.counts_of(mined.passing(0, 1))
+        best.append(log_p_values(*counts.table, "fisher_two_sided").min(initial=0))
+    return best

@@ -20,6 +20,7 @@ from ..rules.hypotheses import RuleSnapshot
 from ..rules.measures import min_count, threshold_advice
 from . import coherence, listing, mining
 from .binding import N1, N2, prepare_binding, strongest_factors
+from .coexpression import compare_with_sides, draws_for
 from .combinations import enumerate_states, find_combinations, targets
 from .itemsets import Itemsets
 from .levels import read_levels
@@ -159,6 +160,10 @@ class MarkRulesSnapshot(RuleSnapshot):
     uncorrected = Stage(listing.with_genes, "listed", "source", "family")
 
     # Slow
+    side_draws = Value(draws_for, "permutations")
+    coexpression = Stage(
+        compare_with_sides, "all_combinations", "ec", "profiles", "side_draws", "seed"
+    )
     permuted_support = Value(_permuted_support, "support_count")
     chance = Stage(mine_draws, "selection", "draws", "is_used", "permuted_support", "max_items")
 
@@ -184,7 +189,7 @@ class MarkRulesSnapshot(RuleSnapshot):
         return table
 
     def rules_so_far(self, wait: bool = False) -> pd.DataFrame:
-        """Return the rules. Without `wait`, `p_corrected` is NaN until the permutations are in."""
+        """Return the rules. Without `wait`, a slow test is blank until it has run."""
         return self._judged(self.listed, self.uncorrected, wait)
 
     def evaluate(self, text: str, wait: bool = True) -> pd.DataFrame:
@@ -199,16 +204,16 @@ class MarkRulesSnapshot(RuleSnapshot):
         return self._judged(listed, listing.with_genes(listed, self.source, self.family), wait)
 
     def _judged(self, listed: listing.Listed, table: pd.DataFrame, wait: bool) -> pd.DataFrame:
-        """Add `p_corrected` and `significant`. Only `wait` starts the permutations."""
+        """Add the slow tests and the verdicts. Only `wait` starts those tests."""
         if self.transactions == "genes":
-            return listing.judged(table, None, self.fdr)
-        null = None
-        if len(table) and self.permutations and (wait or self.is_computed("chance")):
+            return listing.judged_among_genes(table, self.fdr)
+        is_wanted = bool(len(table) and self.permutations)
+        null = coexpression = None
+        if is_wanted and (wait or self.is_computed("chance")):
             null = self.chance
-        p_corrected = listing.corrected(
-            listed, null, self.support_count, self.min_confidence, self.min_lift
-        )
-        return listing.judged(table, p_corrected, self.fdr)
+        if is_wanted and (wait or self.is_computed("coexpression")):
+            coexpression = self.coexpression
+        return listing.judged(listed, table, coexpression, null, self.fdr)
 
     def genes_of(self, items: tuple[int, ...]) -> pd.DataFrame:
         """List the genes with all but the last of these states, and whether they have that too."""
@@ -242,9 +247,22 @@ class MarkRulesSnapshot(RuleSnapshot):
         steps.append(counted(len(self.passed), "rule"))
         if len(self.shown) < len(self.passed):
             steps.append(f"{len(self.shown):,} not redundant")
-        if self.needs_permutations and not (wait or self.is_computed("chance")):
-            return " → ".join([*steps, "not yet tested"])
-        return " → ".join([*steps, f"{self.rules['significant'].sum():,} significant"])
+        return " → ".join([*steps, *self._verdict_steps(wait)])
+
+    def _verdict_steps(self, wait: bool) -> list[str]:
+        """Say how many rules pass each of the two tests, or that the second has not run."""
+        if wait and self.needs_permutations:
+            _ = self.coexpression
+        rules = self.rules_so_far()
+        significant = f"{rules['significant'].sum():,} significant"
+        if self.transactions == "genes" or rules.empty:
+            return [significant]
+        holding = f"{rules['holds_in_genes'].sum():,} true among genes"
+        if not self.permutations:
+            return [holding, "co-expression not tested"]
+        if rules["significant"].isna().all():
+            return [holding, "co-expression not tested yet"]
+        return [holding, f"{significant} (special to co-expressed genes too)"]
 
     @property
     def advice(self) -> str:

@@ -16,10 +16,18 @@ _MEASURES = rule_columns("transactions") | {
     "p_genes": "The one-sided Fisher test of whether the two sides go together among the genes.",
     "q_genes": "The false discovery rate of `p_genes`, over every left side with enough genes and"
     " every state of another mark.",
-    "p_corrected": "How often the best rule of a permutation has as small a `p_value`. It is"
-    " missing if the genes are the transactions, or if `permutations` is 0.",
-    "significant": "Whether `lift` is above 1 and `q_genes` is within `fdr`. A rule from"
-    " combinations needs `p_corrected` within `fdr` too.",
+    "holds_in_genes": "Whether the rule holds among the genes: `q_genes` is within `fdr`, and"
+    " `genes_lift` is above 1.",
+    "q_coexpressed": "The false discovery rate of the test that the genes which fit both sides are"
+    " more co-expressed than random genes which fit either side. It is missing if the genes are the"
+    " transactions, if `permutations` is 0, or if the rule's states are no combination.",
+    "coexpressed": "Whether the rule is special to co-expressed genes: `q_coexpressed` is within"
+    " `fdr`. It is missing where that is.",
+    "p_corrected": "How often the best rule of a permutation has as small a `p_value`, which is the"
+    " paper's correction and decides nothing. It is missing if the genes are the transactions, if"
+    " `permutations` is 0, or if the support is below both 5 and `min_support`.",
+    "significant": "Whether `holds_in_genes` is true. A rule from combinations needs `coexpressed`"
+    " and a `lift` above 1 too, and this is missing where `coexpressed` is.",
 }
 
 RULES = Table(

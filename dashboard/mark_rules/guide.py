@@ -43,8 +43,8 @@ _LESSON = (
     ),
     Step(
         "Two tests.",
-        "This rule beats the permutations, but H4ac is a passenger: among the genes themselves the"
-        " rule does not hold. Only a rule that passes both tests is significant.",
+        "This rule's genes are expressed together, but H4ac is a passenger: among the genes"
+        " themselves the rule does not hold. Only a rule that passes both tests is significant.",
         view_state={"rule": "H4ac[+] & H3K36me3[+] -> H3K79me3[+]"},
     ),
     Step(
@@ -88,11 +88,14 @@ def _methods(snapshot: MarkRulesSnapshot) -> str:
         f" significant at {snapshot.fdr:g} by a one-sided Fisher test among the genes, with"
         " Benjamini-Hochberg correction"
     )
-    if selection:
+    if selection and snapshot.permutations:
         text += (
-            f", and against the best rule of each of {snapshot.permutations:,} permutations of the"
-            f" {snapshot.null}"
+            ", and if its genes were more coherent in expression than random sets of the genes that"
+            f" fit either of its sides ({snapshot.side_draws} sets a side, with the standard scores"
+            " pooled, and Benjamini-Hochberg correction over all rules with enough genes)"
         )
+    elif selection:
+        text += ". The rules' co-expression was not tested"
     return text + "."
 
 

@@ -24,11 +24,24 @@ _FOLDED = {
     "Binding": ("binding_values", "binding_alpha"),
     "Statistics": ("fdr", "null", "permutations", "random_sets", "seed"),
 }
-_RULE_COLUMNS = ("rule", "n_both", "confidence", "p_corrected", "q_genes", "significant")
+_RULE_COLUMNS = (
+    "rule",
+    "n_both",
+    "confidence",
+    "holds_in_genes",
+    "q_coexpressed",
+    "significant",
+)
 _COMBINATION_COLUMNS = ("combination", "n_genes", "ec", "kind")
-_TITLES = {"n_both": "Support", "p_corrected": "p corr.", "n_genes": "Genes", "ec": "EC"}
+_TITLES = {
+    "n_both": "Support",
+    "holds_in_genes": "Holds",
+    "q_coexpressed": "Co-expr. q",
+    "n_genes": "Genes",
+    "ec": "EC",
+}
 _ONLY_FOR_COMBINATIONS = ("Funnel", "By EC", "Random EC", "Combination")
-_BOTH_TESTS = "A rule is significant only if it beats the permutations and holds among the genes."
+_BOTH_TESTS = "A significant rule holds among the genes, and is special to co-expressed ones."
 
 
 class MarkRulesPage(Page[MarkRules]):
@@ -63,7 +76,8 @@ class MarkRulesPage(Page[MarkRules]):
         }
         self._lay_out()
         looking_at = ["rule", "combination", "only_states", "listing", "figure"]
-        self._permuting = self.background("chance", self.follow(self._plan, looking_at))
+        live = self.follow(self._plan, looking_at)
+        self._slow_tests = [self.background(stage, live) for stage in ("coexpression", "chance")]
 
     def _lay_out(self) -> None:
         controls = self.controls
@@ -119,7 +133,8 @@ class MarkRulesPage(Page[MarkRules]):
     def _updates(self, snapshot: MarkRulesSnapshot, view: Any) -> Updates:
         """Compute everything that the page shows, and yield the updates that draw it."""
         # Asked first, so that permutations which end midway are drawn by the next job.
-        yield from self._permuting.updates(snapshot, snapshot.needs_permutations)
+        for test in self._slow_tests:
+            yield from test.updates(snapshot, snapshot.needs_permutations)
         yield from self.summary(snapshot)
         states = snapshot.all_states
         items = snapshot.listed.items
@@ -133,7 +148,7 @@ class MarkRulesPage(Page[MarkRules]):
             options=sorted({*states.labels, *view.only_states}),
             value=view.only_states,
         )
-        yield partial(self._scatter.show, rules)
+        yield partial(self._scatter.show, rules.fillna({"significant": False}))
 
         text = view.rule
         if not text:

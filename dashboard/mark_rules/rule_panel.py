@@ -81,16 +81,29 @@ class RulePanel:
 
 
 def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
-    """Say in HTML whether the rule is significant, and which of its tests it fails."""
-    tests = f"q among the genes <b>{p_text(rule['q_genes'])}</b>"
-    if snapshot.transactions == "genes":
-        return f"<p>{tests} {tag(rule['significant'])}</p>"
-    if pd.isna(rule["p_corrected"]):
-        return f"<p>{tests} · corrected p not known yet</p>"
-    reasons = []
-    if rule["p_corrected"] > snapshot.fdr:
-        reasons.append("Permuted genes give rules as strong.")
-    if rule["q_genes"] > snapshot.fdr:
-        reasons.append("It does not hold among the genes themselves.")
-    tests += f" · corrected p <b>{p_text(rule['p_corrected'])}</b>"
-    return f"<p>{tests} {tag(rule['significant'])}</p>" + hint(" ".join(reasons))
+    """Answer in HTML each of the questions that a rule is tested on."""
+    html = _answer("Does it hold among the genes?", rule["holds_in_genes"], rule["q_genes"])
+    notes = []
+    if snapshot.transactions == "combinations":
+        question = "Is it special to co-expressed genes?"
+        html += _answer(question, rule["coexpressed"], rule["q_coexpressed"])
+        if rule["genes_both"] < snapshot.min_genes:
+            notes.append(f"Fewer than {snapshot.min_genes:,} genes fit it.")
+        if not rule["lift"] > 1:
+            notes.append("Its sides do not go together among the transactions.")
+    if (
+        rule["n_both"] < snapshot.support_count
+        or rule["confidence"] < snapshot.min_confidence
+        or rule["lift"] < snapshot.min_lift
+    ):
+        notes.append("It is not listed, because it misses a slider.")
+    verdict = "" if pd.isna(rule["significant"]) else tag(rule["significant"])
+    if pd.notna(rule["p_corrected"]):
+        verdict += f" The paper's corrected p is {p_text(rule['p_corrected'])}."
+    return f"<p>{html}{verdict}</p>" + hint(" ".join(notes))
+
+
+def _answer(question: str, passes: bool | None, q: float) -> str:
+    if pd.isna(passes):
+        return f"{question} <b>Not tested</b><br>"
+    return f"{question} <b>{'Yes' if passes else 'No'}</b> (q {p_text(q)})<br>"

@@ -25,12 +25,12 @@ def test_each_slider_changes_the_result_and_permutations_fill_in(visitor, demo):
         before = analysis.snapshot().rules_so_far()["n_both"].tolist()
         setattr(analysis, name, value)
         visitor.slide(label, value)
-        expect(visitor.funnel).to_contain_text(analysis.funnel.rpartition(" → ")[0])
+        expect(visitor.funnel).to_contain_text(analysis.snapshot().funnel(False).rpartition("→")[0])
         expected = analysis.snapshot().rules_so_far()["n_both"].tolist()
         assert visitor.plotted(SCATTER, "n_both") == expected[::-1] != before[::-1]
     significant = analysis.rules["significant"].sum()
     expect(visitor.funnel).to_contain_text(f"→ {significant} significant", timeout=60_000)
-    expect(visitor.cells("p_corrected").first).to_have_text(re.compile(r"\d"))
+    expect(visitor.cells("q_coexpressed").first).to_have_text(re.compile(r"\d"))
 
 
 def test_a_double_click_pins_or_unpins_once(visitor):

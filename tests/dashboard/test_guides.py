@@ -81,7 +81,7 @@ def test_mark_lesson(lesson, found):
     assert len(lenient.rules) > len(first.rules)
     assert found(lenient) == [True, True]
     rule = first.evaluate(GUIDES["mark_rules"].lesson[3].view_state["rule"]).iloc[0]
-    assert rule["p_corrected"] < 0.05 < rule["q_genes"]
+    assert rule["q_coexpressed"] < 0.05 < rule["q_genes"]
     assert (len(shuffled.rules), found(shuffled)) == (0, [False, False])
 
 

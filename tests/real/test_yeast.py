@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from regulens import InputError, MarkRules, load_project
+from regulens.analyses.mark_rules.combinations import targets
 from regulens.cli.main import main
 
 
@@ -22,8 +23,31 @@ def test_the_study_runs(shared, tmp_path, capsys):
     )
     assert table.loc[table["kind"] != "incoherent", "ec"].min() == pytest.approx(0.071, abs=0.001)
     rules = pd.read_csv(tmp_path / "mark_rules/rules.tsv", sep="\t")
-    assert (len(rules), rules["significant"].sum()) == (24, 0)
-    assert "matches 8 modifiers: IME1" in capsys.readouterr().err
+    verdicts = rules[["holds_in_genes", "coexpressed", "significant"]]
+    assert (len(rules), *verdicts.sum()) == (24, 8, 3, 0)
+    printed = capsys.readouterr()
+    assert "8 true among genes → 0 significant" in printed.out
+    assert "matches 8 modifiers: IME1" in printed.err
+
+
+def test_no_slider_changes_the_tests_of_a_rule(yeast):
+    yeast.update(min_support=8, min_confidence=0.6, min_lift=2)
+    rule = "H3K9ac[+] & H4ac[+] & H3K4me2[+] & H3K79me3[+] -> H3K36me3[+]"
+    before = yeast.evaluate(rule)
+    assert not before["significant"].item()
+    for name, value in (("min_lift", 5), ("min_confidence", 1), ("min_support", 50)):
+        setattr(yeast, name, value)
+        pd.testing.assert_frame_equal(yeast.evaluate(rule), before)
+    assert yeast.rules.empty
+
+
+def test_coexpression_that_is_planted_in_a_rules_genes_is_found(yeast):
+    rule = "H3K9ac[+] & H4ac[+] & H3K4me2[+] & H3K79me3[+] -> H3K36me3[+]"
+    real = yeast.snapshot()
+    z, fits = real.profiles.z.copy(), targets(real.states, real.states.parse(rule))
+    z[fits] += 0.5 * np.random.default_rng(0).normal(size=z.shape[1]) / np.sqrt(z.shape[1])
+    yeast.expression = pd.DataFrame(z, real.profiles.genes)
+    assert yeast.evaluate(rule)["significant"].item()
 
 
 def test_two_of_the_papers_twenty_one_rules_come_out(yeast, shared):
@@ -70,13 +94,17 @@ def test_shuffled_binding_removes_next_to_nothing(yeast, shared, name):
     assert snapshot.selection.count("bound") < 0.005 * len(snapshot.selection.coherent)
 
 
-@pytest.mark.parametrize("scrambled", ["expression", "all marks but one"])
+@pytest.mark.slow
+@pytest.mark.parametrize("scrambled", ["expression", "all marks but one", "the others together"])
 def test_at_most_three_of_twenty_scrambled_runs_have_a_significant_rule(yeast, scrambled):
     yeast.update(min_ec=yeast.snapshot().ec_threshold, random_sets=100, permutations=19)
     marks, random, called = yeast.snapshot().levels.values, np.random.default_rng(0), 0
     for _ in range(20):
         if scrambled == "expression":  # the same as moving the expression and binding
             yeast.marks = marks.set_axis(random.permutation(marks.index))
+        elif scrambled == "the others together":  # their rules hold, and H3K9ac keeps its genes
+            moved = marks.set_axis(random.permutation(marks.index))
+            yeast.marks = moved.assign(H3K9ac=marks["H3K9ac"])
         else:
             yeast.marks = marks.assign(
                 **{m: random.permutation(marks[m]) for m in marks if m != "H3K9ac"}

@@ -113,8 +113,8 @@ def test_a_permutation_is_the_pipeline_on_permuted_tables(analysis):
             setattr(permuted, name, matrix.values.iloc[shuffle].set_axis(matrix.values.index))
         other = permuted.snapshot()
         assert other.selection.functional.tolist() == snapshot.draws[number].tolist()
-        mined = mine(other.source.has_item, 7, None)
-        best.append(list_mined(mined, mined.passing(0.6, 1.1), other.states).log_p.min(initial=0))
+        mined = mine(other.source.has_item, 5, None)
+        best.append(list_mined(mined, mined.passing(0, 1), other.states).log_p.min(initial=0))
     expected = [(1 + np.sum(np.array(best) <= p + 1e-9)) / 40 for p in snapshot.listed.log_p]
     assert analysis.rules["p_corrected"].tolist() == expected
     assert len(set(expected)) > 5
@@ -149,7 +149,7 @@ def test_a_p_from_earlier_settings_is_not_given_as_current(analysis):
     assert analysis.snapshot().rules_so_far()["p_corrected"].notna().all()
     analysis.min_ec = 0.0812
     assert analysis.snapshot().rules_so_far()["p_corrected"].isna().all()
-    assert analysis.snapshot().funnel(wait=False).endswith("not yet tested")
+    assert analysis.snapshot().funnel(wait=False).endswith("not tested yet")
 
 
 def test_the_papers_null_is_refused_when_binding_removed_nothing(analysis):
