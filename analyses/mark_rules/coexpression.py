@@ -21,7 +21,7 @@ from .permutations import MAX_ADDITIONS
 # The draws of all sides are pooled, so a few for each side resolve very small p-values.
 FEWEST_DRAWS, MOST_DRAWS = 20, 200
 _SIDES_PER_JOB = 100
-_SCORE_EDGES = np.append(-np.inf, np.arange(0, 100, 0.01))
+_SCORE_STEP, _N_STEPS = 0.01, 10_000  # of the histogram that the random scores are kept in
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,8 @@ def _p_within(
 
 
 def _step_of(scores: np.ndarray) -> np.ndarray:
-    return _SCORE_EDGES.searchsorted(scores, side="right") - 1
+    """Return the steps of these scores. The first step takes all that are below 0 too."""
+    return np.clip(scores / _SCORE_STEP, 0, _N_STEPS - 1).astype(int)
 
 
 def _score_sides(
@@ -115,12 +116,12 @@ def _score_sides(
     tasks: list[tuple[int, np.ndarray, np.ndarray]],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the scores of these sides' wholes, and a histogram of those of their random sets."""
+    random = child_generator(seed, "sides", tasks[0][0])
     scores, random_scores = [], []
     for side, sizes, ec in tasks:
         items = combinations.items[side]
         genes = np.flatnonzero(targets(combinations.states, tuple(items[items != NO_ITEM])))
         distinct, column = np.unique(sizes, return_inverse=True)
-        random = child_generator(seed, "sides", side)
         random_ec = random_sets_ec(z, genes, distinct, n_draws, random)
         mean, variance = random_ec.mean(axis=0), random_ec.var(axis=0, ddof=1)
         scores.append(_standard(ec - mean[column], variance[column]))
@@ -128,7 +129,7 @@ def _score_sides(
         apart = (random_ec - mean) * n_draws / (n_draws - 1)
         of_others = (variance - apart**2 / n_draws) * (n_draws - 1) / (n_draws - 2)
         random_scores.append(_standard(apart, of_others).ravel())
-    counts = np.bincount(_step_of(np.concatenate(random_scores)), minlength=len(_SCORE_EDGES))
+    counts = np.bincount(_step_of(np.concatenate(random_scores)), minlength=_N_STEPS)
     return np.concatenate(scores), counts
 
 

@@ -167,7 +167,7 @@ def judged(
         q = coexpression.q_of(listed.antecedents, listed.consequents)
     if null is not None:
         p_corrected = null.p_corrected(listed.log_p, listed.counts.n_both)
-    passes = table["holds_in_genes"] & (q <= fdr) & (table["lift"] > 1)
+    passes = table["holds_in_genes"] & (q <= fdr)
     return table.assign(
         q_coexpressed=q,
         coexpressed=verdicts(q <= fdr, q),

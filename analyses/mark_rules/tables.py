@@ -27,7 +27,7 @@ _MEASURES = rule_columns("transactions") | {
     " paper's correction and decides nothing. It is missing if the genes are the transactions, if"
     " `permutations` is 0, or if the support is below both 5 and `min_support`.",
     "significant": "Whether `holds_in_genes` is true. A rule from combinations needs `coexpressed`"
-    " and a `lift` above 1 too, and this is missing where `coexpressed` is.",
+    " too, and this is missing where `coexpressed` is.",
 }
 
 RULES = Table(

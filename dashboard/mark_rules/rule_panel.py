@@ -89,8 +89,6 @@ def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
         html += _answer(question, rule["coexpressed"], rule["q_coexpressed"])
         if rule["genes_both"] < snapshot.min_genes:
             notes.append(f"Fewer than {snapshot.min_genes:,} genes fit it.")
-        if not rule["lift"] > 1:
-            notes.append("Its sides do not go together among the transactions.")
     if (
         rule["n_both"] < snapshot.support_count
         or rule["confidence"] < snapshot.min_confidence

@@ -55,7 +55,9 @@ def test_a_saved_model_is_applied_to_new_tracks(visit, demo_url, demo, demo_file
     visitor.press("Load")
     expect(page.locator(".done")).to_contain_text("Loaded", timeout=60_000)
     visitor.press("Show the results")
-    expect(visitor.funnel).to_have_text("2,000 genes → the saved model transfer_models.json", timeout=60_000)
+    expect(visitor.funnel).to_have_text(
+        "2,000 genes → the saved model transfer_models.json", timeout=60_000
+    )
     expect(page.locator(".model-in-use")).to_contain_text("transfer_models.json is in use")
     expect(page.locator(".fault")).to_have_count(0)
 

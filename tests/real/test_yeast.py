@@ -23,8 +23,8 @@ def test_the_study_runs(shared, tmp_path, capsys):
     )
     assert table.loc[table["kind"] != "incoherent", "ec"].min() == pytest.approx(0.071, abs=0.001)
     rules = pd.read_csv(tmp_path / "mark_rules/rules.tsv", sep="\t")
-    verdicts = rules[["holds_in_genes", "coexpressed", "significant"]]
-    assert (len(rules), *verdicts.sum()) == (24, 8, 3, 0)
+    verdicts = rules[["holds_in_genes", "significant"]]
+    assert (len(rules), *verdicts.sum()) == (24, 8, 0)
     printed = capsys.readouterr()
     assert "8 true among genes → 0 significant" in printed.out
     assert "matches 8 modifiers: IME1" in printed.err

@@ -20,19 +20,25 @@ def study(random):
 
 
 def analysis_of(marks, expression, **settings):
-    lenient = {"random_sets": 500, "permutations": 20, "min_confidence": 0.3, "prune": "none"}
+    lenient = {
+        "random_sets": 500,
+        "permutations": 20,
+        "min_confidence": 0,
+        "min_lift": 0,
+        "prune": "none",
+    }
     return MarkRules(marks=marks, expression=expression, **lenient | settings)
 
 
 def test_coexpression_that_one_mark_brings_is_credited_to_no_rule():
-    random, called = np.random.default_rng(0), 0
+    random, called, by_paper = np.random.default_rng(0), 0, 0
     for _ in range(20):
         marks, expression = study(random)
         expression[marks["a"] > marks["a"].quantile(0.6)] += random.normal(size=30)
         rules = analysis_of(marks, expression).rules
-        assert rules["holds_in_genes"].sum() > 10
+        by_paper += len(rules.query("holds_in_genes and p_corrected <= 0.05")) > 0
         called += rules["significant"].any()
-    assert called <= 3
+    assert called <= 3 < by_paper
 
 
 def test_coexpression_that_needs_both_sides_is_found():

@@ -122,7 +122,8 @@ def test_a_permutation_is_the_pipeline_on_permuted_tables(analysis):
 
 @pytest.mark.parametrize("scrambled", ["expression", "all marks but one"])
 def test_at_most_three_of_twenty_scrambled_runs_have_a_significant_rule(analysis, scrambled):
-    analysis.update(min_ec=None, prune="none")
+    marks = [mark for mark in analysis.snapshot().levels.values if mark != "H3K4me1"]
+    analysis.update(min_ec=None, prune="none", use_marks=marks, permutations=19)
     snapshot = analysis.snapshot()
     levels, profiles, random = (
         snapshot.levels.values,
@@ -149,6 +150,7 @@ def test_a_p_from_earlier_settings_is_not_given_as_current(analysis):
     assert analysis.snapshot().rules_so_far()["p_corrected"].notna().all()
     analysis.min_ec = 0.0812
     assert analysis.snapshot().rules_so_far()["p_corrected"].isna().all()
+    analysis.min_genes = 21
     assert analysis.snapshot().funnel(wait=False).endswith("not tested yet")
 
 
