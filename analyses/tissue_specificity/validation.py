@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...data.errors import InputError
+from ...data.errors import InputError, counted
 from ..core.work import blocks, child_generator, parallel_map
 from .boosting import Stumps, fit, probability
 from .genes import Genes
@@ -113,8 +113,8 @@ def form_cohorts(
         )
         if cohort.n_balanced < 2 * folds:
             notices.append(
-                f"{skipped} give {cohort.n_balanced} balanced pairs, and {folds} folds need"
-                f" {2 * folds}."
+                f"{skipped} give {counted(cohort.n_balanced, 'balanced pair')}, and {folds} folds"
+                f" need {2 * folds}."
             )
         elif cohort.n_independent < folds:
             notices.append(

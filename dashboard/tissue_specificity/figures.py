@@ -225,7 +225,7 @@ class AlongGenes:
             names.append(f"{row['part']}, {row['length']} ({remark})")
         colours = [GROUP_COLOURS[group] for group in rows["group"]]
         level = "equal expression" if contrast["matched"].any() else "any expression"
-        title = f"Specific (orange) and housekeeping, by gene length, at {level}"
+        title = f"Specific in orange, by gene length, at {level}"
         return [
             partial(self._track.show, options=tracks, value=track),
             partial(self._boxes.show, names, rows, colours, title),

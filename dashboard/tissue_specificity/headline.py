@@ -44,7 +44,7 @@ class Headline:
         self._precision = Chart("Precision and recall", "Sensitivity", "PPV", 260, **unit_square)
         self._scores = Html(css_classes=["scores"])
         self._confusion = Html(css_classes=["confusion"])
-        self._model = Html(css_classes=["model-in-use"])
+        self._model = Html(css_classes=["model-in-use"], margin=(0, 0, 8, 0))
         plots = columns(
             (self._labels.pane, 290), (self._roc.pane, 210), (self._precision.pane, 190)
         )

@@ -48,7 +48,9 @@ def test_a_saved_model_is_applied_to_new_tracks(visit, demo_url, demo, demo_file
 
     visitor.press("Inputs")
     visitor.press("Start empty")
-    visitor.upload_as("Tracks", *sorted(demo_file.parent.glob("tracks/muscle_*.bw")))
+    expect(page.get_by_role("button", name="Load", exact=True)).to_be_disabled()
+    visitor.upload(*sorted(demo_file.parent.glob("tracks/muscle_*.bw")))
+    expect(page.locator('.list [data-action="tracks"]')).to_contain_text("4 files")
     visitor.upload_as("Gene models", demo_file.with_name("genes.gff3"))
     visitor.upload_as("CpG islands", demo_file.with_name("islands.bed"))
     visitor.upload_as("Saved model", model)
