@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -39,6 +40,7 @@ def test_replicates_stream_in_and_every_view_follows(visit, demo_url, demo):
     expect(page.locator(".transfer")).to_contain_text(re.compile("In muscle.*cpg, control"))
 
 
+@pytest.mark.slow
 def test_a_saved_model_is_applied_to_new_tracks(visit, demo_url, demo, demo_file):
     visitor = visit(demo_url, page="tissue_specificity", replicates=1, features="promoter")
     page = visitor.page
@@ -69,6 +71,7 @@ def test_a_saved_model_is_applied_to_new_tracks(visit, demo_url, demo, demo_file
     expect(visitor.cells("name").first).to_have_text(analysis.transfer["name"].iloc[0])
 
 
+@pytest.mark.slow
 def test_files_and_plots_say_so_while_the_data_are_shuffled(visit, demo_url):
     visitor = visit(demo_url, page="tissue_specificity", replicates=1, features="promoter")
     assert visitor.export("ROC", "SVG").name == "ROC.svg"
