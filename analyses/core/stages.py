@@ -84,7 +84,7 @@ class Value[Result](Bundle[Result]):
 
 
 class Choice[Result](Stage[Result]):
-    """A Choice is one of several stages, picked by a setting. The others are not computed."""
+    """A Choice is one of several stages, picked by a setting or a `Value`. Only that one runs."""
 
     def __init__(self, setting: str, **stages: str) -> None:
         self.dependencies = (setting, *stages.values())
@@ -92,7 +92,7 @@ class Choice[Result](Stage[Result]):
         self._stages = stages
 
     def _chosen(self, snapshot: "Snapshot") -> str:
-        return self._stages[snapshot.settings[self._setting]]
+        return self._stages[getattr(snapshot, self._setting)]
 
     def key(self, snapshot: "Snapshot") -> Hashable:
         return snapshot.key_of(self._chosen(snapshot))

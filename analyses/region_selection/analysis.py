@@ -4,11 +4,14 @@ import param
 
 from ...data.intervals.reader import gene_table_roles, interval_roles
 from ...data.tables.roles import signal_roles
+from ...data.tracks.bam import ReadRules
 from ..core.analysis import Analysis
 from ..core.settings import FilesInput, Input, InputAndTable, TrackInput
 from ..rules import settings as shared
 from . import tables as results
 from .stages import RegionSelectionSnapshot
+
+_READS = ReadRules()
 
 
 def _vector_setting(name: str) -> param.Integer:
@@ -19,10 +22,10 @@ def _vector_setting(name: str) -> param.Integer:
 class RegionSelection(Analysis[RegionSelectionSnapshot]):
     """Where along the genome do the replicates agree that a mark is enriched?
 
-    The genome is tiled into bins, and the tracks are decomposed by PCA, or by HOSVD if each sample
-    has several conditions. The component that the replicates share gives each bin a score, and the
-    bins that leave the scores' Gaussian background are selected. No shape of peak is assumed. It
-    needs two or more `tracks` of one mark, or a ready `signal`.
+    The genome is tiled into bins, each track is set against its smoothed control, and the tracks
+    are decomposed by PCA, or by HOSVD if each sample has several conditions. The component that
+    the replicates share pools their reads, and a model along the genome tells domains from
+    background. No shape of peak is assumed. It needs `tracks` of one mark, or a ready `signal`.
 
     Examples
     --------
@@ -31,8 +34,8 @@ class RegionSelection(Analysis[RegionSelectionSnapshot]):
     >>> import numpy as np
     >>> import pandas as pd
     >>> from regulens import RegionSelection
-    >>> depth = np.random.default_rng(0).normal(20, 2, size=(1000, 3))
-    >>> depth[200:205] += 15
+    >>> depth = np.random.default_rng(0).poisson(20, size=(1000, 3))
+    >>> depth[200:205] += 40
     >>> start = np.arange(1000) * 1000
     >>> signal = pd.DataFrame(depth, columns=["rep1", "rep2", "rep3"])
     >>> signal = signal.assign(chrom="chr1", start=start, end=start + 1000)
@@ -79,6 +82,11 @@ class RegionSelection(Analysis[RegionSelectionSnapshot]):
     )
 
     fdr = shared.fdr(0.01)
+    as_in_paper = param.Boolean(
+        False,
+        label="As in the paper",
+        doc="Test each bin on its own against a Gaussian, in place of the model along the genome.",
+    )
     sigma = param.Number(
         None,
         bounds=(0, None),
@@ -86,13 +94,13 @@ class RegionSelection(Analysis[RegionSelectionSnapshot]):
         softbounds=(0.01, 1.5),
         step=0.002,
         label="σ of the background",
-        doc="In SDs of the region vector. Unset, it is fitted.",
+        doc="With `as_in_paper`, in SDs of the region vector. Unset, it is fitted.",
     )
     bin_size = param.Integer(
         None,
         bounds=(10, None),
         label="Bin (bp)",
-        doc="Unset, it is 1,000, or wider for sparse counts and for weak, broad domains.",
+        doc="Unset, it is 1,000. With `as_in_paper`, sparse counts or weak domains widen it.",
     )
     mark = param.String(
         None, allow_None=True, label="Mark", doc="Needed if the tracks have several."
@@ -101,20 +109,39 @@ class RegionSelection(Analysis[RegionSelectionSnapshot]):
         [], item_type=str, label="Conditions", doc="The tracks to use. Empty means all."
     )
     control = param.String(
-        None, allow_None=True, label="Control", doc="The condition that the others are set against."
+        None,
+        allow_None=True,
+        label="Control",
+        doc="The condition that the others are set against. Unset, it is told from the names.",
     )
     divide_by_control = param.Boolean(
         False,
         label="Divide by the control",
-        doc="Each sample over its control, in place of a tensor.",
+        doc="With `as_in_paper`, each sample over its control, in place of a tensor.",
+    )
+    min_mapq = param.Integer(
+        _READS.min_mapq,
+        bounds=(0, 255),
+        label="Mapping quality",
+        doc="The least that a read in a BAM file must have.",
+    )
+    keep_duplicates = param.Boolean(
+        _READS.keep_duplicates, label="Keep duplicates", doc="Count a BAM file's duplicates too."
+    )
+    fragment_length = param.Integer(
+        _READS.fragment_length,
+        bounds=(0, 10_000),
+        step=10,
+        label="Fragment (bp)",
+        doc="The length that a single-end read in a BAM file stands for.",
     )
     sample_vector = _vector_setting("sample")
     condition_vector = _vector_setting("condition")
     region_vector = _vector_setting("region")
     direction = param.Selector(
         objects=["enriched", "depleted", "both"],
-        label="Test the genes of",
-        doc="Which bins `enrichment` tests.",
+        label="Genes of",
+        doc="Which bins' genes are listed in `genes` and tested in `enrichment`.",
     )
     shifts = param.Integer(
         5000,

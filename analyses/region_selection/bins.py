@@ -37,6 +37,11 @@ class Bins:
         """Return the width of a typical bin, in bp."""
         return int(np.median((self.end - self.start)[:10_000]))
 
+    @property
+    def starts_stretch(self) -> np.ndarray:
+        """Tell for each bin whether it lacks a neighbour right before it."""
+        return np.append(True, (np.diff(self.chrom) != 0) | (self.start[1:] > self.end[:-1]))
+
     def take(self, rows: np.ndarray) -> "Bins":
         return replace(
             self,
@@ -71,17 +76,17 @@ def without_blacklist(bins: Bins, blacklist: pd.DataFrame | None) -> Bins:
     if blacklist is None:
         return bins
     is_listed = overlapping(bins.chroms, bins.chrom, bins.start, bins.end, blacklist)
-    return _without(bins, is_listed, "in the blacklist")
+    return without(bins, is_listed, "in the blacklist")
 
 
 def without_empty(bins: Bins) -> Bins:
     is_empty = np.concatenate(
         [~bins.values[rows].any(axis=1) for rows in blocks(len(bins), _BLOCK_ROWS)]
     )
-    return _without(bins, is_empty, "with no signal in any track")
+    return without(bins, is_empty, "with no signal in any track")
 
 
-def _without(bins: Bins, is_dropped: np.ndarray, reason: str) -> Bins:
+def without(bins: Bins, is_dropped: np.ndarray, reason: str) -> Bins:
     """Drop these bins, with a notice that gives the reason. Raise if too few are left."""
     n_dropped = int(is_dropped.sum())
     n_left = len(bins) - n_dropped
@@ -96,11 +101,11 @@ def _without(bins: Bins, is_dropped: np.ndarray, reason: str) -> Bins:
 
 
 def shuffled(bins: Bins, shuffle: bool, seed: int) -> Bins:
-    """If `shuffle` is set, move each bin's values together to a random place on the genome."""
+    """If `shuffle` is set, move each track's bins to random places, one track at a time."""
     if not shuffle:
         return bins
-    rows = child_generator(seed, "shuffle").permutation(len(bins))
-    return replace(bins, values=np.asfortranarray(bins.values[rows]))
+    values = child_generator(seed, "shuffle").permuted(bins.values, axis=0)
+    return replace(bins, values=np.asfortranarray(values))
 
 
 def divided_by_control(bins: Bins, control: str | None, divide_by_control: bool) -> Bins:

@@ -8,7 +8,7 @@ import pandas as pd
 from ...data.genes.nearest import overlapping
 from ..core.work import blocks
 from .bins import Bins
-from .null import Null, fit_mixture, quantile_sample
+from .null import fit_mixture, quantile_sample
 from .selection import Selected
 
 _MOST_GAUSSIANS = 4
@@ -48,10 +48,10 @@ class Clustering(NamedTuple):
     cluster: np.ndarray
 
 
-def mixture_clusters(null: Null) -> list[Clustering]:
+def mixture_clusters(scores: np.ndarray) -> list[Clustering]:
     """Cluster the bins by their scores, with mixtures of 1 to 4 Gaussians."""
-    sample = quantile_sample(np.sort(null.scores))
-    n_bins = len(null.scores)
+    sample = quantile_sample(np.sort(scores))
+    n_bins = len(scores)
     clusterings = []
     for n_gaussians in range(1, _MOST_GAUSSIANS + 1):
         mixture, mean_log_likelihood = fit_mixture(sample, n_gaussians)
@@ -59,7 +59,7 @@ def mixture_clusters(null: Null) -> list[Clustering]:
         bic = 2 * n_bins * mean_log_likelihood - n_parameters * np.log(n_bins)
         cluster = np.empty(n_bins, np.int8)
         for rows in blocks(n_bins, _BLOCK_ROWS):
-            cluster[rows] = mixture.log_densities(null.scores[rows]).argmax(axis=0)
+            cluster[rows] = mixture.log_densities(scores[rows]).argmax(axis=0)
         clusterings.append(Clustering(n_gaussians, bic, cluster))
     return clusterings
 

@@ -90,6 +90,7 @@ class Component:
     condition: int
     region: int
     reason: str
+    is_automatic: bool
 
 
 def choose_component(
@@ -119,7 +120,8 @@ def choose_component(
         region_reason = ""  # in PCA, the region vector follows from the sample vector
 
     reasons = filter(None, [sample_reason, condition_reason, region_reason])
-    return Component(sample, condition, region, " ".join(reasons))
+    is_automatic = not (sample_vector or condition_vector or region_vector)
+    return Component(sample, condition, region, " ".join(reasons), is_automatic)
 
 
 def _choose_vector(
@@ -147,18 +149,22 @@ def _describe_target(target: np.ndarray, across: str, control: str | None) -> st
     return f"best separates '{control}' from the rest, so enriched is above it"
 
 
+def column_weights(
+    design: Design, decomposition: Decomposition, component: Component
+) -> np.ndarray:
+    """Return each input column's weight in the region vector, so turned that enriched is above."""
+    weights = decomposition.weights[:, component.region]
+    sign = np.sign(weights @ decomposition.gram @ design.target) or 1
+    return (sign * weights / decomposition.spread)[np.argsort(design.order)]
+
+
 def project(
     bins: Bins, design: Design, decomposition: Decomposition, component: Component
 ) -> np.ndarray:
     """Return the region vector, scaled to SD 1 and turned so that enriched is positive."""
-    weights = decomposition.weights[:, component.region]
-    sign = np.sign(weights @ decomposition.gram @ design.target) or 1
-    weights = weights * sign * np.sqrt(len(bins))
     # These two are in the order of the input's columns, so that the large matrix is not reordered.
-    raw_weights = np.zeros(len(bins.columns))
-    raw_weights[design.order] = weights / decomposition.spread
-    mean = np.zeros(len(bins.columns))
-    mean[design.order] = decomposition.mean
+    weights = column_weights(design, decomposition, component) * np.sqrt(len(bins))
+    mean = decomposition.mean[np.argsort(design.order)]
     return np.concatenate(
-        [(bins.values[rows] - mean) @ raw_weights for rows in blocks(len(bins), _BLOCK_ROWS)]
+        [(bins.values[rows] - mean) @ weights for rows in blocks(len(bins), _BLOCK_ROWS)]
     )

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from ...data.errors import InputError, examples, unknown_name
+from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.tracks.sheet import is_control, is_reference
 from ..core.track_set import TrackSet
 
@@ -80,43 +81,88 @@ def track_columns(tracks: TrackSet) -> list[tuple[str, str]]:
     return [(track.sample or track.source.short_name, track.condition) for track in tracks.tracks]
 
 
+def column_labels(columns: Sequence[tuple[str, str]]) -> list[str]:
+    """Name each column by its sample, and also by its condition if there are several."""
+    if len({condition for _, condition in columns}) == 1:
+        return [sample for sample, _ in columns]
+    return [f"{sample} {condition}" for sample, condition in columns]
+
+
+class Roles(NamedTuple):
+    """Roles say which columns give the background, and how the others are decomposed."""
+
+    signals: list[int]
+    inputs: list[int]
+    design: Design  # of the signals alone
+    control: str | None
+    notices: tuple[str, ...]
+
+
+def assign_roles(columns: Sequence[tuple[str, str]], control: str | None) -> Roles:
+    """Take a control that is named like an input as background, and any other as a contrast."""
+    control = control_in_use(columns, control)
+    conditions = [condition for _, condition in columns]
+    others = [i for i, condition in enumerate(conditions) if condition != control]
+    treated = [i for i in others if not is_control(conditions[i])] or others
+    controls = [i for i, condition in enumerate(conditions) if condition == control]
+    unused = dict.fromkeys(conditions[i] for i in others if i not in treated)
+    notices = [f"Left out the {name} tracks, since the control is {control}." for name in unused]
+    if is_control(control or ""):
+        notices.append(f"The background is taken from {counted(len(controls), 'control track')}.")
+        design = _any_design([columns[i] for i in treated], None)
+        return Roles(treated, controls, design, control, tuple(notices))
+    signals = sorted(treated + controls)
+    design = _any_design([columns[i] for i in signals], control)
+    return Roles(signals, [], design, control, tuple(notices))
+
+
+def _any_design(columns: Sequence[tuple[str, str]], control: str | None) -> Design:
+    """Lay the columns out as a tensor if they fill its grid, and otherwise as a matrix."""
+    samples = list(dict.fromkeys(sample for sample, _ in columns))
+    conditions = list(dict.fromkeys(condition for _, condition in columns))
+    if len(samples) * len(conditions) == len(columns):
+        return _tensor_design(columns, samples, conditions, control)
+    target = _contrast([condition for _, condition in columns], control)
+    return Design(
+        column_labels(columns), [""], np.arange(len(columns)), target, np.ones(1), control
+    )
+
+
+def control_in_use(columns: Sequence[tuple[str, str]], control: str | None) -> str | None:
+    """Return the control that is set or guessed. Raise if it or the columns are at fault."""
+    conditions = list(dict.fromkeys(condition for _, condition in columns))
+    for sample, condition in columns:
+        if columns.count((sample, condition)) > 1:
+            raise InputError(
+                f"Two tracks are the sample '{sample}' in the condition '{condition}'. Rename one."
+            )
+    if control is not None and control not in conditions:
+        raise unknown_name("condition", control, conditions)
+    if len(conditions) > 1:
+        return control or _guess_control(conditions)
+    if control is not None:
+        raise InputError(f"There is no other condition to compare with the control '{control}'.")
+    return None
+
+
 def build_design(columns: Sequence[tuple[str, str]], control: str | None) -> Design:
-    """Lay out the columns, each of which is a sample and a condition.
+    """Lay out the columns as the paper does, with the control among them.
 
     They form a tensor if each sample has each condition. They form a matrix if each sample has
     only one condition, or if the samples share one input.
     """
     samples = list(dict.fromkeys(sample for sample, _ in columns))
     conditions = list(dict.fromkeys(condition for _, condition in columns))
-    _check_columns(columns)
-    if control is not None and control not in conditions:
-        raise unknown_name("condition", control, conditions)
-    if len(conditions) == 1:
-        if control is not None:
-            raise InputError(
-                f"There is no other condition to compare with the control '{control}'."
-            )
-        return Design(
-            samples, conditions, np.arange(len(samples)), np.ones(len(samples)), np.ones(1), None
+    if len(columns) < 2:
+        raise InputError(
+            f"The paper's method compares two or more tracks, and there is only {samples[0]}."
         )
-    control = control or _guess_control(conditions)
+    control = control_in_use(columns, control)
+    if len(conditions) == 1:
+        return _tensor_design(columns, samples, conditions, None)
     if len(samples) == len(columns) or _has_shared_input(columns, control):
         return _unpaired_design(columns, control)
     return _tensor_design(columns, samples, conditions, control)
-
-
-def _check_columns(columns: Sequence[tuple[str, str]]) -> None:
-    """Raise unless there are two or more columns, and all of them differ."""
-    if len(columns) < 2:
-        only_sample, _ = columns[0]
-        raise InputError(
-            f"Region selection compares two or more tracks, and there is only {only_sample}."
-        )
-    for sample, condition in columns:
-        if columns.count((sample, condition)) > 1:
-            raise InputError(
-                f"Two tracks are the sample '{sample}' in the condition '{condition}'. Rename one."
-            )
 
 
 def _guess_control(conditions: list[str]) -> str | None:

@@ -12,7 +12,8 @@ from ...data.genes.matching import find_genes
 from ...data.genes.names import names_by_id
 from ...data.intervals.windows import chromosome_key
 from .bins import Bins
-from .design import Design
+from .calling import Fit
+from .design import column_labels
 from .null import Null
 
 _GENOME_COLUMNS = 900  # on the screen
@@ -56,10 +57,11 @@ class Envelope(NamedTuple):
     right: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    edges: np.ndarray  # the first row of each column, and the one after the last
 
 
 def envelope(
-    bins: Bins, axis: GenomeAxis, null: Null, span: tuple[float, float] | None
+    bins: Bins, axis: GenomeAxis, null: Null | Fit, span: tuple[float, float] | None
 ) -> Envelope:
     """Reduce the scores in a span to their extremes in each column, so that no peak is lost."""
     left, right = span or (0, axis.length)
@@ -70,7 +72,7 @@ def envelope(
     scores = null.scores[: edges[-1]]
     low = np.minimum.reduceat(scores, first_rows) - null.centre
     high = np.maximum.reduceat(scores, first_rows) - null.centre
-    return Envelope(axis.left[first_rows], axis.left[last_rows] + width, low, high)
+    return Envelope(axis.left[first_rows], axis.left[last_rows] + width, low, high, edges)
 
 
 class Place(NamedTuple):
@@ -115,16 +117,24 @@ class Locus:
     start: np.ndarray  # this and `end` are by column of the screen
     end: np.ndarray
     heights: np.ndarray  # column × track, on one scale from 0 to 1
+    top: float  # what a height of 1 stands for, in each track's mean over the genome
     labels: list[str]  # this and `is_control` are by track
     is_control: np.ndarray
     genes: pd.DataFrame
+    exons: pd.DataFrame  # `start`, `end`, and `gene` as a place in `genes`
 
     @property
     def place(self) -> str:
         return f"{self.chrom}:{self.span[0]:,}-{self.span[1]:,}"
 
 
-def locus_at(bins: Bins, design: Design, genes: pd.DataFrame, place: Place) -> Locus:
+def locus_at(
+    bins: Bins,
+    control: str | None,
+    genes: pd.DataFrame,
+    transcripts: pd.DataFrame | None,
+    place: Place,
+) -> Locus:
     """Cut out the tracks and genes at a place, with a margin on each side.
 
     Tracks are divided by their genome-wide means, so depth does not show.
@@ -137,27 +147,45 @@ def locus_at(bins: Bins, design: Design, genes: pd.DataFrame, place: Place) -> L
         first + bins.end[first:last].searchsorted(left, "right"),
         first + bins.start[first:last].searchsorted(right),
     )
-    shown = _shown_columns(design)
-    columns = design.order[shown]
+    is_control = np.array([condition == control for _, condition in bins.columns])
+    columns = _shown_columns(is_control)
+    labels = column_labels(bins.columns)
     typical = np.abs(bins.values[:: len(bins) // 2000 + 1, columns]).mean(axis=0)
     values = np.maximum(bins.values[rows][:, columns], 0) / np.where(typical > 0, typical, 1)
     first_rows = np.arange(0, len(values), len(values) // _LOCUS_COLUMNS + 1)
     is_in_sight = (genes["last"] > rows.start) & (genes["first"] < rows.stop)
+    genes = genes.loc[is_in_sight][:_MOST_GENES]
+    top = float(values.max(initial=0) or 1)
     return Locus(
         chrom=bins.chroms[place.chrom],
         span=(left, right),
         rows=rows,
         start=bins.start[rows][first_rows],
         end=np.maximum.reduceat(bins.end[rows], first_rows),
-        heights=np.maximum.reduceat(values, first_rows) / (values.max(initial=0) or 1),
-        labels=[design.labels[column] for column in shown],
-        is_control=design.target[shown] < 0,
-        genes=genes.loc[is_in_sight][:_MOST_GENES],
+        heights=np.maximum.reduceat(values, first_rows) / top,
+        top=top,
+        labels=[labels[column] for column in columns],
+        is_control=is_control[columns],
+        genes=genes,
+        exons=_exons(genes, transcripts),
     )
 
 
-def _shown_columns(design: Design) -> np.ndarray:
-    """Return the design's columns with the controls last, evenly thinned if there are too many."""
-    controls_last = np.argsort(design.target < 0, kind="stable")
-    evenly_spaced = np.linspace(0, len(design.order) - 1, _MOST_TRACKS).round().astype(int)
+def _exons(genes: pd.DataFrame, transcripts: pd.DataFrame | None) -> pd.DataFrame:
+    """List the distinct exons of all transcripts of these genes."""
+    exons = set()
+    if transcripts is not None:
+        places = genes[["gene", "chrom", "start", "end"]].assign(place=np.arange(len(genes)))
+        own = transcripts.loc[transcripts["gene"].isin(genes["gene"]), ["gene", "chrom", "exons"]]
+        pairs = places.merge(own)[["place", "start", "end", "exons"]]
+        for place, start, end, bounds in pairs.to_numpy():
+            spans = zip(bounds[::2], bounds[1::2], strict=True)
+            exons |= {(left, right, place) for left, right in spans if start <= left < end}
+    return pd.DataFrame(sorted(exons), columns=["start", "end", "gene"], dtype=int)
+
+
+def _shown_columns(is_control: np.ndarray) -> np.ndarray:
+    """Return the columns with the controls last, evenly thinned if there are too many."""
+    controls_last = np.argsort(is_control, kind="stable")
+    evenly_spaced = np.linspace(0, len(is_control) - 1, _MOST_TRACKS).round().astype(int)
     return controls_last[np.unique(evenly_spaced)]

@@ -11,11 +11,10 @@ from ...data.limits import MAX_SIGNAL
 from ...data.source import Source
 from ...data.tables.columns import Table
 from ...data.tables.roles import signal_roles
-from ..core.track_set import TrackSet, read_means
+from ..core.track_set import USUAL_BIN, TrackSet, read_means
 from .bins import Bins
-from .design import build_design, conditions_with_control, track_columns
+from .design import conditions_with_control, control_in_use, track_columns
 
-DEFAULT_BIN = 1000
 MAX_VALUES = 600_000_000
 
 
@@ -106,7 +105,7 @@ def finest_bins(
 ) -> Bins:
     """Return the bins of the tracks or of the ready signal, at `bin_size` if that is set."""
     if tracks is not None and signal is None:
-        return _bins_from_tracks(tracks, control, bin_size or DEFAULT_BIN)
+        return _bins_from_tracks(tracks, control, bin_size or USUAL_BIN)
     if signal is not None and tracks is None:
         picked = _pick_conditions(signal, conditions_with_control(conditions, control))
         return _at_bin_size(picked, bin_size)
@@ -116,7 +115,7 @@ def finest_bins(
 def _bins_from_tracks(tracks: TrackSet, control: str | None, bin_size: int) -> Bins:
     """Tile the chromosomes, and read each track's mean in each tile."""
     columns = track_columns(tracks)
-    build_design(columns, control)  # raises for a fault in the sheet before any track is read
+    control_in_use(columns, control)  # raises for a fault in the sheet before any track is read
     windows = tiles(tracks.reach, bin_size)
     n_bins = windows.first[-1]
     if n_bins * len(columns) > MAX_VALUES:

@@ -1,5 +1,7 @@
 """This module declares what region selection computes, and from which settings."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -9,17 +11,30 @@ from ...data.genes.models import model_notices
 from ...data.genes.names import read_gene_sets
 from ...data.genes.nearest import nearest_to_centres
 from ...data.intervals.reader import read_all_intervals
+from ...data.tracks.bam import ReadRules
 from ..core.snapshot import Snapshot
-from ..core.stages import Query, Stage
+from ..core.stages import Choice, Query, Stage, Value
 from ..core.track_set import open_tracks, optional_transcripts
 from . import bins as binning
-from . import comparison, decomposition, layout, reading, selection
-from .design import find_target_mark, pick_tracks
+from . import calling, comparison, decomposition, layout, reading, selection
+from .background import background_level, residuals
+from .counts import as_reads
+from .design import Design, Roles, assign_roles, control_in_use, find_target_mark, pick_tracks
+from .domains import as_bed, as_broad_peak, as_narrow_peak, domains_table
 from .enrichment import enrichment_table, match_terms
-from .null import choose_sigma, fit_null
+from .genes import genes_table, place_genes
+from .null import Null, choose_sigma, fit_null
 from .resolution import at_resolution
 
-EXPORTS = ("regions.bed", "domains.bed", "scores.bedGraph", "genes.txt")
+EXPORTS = (
+    "regions.bed",
+    "domains.bed",
+    "domains.narrowPeak",
+    "domains.broadPeak",
+    "scores.bedGraph",
+    "genes.txt",
+)
+_LAYOUTS = {"bed": as_bed, "narrowPeak": as_narrow_peak, "broadPeak": as_broad_peak}
 _GENE_SET_TEST = ("target_mark", "shifts", "enrichment_fdr", "seed")
 _HIGHEST_ADVISED_FDR = 0.25
 
@@ -32,10 +47,33 @@ def _condition_choices(snapshot: "RegionSelectionSnapshot") -> list[str]:
     return snapshot.all_tracks.conditions if snapshot.all_tracks else []
 
 
+def _why_not_reads(bins: binning.Bins) -> str:
+    """Say why the signal cannot be modelled as reads along a genome, or nothing if it can."""
+    if not bins.is_placed:
+        return "the rows have no coordinates"
+    return "some values are negative, and so are not reads" if bins.values.min() < 0 else ""
+
+
+def _method(as_in_paper: bool, why_not_reads: str) -> str:
+    return "paper" if as_in_paper or why_not_reads else "model"
+
+
+def _roles(bins: binning.Bins, control: str | None) -> Roles:
+    return assign_roles(bins.columns, control)
+
+
+def _signal_design(roles: Roles) -> Design:
+    return roles.design
+
+
+def _fitted_sigma(fit: calling.Fit) -> float:
+    return fit.sigma
+
+
 class RegionSelectionSnapshot(Snapshot):
     """Holds the settings of a `RegionSelection` at one moment, and the stages that follow."""
 
-    shuffle_effect = "the bins along the genome"
+    shuffle_effect = "each track's bins along the genome"
     set_kinds = ("regions", "genes")
     choice_lists = {  # noqa: RUF012
         "mark": _mark_choices,
@@ -44,7 +82,8 @@ class RegionSelectionSnapshot(Snapshot):
     }
 
     # Once for the data
-    all_tracks = Stage(open_tracks, "tracks", "chrom_sizes")
+    read_rules = Value(ReadRules, "min_mapq", "keep_duplicates", "fragment_length")
+    all_tracks = Stage(open_tracks, "tracks", "chrom_sizes", "read_rules")
     track_set = Stage(pick_tracks, "all_tracks", "mark", "conditions", "control")
     signal_table = Stage(reading.read_bins, "signal")
     finest = Stage(
@@ -52,13 +91,31 @@ class RegionSelectionSnapshot(Snapshot):
     )
     blacklist_table = Stage(read_all_intervals, "blacklist")
     allowed_bins = Stage(binning.without_blacklist, "finest", "blacklist_table")
+    why_not_reads = Stage(_why_not_reads, "allowed_bins")
+    method = Value(_method, "as_in_paper", "why_not_reads")
+
+    # What is decomposed by default
+    unshuffled_reads = Stage(as_reads, "allowed_bins")
+    reads = Stage(binning.shuffled, "unshuffled_reads", "shuffle", "seed")
+    roles = Stage(_roles, "reads", "control")
+    level = Stage(background_level, "reads", "roles")
+    residuals = Stage(residuals, "reads", "roles", "level")
+    signal_design = Stage(_signal_design, "roles")
+    replicates_agree = Stage(calling.replicates_agree, "residuals")
+
+    # What the paper decomposes
     resized_bins = Stage(at_resolution, "allowed_bins", "bin_size", "control")
     undivided_bins = Stage(binning.shuffled, "resized_bins", "shuffle", "seed")
-    bins = Stage(binning.divided_by_control, "undivided_bins", "control", "divide_by_control")
-    design = Stage(binning.design_of, "bins", "control", "divide_by_control")
-    decomposed = Stage(decomposition.decompose, "bins", "design")
+    paper_bins = Stage(binning.divided_by_control, "undivided_bins", "control", "divide_by_control")
+    paper_design = Stage(binning.design_of, "paper_bins", "control", "divide_by_control")
+
+    # By either method
+    bins: Choice[binning.Bins] = Choice("method", model="reads", paper="paper_bins")
+    matrix: Choice[binning.Bins] = Choice("method", model="residuals", paper="paper_bins")
+    design: Choice[Design] = Choice("method", model="signal_design", paper="paper_design")
+    decomposed = Stage(decomposition.decompose, "matrix", "design")
     transcripts = Stage(optional_transcripts, "genes")
-    placed_genes = Stage(selection.place_genes, "bins", "transcripts")
+    placed_genes = Stage(place_genes, "bins", "transcripts")
     library = Stage(read_gene_sets, "gene_sets")
     terms = Stage(match_terms, "library", "placed_genes", "bins")
     peak_table = Stage(read_all_intervals, "peaks")
@@ -76,22 +133,34 @@ class RegionSelectionSnapshot(Snapshot):
         "condition_vector",
         "region_vector",
     )
-    scores = Stage(decomposition.project, "bins", "design", "decomposed", "component")
+    scores = Stage(decomposition.project, "matrix", "design", "decomposed", "component")
+    weights = Stage(calling.read_weights, "reads", "roles", "decomposed", "component")
+    fit = Stage(
+        calling.fit_genome, "reads", "roles", "level", "weights", "scores", "replicates_agree"
+    )
     null = Stage(fit_null, "scores")
+    background: Choice[calling.Fit | Null] = Choice("method", model="fit", paper="null")
     genome_axis = Stage(layout.lay_out, "bins")
-    envelope = Query(layout.envelope, "bins", "genome_axis", "null")
-    clusters = Stage(comparison.mixture_clusters, "null")
+    envelope = Query(layout.envelope, "bins", "genome_axis", "background")
+    clusters = Stage(comparison.mixture_clusters, "scores")
 
     # When a slider moves
-    used_sigma = Stage(choose_sigma, "null", "sigma")
-    selected = Stage(selection.select, "null", "used_sigma", "fdr")
+    model_sigma = Stage(_fitted_sigma, "fit")
+    paper_sigma = Stage(choose_sigma, "null", "sigma")
+    used_sigma: Choice[float] = Choice("method", model="model_sigma", paper="paper_sigma")
+    model_selected = Stage(selection.select_by_model, "bins", "fit", "fdr")
+    paper_selected = Stage(selection.select_as_in_paper, "null", "used_sigma", "fdr")
+    selected: Choice[selection.Selected] = Choice(
+        "method", model="model_selected", paper="paper_selected"
+    )
     regions = Stage(selection.regions_table, "bins", "selected")
-    domains = Stage(selection.domains_table, "bins", "selected")
+    domains = Stage(domains_table, "bins", "selected", "background", "placed_genes")
     ranked_domains = Stage(selection.strongest_first, "domains")
-    genes_table = Stage(selection.genes_table, "placed_genes", "selected")
+    directed = Stage(selection.Selected.in_direction, "selected", "direction")
+    genes_table = Stage(genes_table, "placed_genes", "directed")
     agreement = Stage(comparison.agreement_table, "selected", "in_peaks")
     mixture = Stage(comparison.mixture_table, "clusters", "selected")
-    score_track = Stage(selection.score_track, "bins", "null", "used_sigma")
+    score_track = Stage(selection.score_track, "bins", "background", "used_sigma")
     tested_rows = Stage(selection.Selected.rows_in_direction, "selected", "direction")
     enrichment = Stage(enrichment_table, "terms", "bins", "tested_rows", *_GENE_SET_TEST)
 
@@ -109,14 +178,20 @@ class RegionSelectionSnapshot(Snapshot):
         genes = self.placed_genes
         return dict(zip(genes["gene"], genes["name"], strict=True))
 
+    @property
+    def used_control(self) -> str | None:
+        """Return the condition that the others are set against, whether it was set or guessed."""
+        return control_in_use(self.finest.columns, self.control)
+
     def funnel(self, wait: bool) -> str:
         bins = self.bins
-        score = self.selected.score
+        n_enriched = int(self.selected.is_enriched.sum())
+        n_depleted = len(self.selected.rows) - n_enriched
         size = f" of {bins.size:,} bp" if bins.is_placed else ""
-        depleted = f" + {(score < 0).sum():,} depleted" if (score < 0).any() else ""
+        depleted = f" + {n_depleted:,} depleted" if n_depleted else ""
         steps = [
             f"{counted(len(bins), 'bin')}{size} × {counted(len(bins.columns), 'track')}",
-            f"{(score > 0).sum():,} enriched{depleted}",
+            f"{n_enriched:,} enriched{depleted}",
             counted(len(self.domains), "domain"),
         ]
         if self.transcripts is not None:
@@ -127,8 +202,12 @@ class RegionSelectionSnapshot(Snapshot):
     def advice(self) -> str:
         if len(self.selected.rows):
             return ""
-        _, q_values = self.null.significance(self.used_sigma, len(self.scores))
-        smallest_q = q_values.min()
+        if self.method == "paper":
+            smallest_q = self.null.significance(self.used_sigma, len(self.scores))[1].min()
+        elif self.fit.why_empty:
+            return self.fit.why_empty
+        else:
+            smallest_q = self.fit.q_value.min()
         if smallest_q > _HIGHEST_ADVISED_FDR:
             return (
                 "No bin stands out from the background. Wider bins (bin_size) gather weak signal."
@@ -138,14 +217,25 @@ class RegionSelectionSnapshot(Snapshot):
     @property
     def notices(self) -> list[str]:
         notices = [*self.bins.notices, *model_notices(self.transcripts), self.component.reason]
-        if self.null.n_fitted < len(self.scores):
-            share = self.null.n_fitted / len(self.scores)
-            notices.append(
-                f"The scores fall into two groups, so σ is fitted on the lower {share:.1%}."
-            )
+        notices += self._paper_notices() if self.method == "paper" else self._model_notices()
         if self.terms:
             notices += self.terms.notices
-        return notices
+        return list(filter(None, notices))
+
+    def _model_notices(self) -> Iterator[str]:
+        yield from self.roles.notices
+        if self.fit.is_contrast and len(self.roles.signals) == 2:
+            yield "Neither side has replicates, so each is taken to vary by 20%."
+        for name in ("sigma", "divide_by_control"):
+            if self.settings[name]:
+                yield f"`{name}` has no effect unless `as_in_paper` is set."
+
+    def _paper_notices(self) -> Iterator[str]:
+        if not self.as_in_paper:
+            yield f"The paper's method is used, because {self.why_not_reads}."
+        if self.null.n_fitted < len(self.scores):
+            share = self.null.n_fitted / len(self.scores)
+            yield f"The scores fall into two groups, so σ is fitted on the lower {share:.1%}."
 
     def describe_inputs(self) -> list[str]:
         samples = counted(len(self.design.samples), "sample")
@@ -162,8 +252,8 @@ class RegionSelectionSnapshot(Snapshot):
             return to_list(self.genes_table["gene"])
         if name == "scores.bedGraph":
             return to_bed(self.score_track)
-        table = getattr(self, name.removesuffix(".bed"))
-        return to_bed(selection.as_bed(table))
+        table, _, suffix = name.partition(".")
+        return to_bed(_LAYOUTS[suffix](getattr(self, table)))
 
     def extra_files(self) -> dict[str, str]:
         return {name: self.export(name) for name in EXPORTS}

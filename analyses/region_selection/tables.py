@@ -3,7 +3,10 @@
 from ..core.tables import Table
 
 _CHROM = "The chromosome, or `rows` if the signal has no coordinates."
-_DIRECTION = "`enriched` if the score is positive, and otherwise `depleted`."
+_DIRECTION = (
+    "`enriched`, or `depleted` if it is below the condition that it is compared with. With"
+    " `as_in_paper`, any negative score is `depleted`."
+)
 _GENE_SET_COLUMNS = {
     "term": "The name of the gene set.",
     "n_genes": "The number of the set's genes that overlap any bin, selected or not.",
@@ -25,7 +28,8 @@ REGIONS = Table(
         "start": "The bin's first base, from 0, or its row's number if there are no coordinates.",
         "end": "The position just after the bin's last base.",
         "score": "The bin's value in the region vector, less the background's centre, over σ.",
-        "p_value": "The chance that a bin of the background scores as far from 0, either way.",
+        "p_value": "The bin's chance of being a false call, which is its local FDR. With"
+        " `as_in_paper`, the chance that a bin of the background scores as far from 0.",
         "q_value": "The false discovery rate over all the bins, selected or not.",
         "direction": _DIRECTION,
     },
@@ -40,14 +44,18 @@ DOMAINS = Table(
         "end": "The end of the domain's last bin, which is just after its last base.",
         "n_bins": "The number of bins in the domain.",
         "score": "The score of the domain's strongest bin, which is the one farthest from 0.",
-        "q_value": "The false discovery rate of that bin. The domain as a whole is not tested.",
+        "q_value": "The smallest false discovery rate of any of its bins.",
         "direction": _DIRECTION,
+        "summit": "The position in the strongest bin where it and its neighbours balance.",
+        "fold_enrichment": "The domain's reads over those of the background, or of the other"
+        " condition. It is empty with `as_in_paper`.",
+        "genes": "The names of the genes that the domain overlaps, with commas between them.",
     },
 )
 GENES = Table(
     "genes_table",
-    "The genes that overlap a selected bin, with the strongest first. A gene with copies in"
-    " several places is given at the strongest. It is empty until gene models are assigned to it.",
+    "The genes that overlap a selected bin of `direction`, with the strongest first. A gene with"
+    " copies in several places is given at the strongest. It is empty without gene models.",
     {
         "gene": "The gene's id in the gene models.",
         "name": "The gene's symbol, or its id if the gene models give none.",
@@ -55,7 +63,7 @@ GENES = Table(
         "start": "The first base of the gene's overlapping transcripts, counted from 0.",
         "end": "The position just after the last base of those transcripts.",
         "strand": "The strand from which the gene is transcribed.",
-        "n_bins": "The number of selected bins that the gene overlaps, in either direction.",
+        "n_bins": "The number of those bins that the gene overlaps.",
         "score": "The score of the strongest of those bins, which is the one farthest from 0.",
         "direction": _DIRECTION,
     },

@@ -99,6 +99,7 @@ class Controls:
         self._status = status
         self.fields: dict[str, Any] = {}
         self._choices: dict[str, list[Any]] = {}  # by the setting's name
+        self._automatic: dict[str, str] = {}  # what a menu shows while its setting is unset
         self.watchers: list[Any] = []
 
     def slider(self, name: str, **options: Any) -> Any:
@@ -133,6 +134,11 @@ class Controls:
         """Move an optional slider to the value that the analysis chose, if it is still unset."""
         if self._analysis.setting(name) is None:
             _show_on_slider(self.fields[name], value)
+
+    def show_automatic(self, name: str, choice: str) -> None:
+        """Make an optional menu name the choice that the analysis makes while it is unset."""
+        self._automatic[name] = f"{choice} (automatic)"
+        self._show_setting(name)
 
     def range(self, name: str) -> RangeField:
         """Return a range slider that changes a setting.
@@ -256,7 +262,9 @@ class Controls:
                 _show_on_slider(field, value)
         elif isinstance(field.widget, mui.Select) and self._analysis.declared[name].default is None:
             offered = dict.fromkeys([_UNSET, *self._choices.get(name, []), value])
-            field.show(options=[choice for choice in offered if choice], value=value or _UNSET)
+            labels = {_UNSET: self._automatic.get(name, _UNSET)}
+            options = {labels.get(choice, choice): choice for choice in offered if choice}
+            field.show(options=options, value=value or _UNSET)
         elif isinstance(field.widget, mui.MultiChoice | mui.Select):
             offered = self._choices.get(name, field.widget.options) or []
             chosen = value if isinstance(value, list) else [value]

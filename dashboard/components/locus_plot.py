@@ -11,6 +11,7 @@ from .colours import GREY, TEAL
 from .plot import TEXT_COLOUR, Plot, put, source
 
 _GENE_ROWS = 3
+_TRACK_HEIGHT = 0.92
 
 
 class Place(Protocol):
@@ -47,9 +48,12 @@ class LocusPlot(Plot):
         plot.quad(
             "left", "right", "top", "bottom", color="colour", line_width=0, source=self._tracks
         )
+        self._scales = source("x", "y", "text")
+        self._exons = source("left", "right", "y")
+        plot.segment("left", "y", "right", "y", color=TEXT_COLOUR, line_width=7, source=self._exons)
         self._genes = source("left", "right", "y", "name", "middle")
         genes = plot.segment(
-            "left", "y", "right", "y", color=GREY, line_width=3, source=self._genes
+            "left", "y", "right", "y", color=GREY, line_width=2, source=self._genes
         )
         text_style = {
             "text_font_size": "10px",
@@ -57,23 +61,37 @@ class LocusPlot(Plot):
             "text_baseline": "top",
             "text_align": "center",
         }
-        plot.text("middle", "y", "name", y_offset=2, source=self._genes, **text_style)
+        plot.text("middle", "y", "name", y_offset=4, source=self._genes, **text_style)
+        text_style["text_align"] = "left"
+        plot.text("x", "y", "text", x_offset=3, source=self._scales, **text_style)
         self.hover(genes, [("", "@name")])
 
     def show(self, locus: Place, is_grey: Any, shaded: pd.DataFrame, title: str) -> None:
         """Draw a place. `is_grey` is by track; `shaded` has the columns start, end and colour."""
         plot = self.figure
         n_tracks = locus.heights.shape[1]
-        gene_row_height = 0.075 * (n_tracks + 1)
         plot.title.text = title
         plot.x_range.update(start=locus.span[0] / 1000, end=locus.span[1] / 1000)
-        plot.y_range.update(start=-gene_row_height * (_GENE_ROWS + 0.4), end=n_tracks)
+        plot.y_range.update(start=-_gene_row_height(locus) * (_GENE_ROWS + 0.4), end=n_tracks)
         self._show_tracks(locus, is_grey)
         spans = {"left": shaded["start"] / 1000, "right": shaded["end"] / 1000}
         put(self._shaded, spans | {"colour": shaded["colour"]})
-        self._show_genes(locus, gene_row_height)
+        self._show_genes(locus)
         labels = {n_tracks - i - 0.5: label[:16] for i, label in enumerate(locus.labels)}
         self.label_ticks(plot.yaxis[0], labels)
+
+    def show_scale(self, locus: Place, text: str) -> None:
+        """Write the range of the heights at the top left of each track."""
+        tops = np.arange(len(locus.labels)) + _TRACK_HEIGHT
+        left = np.full(len(tops), locus.span[0] / 1000)
+        put(self._scales, {"x": left, "y": tops, "text": [text] * len(tops)})
+
+    def show_exons(self, locus: Place, exons: pd.DataFrame) -> None:
+        """Draw exons, which have a start, an end, and a `gene` as a place in `locus.genes`."""
+        least = (locus.span[1] - locus.span[0]) / 800  # about a pixel, so that none vanishes
+        right = np.maximum(exons["end"], exons["start"] + least)
+        y = _gene_y(locus, exons["gene"].to_numpy())
+        put(self._exons, {"left": exons["start"] / 1000, "right": right / 1000, "y": y})
 
     def _show_tracks(self, locus: Place, is_grey: Any) -> None:
         """Draw a bar for each bin of each track, with the first track at the top."""
@@ -83,12 +101,12 @@ class LocusPlot(Plot):
             "left": np.tile(locus.start / 1000, n_tracks),
             "right": np.tile(locus.end / 1000, n_tracks),
             "bottom": bottom,
-            "top": bottom + 0.92 * locus.heights.T.ravel(),
+            "top": bottom + _TRACK_HEIGHT * locus.heights.T.ravel(),
             "colour": np.repeat(np.where(is_grey, GREY, TEAL), n_bins),
         }
         put(self._tracks, bars)
 
-    def _show_genes(self, locus: Place, row_height: float) -> None:
+    def _show_genes(self, locus: Place) -> None:
         """Draw the genes, which take turns among the rows so that neighbours do not overlap."""
         genes = locus.genes
         left = genes["start"].clip(*locus.span).to_numpy(float) / 1000
@@ -97,6 +115,15 @@ class LocusPlot(Plot):
             f"{name} →" if strand == "+" else f"← {name}"
             for name, strand in zip(genes["name"], genes["strand"], strict=True)
         ]
-        y = -row_height * (np.arange(len(genes)) % _GENE_ROWS + 0.3)
+        y = _gene_y(locus, np.arange(len(genes)))
         middle = (left + right) / 2
         put(self._genes, {"left": left, "right": right, "y": y, "name": names, "middle": middle})
+
+
+def _gene_row_height(locus: Place) -> float:
+    return 0.11 * (len(locus.labels) + 0.5)
+
+
+def _gene_y(locus: Place, places: np.ndarray) -> np.ndarray:
+    """Return the heights at which the genes at these places in `locus.genes` are drawn."""
+    return -_gene_row_height(locus) * (places % _GENE_ROWS + 0.3)

@@ -1,4 +1,4 @@
-"""These tabs show how the component was chosen, and how well the null fits."""
+"""These tabs show how the component was chosen, and how well the background fits."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,18 +7,22 @@ import numpy as np
 import pandas as pd
 
 from ...analyses.region_selection.analysis import RegionSelection
+from ...analyses.region_selection.cells import LOG_FOLDS
 from ...analyses.region_selection.decomposition import Component
 from ...analyses.region_selection.null import N_CELLS
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
+from ...analyses.region_selection.states import BACKGROUND, HIGH, LOW
 from ..components.buttons import button
 from ..components.chart import Across, Chart, Columns, Line
-from ..components.colours import BLUE, DIVERGING, GREY
+from ..components.colours import BLUE, DIVERGING, GREY, ORANGE
 from ..components.grid_map import GridMap, matrix_cells
 from ..components.html import Html, hint, number_text, table
 from ..components.live import Updates
 from ..components.page import columns, row, stack
 
 _HISTOGRAM_TITLE = "Flat if the background is Gaussian"
+_FOLD_AXIS = "log₂ fold change"
+_MOST_BINS_COUNTED = 300_000
 _MOST_VECTORS = 8
 _MOST_CORE_SAMPLE_VECTORS = 5
 _MOST_CORE_CONDITION_VECTORS = 4
@@ -26,6 +30,52 @@ _VECTOR_SETTINGS = ("sample_vector", "condition_vector", "region_vector")
 
 
 class Fit:
+    """Shows how the method in use tells signal from background."""
+
+    def __init__(self) -> None:
+        self._views = {"model": _States(), "paper": _Sigma()}
+        self.layout = stack(*(view.layout for view in self._views.values()))
+
+    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+        for method, view in self._views.items():
+            yield partial(setattr, view.layout, "visible", method == snapshot.method)
+        yield from self._views[snapshot.method].updates(snapshot)
+
+
+class _States:
+    """Shows the fold change of all bins and of the selected, beside the states that were fitted."""
+
+    def __init__(self) -> None:
+        self._bins = Chart("Blue bins are selected", _FOLD_AXIS, "√ bins", 270, tools="")
+        self._states = Chart("", _FOLD_AXIS, "√ density", 270, tools="")
+        self.layout = columns((self._bins.pane, 250), (self._states.pane, 250))
+
+    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+        fit = snapshot.fit
+        stride = len(fit.reads) // _MOST_BINS_COUNTED + 1
+        rows = snapshot.selected.rows
+        folds = np.log2((fit.reads[::stride] + 0.5) / (fit.expected[::stride] + 0.5))
+        counts, edges = np.histogram(folds, 40)
+        n_selected, _ = np.histogram(folds[rows[rows % stride == 0] // stride], edges)
+        bars = [
+            Columns(edges, np.sqrt(counts * stride), GREY),
+            Columns(edges, np.sqrt(n_selected * stride), BLUE),
+        ]
+        model = fit.model
+        x = (LOG_FOLDS - model.centre) / np.log(2)
+        densities = model.priors * model.shares
+        is_shown = densities.sum(axis=1) > 1e-6
+        curves = [Line(x[is_shown], np.sqrt(densities[is_shown, BACKGROUND].sum(axis=1)), GREY)]
+        title = "No state but background"
+        if not fit.why_empty:
+            low_colour = ORANGE if fit.is_contrast else GREY
+            curves.append(Line(x[is_shown], np.sqrt(densities[is_shown, LOW]), low_colour))
+            curves.append(Line(x[is_shown], np.sqrt(densities[is_shown, HIGH]), BLUE))
+            title = f"Enriched state: {np.exp(model.mean[HIGH] - model.centre):.2g}-fold"
+        return [partial(self._bins.show, bars), partial(self._states.show, curves, title)]
+
+
+class _Sigma:
     """Shows the histogram of 1 − P, beside the curve whose minimum sets σ."""
 
     def __init__(self) -> None:

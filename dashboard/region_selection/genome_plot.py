@@ -9,12 +9,14 @@ from bokeh.events import RangesUpdate
 from bokeh.models import NumeralTickFormatter, Range1d
 
 from ...analyses.region_selection.layout import Envelope, GenomeAxis
+from ...analyses.region_selection.selection import Selected
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.colours import BLUE, GREY, ORANGE, RED
 from ..components.live import Updates
 from ..components.plot import Plot, put, source
 
 _NARROWEST_NAMED = 0.025  # a chromosome's share of the axis, below which its name would not fit
+_TITLE = "Blue is enriched{}; drag to zoom, click to inspect"
 
 
 class GenomePlot(Plot):
@@ -26,7 +28,7 @@ class GenomePlot(Plot):
     def __init__(
         self, on_zoom: Callable[[Any], object], on_tap: Callable[[float], object], height: int
     ) -> None:
-        title = "Blue is enriched and orange depleted; drag to zoom, click to inspect"
+        title = _TITLE.format("")
         options = {"x_range": Range1d(start=0, end=1), "tools": "xbox_zoom,xpan,xwheel_zoom,reset"}
         super().__init__(
             title, "Position (Mb, chromosomes end to end)", "Score (u / σ)", height, **options
@@ -55,48 +57,55 @@ class GenomePlot(Plot):
     ) -> Updates:
         """Draw the scores within `span`, with a dashed line at `marked`. Both are in Mb."""
         axis = snapshot.genome_axis
-        sigma = snapshot.used_sigma
-        threshold = np.abs(snapshot.selected.score).min(initial=np.inf)
+        columns = _columns(snapshot.envelope(span), snapshot.used_sigma, snapshot.selected)
         is_wide = np.diff(axis.origins) > _NARROWEST_NAMED * axis.length
         chrom_names = np.where(is_wide, axis.chroms.str.removeprefix("chr"), "")
         return [
-            partial(self.show, snapshot.envelope(span), sigma, threshold, axis, chrom_names),
+            partial(self.show, columns, axis, chrom_names),
             partial(self.mark, marked),
         ]
 
     def show(
         self,
-        envelope: Envelope,
-        sigma: float,
-        threshold: float,
+        columns: dict[str, Any],
         axis: GenomeAxis,
         chrom_names: np.ndarray,
     ) -> None:
-        """Draw each column in grey as far as the threshold, and in colour beyond it."""
         length = axis.length
         if length != self._length:
             self._length = length
             self.figure.x_range.update(
                 start=0, end=length, reset_start=0, reset_end=length, bounds=(0, length)
             )
-        left, right = envelope.left, envelope.right
-        low = np.minimum(envelope.low / sigma, 0)
-        high = np.maximum(envelope.high / sigma, 0)
-        is_up = high >= threshold
-        is_down = low <= -threshold
-        n_up, n_down = is_up.sum(), is_down.sum()
-        # Each field has the grey parts first, then the enriched, then the depleted.
-        parts = {
-            "left": [left, left[is_up], left[is_down]],
-            "right": [right, right[is_up], right[is_down]],
-            "low": [np.maximum(low, -threshold), np.full(n_up, threshold), low[is_down]],
-            "high": [np.minimum(high, threshold), high[is_up], np.full(n_down, -threshold)],
-        }
-        columns = {field: np.concatenate(arrays) for field, arrays in parts.items()}
-        columns["colour"] = np.repeat([GREY, BLUE, ORANGE], np.array([len(left), n_up, n_down]))
+        self.figure.title.text = _TITLE.format(
+            " and orange depleted" if ORANGE in columns["colour"] else ""
+        )
         put(self._columns, columns)
-        top = np.full(len(chrom_names), high.max(initial=1))
+        top = np.full(len(chrom_names), columns["high"].max(initial=1))
         put(self._chroms, {"x": axis.origins[:-1], "name": chrom_names, "y": top})
 
     def mark(self, x: float) -> None:
         put(self._marked, {"x": [x]})
+
+
+def _columns(envelope: Envelope, sigma: float, selected: Selected) -> dict[str, Any]:
+    """Return a grey bar for each column, and over it one in colour for its selected bins."""
+    bounds = selected.rows.searchsorted(envelope.edges)
+    is_hit = np.diff(bounds) > 0
+    scores = selected.signed_score[: bounds[-1]]
+    highest, lowest = np.zeros((2, len(is_hit)))
+    highest[is_hit] = np.maximum.reduceat(scores, bounds[:-1][is_hit])
+    lowest[is_hit] = np.minimum.reduceat(scores, bounds[:-1][is_hit])
+    is_up, is_down = highest > 0, lowest < 0
+    n_up, n_down = is_up.sum(), is_down.sum()
+    left, right = envelope.left, envelope.right
+    # Each field has the grey parts first, then the enriched, then the depleted.
+    parts = {
+        "left": [left, left[is_up], left[is_down]],
+        "right": [right, right[is_up], right[is_down]],
+        "low": [np.minimum(envelope.low / sigma, 0), np.zeros(n_up), lowest[is_down]],
+        "high": [np.maximum(envelope.high / sigma, 0), highest[is_up], np.zeros(n_down)],
+    }
+    columns = {field: np.concatenate(arrays) for field, arrays in parts.items()}
+    columns["colour"] = np.repeat([GREY, BLUE, ORANGE], np.array([len(left), n_up, n_down]))
+    return columns

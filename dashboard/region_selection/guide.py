@@ -7,6 +7,7 @@ import numpy as np
 
 from ...analyses.region_selection.analysis import RegionSelection
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
+from ...data.errors import counted
 from ..components.colours import BLUE, TEAL
 from ..components.guide import Guide, Step
 from .page import RegionSelectionPage
@@ -35,37 +36,37 @@ _TRUTH = {"shows_truth": True}
 _LESSON = (
     Step(
         "One score from three replicates.",
-        "Each bin's score is what the replicates share. The background is fitted as a Gaussian, so"
-        " the histogram of 1 − P is flat, but for its last cell: the enriched bins.",
+        "Each bin's score is what the replicates share. A model along the genome finds a background"
+        " and an enriched state, which Fit shows, and selects the bins that are surely enriched.",
         view_state=_TRUTH,
     ),
     Step(
-        "σ too large.",
-        "σ is now the SD of all the scores, peaks included. The histogram slopes, and almost half"
-        " of the planted bins are missed.",
-        {"sigma": 1.0},
+        "A loose FDR.",
+        "The fit stays as it is, and less certain bins are let in. Few of them were planted, so"
+        " precision falls.",
+        {"fdr": 0.25},
         _TRUTH,
     ),
     Step(
-        "σ too small.",
-        "Now noise passes for signal, in both directions, and most selected bins are false. The"
-        " FDR holds only if the histogram is flat.",
-        {"sigma": 0.2},
+        "The paper's test, with σ too small.",
+        "The paper tests each bin against a Gaussian, whose σ must make the histogram of 1 − P"
+        " flat. With this one, noise passes for signal in both directions.",
+        {"as_in_paper": True, "sigma": 0.2},
         _TRUTH,
     ),
     Step(
         "Weak, broad domains.",
-        "This is H3K27me3, where no single bin of 1 kb stands out. The bins have been widened to"
-        " 10 kb, and the domains appear. The peaks under Checks are still those of H3K27ac.",
+        "This is H3K27me3, where no single bin of 1 kb stands out. Many weak bins in a row do, and"
+        " the domains appear. The peaks under Checks are still those of H3K27ac.",
         {"mark": "H3K27me3"},
         _TRUTH | {"listing": "Enrichment"},
     ),
     Step(
         "What chance gives.",
-        "The bins are now shuffled along the genome. As many are selected, and they still lie in"
-        " hundreds of genes, but no set of genes is enriched.",
+        "Each replicate's bins are now shuffled on their own. Every track keeps its high bins, but"
+        " they no longer agree, and nothing is selected.",
         {"shuffle": True},
-        _TRUTH | {"listing": "Enrichment"},
+        _TRUTH,
     ),
 )
 
@@ -88,15 +89,13 @@ def _methods(snapshot: RegionSelectionSnapshot) -> str:
     """Write a report's paragraph on the methods, with the settings that were used."""
     bins = snapshot.bins
     size = f" of {bins.size:,} bp" if bins.is_placed else ""
-    divided = " divided by their controls," if snapshot.divide_by_control else ""
     method = "HOSVD" if len(snapshot.design.conditions) > 1 else "PCA"
-    origin = "fitted to flatten the histogram of 1 − P" if snapshot.sigma is None else "set by hand"
+    describe = _paper_methods if snapshot.method == "paper" else _model_methods
+    preparation, test = describe(snapshot)
     text = (
-        f"{len(bins.columns)} tracks in {len(bins):,} bins{size} were{divided} standardised and"
-        f" decomposed by {method} (Algorithms 16:401, 2023). {snapshot.component.reason} Scores"
-        f" were tested against a Gaussian background with σ = {snapshot.used_sigma:.3g}, {origin},"
-        f" with Benjamini-Hochberg correction at an FDR of {snapshot.fdr:g}. Adjacent selected bins"
-        " were merged into domains."
+        f"{counted(len(bins.columns), 'track')} in {len(bins):,} bins{size} were {preparation} and"
+        f" decomposed by {method} (Algorithms 16:401, 2023). {snapshot.component.reason} {test}"
+        " Adjacent selected bins were merged into domains."
     )
     if snapshot.terms is not None:
         text += (
@@ -106,10 +105,33 @@ def _methods(snapshot: RegionSelectionSnapshot) -> str:
     return text
 
 
+def _model_methods(snapshot: RegionSelectionSnapshot) -> tuple[str, str]:
+    """Say how the tracks were prepared, and how the bins were called, by default."""
+    background = "their smoothed control" if snapshot.roles.inputs else "their means"
+    counts = "binomial" if snapshot.fit.is_contrast else "Poisson"
+    return (
+        f"set against {background} as square roots",
+        "The reads were pooled by that component and fitted by a hidden Markov model of"
+        f" overdispersed {counts} counts. Bins and domains were selected by their posterior"
+        f" probabilities, at an FDR of {snapshot.fdr:g}.",
+    )
+
+
+def _paper_methods(snapshot: RegionSelectionSnapshot) -> tuple[str, str]:
+    """Say how the tracks were prepared, and how the bins were called, as in the paper."""
+    divided = "divided by their controls, " if snapshot.divide_by_control else ""
+    origin = "fitted to flatten the histogram of 1 − P" if snapshot.sigma is None else "set by hand"
+    return (
+        f"{divided}standardised",
+        f"Scores were tested against a Gaussian background with σ = {snapshot.used_sigma:.3g},"
+        f" {origin}, with Benjamini-Hochberg correction at an FDR of {snapshot.fdr:g}.",
+    )
+
+
 GUIDE = Guide(
     RegionSelectionPage,
     _picture(),
-    needs="It needs two or more Tracks of one mark, or a ready Signal.",
+    needs="It needs Tracks of one mark, or a ready Signal.",
     with_inputs=("mark", "conditions", "control", "bin_size"),
     whole_set="Enriched and depleted domains",
     lesson=_LESSON,

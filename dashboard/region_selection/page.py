@@ -23,13 +23,17 @@ from ..components.result_table import ResultTable
 from . import figures
 from .genome_plot import GenomePlot
 
-_TRACK_SETTINGS = ("mark", "control", "conditions", "divide_by_control", "bin_size")
-_FOLDED = {"Gene sets": ("direction", "shifts", "enrichment_fdr", "seed")}
+_TRACK_SETTINGS = ("mark", "control", "conditions", "bin_size")
+_FOLDED = {
+    "BAM files": ("min_mapq", "fragment_length", "keep_duplicates"),
+    "Genes and gene sets": ("direction", "shifts", "enrichment_fdr", "seed"),
+}
 # For each tab, the stage that gives its table. The second group is computed in the background.
 _SELECTION_TABS = {"Domains": "ranked_domains", "Regions": "regions", "Genes": "genes_table"}
 _ENRICHMENT_TABS = {"Enrichment": "enrichment", "Peaks' enrichment": "peak_enrichment"}
 _COLUMN_TITLES = {
     "n_bins": "Bins",
+    "fold_enrichment": "Fold",
     "n_selected": "Selected",
     "n_genes": "Genes",
     "p_fisher": "p Fisher",
@@ -50,7 +54,7 @@ class RegionSelectionPage(Page[RegionSelection]):
         super().__init__(analysis)
         self._shown_snapshot = analysis.snapshot()  # clicks and downloads refer to what is drawn
         self._genome = GenomePlot(partial(setattr, self, "span"), self._go_to_position, 190)
-        self._locus = LocusPlot(270)
+        self._locus = LocusPlot(310)
         search_box = mui.TextInput(
             label="Go to a gene or position", placeholder="chr1:20,000-60,000", **FIELD
         )
@@ -62,11 +66,15 @@ class RegionSelectionPage(Page[RegionSelection]):
             "Checks": figures.Checks(),
         }
         controls = self.controls
+        self._paper_settings = stack(
+            controls.optional_slider("sigma"), controls.field("divide_by_control")
+        )
         self.sidebar.extend(
             [
                 heading("Selection"),
                 controls.slider("fdr"),
-                controls.optional_slider("sigma"),
+                controls.field("as_in_paper"),
+                self._paper_settings,
                 self._search.widget,
                 heading("Tracks"),
                 *map(controls.field, _TRACK_SETTINGS),
@@ -88,10 +96,12 @@ class RegionSelectionPage(Page[RegionSelection]):
         tables = {
             "Domains": make_table(
                 "domains",
-                ["domain", "n_bins", "score", "q_value"],
+                ["domain", "fold_enrichment", "q_value", "genes"],
                 self._go_to,
                 extras=[
                     self._download("BED", "domains.bed"),
+                    self._download("narrowPeak", "domains.narrowPeak"),
+                    self._download("broadPeak", "domains.broadPeak"),
                     self._download("bedGraph", "scores.bedGraph"),
                 ],
             ),
@@ -136,6 +146,9 @@ class RegionSelectionPage(Page[RegionSelection]):
         yield from self.summary(snapshot)
         yield partial(setattr, self, "_shown_snapshot", snapshot)
         yield partial(self.controls.show_unset, "sigma", snapshot.used_sigma)
+        yield partial(setattr, self._paper_settings, "visible", snapshot.method == "paper")
+        if snapshot.control is None:
+            yield partial(self.controls.show_automatic, "control", snapshot.used_control or "none")
         yield from self._place_updates(snapshot, view)
         yield from self._figures[view.figure].updates(snapshot)
         yield from self._table_updates(snapshot, view)
@@ -152,9 +165,11 @@ class RegionSelectionPage(Page[RegionSelection]):
         yield partial(
             self._search.show, value=view.place, error_state=bool(fault), helper_text=fault
         )
-        locus = locus_at(bins, snapshot.design, genes, place)
+        locus = locus_at(bins, snapshot.used_control, genes, snapshot.transcripts, place)
         title = f"{locus.place}; selected bins are shaded"
         yield partial(self._locus.show, locus, locus.is_control, _shading(snapshot, locus), title)
+        yield partial(self._locus.show_scale, locus, f"0–{locus.top:,.3g} × mean")
+        yield partial(self._locus.show_exons, locus, locus.exons)
         middle = snapshot.genome_axis.origins[place.chrom] + (place.start + place.end) / 2 / 1e6
         yield from self._genome.updates(snapshot, view.span, middle)
 

@@ -93,8 +93,15 @@ def fragment_density(bam: Bam, windows: Windows, rules: ReadRules) -> tuple[np.n
 def _batches(file: pysam.AlignmentFile) -> Iterator[np.ndarray]:
     """Yield the reads as field × read: flag, quality, chromosome, start, end and pair's length."""
     reads = (
-        (r.flag, r.mapping_quality, r.reference_id, r.reference_start, r.reference_end or 0, r.tlen)
-        for r in file
+        (
+            read.flag,
+            read.mapping_quality,
+            read.reference_id,
+            read.reference_start,
+            read.reference_end or 0,
+            read.template_length,
+        )
+        for read in file
     )
     while len(batch := np.fromiter(chain.from_iterable(islice(reads, _READS_PER_BATCH)), np.int64)):
         yield batch.reshape(-1, 6).T

@@ -11,7 +11,12 @@ def visitor(visit, demo_url):
 
 def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     analysis = demo.region_selection
+    expect(visitor.page.get_by_text("none (automatic)")).to_be_visible()
     for label, name, value in (("FDR", "fdr", 0.2), ("σ of", "sigma", 0.3)):
+        if name == "sigma":
+            visitor.page.get_by_text("As in the paper").click()
+            analysis.as_in_paper = True
+            expect(visitor.funnel).to_have_text(analysis.funnel)
         before = visitor.plotted(GENOME, "high")
         setattr(analysis, name, value)
         visitor.slide(label, value)
@@ -44,6 +49,9 @@ def test_zooming_clicking_and_searching(visitor, demo):
     search.press("Enter")
     visitor.until(lambda: visitor.has_plot(f"{gene['chrom']}:{gene['start'] - 25_000:,}"))
     assert any(gene["name"] in name for name in visitor.plotted("are shaded", "name"))
+    assert visitor.plotted("are shaded", "text")[0].endswith("× mean")
+    peaks = analysis.snapshot().export("domains.narrowPeak")
+    assert visitor.download("narrowPeak").read_text() == peaks
     assert visitor.download("BED").read_text() == analysis.snapshot().export("domains.bed")
     visitor.tab("Enrichment")
     expect(visitor.cells("term").first).to_have_text("H3K27ac targets (planted)")

@@ -99,13 +99,11 @@ def test_bicluster_lesson(lesson, found):
 
 
 def test_region_lesson(lesson, found):
-    first, wide, narrow, broad, shuffled = lesson("region_selection")
+    first, loose, narrow, broad, shuffled = lesson("region_selection")
     assert [found(each) for each in (first, broad, shuffled)] == [[True] * 2] * 2 + [[False] * 2]
-    assert 0.5 < wide.agreement["recall"][0] < 0.6
+    assert 0.5 < loose.agreement["precision"][0] < 0.75
     assert narrow.agreement["precision"][0] < 0.5
-    assert broad.snapshot().bins.size == 10_000
-    assert (len(shuffled.regions), len(shuffled.genes) > 200) == (len(first.regions), True)
-    assert not shuffled.enrichment["significant"].any()
+    assert shuffled.regions.empty
 
 
 def test_tissue_lesson(lesson, found):

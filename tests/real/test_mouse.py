@@ -10,7 +10,9 @@ from regulens.cli.main import main
 
 @pytest.fixture
 def mouse(shared):
-    return load_project(shared / "studies/mouse.toml").region_selection
+    analysis = load_project(shared / "studies/mouse.toml").region_selection
+    analysis.as_in_paper = True
+    return analysis
 
 
 def test_the_study_runs_and_agrees_with_the_peaks(shared, tmp_path):
@@ -20,14 +22,16 @@ def test_the_study_runs_and_agrees_with_the_peaks(shared, tmp_path):
         == 0
     )
     found = pd.read_csv(tmp_path / "region_selection/agreement.tsv", sep="\t").iloc[0]
-    assert found["n_enriched"] == pytest.approx(2342, abs=5)
-    assert (found["precision"], found["recall"]) == pytest.approx((0.99, 0.58), abs=0.005)
+    assert min(found["precision"], found["recall"]) > 0.75
+    peak_file = pd.read_csv(tmp_path / "region_selection/domains.narrowPeak", sep="\t", header=None)
+    assert np.ceil((peak_file[2] - peak_file[1]) / 1000).sum() == found["n_enriched"]
     assert (
         len(load_project(tmp_path / "project.toml").region_selection.regions) == found["n_enriched"]
     )
 
 
-def test_the_selection_agrees_with_macs2_and_enriches_fewer_terms(mouse, shared):
+def test_the_papers_selection_agrees_with_macs2_and_enriches_fewer_terms(mouse, shared):
+    assert len(mouse.regions) == pytest.approx(2342, abs=5)
     mouse.peaks = shared / "data/mouse/FLDN2a_macs2.broadPeak.gz"
     assert mouse.agreement[["precision", "recall"]].iloc[0].tolist() == pytest.approx(
         [0.91, 0.74], abs=0.005

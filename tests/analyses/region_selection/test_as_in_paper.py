@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,8 @@ from tensorly.decomposition import tucker
 
 from regulens import InputError, RegionSelection
 from regulens.analyses.project.project import result_files
+
+as_in_paper = partial(RegionSelection, as_in_paper=True)
 
 
 def tiled(values, names=None):
@@ -35,7 +39,7 @@ def test_the_decomposition_equals_tensorly_on_the_whole_tensor(shape):
     signal = (random.normal(size=(400, size)) @ random.normal(size=(size, size)) + 1e4).reshape(
         400, *shape
     )
-    analysis = RegionSelection(signal=signal)
+    analysis = as_in_paper(signal=signal)
     whole = stats.zscore(signal).reshape(400, shape[0], -1)
     core, factors = tucker(whole, rank=[size, *whole.shape[1:]], init="svd", n_iter_max=0)
     snapshot = analysis.snapshot()
@@ -53,7 +57,7 @@ def test_the_decomposition_equals_tensorly_on_the_whole_tensor(shape):
 @pytest.mark.parametrize(("sigma", "fdr"), [(None, 0.01), (0.3, 0.2), (0.001, 0.01), (5, 0.01)])
 def test_p_and_q_equal_scipys(sigma, fdr):
     random = np.random.default_rng(0)
-    analysis = RegionSelection(
+    analysis = as_in_paper(
         signal=random.normal(size=(5000, 3)) + random.standard_t(3, (5000, 1)), sigma=sigma, fdr=fdr
     )
     snapshot = analysis.snapshot()
@@ -68,7 +72,7 @@ def test_p_and_q_equal_scipys(sigma, fdr):
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
 def test_gaussian_noise_selects_nothing_at_any_scale(scale):
     for seed in range(4):
-        analysis = RegionSelection(
+        analysis = as_in_paper(
             signal=tiled(np.random.default_rng(seed).normal(0, scale, (100_000, 4)))
         )
         assert analysis.regions.empty
@@ -82,7 +86,7 @@ def test_gaussian_noise_selects_nothing_at_any_scale(scale):
 def test_planted_domains_are_found_by_default(share, fold, shortest, longest):
     random = np.random.default_rng(1)
     truth = planted(random, 100_000, share, shortest, longest)
-    analysis = RegionSelection(
+    analysis = as_in_paper(
         signal=tiled(random.poisson(np.where(truth, 15 * fold, 15)[:, None], (100_000, 3)))
     )
     is_called = called(analysis, 100_000)
@@ -96,7 +100,7 @@ def test_planted_domains_are_found_by_default(share, fold, shortest, longest):
 
 
 def test_sparse_counts_widen_the_bins_or_are_refused_with_a_size_that_works():
-    analysis = RegionSelection(signal=tiled(np.random.default_rng(0).poisson(0.2, (200_000, 3))))
+    analysis = as_in_paper(signal=tiled(np.random.default_rng(0).poisson(0.2, (200_000, 3))))
     assert len(analysis.regions) <= 1
     assert "too few reads" in analysis.notices[0]
     size, analysis.bin_size = analysis.snapshot().bins.size, 1000
@@ -115,7 +119,7 @@ def test_a_contrast_finds_what_the_control_lacks(names, shared):
     random = np.random.default_rng(0)
     signal = random.normal(20, 1, (20_000, 4)) + shared * random.normal(size=(20_000, 1))
     signal[:100, ::2] += 12
-    analysis = RegionSelection(signal=tiled(signal, names), bin_size=1000)
+    analysis = as_in_paper(signal=tiled(signal, names), bin_size=1000)
     enriched = analysis.regions.query("direction == 'enriched'")["start"] // 1000
     assert 95 <= (enriched < 100).sum() >= len(enriched) - 5
     assert "best separates 'Input'" in analysis.snapshot().component.reason
@@ -127,7 +131,7 @@ def test_dividing_by_the_control_cancels_what_both_have():
     signal = np.random.default_rng(0).normal(20, 1, (5000, 4))
     signal[:50] *= 3
     signal[50:100, ::2] *= 3
-    analysis = RegionSelection(
+    analysis = as_in_paper(
         signal=tiled(signal, ["a:x", "a:Input", "b:x", "b:Input"]),
         divide_by_control=True,
         bin_size=1000,
@@ -140,7 +144,7 @@ def test_domains_genes_blacklist_and_peaks(saved):
     signal[[10, 11, 13, 500]] += 30
     signal[700] = 0
     rows = [("over", 11_999, 13_001), ("between", 12_000, 13_000), ("barred", 500_000, 500_900)]
-    analysis = RegionSelection(
+    analysis = as_in_paper(
         signal=tiled(signal),
         genes=saved("".join(f"1\t{s}\t{e}\t{name}\t0\t+\n" for name, s, e in rows), "g.bed").path,
         blacklist=saved("1\t500999\t501000\n", "b.bed").path,
@@ -159,7 +163,7 @@ def test_domains_genes_blacklist_and_peaks(saved):
 def test_the_demos_narrow_and_broad_marks_and_their_gene_sets(demo, demo_file):
     analysis = demo.region_selection
     for mark, is_widened in (("H3K27ac", False), ("H3K27me3", True)):
-        analysis.update(mark=mark, peaks=demo_file.parent / f"planted_{mark}.bed")
+        analysis.update(as_in_paper=True, mark=mark, peaks=demo_file.parent / f"planted_{mark}.bed")
         assert (analysis.snapshot().bins.size > 1000) == is_widened
         assert (analysis.agreement[["precision", "recall"]] > 0.85).all(axis=None)
         terms = analysis.enrichment.query("significant")
@@ -183,7 +187,7 @@ def test_the_demos_narrow_and_broad_marks_and_their_gene_sets(demo, demo_file):
 def test_a_faulty_design_gets_a_clear_message(names, message):
     table = tiled(np.random.default_rng(0).normal(size=(1000, len(names))), names)
     with pytest.raises(InputError, match=message):
-        _ = RegionSelection(
+        _ = as_in_paper(
             signal=table.assign(**{name: 3.0 for name in names if name == "flat"})
         ).regions
 
@@ -203,7 +207,7 @@ def test_coordinates_are_read_from_the_ids_of_rows():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3))).add_prefix("s")
     table.iloc[7] += 20
     table.insert(0, "region", [f"chr2:{1000 * row}-{1000 * row + 1000}" for row in range(500)])
-    assert RegionSelection(signal=table).domains["domain"].tolist() == ["chr2:7000-8000"]
+    assert as_in_paper(signal=table).domains["domain"].tolist() == ["chr2:7000-8000"]
 
 
 def test_another_callers_peaks_get_the_same_test_of_gene_sets(demo, demo_file):
