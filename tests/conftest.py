@@ -93,3 +93,37 @@ def from_sites():
         return MotifRules(sites=table, expression=expression, **lenient | settings)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def small_genome(tmp_path_factory):
+    """A folder with a simulated genome of 600 genes, and lists and peaks that go with it.
+
+    The first 100 genes have TGATAAGC, then 7 bases, then CCGTTACG, about 200 bases upstream. The
+    next 200 have both words, at random places. `bound.bed` and `other.bed` are centred there.
+    """
+    folder = tmp_path_factory.mktemp("small_genome")
+    random = np.random.default_rng(0)
+    bases = random.choice(list("ACGT"), 600 * 2000)
+    starts = np.arange(600) * 2000 + 1500
+    for gene, start in enumerate(starts[:300]):
+        first = start - 200 - random.integers(20)
+        second = first + 15
+        if gene >= 100:
+            first, second = start - 440 + 9 * random.choice(48, 2, replace=False)
+        bases[first : first + 8] = list("TGATAAGC")
+        bases[second : second + 8] = list("CCGTTACG")
+    models = [f"chr1\t{start}\t{start + 300}\tg{gene}\t0\t+" for gene, start in enumerate(starts)]
+    peaks = [f"chr1\t{start - 300}\t{start - 100}" for start in starts]
+    tests = ["3\t0.01"] * 80 + ["1.5\t0.01"] * 20 + ["0.1\t0.9"] * 500
+    changes = [f"g{gene}\t{test}" for gene, test in enumerate(tests)]
+    files = {
+        "genome.fa": [">chr1", "".join(bases)],
+        "models.bed": models,
+        "bound.bed": peaks[:100],
+        "other.bed": peaks[100:],
+        "changes.tsv": ["gene\tlog2FoldChange\tpadj", *changes],
+    }
+    for name, lines in files.items():
+        (folder / name).write_text("\n".join(lines) + "\n")
+    return folder

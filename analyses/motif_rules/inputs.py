@@ -42,10 +42,15 @@ class GenesInput(FilesInput):
         ):
             return super()._source(value, folder, finder)
         if isinstance(value, str):
-            value = re.findall(r"""[^\s,;"']+""", value)
+            value = pasted_genes(value)
         if isinstance(value, Iterable) and not isinstance(value, Mapping | pd.DataFrame):
             value = {"list": list(map(str, value))}
         return Source(value, f"the given {self.name}")
+
+
+def pasted_genes(text: str) -> list[str]:
+    """Split a text into genes at spaces, commas, semicolons and quotes."""
+    return re.findall(r"""[^\s,;"']+""", text)
 
 
 def _is_file(item: Any, folder: Path, finder: FileFinder | None) -> bool:

@@ -72,7 +72,7 @@ class Study:
     def keep(self, kept: np.ndarray, reason: str, setting: str) -> "Study":
         """Return the study with only some genes, and a notice on why the others are left out."""
         if not kept.any():
-            raise InputError(f"No gene is left: all are {reason}. Change {setting}.")
+            raise InputError(f"No {self.words.row} is left: all are {reason}. Change {setting}.")
         if kept.all():
             return self
         notice = f"Left out {counted(int((~kept).sum()), self.words.row)} {reason} ({setting})."
@@ -145,7 +145,9 @@ def limit_breadth(study: Study, max_cell_types: int | None) -> Study:
     if max_cell_types is None:
         return study
     breadth = study.breadth
-    reason = f"expressed in no cell type or in more than {max_cell_types}"
+    reason = f"in no {study.words.group} or in more than {max_cell_types}"
+    if study.words == GENE_WORDS:
+        reason = f"expressed {reason}"
     return study.keep((breadth >= 1) & (breadth <= max_cell_types), reason, "max_cell_types")
 
 

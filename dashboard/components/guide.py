@@ -1,6 +1,6 @@
 """A guide is what an analysis tells the workbench about itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,7 +23,7 @@ class Guide:
 
     page: Callable[[Any], Page[Any]]
     picture: str  # the inside of an SVG of 260 × 110
-    needs: str  # the inputs that it needs, in a sentence or two
+    needs: str  # the inputs that it needs, in a few sentences; each line is a paragraph
     with_inputs: Sequence[str]  # the settings that decide whether the inputs can be read
     whole_set: str  # what a set holds without a `pick`
     lesson: Sequence[Step]
@@ -33,3 +33,9 @@ class Guide:
     reported: Sequence[Mapping[str, str]]  # the view states whose plots are in a report
     # For the tables that a report opens with, what writes each as markup from a snapshot.
     leading_tables: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
+    # The inputs to list under each heading. The rest then come last, as optional.
+    input_sections: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The settings that a snapshot's inputs make no use of.
+    idle_settings: Callable[[Any], Collection[str]] = lambda _snapshot: ()
+    # Puts a text of our own into the words that suit a snapshot's inputs.
+    reworded: Callable[[Any, str], str] = lambda _snapshot, text: text

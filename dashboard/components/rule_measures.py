@@ -9,8 +9,7 @@ import pandas as pd
 from .html import number_text, p_text, table
 
 _RATIO_TITLES = {
-    "within_cell_support": "<span title=\"Within-cell support: the share of the cell type's genes"
-    ' that fit">In cell</span>',
+    "within_cell_support": '<span title="The share of the group that fits">In group</span>',
     "confidence": "Conf.",
     "lift": "Lift",
 }

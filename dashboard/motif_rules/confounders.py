@@ -14,8 +14,9 @@ from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.html import p_text
 from ..components.live import Updates
 from ..components.result_table import ResultTable
+from .wording import Wording, reworded
 
-_NAMES = {"gc": "GC", "duplicates": "near-identical promoters"}
+_NAMES = {"gc": "GC", "duplicates": "near-identical sequences"}
 _WORTH_NAMING = 0.1  # a share of the genes that a rule has beyond plain chance
 _BESIDE_THE_LARGEST = 1 / 3  # a trait that explains less may only be following the main one
 _MOSTLY = 0.5
@@ -58,8 +59,9 @@ class _Trait(NamedTuple):
 class Groups:
     """Shows the GC, length and breadth of each group beside those of the other genes."""
 
-    def __init__(self) -> None:
+    def __init__(self, wording: Wording) -> None:
         self._table = ResultTable("composition", list(_TITLES), titles=_TITLES, formats=_FORMATS)
+        wording.keep(self._table.widget, "titles")
         self.layout = self._table.layout
 
     def updates(self, snapshot: MotifRulesSnapshot, cell_types: Sequence[str]) -> Updates:
@@ -72,7 +74,7 @@ class Groups:
             note = f"The tests allow for {in_words(held_equal)}."
         hidden_columns = ["breadth", "breadth_background"]
         if "breadth" in held_equal:
-            note += " Breadth is how many cell types express a gene."
+            note += reworded(" Breadth is how many cell types a gene is in.", snapshot.study.words)
             hidden_columns = []
         return [
             partial(setattr, self._table.widget, "hidden_columns", hidden_columns),
@@ -93,7 +95,8 @@ def confounder_lines(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
     if in_group.all() or not in_group.any():
         return ""
     held_equal = snapshot.adjustment.held_equal
-    counts = f"<b>{measures['n_expected']:,.1f}</b> such genes; there are {measures['n_both']:,}"
+    row = snapshot.study.words.row
+    counts = f"<b>{measures['n_expected']:,.1f}</b> such {row}s; there are {measures['n_both']:,}"
     if held_equal:
         lines = [
             f"Chance alone would give {counts}."
@@ -133,6 +136,7 @@ def _explanation(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
     (measures,) = snapshot.measures(rule).to_dict("records")
     held_equal, column = snapshot.adjustment.held_equal, snapshot.study.column(str(rule.cell_type))
     fits, in_group = snapshot.matcher.genes(rule), snapshot.evaluator.expressed(rule)
+    row = snapshot.study.words.row
     plain_expected = fits.sum() * in_group.mean()
     plain_excess = measures["n_both"] - plain_expected
     least = _WORTH_NAMING * plain_excess
@@ -144,16 +148,16 @@ def _explanation(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
     differences = {trait.name: trait.compared(in_group) for trait in compress(traits, is_named)}
     n_copies = int((fits & in_group & (snapshot.evaluator.cells(rule) == LEFT_OUT)).sum())
     if n_copies > least:
-        differences["duplicates"] = f"{n_copies:,} near-identical copies among the rule's genes"
+        differences["duplicates"] = f"{n_copies:,} near-identical copies among the rule's {row}s"
     if not differences:
         return (
             "<b>This rule is borderline.</b> The plain test would call it significant, and the test"
-            " among similar genes does not."
+            f" among similar {row}s does not."
         )
     is_mostly = measures["n_expected"] - plain_expected >= _MOSTLY * plain_excess
     explained = "explained" if is_mostly else "partly explained"
     return (
         f"<b>This rule is {explained} by {in_words(list(differences))}.</b> The plain test would"
-        f" call it significant, but {escape(str(rule.cell_type))} differs from the other genes:"
+        f" call it significant, but {escape(str(rule.cell_type))} differs from the other {row}s:"
         f" {'; '.join(differences.values())}."
     )

@@ -1,12 +1,21 @@
 """The rule editor has the rule's text, and a picker or a slider for each of its parts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from html import escape
 from typing import Any
 
 import panel_material_ui as mui
 
-from ...analyses.motif_rules.rule import MAX_TYPED_MOTIFS, Bound, Rule
+from ...analyses.motif_rules.rule import (
+    FORWARD,
+    MAX_TYPED_MOTIFS,
+    MINUS,
+    PLUS,
+    REVERSE,
+    Bound,
+    Rule,
+)
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.buttons import button
 from ..components.colours import SHAPES
@@ -15,9 +24,30 @@ from ..components.html import Html
 from ..components.page import row, stack
 from .draft import Draft, bound_name, bound_names, focus_in
 from .logo import logo
+from .wording import Wording
 
 _ALL_CELL_TYPES = "All, side by side"
 _COMPACT_FIELD = FIELD | {"margin": (6, 3, 2, 3)}
+_EITHER = "either"
+_BY_GENE = (PLUS, MINUS)
+_BY_RULE = (FORWARD, REVERSE)
+
+
+def _restranded(rule: Rule, position: int, strand: str | None, are_peaks: bool) -> Rule:
+    """Set a motif's strand, and change as much of the rest as keeps the rule readable.
+
+    All strands of a rule go either by the gene or by each other. In a peak, an order needs one.
+    """
+    rule = rule.with_strand(position, strand)
+    if strand is not None:
+        old, new = (_BY_RULE, _BY_GENE) if strand in _BY_GENE else (_BY_GENE, _BY_RULE)
+        for other, condition in enumerate(rule.conditions):
+            if condition.strand in old:
+                rule = rule.with_strand(other, new[old.index(condition.strand)])
+    elif are_peaks and not rule.reads_either_way:
+        for link in range(len(rule.links)):
+            rule = rule.with_order(link, False)
+    return rule
 
 
 def motif_card(snapshot: MotifRulesSnapshot, label: str, look: tuple[str, str]) -> str:
@@ -45,13 +75,22 @@ def motif_card(snapshot: MotifRulesSnapshot, label: str, look: tuple[str, str]) 
 
 
 class _ConditionRow:
-    """Shows one motif of the rule, with a slider for its window and a button that drops it."""
+    """Shows one motif of the rule, with its strand, its window and a button that drops it."""
 
-    def __init__(self, draft: Draft, position: int) -> None:
-        self.card = Html(width=290, align="center")
+    def __init__(self, draft: Draft, position: int, on_strand: Callable[[str], object]) -> None:
+        self.card = Html(width=250, align="center")
+        menu = mui.Select(
+            label="Strand",
+            options=[_EITHER],
+            size="small",
+            width=88,
+            margin=(6, 6, 2, 3),
+            align="center",
+        )
+        self.strand = Field(menu, on_strand)
         self.window = RangeField(lambda limits: draft.set_range(Bound(position), limits))
         self.drop = button("Drop", lambda: draft.edit(lambda rule: rule.without(position)))
-        self.layout = row(self.card, self.window.widget, self.drop, css_classes=["condition"])
+        self.layout = row(self.card, menu, self.window.widget, self.drop, css_classes=["condition"])
 
 
 class _LinkRow:
@@ -60,7 +99,7 @@ class _LinkRow:
     def __init__(self, draft: Draft, position: int) -> None:
         switch = mui.Switch(
             label="Upper one farther",
-            width=205,
+            width=262,
             margin=(0, 0, 0, 12),
             align="center",
             **SWITCH,
@@ -79,8 +118,9 @@ class _LinkRow:
 class Editor:
     """Edits a draft. `top` holds the rule's text, and `parts` the widgets for its parts."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, wording: Wording) -> None:
         self._draft = draft
+        self._are_peaks = False
         box = mui.TextInput(label="Rule", placeholder="pha-4[0:200] > cnd-1 -> ASE", **FIELD)
         self._text = Field(box, draft.type)
         self._pin = button("Pin", draft.pin, variant="contained", disable_elevation=True)
@@ -96,6 +136,7 @@ class Editor:
         self._cell_type = Field(
             mui.Select(label="Cell type", **_COMPACT_FIELD), self._set_cell_type
         )
+        wording.keep(self._cell_type.widget, "label")
         focus = mui.Select(label="Boxes and searches set", **_COMPACT_FIELD)
         self._focus = Field(focus, lambda name: setattr(draft, "focus", self._bounds[name]))
         self._bounds: dict[str, Bound] = {}
@@ -105,8 +146,9 @@ class Editor:
         self.top = row(box, self._pin, undo)
         self.parts = stack(self._rows, row(adder, self._cell_type.widget, focus))
 
-    def offer(self, motifs: Sequence[str], cell_types: Sequence[str]) -> None:
-        """Fill the menus of motifs and of cell types."""
+    def offer(self, motifs: Sequence[str], cell_types: Sequence[str], are_peaks: bool) -> None:
+        """Fill the menus of motifs and of cell types. Peaks have no strands of their own."""
+        self._are_peaks = are_peaks
         self._adder.show(options=list(motifs))
         self._cell_type.show(options={_ALL_CELL_TYPES: None} | {name: name for name in cell_types})
 
@@ -136,19 +178,25 @@ class Editor:
     ) -> None:
         """Show a row for each motif and for each link between two. Rows are made once, and kept."""
         for position in range(len(self._conditions), len(rule.conditions)):
-            self._conditions.append(_ConditionRow(self._draft, position))
+            on_strand = partial(self._set_strand, position)
+            self._conditions.append(_ConditionRow(self._draft, position, on_strand))
         for position in range(len(self._links), len(rule.links)):
             self._links.append(_LinkRow(self._draft, position))
+        strands = [_EITHER, *(() if self._are_peaks else _BY_GENE), *_BY_RULE]
+        has_no_direction = self._are_peaks or rule.reads_either_way
+        order_label = "Upper one first" if has_no_direction else "Upper one farther"
         layouts = []
         for position, (window, card) in enumerate(zip(windows, cards, strict=True)):
             if position > 0:
                 link = rule.links[position - 1]
                 link_row = self._links[position - 1]
-                link_row.ordered.show(value=link.ordered)
+                link_row.ordered.show(value=link.ordered, label=order_label)
                 link_row.gap.show_range(link.gap, reach, label="Gap (bp)")
                 layouts.append(link_row.layout)
             condition_row = self._conditions[position]
             condition_row.card.write(card)
+            strand = rule.conditions[position].strand or _EITHER
+            condition_row.strand.show(options=strands, value=strand)
             condition_row.window.show_range(window, reach, label="Window (bp)")
             condition_row.drop.disabled = not rule.links
             layouts.append(condition_row.layout)
@@ -159,6 +207,10 @@ class Editor:
         if motif:
             self._draft.edit(lambda rule: rule.with_motif(motif))
             self._adder.show(value=None, value_input="")
+
+    def _set_strand(self, position: int, choice: str) -> None:
+        strand = None if choice == _EITHER else choice
+        self._draft.edit(lambda rule: _restranded(rule, position, strand, self._are_peaks))
 
     def _set_cell_type(self, cell_type: str | None) -> None:
         self._draft.edit(lambda rule: rule.against(cell_type))

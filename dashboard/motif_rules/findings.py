@@ -16,6 +16,7 @@ from ..components.html import Html, p_text
 from ..components.live import Updates
 from ..components.page import stack
 from ..components.result_table import ResultTable
+from .wording import Wording
 
 SHARES = {
     "within_cell_support": "In group",
@@ -28,8 +29,9 @@ EXPLANATIONS = {
     "chance_share": "The share of the group that would fit by chance, given what is held equal.",
     "lift": "The share in the group over the share in all genes, with nothing held equal.",
     "q_value": "The false discovery rate of the test of In group against Chance.",
+    "p_layout": "The p of the gap or strand, among the genes with the motifs in any layout.",
 }
-_MEASURES = (*SHARES, "lift", "q_value")
+_MEASURES = (*SHARES, "lift", "q_value", "p_layout")
 
 
 class Shown(NamedTuple):
@@ -76,6 +78,12 @@ def further_shares(rules: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
+def layout_column(table: ResultTable, rules: pd.DataFrame) -> Callable[[], None]:
+    """Return the update that shows `p_layout` only if one of these rules has a gap or a strand."""
+    hidden_columns = [] if rules["p_layout"].notna().any() else ["p_layout"]
+    return partial(setattr, table.widget, "hidden_columns", hidden_columns)
+
+
 def telling_readings(findings: pd.DataFrame) -> list[str]:
     """Return each `reads_as`, or nothing where it only repeats the rule's left side."""
 
@@ -114,7 +122,9 @@ def no_finding(snapshot: MotifRulesSnapshot) -> str:
 class FindingList:
     """Shows the findings, and the rules that are folded under one. A click calls `on_pick`."""
 
-    def __init__(self, on_pick: Callable[[str], object], extras: Sequence[Any]) -> None:
+    def __init__(
+        self, on_pick: Callable[[str], object], extras: Sequence[Any], wording: Wording
+    ) -> None:
         table = partial(
             ResultTable, on_pick=on_pick, formats=dict.fromkeys(SHARES, "0.0%"), shrinks=True
         )
@@ -134,6 +144,8 @@ class FindingList:
             header_tooltips=EXPLANATIONS,
             css_classes=["folded"],
         )
+        for each in (self._findings, self._folded):
+            wording.keep(each.widget, "header_tooltips")
         self._folded.layout.visible = False
         self._open = ""  # the best rule of the finding whose rules were last listed
         self._message = Html(css_classes=["finding-message"])
@@ -150,6 +162,7 @@ class FindingList:
         if len(findings) < n_findings:
             note = f"The filters show {len(findings):,} of {counted(n_findings, 'finding')}."
         updates = [
+            layout_column(self._findings, findings),
             partial(self._findings.show, findings, note, rule=names, **further_shares(findings)),
             partial(setattr, self._findings.layout, "visible", not findings.empty),
         ]
@@ -182,6 +195,7 @@ class FindingList:
         return [
             mark,
             partial(self._announce, best, heading),
+            layout_column(self._folded, folded),
             partial(self._folded.show, folded, note, **further_shares(folded)),
             partial(self._folded.mark, chosen),
             partial(setattr, self._folded.layout, "visible", True),

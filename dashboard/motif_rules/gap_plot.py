@@ -1,4 +1,4 @@
-"""`GapPlot` shows how far apart two motifs lie.
+"""`GapPlot` shows how far apart two motifs lie, over the whole length of the sequences.
 
 It is drawn with HoloViews, since it follows no dragged slider.
 """
@@ -15,7 +15,7 @@ from ...analyses.motif_rules.site_index import Window
 from ..components.colours import BLUE, GREY, ORANGE
 from ..components.plot import style
 
-_HEIGHT = 250
+_HEIGHT = 190
 _BINS = 40  # roughly the most that a histogram has
 
 hv.Store.set_current_backend("bokeh")
@@ -47,18 +47,18 @@ def _histogram(gaps: pd.DataFrame, chosen: Window | None) -> Any:
     """Return the two histograms, in which a gene weighs the same however many gaps it has."""
     edges = _bin_edges(gaps)
     layers = []
-    for label, expressed, colour in (("Other genes", False, GREY), ("Expressing", True, BLUE)):
+    for label, expressed, colour in (("Background", False, GREY), ("Group", True, BLUE)):
         group = gaps.loc[gaps["expressed"] == expressed]
         gaps_in_gene = group.groupby("gene")["gap"].transform("size")
         weights = 1 / gaps_in_gene / max(group["gene"].nunique(), 1)
         shares, _ = np.histogram(group["gap"], edges, weights=weights)
         histogram = hv.Histogram(
-            (edges, shares), kdims="Gap (bp)", vdims="Share of genes", label=label
+            (edges, shares), kdims="Gap (bp)", vdims="Share of gaps", label=label
         )
         layers.append(histogram.opts(color=colour, alpha=0.6, line_width=0, framewise=True))
     span = hv.VSpan(*(chosen or (0, 0))).opts(color=ORANGE, alpha=0.2, line_width=0)
     return hv.Overlay([*layers, span]).opts(
-        title="Gaps in expressing and other genes",
+        title="Gaps in the whole sequence",
         responsive=True,
         height=_HEIGHT,
         framewise=True,

@@ -7,6 +7,8 @@ from ..components.colours import BLUE, GREY, ORANGE
 from ..components.guide import Guide, Step
 from .page import MotifRulesPage
 from .reporting import findings_by_group, methods
+from .sidebar import idle_settings
+from .wording import reworded, words_of
 
 
 def _picture() -> str:
@@ -105,9 +107,12 @@ def _score(snapshot: MotifRulesSnapshot, planted: Sequence[str]) -> list[tuple[b
 GUIDE = Guide(
     MotifRulesPage,
     _picture(),
-    needs="It needs Expression, and Promoters with Motifs. A Genome with Gene models can stand in"
-    " for the promoters, and Sites for both.",
-    with_inputs=("cell_types", "max_cell_types", "min_expression"),
+    needs="There are three ways to start, and each needs Motifs, such as `jaspar:vertebrates`.\n"
+    "1. Groups (a gene list, markers or differential expression), with a Genome and Gene models,"
+    " or with Promoters.\n"
+    "2. Expression (a table of cell types, or .h5ad), with the same.\n"
+    "3. Peaks (a file for each group), as BED with a Genome, or as FASTA.",
+    with_inputs=("group_by", "cell_types", "max_cell_types", "min_expression"),
     whole_set="All significant rules",
     lesson=_LESSON,
     score=_score,
@@ -115,4 +120,11 @@ GUIDE = Guide(
     citation="Wan, Barrett, Ruiz and Ryder 2013, doi:10.5220/0004252300810089",
     reported=[{}],
     leading_tables={"findings": findings_by_group},
+    input_sections={
+        "Start from one of these": ("groups", "expression", "peaks"),
+        "Sequences": ("genome", "genes", "promoters"),
+        "What to look for": ("motifs",),
+    },
+    idle_settings=idle_settings,
+    reworded=lambda snapshot, text: reworded(text, words_of(snapshot)),
 )

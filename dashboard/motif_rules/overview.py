@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
-from bokeh.models import CustomJSTickFormatter
+from bokeh.models import CustomJSTickFormatter, HoverTool
 
 from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import Rule
@@ -17,14 +17,15 @@ from ..components.grid_map import GridMap
 from ..components.live import Updates
 from ..components.result_table import ResultTable
 from ..components.rule_scatter import RuleScatter
-from .findings import FindingList, Shown
+from .findings import FindingList, Shown, layout_column
+from .wording import Wording
 
 _MAX_MOTIFS = 16
 _MAX_CELL_TYPES = 12
 _HEIGHT = 232
 # A long name under the map would take the height that its rows need.
 _SHORTENED = 'return tick.length > 15 ? tick.slice(0, 13) + "…" : tick'
-_MEASURES = ("n_both", "confidence", "lift", "p_unadjusted", "p_value", "q_value")
+_MEASURES = ("n_both", "confidence", "lift", "p_unadjusted", "p_value", "q_value", "p_layout")
 
 
 class _FindingMap(NamedTuple):
@@ -38,15 +39,19 @@ class _FindingMap(NamedTuple):
 class Overview:
     """Holds the views of all findings and rules. A click in one calls `on_pick` with the rule."""
 
-    def __init__(self, analysis: MotifRules, on_pick: Callable[[str], object]) -> None:
+    def __init__(
+        self, analysis: MotifRules, on_pick: Callable[[str], object], wording: Wording
+    ) -> None:
         self.scatter = RuleScatter("genes", on_pick, _HEIGHT)
+        wording.keep(self.scatter.figure.xaxis[0], "axis_label")
+        wording.keep(self.scatter.figure.select_one(HoverTool), "tooltips")
         self.map = GridMap("Findings", "", "", "−log₁₀ p", _HEIGHT, on_pick)
         self.map.figure.xaxis.major_label_orientation = 0.55
         self.map.figure.xaxis.formatter = CustomJSTickFormatter(code=_SHORTENED)
         self._places: dict[str, list[tuple[str, str]]] = {}
         sites = download("Sites", "sites.tsv", lambda: to_tsv(analysis.sites))
         self._bed = download("BED", "sites.bed", lambda: _bed(analysis.snapshot()), visible=False)
-        self.findings = FindingList(on_pick, [sites, self._bed])
+        self.findings = FindingList(on_pick, [sites, self._bed], wording)
         self.table = ResultTable(
             "rules",
             ("rule", *_MEASURES, "significant"),
@@ -54,6 +59,7 @@ class Overview:
             titles={"n_both": "Genes", "p_unadjusted": "Plain p"},
             extras=[sites, self._bed],
         )
+        wording.keep(self.table.widget, "titles")
 
     def updates(self, snapshot: MotifRulesSnapshot, shown: Shown) -> Updates:
         """Return the updates that show some rows of the snapshot's rules and findings."""
@@ -69,6 +75,7 @@ class Overview:
             partial(self.map.show, cells, motifs, cell_types, title=title),
             partial(setattr, self, "_places", places),
             *self.findings.updates(snapshot, shown),
+            layout_column(self.table, shown.rules),
             partial(self.table.show, shown.rules, note),
             partial(setattr, self._bed, "visible", has_genome),
         ]

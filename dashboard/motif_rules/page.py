@@ -1,6 +1,7 @@
 """The page of motif rules lays out its parts, and plans the jobs that draw them."""
 
 from functools import partial
+from html import escape
 from typing import Any
 
 import param
@@ -9,8 +10,7 @@ from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import Bound, Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...data.errors import InputError
-from ..components.controls import Field, choices
-from ..components.html import heading
+from ..components.html import Html
 from ..components.live import Job, Updates
 from ..components.page import Page, columns, stack
 from ..components.result_table import ResultTable
@@ -21,19 +21,9 @@ from .findings import Shown, filtered
 from .hypothesis_list import HypothesisList
 from .overview import Overview
 from .rule_panel import RulePanel
+from .sidebar import Sidebar, idle_settings
+from .wording import Wording, likely_words, words_of
 
-_FOLDED = {
-    "Genes": ("min_expression", "max_cell_types", "promoter_length", "anchor"),
-    "Scanning": ("site_p_value", "pseudocount", "background"),
-    "Statistics": ("test", "fdr_family", "window_step", "permutations", "seed"),
-    "The paper's preprocessing": (
-        "scoring",
-        "sequence_filter",
-        "max_e_value",
-        "overlaps",
-        "max_similarity",
-    ),
-}
 _WINDOW_COLUMNS = ("rule", "p_original", "p_value", "p_search", "p_held_out", "significant")
 
 
@@ -50,22 +40,26 @@ class MotifRulesPage(Page[MotifRules]):
         draft = Draft(analysis)
         self.draft = draft
         self.view_state_owners.append(draft)
-        self._overview = Overview(analysis, draft.choose)
-        self._groups = Groups()
-        self._panel = RulePanel(draft)
-        self._hypotheses = HypothesisList(draft)
+        self._wording = wording = Wording(likely_words(analysis.snapshot()))
+        self._settings = Sidebar(self.controls, wording, partial(setattr, self))
+        self._background = Html(css_classes=["compared-with"])
+        self._overview = Overview(analysis, draft.choose, wording)
+        self._groups = Groups(wording)
+        self._panel = RulePanel(draft, wording)
+        self._hypotheses = HypothesisList(draft, wording)
         self._windows = ResultTable("windows", _WINDOW_COLUMNS, draft.choose)
         self._questions: dict[str, Any] = {
             "Combined effect": questions.CombinedEffect(),
             "Best window": questions.BestWindow(draft),
-            "Gaps": questions.Gaps(),
-            "Cell types": questions.CellTypes(),
+            "Gaps": questions.Gaps(draft),
+            "Cell types": questions.CellTypes(wording),
             "Compare": questions.Compare(),
-            "Genes": questions.Genes(),
+            "Genes": questions.Genes(wording),
         }
         # The rule on show and its focus, for the slow search to go on from.
         self._shown: tuple[MotifRulesSnapshot, Rule, Bound] | None = None
         self._lay_out()
+        self.follow(self._plan_kind, stages=["gene_groups", "max_cell_types"])
         main_job = self.follow(self._plan, ["only_motifs", "only_cell_types", "question"])
         draft.param.watch(main_job.request, ["text", "origin", "focus"])
         self._searching = self.follow(self._plan_search, stages=(), is_slow=True)
@@ -77,31 +71,7 @@ class MotifRulesPage(Page[MotifRules]):
         return str(self._shown[1]) if self._shown else ""
 
     def _lay_out(self) -> None:
-        controls = self.controls
-        self._window = controls.range("window")
-        self._motif_filter = Field(choices(label="Motifs"), partial(setattr, self, "only_motifs"))
-        self._cell_type_filter = Field(
-            choices(label="Cell types"), partial(setattr, self, "only_cell_types")
-        )
-        self.sidebar.extend(
-            [
-                heading("Mine"),
-                controls.support_slider(),
-                controls.slider("min_confidence"),
-                controls.slider("min_lift"),
-                controls.slider("fdr"),
-                self._window.widget,
-                controls.slider("max_motifs"),
-                controls.field("adjust_for"),
-                controls.field("prune"),
-                controls.field("cell_types", label="Consequents"),
-                controls.field("as_in_paper"),
-                heading("Show only"),
-                self._motif_filter.widget,
-                self._cell_type_filter.widget,
-                controls.folded(_FOLDED),
-            ]
-        )
+        self.sidebar.extend(self._settings.parts)
         listings = {
             "Findings": self._overview.findings.layout,
             "Mined rules": self._overview.table.layout,
@@ -110,13 +80,27 @@ class MotifRulesPage(Page[MotifRules]):
             "Groups": self._groups.layout,
         }
         answers = {title: question.layout for title, question in self._questions.items()}
-        left = stack(self.tabs("listing", listings), self.tabs("question", answers))
+        listing_tabs, question_tabs = self.tabs("listing", listings), self.tabs("question", answers)
+        self._wording.keep(question_tabs[0], "items")
+        left = stack(listing_tabs, question_tabs)
         self.main.extend(
             [
+                self._background,
                 columns((self._overview.scatter.pane, 300), (self._overview.map.pane, 400)),
                 columns((self._panel.layout, 520), (left, 480), reverse=True),
             ]
         )
+
+    def _plan_kind(self) -> Job:
+        """Return the job that fits the labels and the settings to the kind of input.
+
+        It is a job of its own, so that a setting can be reached while it is the cause of a fault.
+        """
+        snapshot = self.analysis.snapshot()
+        return lambda: [
+            partial(self._wording.show, words_of(snapshot)),
+            partial(self._settings.hide, idle_settings(snapshot)),
+        ]
 
     def _plan(self) -> Job:
         """Return the job that draws all that needs no shuffles."""
@@ -132,11 +116,14 @@ class MotifRulesPage(Page[MotifRules]):
         def job() -> Updates:
             shown = filtered(snapshot, view.only_motifs, view.only_cell_types)
             yield from self.summary(snapshot)
-            yield from self._choice_updates(snapshot)
+            yield from self._study_updates(snapshot, view)
             yield from self._overview.updates(snapshot, shown)
             yield from self._groups.updates(snapshot, view.only_cell_types)
             top_rule = shown.top_rule or str(last_rule or "")
             typed, fault = _read_rule(snapshot, text or top_rule, last_rule)
+            if typed is None and text and shown.top_rule:  # it belongs to earlier inputs
+                yield partial(self.draft.param.update, text="", origin="")
+                return
             yield partial(self._panel.editor.refuse, fault)
             if typed is not None:
                 yield from self._rule_updates(
@@ -145,16 +132,16 @@ class MotifRulesPage(Page[MotifRules]):
 
         return job
 
-    def _choice_updates(self, snapshot: MotifRulesSnapshot) -> Updates:
-        """Return the updates that fit the menus and the window's slider to the data."""
+    def _study_updates(self, snapshot: MotifRulesSnapshot, view: Any) -> Updates:
+        """Return the updates that say what is compared, and fit the widgets to the data."""
+        study = snapshot.study
         motifs = sorted(snapshot.motif_library.labels, key=str.casefold)
-        consequents = snapshot.study.consequents
+        compared = f"Each {study.words.group} is compared with <b>{escape(study.background)}</b>."
         return [
+            partial(self._background.write, compared),
             partial(setattr, self.draft, "reach", snapshot.reach),
-            partial(self._window.show_range, snapshot.window, snapshot.reach),
-            partial(self._motif_filter.show, options=motifs, value=self.only_motifs),
-            partial(self._cell_type_filter.show, options=consequents, value=self.only_cell_types),
-            partial(self._panel.editor.offer, motifs, snapshot.study.cell_types),
+            *self._settings.updates(snapshot, motifs, view),
+            partial(self._panel.editor.offer, motifs, study.cell_types, study.are_peaks),
         ]
 
     def _rule_updates(

@@ -13,6 +13,7 @@ import pandas as pd
 from ...analyses.motif_rules.rule import Bound, Rule
 from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...data.errors import counted
 from ..components.bars import Bars
 from ..components.colours import BLUE, SKY
 from ..components.html import Html, action, hint, p_text
@@ -20,8 +21,10 @@ from ..components.live import Updates
 from ..components.page import stack
 from ..components.result_table import ResultTable
 from ..components.rule_measures import measures_table
+from .close_gaps import CloseGaps, gap_layers
 from .draft import Draft, bound_name, focus_in
 from .window_map import WindowMap
+from .wording import Wording, reworded
 
 _MAX_BARS = 14
 
@@ -35,15 +38,22 @@ class _Comparison:
         self.layout = stack(self._bars.pane, self._table)
 
     def _compare(
-        self, rules: pd.DataFrame, name_column: str, rule: Rule, note: str, *tests: str
+        self,
+        snapshot: MotifRulesSnapshot,
+        rules: pd.DataFrame,
+        name_column: str,
+        rule: Rule,
+        note: str,
+        *tests: str,
     ) -> Updates:
         """Return the updates that show `rules`. `tests` are further columns of p-values."""
         names = rules[name_column].tolist()
         colours = np.where(rules["rule"] == str(rule), BLUE, SKY).tolist()
-        table = measures_table(list(map(escape, names)), rules, "genes", "p_value", *tests)
+        words = snapshot.study.words
+        table = measures_table(list(map(escape, names)), rules, f"{words.row}s", "p_value", *tests)
         return [
             partial(self._bars.show, names[:_MAX_BARS], rules["log10_p"].abs(), colours),
-            partial(self._table.write, table + hint(note)),
+            partial(self._table.write, table + hint(reworded(note, words))),
         ]
 
 
@@ -54,27 +64,32 @@ class CombinedEffect(_Comparison):
         super().__init__("The rule, and the rule without each motif", 160)
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+        tests, notes = [], []
         if rule.links:
-            tests = ["p_added", "p_order"]
-            note = (
-                "p added tests the weakest motif among the genes that fit the rest, and p order"
-                " tests the order among the genes with all the motifs."
-            )
+            tests.append("p_added")
+            notes.append("p added tests the weakest motif among the genes that fit the rest.")
         else:
-            tests = []
-            note = "Add a motif to see whether the two do more together than apart."
-        return self._compare(snapshot.combined_effect(rule), "antecedent", rule, note, *tests)
+            notes.append("Add a motif to see whether the two do more together than apart.")
+        if rule.is_ordered:
+            tests.append("p_order")
+            notes.append("p order tests the order among the genes with all the motifs.")
+        if rule.is_arranged:
+            tests.append("p_layout")
+            notes.append("p layout tests the gap or strand among the genes with the motifs.")
+        rules = snapshot.combined_effect(rule)
+        return self._compare(snapshot, rules, "antecedent", rule, " ".join(notes), *tests)
 
 
 class CellTypes(_Comparison):
     """Asks which cell types the same motifs go with."""
 
-    def __init__(self) -> None:
+    def __init__(self, wording: Wording) -> None:
         super().__init__("The same motifs against each cell type, the strongest first", 250)
+        wording.keep(self._bars.figure.title, "text")
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
         rules = snapshot.measures(rule.against(None)).sort_values("log10_p", kind="stable")
-        return self._compare(rules, "consequent", rule, "", "q_value")
+        return self._compare(snapshot, rules, "consequent", rule, "", "q_value")
 
 
 class Compare(_Comparison):
@@ -86,28 +101,37 @@ class Compare(_Comparison):
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
         rules = pd.concat([snapshot.measures(rule), snapshot.pinned.table]).drop_duplicates("rule")
         note = "These p-values do not allow for the search. The Hypotheses tab has those that do."
-        return self._compare(rules, "rule", rule, note)
+        return self._compare(snapshot, rules, "rule", rule, note)
 
 
 class Genes:
     """Asks which genes fit the rule, and lists the expressing ones first."""
 
-    def __init__(self) -> None:
-        self._table = ResultTable("genes", ["name", "gene", "expressed"], rows=9)
+    def __init__(self, wording: Wording) -> None:
+        columns = ["name", "gene", "expressed"]
+        self._table = ResultTable("genes", columns, rows=9, titles={"expressed": "In group"})
+        wording.keep(self._table.widget, "titles")
         self.layout = self._table.layout
 
     def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
         genes = snapshot.rule_genes(rule)
         genes = genes.loc[genes["fits"], ["gene", "name", "expressed"]]
         genes = genes.sort_values("expressed", ascending=False, kind="stable")
-        note = f"{len(genes):,} genes fit; {genes['expressed'].sum():,} are in {rule.cell_type}."
-        return [partial(self._table.show, genes, note)]
+        fitting = counted(len(genes), snapshot.study.words.row)
+        note = f"The rule fits {fitting}, with {genes['expressed'].sum():,} in {rule.cell_type}."
+        hidden_columns = ["name"] if snapshot.study.are_peaks else []
+        return [
+            partial(setattr, self._table.widget, "hidden_columns", hidden_columns),
+            partial(self._table.show, genes, note),
+        ]
 
 
 class Gaps:
     """Asks how far apart two neighbouring motifs of the rule lie."""
 
-    def __init__(self) -> None:
+    def __init__(self, draft: Draft) -> None:
+        self._link = 0  # the one on show
+        self._close = CloseGaps(lambda gap: draft.set_range(Bound(self._link, is_gap=True), gap))
         self._plot: Any = None
         self._note = Html(css_classes=["gaps"])
         self._frame = stack()
@@ -124,16 +148,20 @@ class Gaps:
 
         link = min(focus.position, len(rule.links) - 1)
         first, second = rule.motifs[link], rule.motifs[link + 1]
-        note = hint(f"Gap from {first} to {second}. Each gene weighs the same.")
+        rows = f"{snapshot.study.words.row}s"
+        note = hint(f"Gap from {first} to {second}, in the {rows} that fit the rest of the rule.")
         gaps = snapshot.gaps(rule, link)
         chosen = rule.links[link].gap
+        layers = gap_layers(gaps, chosen)
 
         def show() -> None:
+            self._link = link
+            self._close.show(layers)
             if self._plot:
                 self._plot.show(gaps, chosen)
             else:
                 self._plot = GapPlot(gaps, chosen)
-                self._frame.objects = [self._plot.pane]
+                self._frame.objects = [self._close.pane, self._plot.pane]
             self._frame.visible = True
 
         return [partial(self._note.write, note), show]

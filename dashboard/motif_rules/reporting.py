@@ -6,19 +6,39 @@ from typing import Any
 
 from ...analyses.motif_rules.carriers import WHOLE
 from ...analyses.motif_rules.duplicates import SHARED, WORD
+from ...analyses.motif_rules.spacing import MAX_GAP
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...data.errors import counted, examples
+from ...data.motifs.jaspar import COLLECTION
 from ..components.html import hint, number_text, p_text, table
 from .confounders import in_words
 from .findings import EXPLANATIONS, SHARES, further_shares, no_finding, telling_readings
 from .logo import logo
+from .wording import reworded
 
 _MOST_IN_A_GROUP = 10
-_HEADER = ("Best rule", "Motifs", "Genes", *SHARES.values(), "Lift", "q", "Folded under it")
+_HEADER = (
+    "Best rule",
+    "Motifs",
+    "Genes",
+    *SHARES.values(),
+    "Lift",
+    "q",
+    "p layout",
+    "Folded under it",
+)
 _TRAITS = {
     "gc": ["GC", "CpG content"],
     "length": ["promoter length"],
-    "breadth": ["the number of cell types that express a gene"],
+    "breadth": ["the number of cell types that a gene is in"],
+}
+_GRAMMAR = {
+    "copies": "Two and three copies of each motif were mined too.",
+    "strand": "Each group's strongest motifs were tested on each strand of the gene, among genes"
+    " with as many sites.",
+    "spacing": "Each group's strongest motifs were paired with every motif at each gap from 0 to"
+    f" {MAX_GAP} bp and in ranges of those, in each order and relative strand. A gap was tested"
+    " among the genes with both motifs, and corrected for the whole search.",
 }
 _FAMILIES = {
     "tested": "over all tested rules of one kind (single motifs, and for each larger size,"
@@ -35,7 +55,10 @@ def findings_by_group(snapshot: MotifRulesSnapshot) -> str:
         return f"<h3>Findings</h3><p>{no_finding(snapshot)}</p>"
     findings = findings.assign(reads_as=telling_readings(findings), **further_shares(findings))
     key = " ".join(f"{title}: {EXPLANATIONS[name]}" for name, title in SHARES.items())
-    parts = [f"<h3>Findings</h3>{hint(key)}"]
+    words = snapshot.study.words
+    header = [reworded(title, words) for title in _HEADER]
+    compared = f"<p>Each {words.group} is compared with {escape(snapshot.study.background)}.</p>"
+    parts = [f"<h3>Findings</h3>{compared}{hint(reworded(key, words))}"]
     for group, own in findings.groupby("consequent", sort=False):
         extent = counted(len(own), "finding")
         if len(own) > _MOST_IN_A_GROUP:
@@ -43,8 +66,8 @@ def findings_by_group(snapshot: MotifRulesSnapshot) -> str:
         rows = [_row(snapshot, each) for each in own.head(_MOST_IN_A_GROUP).to_dict("records")]
         parts.append(
             f'<h3 class="group">{escape(str(group))}'
-            f" ({counted(int(own['n_consequent'].iloc[0]), 'gene')}): {extent}</h3>"
-            f'<div class="wide">{table(_HEADER, rows, "findings")}</div>'
+            f" ({counted(int(own['n_consequent'].iloc[0]), words.row)}): {extent}</h3>"
+            f'<div class="wide">{table(header, rows, "findings")}</div>'
         )
     groups = snapshot.composition_table["consequent"]
     if without := groups[~groups.isin(findings["consequent"])].tolist():
@@ -65,21 +88,83 @@ def _row(snapshot: MotifRulesSnapshot, finding: Mapping[Any, Any]) -> list[str]:
         *(f"{finding[name]:.1%}" for name in SHARES),
         number_text(finding["lift"]),
         p_text(finding["q_value"]),
+        p_text(finding["p_layout"]),
         f"{counted(finding['n_similar'], 'rule')}, led by {folded}" if folded else "–",
     ]
 
 
 def methods(snapshot: MotifRulesSnapshot) -> str:
     """Return the paragraph of methods for a report."""
+    study = snapshot.study
+    return " ".join(
+        [
+            *_group_methods(snapshot),
+            f"Each {study.words.group} was compared with {study.background}.",
+            *(reworded(sentence, study.words) for sentence in _mining_methods(snapshot)),
+        ]
+    )
+
+
+def _group_methods(snapshot: MotifRulesSnapshot) -> list[str]:
+    """Return the sentences that say what the sequences were, and what put one in a group."""
+    if (widths := snapshot.study.peak_widths) is not None:
+        width = f"{widths.max():,}"
+        if widths.min() < widths.max():
+            width = f"{widths.min():,} to {width}"
+        centre = (
+            "summits, or else their middles" if snapshot.sequences.loci is not None else "middles"
+        )
+        return [
+            f"Each set of peaks was a group. Peaks were {width} bp wide, and distances were"
+            f" measured from their {centre}. A peak that was in several groups counted once."
+        ]
+    sentences = []
+    if snapshot.genome is not None:
+        sentences.append(
+            f"Promoters were up to {snapshot.sequences.lengths.max():,} bp upstream of the start of"
+            f" {snapshot.anchor}."
+        )
+    if (groups := snapshot.gene_groups) is None:
+        level = f"its level was above {snapshot.min_expression:g}"
+        if snapshot.has_single_cells:
+            level = f"it was detected in at least {100 * snapshot.min_cell_share:g}% of the cells"
+        return [*sentences, f"A cell type expressed a gene if {level}."]
+    cut_offs = []
+    if groups.rows["log2_change"].notna().any():
+        least = snapshot.min_log2_fold_change
+        if least is None:
+            least = groups.rows["usual_change"].max()
+        cut_offs.append(f"its log2 fold change was above {least:g} in the group's direction")
+    if groups.rows["adjusted_p"].notna().any():
+        cut_offs.append(f"its adjusted p was below {snapshot.max_adjusted_p:g}")
+    if not cut_offs:
+        return [*sentences, "The groups were given as lists of genes."]
+    return [*sentences, f"A gene of the table was in a group if {' and '.join(cut_offs)}."]
+
+
+def _grammar_methods(snapshot: MotifRulesSnapshot) -> list[str]:
+    """Return a sentence for each kind of layout that was mined."""
+    can_be_mined = {
+        "copies": snapshot.mines_copies,
+        "strand": not snapshot.study.are_peaks,
+        "spacing": snapshot.max_motifs > 1,
+    }
+    return [_GRAMMAR[name] for name in _GRAMMAR if name in snapshot.grammar and can_be_mined[name]]
+
+
+def _mining_methods(snapshot: MotifRulesSnapshot) -> list[str]:
+    """Return the sentences on sites, rules and tests. They hold no text of the user's."""
     sentences = [_site_methods(snapshot)]
+    orders = "" if snapshot.study.are_peaks else ", ordered and unordered,"
     if snapshot.window:
         near, far = snapshot.window
         sentences.append(f"Only sites {near} to {far} bp from the SoT counted.")
     sentences.append(
-        f"Rules of up to {snapshot.max_motifs} motifs, ordered and unordered, were mined in"
+        f"Rules of up to {snapshot.max_motifs} motifs{orders} were mined in"
         f" {len(snapshot.study.genes):,} genes at support {snapshot.min_support:g}, confidence"
         f" {snapshot.min_confidence:g} and lift {snapshot.min_lift:g} (Wan et al. 2013)."
     )
+    sentences += _grammar_methods(snapshot)
     sentences += _test_methods(snapshot)
     sentences.append(
         f"P-values had Benjamini-Hochberg correction {_FAMILIES[snapshot.fdr_family]}, at an FDR"
@@ -103,7 +188,7 @@ def methods(snapshot: MotifRulesSnapshot) -> str:
         f"A distance window was tested by repeating its search on {snapshot.permutations:,}"
         f" shuffles of the labels among the genes with the motif{within}."
     )
-    return " ".join(sentences)
+    return sentences
 
 
 def _stratified_by(snapshot: MotifRulesSnapshot) -> list[str]:
@@ -140,9 +225,13 @@ def _site_methods(snapshot: MotifRulesSnapshot) -> str:
     """Return the sentence that says where the sites came from."""
     if snapshot.given_sites:
         return "Motif sites were taken from a table."
+    motifs = counted(len(snapshot.motif_library.ids), "motif")
+    value = snapshot.motifs.value
+    if isinstance(value, str) and (collection := COLLECTION.fullmatch(value)):
+        motifs = f"the {motifs} of JASPAR {collection[1]} CORE {collection[2]}"
     sentence = (
-        f"Both strands of the promoters were scanned with {len(snapshot.motif_library.ids):,}"
-        f" motifs, keeping sites with p < {snapshot.site_p_value:g}"
+        f"Both strands of the promoters were scanned with {motifs},"
+        f" keeping sites with p < {snapshot.site_p_value:g}"
     )
     if snapshot.scoring == "mast":
         sentence += " on MAST's scores"

@@ -9,11 +9,16 @@ import pandas as pd
 from bokeh.events import SelectionGeometry
 from bokeh.models import BoxSelectTool, Range1d, Span
 
+from ...analyses.motif_rules.rule import Rule
 from ...analyses.motif_rules.site_index import Window
+from ...analyses.motif_rules.study import Study
 from ..components.colours import GREY, SHAPES
 from ..components.plot import Plot, put, source
+from .density_plot import LEFT_BORDER, on_wanted_strand
+from .wording import Wording
 
 MAX_GENES = 3000
+_LONGEST_NAME = 12  # characters, which fit in the left border
 
 
 class SequencePlot(Plot):
@@ -22,11 +27,12 @@ class SequencePlot(Plot):
     Dragging a box over it calls `on_box` with that window.
     """
 
-    def __init__(self, on_box: Callable[[Window], object], height: int) -> None:
+    def __init__(self, on_box: Callable[[Window], object], wording: Wording, height: int) -> None:
         ranges = {"x_range": Range1d(start=0, end=1000), "y_range": Range1d(start=-1, end=1)}
-        x_label = "Distance from the SoT (bp); drag a box to set the window"
-        super().__init__("Sites", x_label, "Genes", height, tools="xbox_zoom,reset", **ranges)
-        self._reach = 1000
+        super().__init__("Sites", "", "", height, tools="xbox_zoom,reset", **ranges)
+        self.figure.min_border_left = LEFT_BORDER
+        self._reach = 0
+        self._ends = (0, 0)
         self._windows = source("left", "right", "colour")
         shade = {"fill_color": "colour", "fill_alpha": 0.14, "line_color": "colour"}
         self.figure.vstrip("left", "right", source=self._windows, **shade)
@@ -54,18 +60,18 @@ class SequencePlot(Plot):
             line_width=0,
             source=self._sites,
         )
-        self.hover(
-            dots, [("gene", "@name"), ("motif", "@motif"), ("bp", "@start"), ("p", "@p_value")]
-        )
+        tips = [("gene", "@name"), ("motif", "@motif"), ("bp", "@start"), ("p", "@p_value")]
+        self.hover(dots, tips)
+        wording.keep(self.figure.tools[-1], "tooltips")
 
     def show(
         self,
         genes: pd.DataFrame,
         sites: pd.DataFrame,
-        motifs: Sequence[str],
+        rule: Rule,
         windows: Sequence[Window | None],
         looks: Sequence[tuple[str, str]],
-        cell_type: str,
+        study: Study,
         reach: int,
     ) -> None:
         """Draw the sites and the windows. `windows` and `looks` are by motif.
@@ -74,12 +80,14 @@ class SequencePlot(Plot):
         """
         step = max(math.ceil(len(genes) / MAX_GENES), 1)
         sample = f" (one in {step} is drawn)" if step > 1 else ""
-        legend = ", ".join(
-            f"{SHAPES[shape]} {motif}" for motif, (_, shape) in zip(motifs, looks, strict=True)
-        )
-        self.figure.title.text = f"Genes with a site of {legend}{sample}; faint is outside the rule"
+        motifs = rule.motifs
+        shape_of = {motif: shape for motif, (_, shape) in zip(motifs, looks, strict=True)}
+        legend = ", ".join(f"{SHAPES[shape]} {motif}" for motif, shape in shape_of.items())
+        subject = f"{study.words.row.capitalize()}s with a site of {legend}{sample}"
+        self.figure.title.text = f"{subject}; faint is outside the rule"
         expressed = genes["expressed"].to_numpy()
-        self._fit_axes(int(expressed.sum()), int((~expressed).sum()), cell_type, reach)
+        self._fit_distances(study, reach)
+        self._fit_rows(int(expressed.sum()), int((~expressed).sum()), str(rule.cell_type))
 
         row_of_gene = np.where(expressed, np.cumsum(expressed), -np.cumsum(~expressed))
         gene_of_site = genes.index.get_indexer(pd.Index(sites["gene"]))
@@ -90,6 +98,7 @@ class SequencePlot(Plot):
         start = sites["start"].to_numpy()[is_drawn]
         near, far = np.array([window or (0, reach) for window in windows])[condition].T
         is_in_rule = genes["fits"].to_numpy()[gene] & (start >= near) & (start <= far)
+        is_in_rule &= on_wanted_strand(rule, sites)[is_drawn]
         colours, shapes = np.array(looks, dtype=object)[condition].T
         dots = {
             "start": start,
@@ -115,16 +124,24 @@ class SequencePlot(Plot):
                 strips["colour"].append(colour)
         put(self._windows, strips)
 
-    def _fit_axes(self, n_expressing: int, n_others: int, cell_type: str, reach: int) -> None:
-        """Fit the axes to the genes. A zoom along x is kept for as long as the reach stays."""
-        if reach != self._reach:
-            self._reach = reach
-            self.figure.x_range.update(start=0, end=reach, reset_start=0, reset_end=reach)
+    def _fit_distances(self, study: Study, reach: int) -> None:
+        """Lay promoters out with upstream on the left. A zoom is kept while the reach stays."""
+        self._reach = reach
+        left, right = (0, reach) if study.are_peaks else (reach, 0)
+        if (left, right) != self._ends:
+            self._ends = (left, right)
+            self.figure.x_range.update(start=left, end=right, reset_start=left, reset_end=right)
+        relation = "from" if study.are_peaks else "upstream of"
+        self.figure.xaxis.axis_label = (
+            f"Distance {relation} the {study.words.origin} (bp); drag a box to set the window"
+        )
+
+    def _fit_rows(self, n_expressing: int, n_others: int, cell_type: str) -> None:
         margin = 1 + 0.02 * (n_expressing + n_others)
         low, high = -n_others - margin, n_expressing + margin
         self.figure.y_range.update(start=low, end=high, reset_start=low, reset_end=high)
         labels = {
-            high / 2: f"{n_expressing:,} in\n{cell_type[:16]}",
+            high / 2: f"{n_expressing:,} in\n{cell_type[:_LONGEST_NAME]}",
             low / 2: f"{n_others:,}\nothers",
         }
         self.label_ticks(self.figure.yaxis[0], labels)

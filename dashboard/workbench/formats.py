@@ -44,13 +44,35 @@ _TRACKS = Format(
 # The key is an input's name, or ANALYSIS.INPUT where the analyses differ.
 FORMATS = {
     **dict.fromkeys(("promoters", "genome"), _FASTA),
-    **dict.fromkeys(("loci", "blacklist", "peaks", "background_peaks", "cpg_islands"), _BED),
+    **dict.fromkeys(("loci", "blacklist", "peaks", "cpg_islands"), _BED),
     **dict.fromkeys(("genes", "transfer_genes"), _GENES),
     **dict.fromkeys(("tracks", "extra_tracks", "transfer_tracks"), _TRACKS),
     **dict.fromkeys(("modifiers", "specific_genes", "housekeeping_genes"), _LIST),
-    "background_genes": _LIST,
     "groups": Format(
-        "A gene list has one name a line, and is one group.", "group.txt", "gene1\ngene2\ngene3\n"
+        "A list has one gene a line, and is a group by its file's name. A GMT or a table of markers"
+        " names its own groups. A table of differential expression gives `up` and `down`, and its"
+        " cut-offs are sliders on the page.",
+        "group.txt",
+        "gene1\ngene2\ngene3\n",
+    ),
+    "motif_rules.background_genes": _LIST._replace(
+        text="One gene a line. Without it, groups are compared with all other promoters, or with"
+        " the other genes of a table that lists all that it tested."
+    ),
+    "motif_rules.genome": Format(
+        "FASTA, which may be gzipped, or 2bit. Its chromosomes must be those of the gene models or"
+        " the peaks.",
+        "genome.fa",
+        ">chr1\nTTGATAAGCAGCTGTTAC\n>chr2\nACCAGCTGTTTGACTCAT\n",
+    ),
+    "motif_rules.peaks": _BED._replace(
+        text="BED or narrowPeak, which is cut from the genome around each summit or middle. Or"
+        " FASTA, which needs no genome. Files are compared with each other, and one alone with"
+        " shuffles of itself.",
+        file_name="peaks.bed",
+    ),
+    "motif_rules.background_peaks": _BED._replace(
+        text="BED or narrowPeak with a genome, or FASTA, such as all open chromatin."
     ),
     "extra_consequents": _LIST,
     "motifs": Format(
@@ -67,7 +89,8 @@ FORMATS = {
         "gene2 E-box 10 16",
     ),
     "motif_rules.expression": _table(
-        "genes, then a column for each cell type. Or two columns, `gene` and `cell_type`.",
+        "genes, then a column for each cell type. Or two columns, `gene` and `cell_type`."
+        " Or single cells as .h5ad, with their column of cell types chosen in the sidebar.",
         "expression",
         "gene neuron muscle",
         "gene1 12.5 0",

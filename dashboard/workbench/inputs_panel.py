@@ -1,6 +1,6 @@
 """This module lets a visitor choose an analysis's inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
 from itertools import islice
@@ -13,9 +13,12 @@ from ...analyses.core.analysis import Analysis
 from ...analyses.core.changes import adopt_settings, replace_inputs
 from ...analyses.core.corrections import corrected
 from ...analyses.core.links import Link
-from ...analyses.core.settings import FilesInput, Input, TrackInput, only_file
+from ...analyses.core.settings import SETS_OF_GENES, FilesInput, Input, TrackInput, only_file
+from ...analyses.motif_rules.inputs import GenesInput
 from ...data.errors import InputError, counted
+from ...data.sequences.chromosomes import is_two_bit
 from ...data.source import Source
+from ...data.tables.single_cells import is_single_cells
 from ...data.tables.table import read_cells
 from ...data.tracks.sheet import TrackSource, is_track
 from ...data.tracks.signal import is_bam, is_bigwig
@@ -28,6 +31,7 @@ from ..components.page import columns, stack
 from ..components.status import Status
 from ..server.upload import LIMIT, Upload
 from .formats import format_of
+from .list_paster import ListPaster, pasted_lists
 from .roles_editor import RolesEditor
 from .sheet_editor import SheetEditor
 from .workspace import Workspace
@@ -51,14 +55,14 @@ class InputsPanel:
         self._on_event = on_event
         self._analysis = workspace.project.analyses[key]
         self._trial = trial = self._analysis.copy()
-        self._input_names = [
-            name for name, declared in trial.declared.items() if isinstance(declared, Input)
-        ]
-        self._selected = self._input_names[0]
+        self._guide = guide
+        self._sections = _sections(trial, guide)
+        self._selected = next(iter(self._sections.values()))[0]
         self._status = Status("")
         self._load_jobs = OnDemandJobs(self._status)
         self._preview_jobs = OnDemandJobs(self._status)
         self._choice_jobs = OnDemandJobs(self._status)
+        self._setting_jobs = OnDemandJobs(self._status)
         self._controls = Controls(trial, self._status)
 
         self._input_list = Html(self._select, css_classes=["inputs"])
@@ -81,28 +85,32 @@ class InputsPanel:
         self._words = Field(words, self._take_words)
         self._sheet = SheetEditor(self._set_input)
         self._roles = RolesEditor(self._correct)
+        self._paster = ListPaster(self._set_input)
         self._example = stack()
-        self._editors = stack()  # the sheet, the roles or the words, where the input has them
+        self._editors = (
+            stack()
+        )  # the sheet, the list, the roles or the words, where the input has them
 
         self.sidebar = stack(self._input_list, *map(self._controls.field, guide.with_inputs))
         self.sidebar.margin = (4, 8)
         details = stack(
             self._about, self._example, self._upload, picker, self._editors, self._preview
         )
+        needs = "".join(f"<p>{prose(line)}</p>" for line in guide.needs.splitlines())
         self.layout = stack(
-            Html(html=f"<h2>Inputs of {trial.title}</h2><p>{prose(guide.needs)}</p>"),
+            Html(html=f"<h2>Inputs of {trial.title}</h2>{needs}"),
             self._buttons,
             self._status.layout,
             columns((details, 440), (self._report, 260)),
         )
         self.layout.margin = (8, 14)
         self._select(self._selected)
-        self._choice_jobs.run(self._controls.plan_choices())
+        self._fit_settings()
         if trial.inputs:
             self._load_jobs.run(partial(self._check, self._analysis.copy(), "In use"))
 
     def stop(self) -> None:
-        for jobs in (self._load_jobs, self._preview_jobs, self._choice_jobs):
+        for jobs in (self._load_jobs, self._preview_jobs, self._choice_jobs, self._setting_jobs):
             jobs.pause()
 
     def _select(self, name: str) -> None:
@@ -127,6 +135,8 @@ class InputsPanel:
         editors = []
         if isinstance(declared, TrackInput):
             editors.append(self._sheet.layout)
+        if isinstance(declared, GenesInput):
+            editors.append(self._paster.layout)
         if declared.roles:
             self._roles.hide()
             editors.append(self._roles.layout)
@@ -177,13 +187,33 @@ class InputsPanel:
         except InputError as error:
             fault = explain(error)
         self._status.finish(self, fault)
-        self._choice_jobs.run(self._controls.plan_choices())
+        self._fit_settings()
         self._draw()
+
+    def _fit_settings(self) -> None:
+        """Fill the settings' menus from the trial's inputs, and show only those that apply."""
+        snapshot, guide = self._trial.snapshot(), self._guide
+
+        def job() -> Updates:
+            idle = guide.idle_settings(snapshot)
+            for name in guide.with_inputs:
+                label = guide.reworded(snapshot, self._trial.declared[name].label)
+                yield partial(
+                    self._controls.fields[name].show, visible=name not in idle, label=label
+                )
+
+        self._setting_jobs.run(job)
+        self._choice_jobs.run(self._controls.plan_choices())
 
     def _draw(self) -> None:
         """Show the trial copy's inputs, and start on the preview of the selected one."""
         source = self._trial.setting(self._selected)
-        rows = "".join(map(self._input_row, self._input_names))
+        declared = self._trial.declared[self._selected]
+        rows = ""
+        for title, names in self._sections.items():
+            if title:
+                rows += f"<h3>{title}</h3>"
+            rows += "".join(map(self._input_row, names))
         self._input_list.write(f'<div class="list">{rows}</div>')
         has_changes = self._trial.inputs != self._analysis.inputs
         buttons = [
@@ -199,9 +229,11 @@ class InputsPanel:
         self._files_by_label = self._workspace.file_access.listing()
         self._picker.show(options=list(self._files_by_label), value=None, value_input="")
         self._preview.write("")
-        if isinstance(self._trial.declared[self._selected], TrackInput):
+        if isinstance(declared, TrackInput):
             self._sheet.show(source)
-        self._preview_jobs.run(partial(self._look_at, self._trial.declared[self._selected], source))
+        if isinstance(declared, GenesInput):
+            self._paster.show(source, takes_many=declared.takes == SETS_OF_GENES)
+        self._preview_jobs.run(partial(self._look_at, declared, source))
 
     def _look_at(self, declared: Input, source: Source | None) -> Updates:
         """Show the start of an input and the roles of its columns, or why they cannot be told."""
@@ -222,11 +254,12 @@ class InputsPanel:
         return [partial(self._preview.write, preview), show_roles]
 
     def _input_row(self, name: str) -> str:
+        declared = self._trial.declared[name]
         css_class = "on" if name == self._selected else ""
         return (
             f'<button data-action="{name}" class="{css_class}">'
-            f"<b>{self._trial.declared[name].label}</b> <span class='muted'>"
-            f"{escape(_summary(self._trial.setting(name)))}</span></button>"
+            f"<b>{declared.label}</b> <span class='muted'>"
+            f"{escape(_summary(declared, self._trial.setting(name)))}</span></button>"
         )
 
     def _on_button(self, name: str) -> None:
@@ -269,13 +302,24 @@ class InputsPanel:
         self._on_event("loaded")
 
 
-def _summary(source: Source | None) -> str:
+def _sections(analysis: Analysis, guide: Guide) -> dict[str, Sequence[str]]:
+    """Return the inputs under each heading. Without the guide's, they share an empty heading."""
+    names = [name for name, declared in analysis.declared.items() if isinstance(declared, Input)]
+    if not guide.input_sections:
+        return {"": names}
+    listed = {name for section in guide.input_sections.values() for name in section}
+    return {**guide.input_sections, "Optional": [name for name in names if name not in listed]}
+
+
+def _summary(analysis_input: Input, source: Source | None) -> str:
     """Describe an input in a few words: its name, its words, or how many files it has."""
     if source is None:
         return "–"
     if isinstance(source, TrackSource) and source.path is None:
         names = [track.source.short_name for track in source.tracks]
         return names[0] if len(names) == 1 else counted(len(names), "file")
+    if isinstance(analysis_input, GenesInput) and (lists := pasted_lists(source)):
+        return ", ".join(f"{name} ({counted(len(genes), 'gene')})" for name, genes in lists.items())
     if not isinstance(source, Link) and isinstance(source.value, list):
         return ", ".join(map(str, source.value))
     return source.short_name
@@ -289,7 +333,7 @@ def _preview(source: Source | None) -> str:
         source = source.tracks[0].source
         if is_bigwig(source) or is_bam(source):
             return ""
-    if source is None or source.path is None:
+    if source is None or source.path is None or is_single_cells(source) or is_two_bit(source):
         return ""
     try:
         lines = list(islice(source.stream(), _PREVIEW_LINES))

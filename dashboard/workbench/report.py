@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable
+from functools import partial
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
@@ -120,13 +122,14 @@ def _analysis_section(
     snapshot = analysis.snapshot()
     headline = snapshot.headline(wait=True)
     leading = GUIDES[analysis.key].leading_tables
+    reworded = partial(GUIDES[analysis.key].reworded, snapshot)
     parts = [
-        f"<h2>{analysis.title}{tag}</h2><p>{analysis.question}</p>",
+        f"<h2>{analysis.title}{tag}</h2><p>{reworded(analysis.question)}</p>",
         f'<p class="funnel">{escape(headline)}</p><p>{escape(analysis.advice)}</p>',
         *(write(snapshot) for write in leading.values()),
         f'<div class="plots">{placeholders}</div>',
         *(
-            _top_rows(name, rows)
+            _top_rows(name, rows, reworded)
             for name, rows in tables.items()
             if len(rows) and name not in leading
         ),
@@ -138,11 +141,11 @@ def _analysis_section(
     return f"<section>{''.join(parts)}</section>"
 
 
-def _top_rows(name: str, rows: pd.DataFrame) -> str:
+def _top_rows(name: str, rows: pd.DataFrame, reworded: Callable[[str], str]) -> str:
     extent = counted(len(rows), "row")
     if len(rows) > _TOP_ROWS:
         extent = f"the first {_TOP_ROWS} of {extent}"
-    header = [escape(str(column)) for column in rows.columns]
+    header = [escape(reworded(str(column))) for column in rows.columns]
     cells = [list(map(_cell, row, rows.columns)) for row in rows[:_TOP_ROWS].to_numpy(object)]
     return f'<h3>{name}: {extent}</h3><div class="wide">{table(header, cells)}</div>'
 

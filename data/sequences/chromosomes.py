@@ -29,7 +29,7 @@ class _TwoBitChromosome:
 
 def chromosomes(genome: Source) -> Iterator[tuple[str, str | _TwoBitChromosome]]:
     """Yield each chromosome's name and bases. Those of one are good until the next is asked for."""
-    if genome.path is None or genome.head() not in _TWO_BIT:
+    if genome.path is None or not is_two_bit(genome):
         for _line, name, bases in fasta_records(genome, genome.stream()):
             yield name, bases
         return
@@ -42,3 +42,7 @@ def chromosomes(genome: Source) -> Iterator[tuple[str, str | _TwoBitChromosome]]
             raise genome.error(f"{_DAMAGED} If it is packed with gzip, unpack it.") from error
         for record in records:
             yield str(record.id), _TwoBitChromosome(genome, record.seq)
+
+
+def is_two_bit(genome: Source) -> bool:
+    return genome.path is not None and genome.head() in _TWO_BIT

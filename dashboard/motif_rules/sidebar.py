@@ -1,0 +1,129 @@
+"""The sidebar has the settings of motif rules, and shows only those that apply to the inputs."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...analyses.motif_rules.study import GENE_WORDS
+from ...data.errors import InputError
+from ..components.controls import Controls, Field, choices
+from ..components.html import heading
+from ..components.live import Updates
+from ..components.page import stack
+from .wording import Wording, words_of
+
+_OF_GENES = ("min_expression", "max_cell_types", "promoter_length", "anchor")
+_FOLDED = {
+    "Scanning": ("site_p_value", "pseudocount", "background"),
+    "Statistics": ("test", "fdr_family", "window_step", "permutations", "seed"),
+    "The paper's preprocessing": (
+        "scoring",
+        "sequence_filter",
+        "max_e_value",
+        "overlaps",
+        "max_similarity",
+    ),
+}
+
+
+def idle_settings(snapshot: MotifRulesSnapshot) -> set[str]:
+    """Name the settings that these inputs make no use of. A faulty input is passed over."""
+    has_cells = has_changes = has_p_values = False
+    with suppress(InputError):
+        has_cells = snapshot.has_single_cells
+        if (groups := snapshot.gene_groups) is not None:
+            has_changes = groups.rows["log2_change"].notna().any()
+            has_p_values = groups.rows["adjusted_p"].notna().any()
+    has_levels = words_of(snapshot) == GENE_WORDS
+    has_peaks = snapshot.peaks is not None
+    applies = {
+        "group_by": has_cells,
+        "min_cell_share": has_cells,
+        "min_log2_fold_change": has_changes,
+        "max_adjusted_p": has_p_values,
+        "min_expression": has_levels and not has_cells,
+        "max_cell_types": has_levels or snapshot.max_cell_types is not None,
+        "peak_width": has_peaks,
+        "promoter_length": not has_peaks,
+        "anchor": not has_peaks,
+    }
+    return {name for name, is_used in applies.items() if not is_used}
+
+
+class Sidebar:
+    """Holds the settings' widgets and the two filters. `on_filter` takes a name and a choice."""
+
+    def __init__(
+        self, controls: Controls, wording: Wording, on_filter: Callable[[str, Any], object]
+    ) -> None:
+        self._controls = controls
+        self._wording = wording
+        self._idle: Collection[str] = ()
+        self._window = controls.range("window")
+        self._motifs = Field(choices(label="Motifs"), partial(on_filter, "only_motifs"))
+        self._cell_types = Field(choices(label="Cell types"), partial(on_filter, "only_cell_types"))
+        wording.keep(self._window.widget, "label", "description")
+        wording.keep(self._cell_types.widget, "label")
+        self._of_inputs = {
+            "group_by": controls.field("group_by"),
+            "min_cell_share": controls.slider("min_cell_share"),
+            "min_log2_fold_change": controls.optional_slider("min_log2_fold_change"),
+            "max_adjusted_p": controls.slider("max_adjusted_p"),
+            "peak_width": controls.optional_slider("peak_width"),
+        }
+        self._input_section = stack()
+        self._input_heading = heading("Define the groups")
+        self._of_genes = controls.folded({"Genes": _OF_GENES})
+        rare = controls.folded(_FOLDED)
+        for accordion in (self._of_genes, rare):
+            accordion.margin = 0
+            accordion.param.watch(self._fit_fields, "active")  # it makes its widgets as it opens
+        folded = stack(self._of_genes, rare)
+        folded.margin = (8, 0)
+        self.parts = [
+            self._input_section,
+            heading("Mine"),
+            controls.support_slider(),
+            controls.slider("min_confidence"),
+            controls.slider("min_lift"),
+            controls.slider("fdr"),
+            self._window.widget,
+            controls.slider("max_motifs"),
+            controls.field("grammar"),
+            controls.field("adjust_for"),
+            controls.field("prune"),
+            controls.field("cell_types", label="Consequents"),
+            controls.field("as_in_paper"),
+            heading("Show only"),
+            self._motifs.widget,
+            self._cell_types.widget,
+            folded,
+        ]
+        self._fit_fields()
+
+    def hide(self, idle: Collection[str]) -> None:
+        """Show all settings but these."""
+        self._idle = idle
+        shown = [widget for name, widget in self._of_inputs.items() if name not in idle]
+        self._input_section.objects = [self._input_heading, *shown] if shown else []
+        self._of_genes.visible = "promoter_length" not in idle
+        self._fit_fields()
+
+    def updates(self, snapshot: MotifRulesSnapshot, motifs: Sequence[str], view: Any) -> Updates:
+        """Yield the updates that fit the filters' menus and the sliders to the data."""
+        study, show_unset = snapshot.study, self._controls.show_unset
+        yield partial(self._window.show_range, snapshot.window, snapshot.reach)
+        yield partial(self._motifs.show, options=motifs, value=view.only_motifs)
+        yield partial(self._cell_types.show, options=study.consequents, value=view.only_cell_types)
+        if study.peak_widths is not None:
+            yield partial(show_unset, "peak_width", int(study.peak_widths.max()))
+        if (groups := snapshot.gene_groups) is not None and groups.has_cut_offs:
+            usual_change = float(groups.rows["usual_change"].max())
+            yield partial(show_unset, "min_log2_fold_change", usual_change)
+
+    def _fit_fields(self, *_events: object) -> None:
+        for name, field in self._controls.fields.items():
+            self._wording.keep(field.widget, "label", "description")
+            field.widget.visible = name not in self._idle
