@@ -180,7 +180,10 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     hypothesis_notes = shared.hypothesis_notes()
 
     cell_types = param.List(
-        [], item_type=str, label="Cell types", doc="The consequents to mine. Empty means all."
+        [],
+        item_type=str,
+        label="Cell types to mine",
+        doc="The consequents to mine. Empty means all.",
     )
     max_cell_types = param.Integer(
         None,

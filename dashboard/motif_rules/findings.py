@@ -78,9 +78,14 @@ def further_shares(rules: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def layout_column(table: ResultTable, rules: pd.DataFrame) -> Callable[[], None]:
-    """Return the update that shows `p_layout` only if one of these rules has a gap or a strand."""
-    hidden_columns = [] if rules["p_layout"].notna().any() else ["p_layout"]
+def layout_column(
+    table: ResultTable, rules: pd.DataFrame, spare: str = "lift"
+) -> Callable[[], None]:
+    """Return the update that shows `p_layout` only if one of these rules has a gap or a strand.
+
+    Such rules are long, so it takes the place of a `spare` column, which the download still has.
+    """
+    hidden_columns = [spare] if rules["p_layout"].notna().any() else ["p_layout"]
     return partial(setattr, table.widget, "hidden_columns", hidden_columns)
 
 
@@ -154,9 +159,11 @@ class FindingList:
     def updates(self, snapshot: MotifRulesSnapshot, shown: Shown) -> Updates:
         """Return the updates that list the findings, or that say why there is none."""
         findings, n_findings = shown.findings, len(snapshot.findings)
+        # A rule with a gap or a strand fills its cell, and is read out when it is opened.
+        readings = np.where(findings["p_layout"].isna(), telling_readings(findings), "")
         names = [
             f"{rule} ({reading})" if reading else rule
-            for rule, reading in zip(findings["rule"], telling_readings(findings), strict=True)
+            for rule, reading in zip(findings["rule"], readings, strict=True)
         ]
         note = "Click a finding to open it."
         if len(findings) < n_findings:

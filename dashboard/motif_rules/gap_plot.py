@@ -63,6 +63,7 @@ def _histogram(gaps: pd.DataFrame, chosen: Window | None) -> Any:
         height=_HEIGHT,
         framewise=True,
         shared_axes=False,
+        show_legend=False,  # the plot above it has one
         backend_opts={"plot.output_backend": "canvas"},
         default_tools=["box_zoom", "reset"],
         active_tools=["box_zoom"],

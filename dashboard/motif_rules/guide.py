@@ -124,6 +124,7 @@ GUIDE = Guide(
         "Start from one of these": ("groups", "expression", "peaks"),
         "Sequences": ("genome", "genes", "promoters"),
         "What to look for": ("motifs",),
+        "Another background": ("background_genes", "background_peaks"),
     },
     idle_settings=idle_settings,
     reworded=lambda snapshot, text: reworded(text, words_of(snapshot)),

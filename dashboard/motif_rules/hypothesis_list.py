@@ -44,6 +44,6 @@ class HypothesisList:
         note = "Click a note to write in it." if typed_as else "Pin a rule to keep it here."
         return [
             partial(setattr, self, "_typed_as", typed_as),
-            layout_column(self.table, snapshot.hypotheses_table),
+            layout_column(self.table, snapshot.hypotheses_table, "n_both"),
             partial(self.table.show, snapshot.hypotheses_table, note),
         ]

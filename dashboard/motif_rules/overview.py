@@ -75,7 +75,7 @@ class Overview:
             partial(self.map.show, cells, motifs, cell_types, title=title),
             partial(setattr, self, "_places", places),
             *self.findings.updates(snapshot, shown),
-            layout_column(self.table, shown.rules),
+            layout_column(self.table, shown.rules, "p_unadjusted"),
             partial(self.table.show, shown.rules, note),
             partial(setattr, self._bed, "visible", has_genome),
         ]

@@ -77,7 +77,7 @@ class MotifRulesPage(Page[MotifRules]):
             "Mined rules": self._overview.table.layout,
             "Hypotheses": self._hypotheses.table.layout,
             "Best windows": self._windows.layout,
-            "Groups": self._groups.layout,
+            "Composition": self._groups.layout,
         }
         answers = {title: question.layout for title, question in self._questions.items()}
         listing_tabs, question_tabs = self.tabs("listing", listings), self.tabs("question", answers)
@@ -159,11 +159,15 @@ class MotifRulesPage(Page[MotifRules]):
         """
         strongest = snapshot.measures(typed)["log10_p"].to_numpy().argmin()
         rule = snapshot.evaluator.expand(typed)[strongest]
-        original = _original_rule(snapshot, origin, rule)
+        chosen = _chosen_rule(snapshot, origin, rule)
+        original = chosen.unbounded()
+        is_mined = chosen.identity in snapshot.mined_gaps
         focus = focus_in(rule, focus)
         yield partial(setattr, self.draft, "rule", typed)
         yield from self._panel.updates(snapshot, typed, rule, original)
-        yield from self._overview.marks(snapshot, shown, rule, str(original))
+        yield from self._overview.marks(
+            snapshot, shown, rule, str(chosen if is_mined else original)
+        )
         yield partial(self._hypotheses.table.mark, str(rule))
         yield partial(self._windows.mark, str(rule))
         if question == "Best window":
@@ -221,12 +225,12 @@ def _read_rule(
     return rule, ""
 
 
-def _original_rule(snapshot: MotifRulesSnapshot, origin: str, rule: Rule) -> Rule:
-    """Return what a refined rule is compared with: its origin, against the same cell type.
+def _chosen_rule(snapshot: MotifRulesSnapshot, origin: str, rule: Rule) -> Rule:
+    """Return the rule that a refined one began as, against the same cell type.
 
-    The rule stands in for an origin that shares no motif with it. Either loses its ranges.
+    The rule stands in for an origin that shares no motif with it.
     """
-    original, _ = _read_rule(snapshot, origin, None)
-    if original is None or set(original.motifs).isdisjoint(rule.motifs):
-        original = rule
-    return original.unbounded().against(rule.cell_type)
+    chosen, _ = _read_rule(snapshot, origin, None)
+    if chosen is None or set(chosen.motifs).isdisjoint(rule.motifs):
+        chosen = rule
+    return chosen.against(rule.cell_type)

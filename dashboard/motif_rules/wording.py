@@ -21,7 +21,7 @@ def reworded(text: str, words: Words) -> str:
 
     def replacement(match: re.Match[str]) -> str:
         word = terms.get(match[0].lower(), words.origin)
-        is_capital = match[0].istitle() or (match.start() == 0 and match[0] == "SoT")
+        is_capital = match.start() == 0 if match[0] == "SoT" else match[0][0].isupper()
         return word[0].upper() + word[1:] if is_capital else word
 
     text = _OF_EXPRESSION.sub(lambda match: _WITHOUT_EXPRESSION[match[1]], text)

@@ -38,13 +38,13 @@ class ListPaster:
 
     def add(self) -> None:
         """Hand over what was pasted. It replaces a list only if it was given that list's name."""
-        genes = pasted_genes(self.genes.value_input or self.genes.value)
+        genes = pasted_genes(self.genes.value)
         if not genes:
             return
-        name = (self.name.value_input or self.name.value).strip()
+        name = self.name.value.strip()
         if not name:
             numbered = (f"list{number}" for number in range(2, len(self._earlier) + 2))
             name = next(each for each in ("list", *numbered) if each not in self._earlier)
         for box in (self.genes, self.name):
-            box.param.update(value="", value_input="")
+            box.value = ""
         self._on_lists(self._earlier | {name: genes})

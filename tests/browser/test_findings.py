@@ -101,7 +101,7 @@ def test_a_rule_that_gc_explains_says_so_until_gc_is_not_held_equal(visit, servi
         expect(explained).to_contain_text("explained by GC")
         expect(visitor.funnel).to_contain_text("0 findings")
 
-        visitor.tab("Groups")
+        visitor.tab("Composition")
         expect(visitor.cells("gc")).to_have_text(f"{stated[0]}%")
         expect(visitor.cells("gc_background")).to_have_text(f"{stated[1]}%")
         expect(visitor.cells("breadth")).to_be_hidden()

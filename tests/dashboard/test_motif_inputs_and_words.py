@@ -87,7 +87,7 @@ def all_text(page, rule):
     page.draft.type(rule)
     page.draft.pin()
     found = set(texts(page.sidebar))
-    for listing in ("Findings", "Mined rules", "Hypotheses", "Best windows", "Groups"):
+    for listing in ("Findings", "Mined rules", "Hypotheses", "Best windows", "Composition"):
         page.listing = listing
         found.update(texts(page.main))
     for question in page._questions:
@@ -112,7 +112,7 @@ def test_a_page_of_peaks_never_speaks_of_genes(peaks):
     with opened(peaks) as page:
         found = all_text(page, "TGATAAGC[0:50] > CCGTTACG -> bound")
     assert [text for text in found if OF_GENES.search(text)] == []
-    assert {"Centre window (bp)", "Support (peaks)", "Peak width (bp)"} <= found
+    assert {"Centre window (bp)", "Support (peaks)", "Group", "Groups", "Peak width (bp)"} <= found
     assert "Each group is compared with <b>the peaks of the other files</b>." in found
 
 
@@ -181,13 +181,14 @@ def test_the_column_of_cell_types_can_be_chosen_while_its_absence_is_the_fault(p
         menu = page.controls.fields["group_by"].widget
         assert menu.options == ["not set", "kind", "batch"]
         menu.value = "kind"
-        page.start()
+    with opened(page.analysis) as page:
         assert page.pick.endswith("-> a")
 
 
 def test_a_mined_gap_opens_as_mined_and_its_strands_can_be_edited(groups):
     with opened(groups) as page:
         assert page.pick == f"{SPACED} -> up"
+        assert page._overview.findings._folded._marked_id == page.pick
         assert "The gap was mined" in page._panel._verdict.html
         assert "p layout" in page._panel._measures.html
         first, second = (row.strand.widget for row in page._panel.editor._conditions)
