@@ -107,21 +107,21 @@ def methods(snapshot: MotifRulesSnapshot) -> str:
 
 def _group_methods(snapshot: MotifRulesSnapshot) -> list[str]:
     """Return the sentences that say what the sequences were, and what put one in a group."""
+    sequences = snapshot.sequences
     if (widths := snapshot.study.peak_widths) is not None:
         width = f"{widths.max():,}"
         if widths.min() < widths.max():
             width = f"{widths.min():,} to {width}"
-        centre = (
-            "summits, or else their middles" if snapshot.sequences.loci is not None else "middles"
-        )
+        has_summits = sequences is not None and sequences.loci is not None
+        centre = "summits, or else their middles" if has_summits else "middles"
         return [
             f"Each set of peaks was a group. Peaks were {width} bp wide, and distances were"
             f" measured from their {centre}. A peak that was in several groups counted once."
         ]
     sentences = []
-    if snapshot.genome is not None:
+    if sequences is not None and snapshot.genome is not None:
         sentences.append(
-            f"Promoters were up to {snapshot.sequences.lengths.max():,} bp upstream of the start of"
+            f"Promoters were up to {sequences.lengths.max():,} bp upstream of the start of"
             f" {snapshot.anchor}."
         )
     if (groups := snapshot.gene_groups) is None:
