@@ -161,6 +161,8 @@ class BiclustersPage(Page[Biclusters]):
         yield partial(setattr, self, "_shown_bicluster", name)
         yield partial(self._coverage.show, table, marks, tensor.marks, colours, name)
         note = "A merged bicluster is not strictly coherent." if table["merged"].any() else ""
+        if snapshot.control is not None:
+            note = f"A significant bicluster beats the control too. {note}"
         yield partial(self._control.write, _control_text(table.loc[table["bicluster"] == name]))
         yield partial(self._table.show, table, note)
         yield partial(self._table.mark, name)

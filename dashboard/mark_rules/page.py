@@ -28,6 +28,7 @@ _RULE_COLUMNS = (
     "rule",
     "n_both",
     "confidence",
+    "q_genes",
     "holds_in_genes",
     "q_coexpressed",
     "significant",
@@ -35,6 +36,7 @@ _RULE_COLUMNS = (
 _COMBINATION_COLUMNS = ("combination", "n_genes", "ec", "kind")
 _TITLES = {
     "n_both": "Support",
+    "q_genes": "Genes q",
     "holds_in_genes": "Holds",
     "q_coexpressed": "Co-expr. q",
     "n_genes": "Genes",
@@ -77,7 +79,8 @@ class MarkRulesPage(Page[MarkRules]):
         self._lay_out()
         looking_at = ["rule", "combination", "only_states", "listing", "figure"]
         live = self.follow(self._plan, looking_at)
-        self._slow_tests = [self.background(stage, live) for stage in ("coexpression", "chance")]
+        self._comparing = self.background("coexpression", live)
+        self._permuting = self.background("chance", live)
 
     def _lay_out(self) -> None:
         controls = self.controls
@@ -133,8 +136,11 @@ class MarkRulesPage(Page[MarkRules]):
     def _updates(self, snapshot: MarkRulesSnapshot, view: Any) -> Updates:
         """Compute everything that the page shows, and yield the updates that draw it."""
         # Asked first, so that permutations which end midway are drawn by the next job.
-        for test in self._slow_tests:
-            yield from test.updates(snapshot, snapshot.needs_permutations)
+        # The deciding test runs first and alone, so that it is drawn soon and one Cancel ends all.
+        is_wanted = snapshot.needs_permutations
+        is_decided = is_wanted and snapshot.is_computed("coexpression")
+        yield from self._comparing.updates(snapshot, is_wanted)
+        yield from self._permuting.updates(snapshot, is_decided)
         yield from self.summary(snapshot)
         states = snapshot.all_states
         items = snapshot.listed.items
