@@ -64,7 +64,7 @@ def envelope(
     bins: Bins, axis: GenomeAxis, null: Null | Fit, span: tuple[float, float] | None
 ) -> Envelope:
     """Reduce the scores in a span to their extremes in each column, so that no peak is lost."""
-    left, right = span or (0, axis.length)
+    left, right = span or (axis.left[0], axis.length)
     width = bins.size / 1e6
     edges = np.unique(axis.left.searchsorted(np.linspace(left - width, right, _GENOME_COLUMNS)))
     first_rows = edges[:-1]

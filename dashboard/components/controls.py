@@ -223,7 +223,7 @@ class Controls:
         """Return a menu of choices that come from the data, where `_UNSET` stands for None."""
 
         def chosen(choice: str) -> None:
-            self.set(name, None if choice == _UNSET else choice)
+            self.set(name, None if choice == self._automatic.get(name, _UNSET) else choice)
 
         return self._bind(name, mui.Select(**options), chosen)
 
@@ -261,10 +261,9 @@ class Controls:
             if value is not None:
                 _show_on_slider(field, value)
         elif isinstance(field.widget, mui.Select) and self._analysis.declared[name].default is None:
-            offered = dict.fromkeys([_UNSET, *self._choices.get(name, []), value])
-            labels = {_UNSET: self._automatic.get(name, _UNSET)}
-            options = {labels.get(choice, choice): choice for choice in offered if choice}
-            field.show(options=options, value=value or _UNSET)
+            unset = self._automatic.get(name, _UNSET)
+            offered = dict.fromkeys([unset, *self._choices.get(name, []), value])
+            field.show(options=[choice for choice in offered if choice], value=value or unset)
         elif isinstance(field.widget, mui.MultiChoice | mui.Select):
             offered = self._choices.get(name, field.widget.options) or []
             chosen = value if isinstance(value, list) else [value]

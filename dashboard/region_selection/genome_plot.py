@@ -33,7 +33,7 @@ class GenomePlot(Plot):
         super().__init__(
             title, "Position (Mb, chromosomes end to end)", "Score (u / σ)", height, **options
         )
-        self._length = 1.0
+        self._extent = (0.0, 1.0)
         self._columns = source("left", "right", "low", "high", "colour")
         self._marked = source("x")
         self._chroms = source("x", "name", "y")
@@ -71,11 +71,11 @@ class GenomePlot(Plot):
         axis: GenomeAxis,
         chrom_names: np.ndarray,
     ) -> None:
-        length = axis.length
-        if length != self._length:
-            self._length = length
+        start, end = extent = (float(axis.left[0]), axis.length)
+        if extent != self._extent:
+            self._extent = extent
             self.figure.x_range.update(
-                start=0, end=length, reset_start=0, reset_end=length, bounds=(0, length)
+                start=start, end=end, reset_start=start, reset_end=end, bounds=extent
             )
         self.figure.title.text = _TITLE.format(
             " and orange depleted" if ORANGE in columns["colour"] else ""

@@ -33,7 +33,7 @@ _SELECTION_TABS = {"Domains": "ranked_domains", "Regions": "regions", "Genes": "
 _ENRICHMENT_TABS = {"Enrichment": "enrichment", "Peaks' enrichment": "peak_enrichment"}
 _COLUMN_TITLES = {
     "n_bins": "Bins",
-    "fold_enrichment": "Fold",
+    "fold_enrichment": "Fold change",
     "n_selected": "Selected",
     "n_genes": "Genes",
     "p_fisher": "p Fisher",
@@ -96,7 +96,7 @@ class RegionSelectionPage(Page[RegionSelection]):
         tables = {
             "Domains": make_table(
                 "domains",
-                ["domain", "fold_enrichment", "q_value", "genes"],
+                ["domain", "score", "fold_enrichment", "q_value", "genes"],
                 self._go_to,
                 extras=[
                     self._download("BED", "domains.bed"),

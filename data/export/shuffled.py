@@ -12,8 +12,8 @@ def marked(name: str, content: Any) -> tuple[str, Any]:
     A genome browser shows a track's name and not the file's, so BED gets a track line.
     """
     stem, _, suffix = name.rpartition(".")
-    if isinstance(content, str) and suffix in ("bed", "bedGraph"):
-        kind = "type=bedGraph " if suffix == "bedGraph" else ""
+    if isinstance(content, str) and suffix in ("bed", "bedGraph", "narrowPeak", "broadPeak"):
+        kind = "" if suffix == "bed" else f"type={suffix} "
         line = f'track {kind}name="{MARK}_{stem}" description="{MARK}: made from shuffled data"\n'
         content = line + content
     return f"{MARK}_{name}", content

@@ -21,7 +21,6 @@ def spans(path):
 def f1(analysis, peaks):
     analysis.peaks = peaks
     row = analysis.agreement.iloc[0]
-    print(dict(row))
     return 2 * row["n_both"] / (row["n_enriched"] + row["n_in_peaks"])
 
 
@@ -29,7 +28,6 @@ def found_and_confirmed(analysis, path):
     """Return the share of the peaks that a domain overlaps, and of the domains on a peak."""
     peaks, domains = spans(path).to_numpy(), analysis.domains[["start", "end"]].to_numpy()
     overlaps = (domains[:, :1] < peaks[:, 2]) & (domains[:, 1:] > peaks[:, 1])
-    print(overlaps.any(axis=0).sum(), overlaps.any(axis=1).sum(), overlaps.shape)
     return overlaps.any(axis=0).mean(), overlaps.any(axis=1).mean()
 
 
@@ -91,7 +89,6 @@ def test_sparse_reads_of_a_factor_agree_with_macs3(data):
 def test_inputs_against_an_input_give_almost_nothing(data, control):
     conditions = dict.fromkeys(STAGES, "ChIP") | {control: "Input"}
     analysis = RegionSelection(tracks=mouse_sheet(data, "Input", conditions))
-    print(len(analysis.regions), len(analysis.snapshot().bins))
     assert len(analysis.regions) < 0.001 * len(analysis.snapshot().bins)
 
 
@@ -109,12 +106,6 @@ def test_early_and_late_stages_differ_where_chromtime_says(data):
     change = np.sign(bases_in_peaks("ThyDP") - bases_in_peaks("FLDN1"))
     for direction, sign in (("enriched", 1), ("depleted", -1)):
         changes = change[(domains["direction"] == direction) & (change != 0)]
-        print(
-            direction,
-            (domains["direction"] == direction).sum(),
-            len(changes),
-            (changes == sign).sum(),
-        )
         assert len(changes) > 20
         assert (changes == sign).mean() > 0.9
     analysis.tracks = mouse_sheet(data, "Input", conditions)
