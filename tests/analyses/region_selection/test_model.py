@@ -98,7 +98,6 @@ def test_a_null_gives_nothing_and_says_so(kind):
 @pytest.mark.parametrize("kind", NULLS)
 def test_a_null_gives_a_call_in_at_most_two_of_twenty_seeds(kind):
     n_calls = [len(null_study(kind, seed, 100_000).regions) for seed in range(20)]
-    print(kind, n_calls)
     assert np.count_nonzero(n_calls) <= 2
 
 
@@ -268,7 +267,6 @@ def test_planted_reads_give_half_the_errors_of_macs2(tmp_path, lacking):
         peaks = pd.read_csv(tmp_path / f"m_peaks.{kind}Peak", sep="\t", header=None)
         theirs.append(errors(peaks[[1, 2]].to_numpy(), truth)[0])
     own, _ = own_errors(tmp_path, truth)
-    print(own, theirs)
     assert own <= min(theirs) / 2
 
 
@@ -283,5 +281,4 @@ def test_the_mean_share_of_false_bins_in_planted_reads_is_within_the_fdr(tmp_pat
     for seed in range(5):
         truth = planted_reads(np.random.default_rng(seed), tmp_path)
         shares.append(own_errors(tmp_path, truth)[1])
-    print(shares)
     assert np.mean(shares) <= 0.01
