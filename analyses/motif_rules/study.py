@@ -145,6 +145,9 @@ def limit_breadth(study: Study, max_cell_types: int | None) -> Study:
     if max_cell_types is None:
         return study
     breadth = study.breadth
+    if study.words != GENE_WORDS:  # those in no group are the background, which must stay
+        reason = f"in more than {counted(max_cell_types, study.words.group)}"
+        return study.keep(breadth <= max_cell_types, reason, "max_cell_types")
     reason = f"in no {study.words.group} or in more than {max_cell_types}"
     if study.words == GENE_WORDS:
         reason = f"expressed {reason}"

@@ -74,6 +74,11 @@ def test_differential_expression_gives_up_and_down_with_live_cut_offs(study, sav
     assert analysis.findings.empty
 
 
+def test_a_limit_on_a_genes_groups_keeps_the_background(study):
+    analysis = study(groups={"a": GENES[:40], "b": GENES[30:60]}, max_cell_types=1)
+    assert sizes(analysis) == (390, {"a": 30, "b": 20})
+
+
 def test_a_table_of_only_the_changed_genes_is_no_background(study, saved):
     analysis = study(groups=saved(differential(90).to_csv(), "significant.csv").path)
     assert sizes(analysis) == (400, {"up": 40, "down": 30})
