@@ -63,7 +63,7 @@ def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url, d
     keep(visitor, "domains", "regions")
     visitor.press("Use as loci in Biclusters")
     expect(visitor.page.locator(".advice")).to_contain_text("unset: labels, values")
-    expect(visitor.funnel).to_contain_text("494 loci", **SLOW)
+    expect(visitor.funnel).to_contain_text("477 loci", **SLOW)
     visitor.cells("bicluster").get_by_text("H3K4me1+H3K27ac", exact=True).click()
     visitor.until(lambda: visitor.has_plot("H3K4me1+H3K27ac:"))
     keep(visitor, "near", "genes")

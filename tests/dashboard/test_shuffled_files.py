@@ -23,7 +23,7 @@ def project():
 
 def test_a_shuffled_run_marks_every_file_and_replaces_no_real_one(demo, tmp_path):
     project = demo.copy(["region_selection"])
-    project.region_selection.update(gene_sets=None)
+    project.region_selection.update(gene_sets=None, as_in_paper=True)  # which selects by chance too
     project.sets.define("domains", Definition("region_selection", "regions"))
     project.write_results(tmp_path)
     real = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
