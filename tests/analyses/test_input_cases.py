@@ -27,7 +27,9 @@ def test_upstream_of_a_gene_on_the_minus_strand_lies_to_its_right(saved):
     loci = read_loci(saved("chr1 1000 2000 g 0 -\n", "loci.bed"), None, "tss")
     track = "chr1\t1900\t2000\t1\nchr1\t2000\t2100\t5\n"
     paths = [saved(track, f"{mark}.bedGraph").path for mark in ("H3K4me1", "H3K4me3")]
-    tensor = build_tensor(None, open_tracks(TrackSource(paths), None), loci, [], 100, 500, 100)
+    tensor = build_tensor(
+        None, open_tracks(TrackSource(paths), None), None, loci, [], 100, 500, 100
+    )
     assert loci["summit"].tolist() == [1999]
     assert tensor.raw[0, 0].tolist() == [5, 1, 0, 0, 0, 0]
 

@@ -58,7 +58,11 @@ VALUES = {
         "beta": [0.625, 0.9],
         "normalise": ["sigmoid", "none"],
     },
-    "region_selection": {"fdr": [0.05, 1e-60], "bin_size": [1000, 2000], "sigma": [None, 0.8]},
+    "region_selection": {
+        "fdr": [0.05, 1e-60],
+        "bin_size": [1000, 2000],
+        "as_in_paper": [False, True],
+    },
     "tissue_specificity": {
         "exclude": [[], ["H3K4me3"]],
         "features": [["promoter", "body", "control"], ["body"]],
