@@ -11,8 +11,7 @@ from ...data.genes.matching import match_genes
 from ...data.motifs.sites import GivenSites
 from ...data.sequences.fasta import Promoters
 from ...data.source import Source
-from ...data.tables.expression import expression_roles
-from ...data.tables.single_cells import is_single_cells
+from ...data.tables.columns import Table
 from .study import GROUP_WORDS, Study, named_genes
 
 
@@ -29,7 +28,11 @@ class MatchedGroups:
 
 
 def load_groups(
-    groups: Source | None, expression: Source | None, sets: Source | None, peaks: Source | None
+    groups: Source | None,
+    expression: Source | None,
+    table: Table | None,
+    sets: Source | None,
+    peaks: Source | None,
 ) -> Groups | None:
     """Read `groups`, or what stands in for them: a test's table as `expression`, or only sets."""
     if groups is not None:
@@ -38,10 +41,7 @@ def load_groups(
         return read_groups(groups)
     if expression is None:
         return None if sets is None or peaks is not None else read_groups(sets)
-    if is_single_cells(expression):
-        return None
-    table = expression_roles(expression)
-    if table.kind in ("matrix", "pairs"):
+    if table is None or table.kind in ("matrix", "pairs"):
         return None
     found = read_groups(expression) if table.kind == "list" else groups_of_table(table)
     notice = f"{expression.short_name} has no levels of expression, so it is read as 'groups'."

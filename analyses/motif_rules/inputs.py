@@ -18,9 +18,9 @@ from ..core.settings import FilesInput, Input
 _FILE_NAME = re.compile(r"(?i)[^\n]*([/\\*][^\n]*|\.(txt|[tc]sv|gmt|gz|xlsx|parquet|list|tab))")
 
 
-def expression_table(source: Source) -> Table | None:
+def expression_table(source: Source | None) -> Table | None:
     """Read `expression` with the role of each column, unless it is AnnData."""
-    return None if is_single_cells(source) else expression_roles(source)
+    return None if source is None or is_single_cells(source) else expression_roles(source)
 
 
 class MotifsInput(Input):

@@ -11,7 +11,8 @@ from ...data.motifs.sites import GivenSites
 from ...data.sequences.fasta import Promoters
 from ...data.sequences.peaks import Peaks
 from ...data.source import Source
-from ...data.tables.expression import read_expression
+from ...data.tables.columns import Table
+from ...data.tables.expression import expression_matrix
 from ...data.tables.matrices import Matrix
 from ...data.tables.single_cells import is_single_cells, read_cell_shares
 from . import group_study, peak_study
@@ -19,7 +20,11 @@ from .study import Study, build_study, limit_breadth
 
 
 def load_levels(
-    source: Source | None, peaks: Source | None, groups: Groups | None, group_by: str | None
+    source: Source | None,
+    table: Table | None,
+    peaks: Source | None,
+    groups: Groups | None,
+    group_by: str | None,
 ) -> Matrix | None:
     """Read the levels of expression, unless peaks or groups take their place."""
     if peaks is not None and source is not None:
@@ -28,9 +33,7 @@ def load_levels(
         return None
     if source is None:
         raise InputError("Motif rules need 'groups', 'expression' or 'peaks'.")
-    return (
-        read_cell_shares(source, group_by) if is_single_cells(source) else read_expression(source)
-    )
+    return read_cell_shares(source, group_by) if table is None else expression_matrix(table)
 
 
 def expression_threshold(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...data.errors import InputError
-from ..numerics.kernels import kernel
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from .carriers import WHOLE
 from .rule import ANYWHERE, FORWARD, MINUS, PLUS, REVERSE, Bound, Rule
 from .site_index import RuleSites, Window, stack, up_to
@@ -85,7 +85,7 @@ def _fits(
     return limits[0, _EITHER_WAY] == 1 and _fits_along(sites, gene, limits, -1, at, steps)
 
 
-@kernel
+@kernel(**WITHOUT_ALLOCATION)
 def _fits_along(
     sites: RuleSites,
     gene: int | np.intp,
@@ -131,9 +131,16 @@ def _fits_along(
 @kernel
 def _fitting_genes(sites: RuleSites, limits: np.ndarray, steps: np.ndarray) -> np.ndarray:
     fits, at = np.zeros(sites.first.shape[1] - 1, np.bool_), np.empty(len(limits), np.int64)
+    _mark_fitting(sites, limits, at, steps, fits)
+    return fits
+
+
+@kernel(**WITHOUT_ALLOCATION)
+def _mark_fitting(
+    sites: RuleSites, limits: np.ndarray, at: np.ndarray, steps: np.ndarray, fits: np.ndarray
+) -> None:
     for gene in range(len(fits)):
         fits[gene] = _fits(sites, gene, limits, at, steps)
-    return fits
 
 
 @kernel

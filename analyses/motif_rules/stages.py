@@ -36,6 +36,7 @@ from .adjustment import Adjustment, build_adjustment, shuffle_within_strata, wan
 from .carriers import WHOLE
 from .composition import composition_table, measure_composition
 from .duplicates import promoter_families
+from .inputs import expression_table
 from .matching import Matcher
 from .rule import parse_rule
 from .study import (
@@ -111,10 +112,18 @@ class MotifRulesSnapshot(RuleSnapshot):
         "peak_set",
     )
     given_sites = Stage(read_sites, "sites", "sequences", "promoter_length")
+    expression_table = Stage(expression_table, "expression")
     gene_groups = Stage(
-        group_study.load_groups, "groups", "expression", "extra_consequents", "peaks"
+        group_study.load_groups,
+        "groups",
+        "expression",
+        "expression_table",
+        "extra_consequents",
+        "peaks",
     )
-    levels = Stage(loading.load_levels, "expression", "peaks", "gene_groups", "group_by")
+    levels = Stage(
+        loading.load_levels, "expression", "expression_table", "peaks", "gene_groups", "group_by"
+    )
     known_names = Stage(_gene_names, "gene_names", "sequences")
     motif_library = Stage(library.build_library, "motifs", "given_sites", "max_similarity")
     scanner = Stage(

@@ -24,7 +24,12 @@ def expression_roles(source: Source) -> Table:
 
 def read_expression(source: Source) -> Matrix:
     """Read a gene × cell type matrix, or rows of gene and cell type, which give booleans."""
-    table = expression_roles(source)
+    return expression_matrix(expression_roles(source))
+
+
+def expression_matrix(table: Table) -> Matrix:
+    """Do as `read_expression` does, given the table from `expression_roles`."""
+    source = table.source
     if table.kind == "pairs":
         return checked_matrix(table, *_pairs_to_matrix(table))
     matrix = to_matrix(table, "cell type", "max")
