@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -58,14 +59,19 @@ def read_cell_shares(source: Source, group_by: str | None) -> Matrix:
 
 @contextmanager
 def _opened(source: Source) -> Iterator[Any]:
-    """Give the AnnData. That of a file leaves its matrix on disk."""
+    """Give the AnnData. That of a file leaves its matrices on disk."""
     if source.path is None:
         yield source.value
         return
     import anndata
+    import h5py
 
     try:
-        with warnings.catch_warnings(action="ignore"):  # about older layouts, which it still reads
+        with h5py.File(source.path) as file:
+            if file.attrs.get("encoding-type") == "anndata":
+                yield _on_disk(file)
+                return
+        with warnings.catch_warnings(action="ignore"):  # about this older layout
             cells = anndata.read_h5ad(source.path, backed="r")
         try:
             yield cells
@@ -75,6 +81,24 @@ def _opened(source: Source) -> Iterator[Any]:
         raise
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise source.error("is no .h5ad file, or it is truncated or damaged.") from error
+
+
+def _on_disk(file: Any) -> SimpleNamespace:
+    """Stand in for a file's AnnData. anndata's own backed mode would load every layer whole."""
+    from anndata.io import read_elem, sparse_dataset
+
+    def matrix(element: Any) -> Any:
+        return sparse_dataset(element) if hasattr(element, "keys") else element
+
+    def with_genes(group: Any) -> SimpleNamespace:
+        genes: Any = read_elem(group["var"])
+        return SimpleNamespace(X=matrix(group.get("X")), var_names=genes.index)
+
+    cells = with_genes(file)
+    cells.obs = read_elem(file["obs"])
+    cells.raw = with_genes(file["raw"]) if "raw/X" in file else None
+    cells.layers = {name: matrix(layer) for name, layer in file.get("layers", {}).items()}
+    return cells
 
 
 def _label_columns(obs: pd.DataFrame) -> list[str]:
