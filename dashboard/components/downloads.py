@@ -8,7 +8,7 @@ import param
 
 from ...data.export.shuffled import marked
 from .html import Html, action, fault
-from .live import OnDemandJobs, Updates, explain
+from .live import OnDemandJobs, explain
 from .status import Status
 
 File = tuple[str, Callable[[], str | bytes]]  # a name, and how to make the content
@@ -41,22 +41,24 @@ class Downloads(Html):
 
     def _download(self, label: str) -> None:
         name, make = self.files[label]
-        is_shuffled = self.is_shuffled()
+        jobs = self._jobs.setdefault(label, OnDemandJobs(Status()))
+        jobs.run(partial(_make_file, name, make, self.is_shuffled()), self._send)
 
-        def job() -> Updates:
-            try:
-                content = make()
-            except Exception as error:
-                # An empty message tells the button that it is no longer busy.
-                return [partial(self._draw, explain(error)), partial(self._send_msg, {})]
-            file_name = name
-            if is_shuffled:
-                file_name, content = marked(name, content)
-            if isinstance(content, str):
-                content = content.encode()
-            return [self._draw, partial(self._send_msg, {"name": file_name, "content": content})]
+    def _send(self, file: dict[str, Any]) -> None:
+        """Send a file, or show its fault. Either way, the button learns that it is free again."""
+        self._draw(file.get("fault", ""))
+        self._send_msg(file)
 
-        self._jobs.setdefault(label, OnDemandJobs(Status())).run(job)
+
+def _make_file(name: str, make: Callable[[], str | bytes], is_shuffled: bool) -> dict[str, Any]:
+    """Return a file's `name` and `content`, or else its `fault`."""
+    try:
+        content = make()
+    except Exception as error:
+        return {"fault": explain(error)}
+    if is_shuffled:
+        name, content = marked(name, content)
+    return {"name": name, "content": content.encode() if isinstance(content, str) else content}
 
 
 def mark_downloads(layout: Any, is_shuffled: Callable[[], bool]) -> None:

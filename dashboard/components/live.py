@@ -3,32 +3,54 @@
 from collections.abc import Callable
 from functools import partial
 from threading import Event
+from typing import Any, NamedTuple
 
-from .runners import Job, PageRunner, Run, Runner, Updates, explain, inline
+from .runners import PageRunner, Run, Runner, Updates, explain, inline
 from .status import Status
 
 __all__ = ["Job", "Live", "OnDemandJobs", "Updates", "explain", "inline"]
+
+
+class Job[Record](NamedTuple):
+    """A job computes a plain record in a worker thread, and then draws it in the page's thread.
+
+    `compute` must touch no widget. Jobs with the same `key` do the same work, so one that the
+    visitor has cancelled is not started again until they ask for that.
+    """
+
+    compute: Callable[[], Record]
+    draw: Callable[[Record], object]
+    key: object = None
+
+
+def _as_job(job: Any) -> Job[Any] | None:
+    """Accept a function that returns its updates, for the pages that still plan such jobs."""
+    if job is None or isinstance(job, Job):
+        return job
+    return Job(lambda: list(job()), lambda updates: [update() for update in updates])
 
 
 class Live:
     """Runs one job at a time. The newest request wins, and an overtaken one is not drawn.
 
     `plan` takes a snapshot of the settings and returns the job, or None if there is nothing to do.
-    The job computes wherever `runner` puts it, and returns the updates to make on the page.
+    The job computes wherever `runner` puts it.
     """
 
-    def __init__(self, plan: Callable[[], Job | None], status: Status, runner: Runner) -> None:
+    def __init__(self, plan: Callable[[], Any], status: Status, runner: Runner) -> None:
         self._plan = plan
         self._status = status
         self._runner = runner
-        self._waiting: Job | None = None
+        self._waiting: Job[Any] | None = None
         self._is_running = False
         self._is_paused = False
         self._overtaken = Event()  # of the latest job; set once nobody waits for that job
+        self._latest_key: object = None
+        self._cancelled_key: object = None
 
     @property
     def is_slow(self) -> bool:
-        """Tell whether the jobs are slow extras, which the visitor can cancel."""
+        """Tell whether the jobs are slow extras, without which the page is still up to date."""
         return self._runner.is_slow
 
     @property
@@ -41,7 +63,12 @@ class Live:
         if self._is_paused:
             return
         self._overtaken.set()
-        self._waiting = self._plan()
+        self._waiting = job = _as_job(self._plan())
+        self._latest_key = job.key if job else None
+        if self._latest_key is not None and self._latest_key == self._cancelled_key:
+            self._cancel_for_visitor()
+            return
+        self._status.clear_cancelled(self)
         if not self._is_running:
             self._start_waiting_job()
 
@@ -60,6 +87,15 @@ class Live:
         self._is_paused = False
         self.request()
 
+    def _cancel_for_visitor(self) -> None:
+        self.cancel()
+        self._cancelled_key = self._latest_key
+        self._status.cancelled(self, self._run_again, is_outdated=not self.is_slow)
+
+    def _run_again(self) -> None:
+        self._cancelled_key = None
+        self.request()
+
     def _start_waiting_job(self) -> None:
         job = self._waiting
         self._waiting = None
@@ -69,7 +105,7 @@ class Live:
         self._is_running = True
         self._overtaken = Event()
         run = Run(
-            job,
+            lambda: [partial(job.draw, job.compute())],
             cancelled=self._overtaken,
             on_progress=partial(self._show_progress, self._overtaken),
             on_finish=partial(self._finish, self._overtaken),
@@ -78,7 +114,7 @@ class Live:
 
     def _show_progress(self, overtaken: Event, task: str, done: int, total: int) -> None:
         if self._is_running and not overtaken.is_set():
-            self._status.progress(self, task, done, total, self.cancel if self.is_slow else None)
+            self._status.progress(self, task, done, total, self._cancel_for_visitor)
 
     def _finish(self, overtaken: Event, updates: Updates, fault: str) -> None:
         """Draw a job's result unless the job was overtaken, and then start the waiting job."""
@@ -105,10 +141,12 @@ class OnDemandJobs(Live):
     """Runs the jobs that clicks ask for. As in any `Live`, the newest wins."""
 
     def __init__(self, status: Status) -> None:
-        self._job: Job | None = None
+        self._job: Any = None
         super().__init__(lambda: self._job, status, PageRunner())
 
-    def run(self, job: Job) -> None:
-        self._job = job
+    def run[Record](
+        self, compute: Callable[[], Record], draw: Callable[[Record], object] | None = None
+    ) -> None:
+        """Call `compute` in a worker thread, and then `draw` with what it returns."""
+        self._job = compute if draw is None else Job(compute, draw)
         self.request()
-        self._job = None

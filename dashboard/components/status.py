@@ -9,6 +9,9 @@ from ...data.errors import counted
 from .html import Html, action
 
 
+_OUTDATED = "Cancelled, so the page does not show the result of the present settings."
+
+
 class Status:
     """Shows a page's funnel, and the progress and the fault of each owner, such as a `Live`.
 
@@ -19,11 +22,13 @@ class Status:
         self._funnel = ""
         self._advice = ""
         self._tasks: dict[object, tuple[str, Callable[[], None] | None]] = {}
+        # For each owner, what runs its job again, and whether the page is out of date without it.
+        self._cancelled: dict[object, tuple[Callable[[], None], bool]] = {}
         self._faults: dict[object, str] = {}
         self._placeholder = f'<div class="funnel muted">{waiting}</div>' if waiting else ""
         self._line = Html(html=self._placeholder)
         self._notes = Html(width=140)
-        self._running = Html(self._cancel_tasks, width=0)
+        self._running = Html(self._on_button, width=0)
         self.layout = pn.Row(
             self._line,
             self._notes,
@@ -54,14 +59,27 @@ class Status:
         self._faults[owner] = fault
         self._draw()
 
+    def cancelled(self, owner: object, run_again: Callable[[], None], is_outdated: bool) -> None:
+        """Replace the owner's task with an offer to run it again, until `clear_cancelled`."""
+        self._tasks.pop(owner, None)
+        self._cancelled[owner] = (run_again, is_outdated)
+        self._draw()
+
+    def clear_cancelled(self, owner: object) -> None:
+        if self._cancelled.pop(owner, None):
+            self._draw()
+
     def push(self) -> None:
         """Send the page's changes to a notebook, which gets those of plots only when asked."""
         pn.io.push_notebook(self.layout)
 
-    def _cancel_tasks(self, _action: str) -> None:
-        for _, cancel in list(self._tasks.values()):
-            if cancel:
-                cancel()
+    def _on_button(self, label: str) -> None:
+        if label == "Cancel":
+            callbacks = [cancel for _, cancel in self._tasks.values() if cancel]
+        else:
+            callbacks = [run_again for run_again, _ in self._cancelled.values()]
+        for callback in callbacks:
+            callback()
 
     def _draw(self) -> None:
         self._line.html = self._line_html() or self._placeholder
@@ -76,15 +94,17 @@ class Status:
         for fault in dict.fromkeys(self._faults.values()):  # several jobs can meet the same one
             if fault:
                 html += f'<div class="fault" role="alert">{escape(fault)}{reassurance}</div>'
+        if any(is_outdated for _, is_outdated in self._cancelled.values()):
+            html += f'<div class="advice">{_OUTDATED}</div>'
         if self._advice:
             html += f'<div class="advice">{escape(self._advice)}</div>'
         return html
 
     def _tasks_html(self) -> str:
         """Return the box of running tasks. It floats, so nothing moves when it comes and goes."""
-        if not self._tasks:
-            return ""
-        tasks = "".join(f'<div class="task">{text}</div>' for text, _ in self._tasks.values())
-        can_cancel = any(cancel for _, cancel in self._tasks.values())
-        button = action("Cancel") if can_cancel else ""
-        return f'<div class="toast"><div>{tasks}</div>{button}</div>'
+        html = "".join(f'<div class="task">{text}</div>' for text, _ in self._tasks.values())
+        if any(cancel for _, cancel in self._tasks.values()):
+            html += action("Cancel")
+        if self._cancelled:
+            html = f'<div class="cancelled">Cancelled. {action("Run again")}</div>{html}'
+        return f'<div class="toast">{html}</div>' if html else ""
