@@ -17,15 +17,16 @@ from types import MappingProxyType
 from typing import IO, Any, Protocol, cast
 
 import numpy as np
+import pandas as pd
 from bs4.dammit import UnicodeDammit
 
 from . import limits
 from .errors import InputError
-from .tables.spreadsheets import PARQUET, WORKBOOK, frame_text, parquet_frame, sheet_text
+from .tables.spreadsheets import PARQUET, WORKBOOK, parquet_frame, sheet_text
 
 _BLOCK = 1 << 22  # how much is read at a time
 # A file with one of these starts cannot be cut into blocks at the byte that ends a line.
-_READ_WHOLE = (WORKBOOK, PARQUET, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_READ_WHOLE = (WORKBOOK, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
 _ENDINGS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*)?(\.gz|\.bgz)?$")
 _GZIP_FAULT = "the gzip file is truncated or damaged."
@@ -37,6 +38,7 @@ _OTHER_KINDS = {
     (b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd"): "not packed with gzip. Unpack it first.",
     (b"<!DO", b"<!do", b"<htm"): "a web page. If it is a download, that went wrong.",
     (b"\x26\xfc\x8f\x88",): "a bigWig file, which can only be a track.",
+    (PARQUET,): "a Parquet file, which can only be a table.",
     (b"BAM\1",): "a BAM file, which can only be a track.",
     (b"\x43\x27\x41\x1a",): "a 2bit file, which can only be a genome.",
 }
@@ -186,14 +188,21 @@ class Source:
             file.seek(0)
             return file.read()
 
-    def text(self) -> str:
-        """Return the whole file with `\\n` ending its lines. A workbook or Parquet gives TSV."""
-        head = self._text_head()
+    @property
+    def holds_frame(self) -> bool:
+        """Tell whether this is a DataFrame or a Parquet file, which has columns but no lines."""
+        return self.head() == PARQUET if self.path else isinstance(self.value, pd.DataFrame)
+
+    def frame(self) -> pd.DataFrame:
+        """Return the DataFrame that this input holds."""
         with self.named():
-            if head == WORKBOOK:
+            return parquet_frame(self.data()) if self.path else self.value
+
+    def text(self) -> str:
+        """Return the whole file with `\\n` ending its lines. A workbook gives its rows as lines."""
+        if self._text_head() == WORKBOOK:
+            with self.named():
                 return sheet_text(self.data())
-            if head == PARQUET:
-                return frame_text(parquet_frame(self.data()))
         text = self._decoded(self.data())
         if not text.strip():
             raise self.error("the file is empty.")

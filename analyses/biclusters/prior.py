@@ -38,7 +38,7 @@ def _words_by_line(source: Source) -> list[list[str]]:
     """Split a file or a list into words, without its comments. Other objects have no lines."""
     if isinstance(source.value, list | tuple):
         lines = [entry if isinstance(entry, str) else " ".join(entry) for entry in source.value]
-    elif source.path:
+    elif source.path and not source.holds_frame:
         lines = source.text().split("\n")
     else:
         return []

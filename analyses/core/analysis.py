@@ -9,6 +9,7 @@ from param.parameterized import ParameterizedMetaclass, batch_call_watchers
 
 from ...data.errors import unknown_name
 from ...data.source import Source
+from ...data.tables.table import reading_tables_once
 from . import documentation
 from .corrections import describe_roles
 from .frozen import frozen
@@ -151,11 +152,12 @@ class Analysis[OwnSnapshot: Snapshot](param.Parameterized, metaclass=_AnalysisTy
     def check(self) -> list[str]:
         """Read every input, and return the lines that `regulens check` prints about them."""
         snapshot = self.snapshot()
-        lines = list(snapshot.describe_inputs())
-        for name, source in self.inputs.items():
-            if table := self.declared[name].table_with_roles(source):
-                lines.append(describe_roles(table))
-        return [*lines, *(f"note: {notice}" for notice in snapshot.notices)]
+        with reading_tables_once():
+            lines = list(snapshot.describe_inputs())
+            for name, source in self.inputs.items():
+                if table := self.declared[name].table_with_roles(source):
+                    lines.append(describe_roles(table))
+            return [*lines, *(f"note: {notice}" for notice in snapshot.notices)]
 
     def copy(self) -> Self:
         """Return an independent analysis with the same settings. Nothing is computed again."""

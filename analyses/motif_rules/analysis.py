@@ -6,6 +6,7 @@ from ...data.genes.groups import group_roles
 from ...data.intervals.reader import gene_table_roles
 from ...data.motifs.reader import MOTIFS_WITHOUT_FILE
 from ...data.motifs.sites import MAX_DISTANCE
+from ...data.sequences.peaks import peak_roles
 from ..core.settings import SETS_OF_GENES, FilesInput, Input, InputAndTable, Rules
 from ..rules import settings as shared
 from ..rules.hypotheses import RuleAnalysis
@@ -100,11 +101,13 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
             "extra_consequents",
             "gene_names",
         ),
+        roles=peak_roles,
         label="Peaks",
         doc="FASTA files, or BED or narrowPeak files with a `genome`. Each file is a group.",
     )
     background_peaks = FilesInput(
         takes="regions",
+        roles=peak_roles,
         label="Background peaks",
         doc="Peaks that are in no group. Without them, one file is compared with its shuffles.",
     )

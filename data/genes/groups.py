@@ -66,7 +66,7 @@ def group_roles(source: Source) -> Table | None:
         return None
     if source.path is not None and _GMT.search(source.path.name):
         return None
-    if source.path is not None and not source.corrections:
+    if not source.holds_frame and not source.corrections:
         lines = source.text().split("\n", 20)[:20]
         if sum(bool(re.search(r"\S[\t,; ]+\S", line)) for line in lines) < 2:
             return None  # there are no columns

@@ -71,7 +71,7 @@ def one_per_gene(transcripts: pd.DataFrame) -> pd.DataFrame:
 
 def _records(source: Source) -> Iterator[Transcript | Unusable]:
     """Tell the format from the first row, and read the records."""
-    if isinstance(source.value, pd.DataFrame) or source.corrections:
+    if source.holds_frame or source.corrections:
         return read_gene_table(source)
     rows = _split_rows(source)
     first = next(rows, None)

@@ -7,8 +7,7 @@ import pandas as pd
 
 from ..source import Source
 from ..tables.cells import cell_text, fold, names_ids, parse_number
-from ..tables.delimited import find_delimiter, split_rows
-from ..tables.spreadsheets import frame_text
+from ..tables.delimited import find_delimiter, is_row, split_rows
 from ..tables.table import read_table
 from .matching import names_of
 
@@ -27,16 +26,27 @@ def read_names(source: Source | None) -> list[str]:
         return []
     if source.path is None and not isinstance(source.value, pd.DataFrame):
         return _distinct(map(cell_text, source.value))
-    text = source.text() if source.path else frame_text(source.value)
-    text = _without_printing(text)
-    delimiter = " " if _SPACED.match(text) else find_delimiter(text, "\t;,")
-    rows = [row for _, row in split_rows(source, text, delimiter)]
+    rows = _frame_rows(source.frame()) if source.holds_frame else _text_rows(source)
     cells = _cells_with_names(_without_row_names(rows))
     words = (cell_text(word.strip(' "')) for cell in cells for word in re.split(r"[\t,;]", cell))
     names = _distinct(words)
     if not names:
         raise source.error("holds no name.")
     return names
+
+
+def _frame_rows(frame: pd.DataFrame) -> list[list[str]]:
+    """Return the header and the rows, with the index unless that only numbers them."""
+    if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.reset_index(names=[n or "" for n in frame.index.names], allow_duplicates=True)
+    rows = (list(map(cell_text, row)) for row in (frame.columns, *frame.to_numpy(object)))
+    return list(filter(is_row, rows))
+
+
+def _text_rows(source: Source) -> list[list[str]]:
+    text = _without_printing(source.text())
+    delimiter = " " if _SPACED.match(text) else find_delimiter(text, "\t;,")
+    return [row for _, row in split_rows(source, text, delimiter)]
 
 
 def _without_printing(text: str) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from ..tables.cells import fold, parse_numbers
 from ..tables.columns import Table
 from ..tables.roles import given_roles, with_roles
+from ..tables.table import settle_header
 
 PLACE = ("chrom", "start", "end")
 # A locus goes by the first of these that the header has.
@@ -33,9 +34,7 @@ def with_interval_roles(table: Table, as_track: bool, track_type: str = "") -> T
         raise source.error(
             "seems to be GFF or GTF. Intervals are read from BED.", table.header_line
         )
-    has_position = not np.isnan(_numbers(pd.Series(table.header[1:3]))).all()
-    if table.header_line and not source.corrections.get("header", not has_position):
-        table = table.without_header()
+    table = settle_header(table, has_positions=True)
     if not len(table.lines):
         return table
     first_row = table.frame.iloc[0].astype("str").fillna("").tolist()

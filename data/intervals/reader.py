@@ -192,10 +192,8 @@ def _read_by_arrow(opening: Table, delimiter: str, text: str, as_track: bool) ->
         pyarrow.csv.ParseOptions(delimiter=delimiter),
         pyarrow.csv.ConvertOptions(column_types=column_types, include_columns=list(column_types)),
     ).to_pandas(use_threads=False)
-    frame = frame.set_axis(columns, axis=1)
     # A column that was not read stays in its place, and is empty.
-    unread = pd.Categorical.from_codes(np.full(len(frame), -1, np.int8), pd.Index([]))
-    frame = pd.DataFrame({i: frame.get(i, unread) for i in range(len(opening.header))}, copy=False)
+    frame = frame.set_axis(columns, axis=1).reindex(columns=range(len(opening.header)))
     return replace(opening, frame=frame, lines=np.zeros(len(frame), int))
 
 
@@ -220,14 +218,12 @@ def read_intervals(source: Source) -> pd.DataFrame:
 
     The summit is the centre where it is not known.
     """
-    blocks = []
-    count = 0
+    frames = []
     for block in _blocks(source, as_track=False):
-        blocks.append(block)
-        count += len(block.start)
-        if count > limits.MAX_INTERVALS:
+        frames.append(_as_frame(block))
+        if sum(map(len, frames)) > limits.MAX_INTERVALS:
             raise source.error(f"is past the limit of {limits.MAX_INTERVALS:,} intervals.")
-    return pd.concat(map(_as_frame, blocks), ignore_index=True)
+    return pd.concat(frames, ignore_index=True)
 
 
 def read_all_intervals(source: Source | None) -> pd.DataFrame | None:

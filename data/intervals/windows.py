@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 MAX_POSITION = 1 << 36
 
@@ -82,11 +83,7 @@ def runs(
 
     `start`, `bin_size` and `n_bins` are each one number for all runs, or one for each run.
     """
-    code_by_name: dict[str, int] = {}
-    codes = np.array(
-        [code_by_name.setdefault(str(name), len(code_by_name)) for name in chrom], np.int64
-    )
-    chroms = np.array(list(code_by_name))
+    codes, chroms = pd.factorize(np.asarray(chrom, str))
     size_by_key = {chromosome_key(name): size for name, size in sizes.items()}
     chrom_sizes = np.array([size_by_key.get(chromosome_key(name), -1) for name in chroms], np.int64)
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, counted, examples
-from ..intervals.reader import read_intervals
+from ..intervals.reader import interval_roles, read_intervals
 from ..intervals.windows import chromosome_key
 from ..source import Source
+from ..tables.columns import Table
 from ..tracks.sheet import TrackSource
 from .chromosomes import chromosomes
 from .fasta import Promoters, encode_promoters, read_sequences
@@ -62,6 +63,12 @@ def read_peaks(
     return Peaks(replace(encoded, are_peaks=True), groups, background is not None)
 
 
+def peak_roles(source: Source) -> Table | None:
+    """Return the roles in one table of peaks, or None for sequences or a dict of groups."""
+    parts = [part for _, part in _parts(source)]
+    return interval_roles(source) if parts == [source] and not _holds_sequences(source) else None
+
+
 def _parts(source: Source) -> list[tuple[str, Source]]:
     """Split an input into its groups: files, the entries of a dict, or else just one."""
     if isinstance(source, TrackSource):
@@ -77,7 +84,7 @@ def _parts(source: Source) -> list[tuple[str, Source]]:
 
 
 def _holds_sequences(source: Source) -> bool:
-    if source.path is None:
+    if source.path is None or source.holds_frame:
         return isinstance(source.value, Mapping | pd.Series) and "start" not in source.value
     first_line = next(
         (line for line in source.stream() if line.strip() and line[0] not in "#;"), ""

@@ -150,14 +150,13 @@ class Table:
         """Return row × column floats. A missing value is NaN, and any other text is an error."""
         values = np.empty((len(self.lines), len(columns)))
         text_columns: dict[int, pd.Series] = {}
-        with_comma: dict[int, pd.Series] = {}
+        with_comma: dict[int, np.ndarray] = {}
         for i, column in enumerate(columns):
             cells = self.frame.iloc[:, column]
             if cells.dtype.kind in "biuf":
                 values[:, i] = cells.to_numpy(float, na_value=np.nan)
                 continue
-            words = cells.astype("str")
-            text_columns[column] = words
+            words = text_columns[column] = cells.astype("str")
             values[:, i], is_word = parse_numbers(words)
             if is_word.any():
                 if GROUPED.fullmatch(words.iloc[is_word.argmax()].strip()):
@@ -167,7 +166,7 @@ class Table:
                     if self.roles and self.roles[column] == "value" and self.is_words(column):
                         cause += " Remove any units, or set the column's role under `roles`."
                 self.refuse_cells(column, is_word, cause)
-            has_comma = words.str.contains(",", regex=False)
+            has_comma = matching(words, ".*,.*")
             if has_comma.any():
                 with_comma[column] = has_comma
         if with_comma:

@@ -93,7 +93,7 @@ def _lines(text: str) -> Iterator[str]:
 
 def _find_header(rows: list[list[str]], width: int) -> int:
     """Return the index of the header, which may have titles and notes above it."""
-    has_numbers = _has_number(rows[-1])
+    has_numbers = has_number(rows[-1])
     for i, (row, below) in enumerate(zip(rows, [*rows[1:], []], strict=True)):
         # Export details and names of groups of columns stand above a fuller row of words.
         is_above_header = (
@@ -101,12 +101,12 @@ def _find_header(rows: list[list[str]], width: int) -> int:
         )
         if _PROSE.match(row[0]):
             continue
-        if len(row) > 2 and all(_has_number([cell]) for cell in row[1:3]):
+        if len(row) > 2 and all(has_number([cell]) for cell in row[1:3]):
             return i  # no title has numbers there, however short the row is
         if _fills_width(row, width) and not is_above_header:
             return i
         # R names one column of values with one word, which looks like a title.
-        is_above_values = len(below) == 2 and _has_number(below[1:]) and not names_ids(below[0])
+        is_above_values = len(below) == 2 and has_number(below[1:]) and not names_ids(below[0])
         if width == 2 and len(row) == 1 and is_above_values and " " not in row[0]:
             return i
     return 0
@@ -124,7 +124,7 @@ def _has_value(row: list[str]) -> bool:
     return any(parse_number(cell) is not None for cell in row if cell.strip())
 
 
-def _has_number(row: list[str]) -> bool:
+def has_number(row: list[str]) -> bool:
     """Tell whether a cell reads as a finite number."""
     return any(np.isfinite(number) for number in map(parse_number, row) if number is not None)
 
@@ -156,7 +156,7 @@ def gather_columns(
             cells = []
     batches.append(_split_by_column(cells, width))
     columns = [pa.chunked_array(parts) for parts in zip(*batches, strict=True)]
-    frame = pd.DataFrame({i: pd.Series(column, dtype="str") for i, column in enumerate(columns)})
+    frame = pd.DataFrame({i: pd.array(column, dtype="str") for i, column in enumerate(columns)})
     return frame, np.array(lines, int)
 
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from ..errors import InputError, examples
 from ..limits import MAX_CELLS, check_cells, check_unpacked
@@ -49,12 +50,6 @@ def parquet_frame(data: bytes) -> pd.DataFrame:
         table = file.read(use_threads=False)
         table.validate(full=True)
         return table.to_pandas()
-
-
-def frame_text(frame: pd.DataFrame) -> str:
-    """Return a DataFrame as TSV, with its index unless that only numbers the rows."""
-    has_ids = frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index)
-    return frame.to_csv(sep="\t", index=has_ids, lineterminator="\n")
 
 
 def sheet_text(data: bytes) -> str:
@@ -122,20 +117,12 @@ def _check_size(data: bytes) -> None:
                 continue
             column = max(columns, key=lambda letters: (len(letters), letters)).decode()
             row = max(int(match[1]) for match in _ROW.finditer(xml))
-            cells += row * _column_number(column)
+            cells += row * (xl_cell_to_rowcol(f"{column}1")[1] + 1)
             if cells > MAX_CELLS:
                 raise InputError(
                     f"a sheet reaches to {column}{row}, past the limit of {MAX_CELLS:,} cells."
                     " Delete stray cells."
                 )
-
-
-def _column_number(letters: str) -> int:
-    """Return 1 for the column A, 26 for Z and 27 for AA."""
-    number = 0
-    for letter in letters:
-        number = 26 * number + ord(letter) - ord("A") + 1
-    return number
 
 
 def _cell_text(cell: Any) -> str:

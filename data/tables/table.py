@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -13,39 +15,42 @@ from ..limits import check_cells
 from ..source import Source
 from .cells import CHROMOSOME_HEADERS, SUMMARY, cell_text, fold, matching, names_ids, parse_number
 from .columns import Table
-from .delimited import Row, find_delimiter, is_row, split_rows, split_table
+from .delimited import Row, find_delimiter, has_number, is_row, split_rows, split_table
 from .programs import STAR_HEADER, STAR_START
-from .spreadsheets import PARQUET, WORKBOOK, parquet_frame, sheet_cells
+from .spreadsheets import WORKBOOK, sheet_cells
+
+_already_read: ContextVar[dict[Source, Table]] = ContextVar("already_read")
 
 
-def read_table(source: Source, may_lack_header: bool = False) -> Table:
-    """Read a table. Of a file, leave out the title, the row numbers and the rows of totals.
+@contextmanager
+def reading_tables_once() -> Iterator[None]:
+    """Hold each table that `read_table` reads within this block, in case it is asked for again."""
+    token = _already_read.set({})
+    try:
+        yield
+    finally:
+        _already_read.reset(token)
 
-    With `may_lack_header`, the first row is the header whatever it holds, and the caller decides.
-    """
-    table = read_cells(source)
-    if table.header_line:
-        table = _without_empty_columns(table)
-    if table.header_line and not may_lack_header and not _has_header(table):
-        is_star = table.header[0] == STAR_START and len(table.header) == len(STAR_HEADER)
-        table = table.without_header()
-        table = replace(table, header=STAR_HEADER) if is_star else table
-    if source.path:
-        table = _without_totals(_without_row_numbers(table))
-    if not len(table.lines) and not may_lack_header:
-        raise source.error("the table has a header but no rows.")
-    return table
+
+def read_table(source: Source, has_positions: bool = False) -> Table:
+    """Read a table. Of a file, leave out the title, the row numbers and the rows of totals."""
+    already_read = _already_read.get({})
+    if source not in already_read:
+        table = settle_header(_without_empty_columns(read_cells(source)), has_positions)
+        if source.path:
+            table = _without_totals(_without_row_numbers(table))
+        if not len(table.lines):
+            raise source.error("the table has a header but no rows.")
+        already_read[source] = table
+    return already_read[source]
 
 
 def read_cells(source: Source) -> Table:
     """Read every cell below any title, with the first row as the header."""
-    if source.path is None:
-        return _from_frame(source, source.value)
-    head = source.head()
+    if source.path is None or source.holds_frame:
+        return _from_frame(source, source.frame())
     with source.named():
-        if head == PARQUET:
-            return _from_frame(source, parquet_frame(source.data()))
-        if head == WORKBOOK:  # a sheet of notes in one column cannot be the table
+        if source.head() == WORKBOOK:  # a sheet of notes in one column cannot be the table
             rows, sheet = sheet_cells(source.data(), min_columns=2)
             table = table_of_rows(source, (row for row in enumerate(rows, 1) if is_row(row[1])))
             return table.noting(f"the sheet '{sheet}' is read.") if sheet else table
@@ -86,23 +91,38 @@ def _is_key(header: str) -> bool:
     return names_ids(header) or fold(header) in CHROMOSOME_HEADERS
 
 
-def _has_header(table: Table) -> bool:
+def settle_header(table: Table, has_positions: bool) -> Table:
+    """Return the table with its first row among the others, unless that row names the columns.
+
+    `has_positions` says that rows without a header go on with positions after the first cell.
+    """
+    if not table.header_line or _has_header(table, has_positions):
+        return table
+    is_star = table.header[0] == STAR_START and len(table.header) == len(STAR_HEADER)
+    table = table.without_header()
+    return replace(table, header=STAR_HEADER) if is_star else table
+
+
+def _has_header(table: Table, has_positions: bool) -> bool:
     """Tell whether the first row names the columns. Raise where only the user can tell."""
     if "header" in table.source.corrections:
         return table.source.corrections["header"]
+    if has_positions:
+        return not has_number(table.header[1:3])
     first, *others = names = table.header
-    top = replace(table, frame=table.frame.iloc[:200], lines=table.lines[:200])
-    if not first or not len(top.lines) or names == list(map(str, range(len(names)))):
+    if not first or not len(table.lines) or names == list(map(str, range(len(names)))):
         return True
-    with_numbers = [column for column in range(1, len(names)) if not top.is_words(column)]
-    if any(parse_number(names[column]) is None for column in with_numbers):
-        return True
-    shapes = {_shape(name) for name in top.text(0, allow_empty=True)}
+    numbers = []
+    for column, name in enumerate(others, 1):
+        if name and not table.is_words(column):
+            if parse_number(name) is None:
+                return True  # a word stands above numbers
+            numbers.append(name)
+    shapes = {_shape(name) for name in table.text(0, allow_empty=True)[:200]}
     if re.fullmatch(SUMMARY, first) or ("0" in _shape(first) and _shape(first) in shapes):
         return False
     if table.has_known_name:
         return True
-    numbers = [names[column] for column in with_numbers if names[column]]
     if not numbers:  # among words, one that comes again below is a label
         return not any(name in table.text(i, True) for i, name in enumerate(others, 1) if name)
     if len(numbers) == 1 or len(set(numbers)) < len(numbers):
@@ -120,6 +140,8 @@ def _shape(name: str) -> str:
 
 
 def _without_empty_columns(table: Table) -> Table:
+    if not table.header_line or all(table.header):
+        return table
     kept = [i for i, name in enumerate(table.header) if name or table.text(i, True).any()]
     return replace(table, header=[table.header[i] for i in kept], frame=table.frame.iloc[:, kept])
 

@@ -13,7 +13,6 @@ from typing import Any
 
 from ..errors import InputError
 from ..source import FileFinder, Source, expanded
-from ..tables.cells import parse_number
 from ..tables.table import read_table
 from . import bam, bigwig
 from .file_names import CONTROLS, TRACK_SUFFIX, guess_labels
@@ -237,11 +236,9 @@ def read_sizes(source: Source | None) -> dict[str, int]:
         return {}
     if isinstance(source.value, Mapping):
         return {str(name): int(size) for name, size in source.value.items()}
-    table = read_table(source, may_lack_header=True)
+    table = read_table(source, has_positions=True)
     if len(table.header) < 2:
         raise source.error("expected a chromosome and its size on each line.", table.header_line)
-    if parse_number(table.header[1]):
-        table = table.with_header_as_row()
     sizes = table.positions([1])[:, 0]
     table.refuse(~(sizes >= 1), "a chromosome's size must be at least 1.")
     return dict(zip(table.text(0), sizes.astype(int).tolist(), strict=True))

@@ -171,6 +171,8 @@ def test_a_gene_that_looks_like_a_header_stays_in_its_list(saved):
 
 def test_lists_in_memory():
     assert read_names(Source(pd.DataFrame({"gene": ["a", "b"], "p": 0.5}))) == ["a", "b"]
+    assert read_names(Source(pd.DataFrame({"fold": [2.5, 3]}, index=["a", "b"]))) == ["a", "b"]
+    assert read_names(Source(pd.DataFrame({"gene": [7157, None, 213]}))) == ["7157", "213"]
     assert read_names(Source(pd.Series([7157, None]))) == ["7157"]
 
 

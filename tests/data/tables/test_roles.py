@@ -278,6 +278,28 @@ def test_roles_in_a_project_file_are_used_shown_and_saved(saved, tmp_path):
     assert line in names["analysis"].check()
 
 
+def test_check_reads_each_table_once(saved, monkeypatch):
+    analysis = study(saved, "'levels.csv'").motif_rules
+    read, text = [], Source.text
+    monkeypatch.setattr(Source, "text", lambda self: read.append(self.short_name) or text(self))
+    analysis.expression = saved("gene,only_here\nG1,1\nG2,0\n", "once.csv").path
+    analysis.check()
+    assert read.count("once.csv") == 1
+
+
+def test_peaks_take_roles(saved):
+    genome = saved(">chr1\n" + "ACGT" * 200, "genome.fa").path
+    peaks = saved("on,from,to\nchr1,101,300\nchr1,501,700\n", "peaks.csv").path
+    roles = {"on": "chrom", "from": "start", "to": "end"}
+    given = {"file": peaks, "roles": roles, "first_base": 1}
+    analysis = MotifRules(peaks=given, genome=genome, motifs=["ACGTAC"])
+    line = "columns of peaks.csv: chrom: on; start: from; end: to; positions count from 1"
+    assert line in analysis.check()
+    assert list(analysis.snapshot().wide_peaks.groups.index) == ["chr1:100-300", "chr1:500-700"]
+    analysis.peaks = saved(">a\nACGTACGTACGT\n", "peaks.fa").path
+    assert not any("columns of" in line for line in analysis.check())
+
+
 def test_another_role_gives_another_result(saved):
     analysis = study(saved, "{ file = 'levels.csv', roles = { gene_id = 'id' } }").motif_rules
     assert "1 cell type" in " ".join(analysis.check())
