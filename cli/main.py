@@ -81,6 +81,10 @@ def _parser() -> argparse.ArgumentParser:
     check = command("check", "Read every input; report sizes, matched ids and dropped rows.")
     check.add_argument("project", type=Path, metavar="PROJECT.toml")
 
+    pack = command("pack", "Write a project and all of its inputs as one zip that opens anywhere.")
+    pack.add_argument("project", type=Path, metavar="PROJECT.toml")
+    pack.add_argument("out", type=Path, metavar="OUT.zip")
+
     demo = command("demo", "Write the simulated demo study as ordinary files.")
     demo.add_argument("folder", type=Path, metavar="DIR")
     demo.add_argument(

@@ -30,6 +30,7 @@ _READ_WHOLE = (WORKBOOK, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
 _ENDINGS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]*)?(\.gz|\.bgz)?$")
 _GZIP_FAULT = "the gzip file is truncated or damaged."
+_CHANGED = "the file changed after it was loaded. Load it again."
 _BGZIP_START = b"\6\0BC\2\0"  # bytes 10 to 16 of a block
 _BGZIP_END = b"\x1b\0\3" + bytes(9)  # the end of the empty block that closes a file
 # What to say of a file that is not text, by the first bytes that it may have.
@@ -57,6 +58,12 @@ def whole_path(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
+def _stamp(file: io.BufferedReader) -> tuple[int, ...]:
+    """Return what is different after any write to a file, even one that restores its time."""
+    status = os.fstat(file.fileno())
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 class FileFinder(Protocol):
     """A FileFinder decides which files a project or a sheet may name, and what they are called."""
 
@@ -82,6 +89,8 @@ class Source:
     """
 
     corrections: Mapping[str, Any] = MappingProxyType({})
+    _digest: str | None = None  # of the file, once it is taken
+    _compared: tuple[object, bool] = (None, False)  # the file's last stamp, and if it differed then
 
     def __init__(self, value: Any, name: str | None = None) -> None:
         self.path = expanded(value).absolute() if isinstance(value, Path) else None
@@ -89,7 +98,6 @@ class Source:
         if name is None:
             name = os.path.normpath(value) if self.path else "the input"
         self.name = name
-        self._stamp: tuple[int, int] | None = None  # the file's size and time when first read
 
     @property
     def short_name(self) -> str:
@@ -117,8 +125,42 @@ class Source:
             return digest.hexdigest()
         if self.path is None:
             return hashlib.sha256(pickle.dumps(self.value)).hexdigest()
-        with self._open() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return self._file_digest()
+
+    def _file_digest(self) -> str:
+        """Return the file's SHA-256. From then on, the file is refused if its content changes."""
+        if self._digest is None:
+            with self._open() as file:
+                stamp = _stamp(file)
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            self._compared = (stamp, False)
+            self._digest = digest
+        return self._digest
+
+    @property
+    def known_checksum(self) -> str | None:
+        """Return the checksum if it has been taken, which never reads the file."""
+        return vars(self).get("checksum")
+
+    def changed_files(self) -> list["Source"]:
+        """List this input's files whose content is gone, or is not what was first read."""
+        if self.path is None or self._digest is None:
+            return []
+        try:
+            with self.path.open("rb") as file:
+                return [self] if self._differs(file) else []
+        except OSError:
+            return [self]
+
+    def _differs(self, file: io.BufferedReader) -> bool:
+        """Compare the open file with its digest. It is read only if its stamp is a new one."""
+        stamp = _stamp(file)
+        if self._digest is not None and stamp != self._compared[0]:
+            file.seek(0)
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            self._compared = (stamp, digest != self._digest)
+            file.seek(0)
+        return self._compared[1]
 
     def __repr__(self) -> str:
         return f"Source({self.name!r})"
@@ -147,24 +189,17 @@ class Source:
             raise self.error(f"expected the path of a file, not a {type(self.value).__name__}.")
         try:
             with self.path.open("rb") as file:
-                self._check_unchanged(self.path)
+                # Results are remembered under the checksum, so it must be that of what is read.
+                stamp = _stamp(file)
+                if self._differs(file):
+                    raise self.error(_CHANGED)
                 yield file
-                self._check_unchanged(self.path)
+                if _stamp(file) != stamp and (self._digest is None or self._differs(file)):
+                    raise self.error(_CHANGED)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.error(_GZIP_FAULT) from error
         except OSError as error:
             raise self.error(f"cannot be read ({error.strerror or error}).") from error
-
-    def _check_unchanged(self, path: Path) -> None:
-        """Refuse a file that has changed since it was first read.
-
-        Results are remembered under the checksum, so it must be that of what is read.
-        """
-        status = path.stat()
-        stamp = (status.st_size, status.st_mtime_ns)
-        if self._stamp not in (None, stamp):
-            raise self.error("the file changed after it was loaded. Load it again.")
-        self._stamp = stamp
 
     @contextmanager
     def _unpacked(self) -> Iterator[IO[bytes]]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -16,7 +17,8 @@ from ...data.source import FileFinder, Source, whole_path
 from ..core.analysis import Analysis
 from ..registry import ANALYSES
 from .reading import FORMAT, ProjectFile, apply_changes
-from .sets import Definition, Sets
+from .set_definition import Definition
+from .sets import Sets
 from .writing import PathWriter, result_files, to_toml_value
 
 
@@ -178,9 +180,11 @@ class Project:
                 return whole_path(path).as_posix()
             return Path(os.path.relpath(whole_path(path), folder.resolve())).as_posix()
 
-        checksums = {
-            name: source.checksum for name, source in self.inputs(keys).items() if source.files
-        }
+        checksums = {}
+        for name, source in self.inputs(keys).items():
+            if source.files:
+                with suppress(InputError):  # a file that is gone must not keep the rest unsaved
+                    checksums[name] = source.checksum
         record = {"version": version("regulens"), "sha256": checksums}
         return tomli_w.dumps(self.content(write_path, inline_sheets) | {"record": record})
 

@@ -10,7 +10,7 @@ from ...data.source import FileFinder, Source
 from ..core.analysis import Analysis
 from ..core.settings import Input, checked, from_text
 from ..registry import ANALYSES
-from .sets import Definition
+from .set_definition import Definition
 
 FORMAT = 1
 # The types that each top-level key may have, besides the analyses. Messages name the first.

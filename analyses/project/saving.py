@@ -6,14 +6,16 @@ A portable sample sheet is written inline, since its own paths need not be where
 """
 
 import io
+import tomllib
 import zipfile
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from pprint import pformat
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
+import tomli_w
 
 from ...data.errors import InputError
 from ...data.export.shuffled import MARK
@@ -22,36 +24,87 @@ from ..core.analysis import Analysis
 from ..core.changes import changes_between
 from ..core.links import Link
 from ..core.settings import SETS_OF_GENES
+from ..core.work import tracked
 from .project import Project
 from .writing import to_toml_value
 
-
-def loaded(project: Project) -> Project:
-    """Return a copy of the project without the analyses that have no inputs."""
-    keys = [key for key, analysis in project.analyses.items() if analysis.inputs]
-    if not keys:
-        raise InputError("There is nothing to save yet: no analysis has inputs.")
-    return project.copy(keys)
+AbsentInputs = Mapping[str, Mapping[str, Any]]  # as a project file has them, by analysis and name
 
 
-def project_file(project: Project, portable: Container[Path], folder: str = "") -> str:
-    """Return a project file that names the portable files as if they lay in `folder` beside it."""
+def loaded(project: Project, also: Container[str] = ()) -> Project:
+    """Return a copy of the project without the analyses that nothing needs.
+
+    It keeps those that have inputs, those that a set follows, and those in `also`. A project file
+    must name some analysis, so if that leaves none, it keeps them all.
+    """
+    followed = {definition.live_origin for definition in project.sets.definitions.values()}
+    keys = [
+        key
+        for key, analysis in project.analyses.items()
+        if analysis.inputs or key in followed or key in also
+    ]
+    return project.copy(keys or None)
+
+
+def project_file(
+    project: Project,
+    portable: Container[Path],
+    folder: str = "",
+    absent: AbsentInputs | None = None,
+) -> str:
+    """Return a project file that names the portable files as if they lay in `folder` beside it.
+
+    `absent` are further inputs, whose files are not at hand. They are written as they are.
+    """
     names = _portable_names(project.inputs().values(), portable)
 
     def write_path(path: Path) -> str:
         return folder + names[path] if path in names else whole_path(path).as_posix()
 
-    return project.to_toml(write_path, inline_sheets=portable)
+    content = tomllib.loads(project.to_toml(write_path, inline_sheets=portable))
+    for key, inputs in (absent or {}).items():
+        content[key] |= inputs
+    return tomli_w.dumps(content)
 
 
-def bundle(project: Project, portable: Container[Path]) -> bytes:
+def bundle(
+    project: Project, portable: Container[Path], absent: AbsentInputs | None = None
+) -> bytes:
     """Return a zip with the project file and the portable files that it uses."""
     buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("project.toml", project_file(project, portable, "inputs/"))
-        for path, name in _portable_names(project.inputs().values(), portable).items():
-            archive.write(path, f"inputs/{name}")
+    write_bundle(buffer, project, portable, absent)
     return buffer.getvalue()
+
+
+def write_bundle(
+    file: IO[bytes],
+    project: Project,
+    portable: Container[Path],
+    absent: AbsentInputs | None = None,
+) -> None:
+    """Write that zip to an open file, without holding any input in memory."""
+    names = _portable_names(project.inputs().values(), portable)
+    with zipfile.ZipFile(
+        file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+    ) as archive:
+        archive.writestr("project.toml", project_file(project, portable, "inputs/", absent))
+        for path in tracked(list(names), "Packing the inputs"):
+            if not path.is_file():
+                raise InputError(f"{path.name} is gone, so it cannot be put into the zip.")
+            archive.write(path, f"inputs/{names[path]}")
+
+
+def size_in_bytes(paths: Iterable[Path]) -> int:
+    """Add up the sizes of these files. One that is named twice counts once."""
+    return sum(path.stat().st_size for path in set(paths) if path.is_file())
+
+
+def size_text(n_bytes: int) -> str:
+    """Write a size with a unit that suits it, as in '38.2 MB'."""
+    for unit, size in (("GB", 1e9), ("MB", 1e6)):
+        if n_bytes >= size:
+            return f"{n_bytes / size:,.1f} {unit}"
+    return f"{n_bytes / 1e3:,.1f} kB"
 
 
 def script(analysis: Analysis, portable: Container[Path] = ()) -> str:

@@ -2,104 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain, count
 from typing import Any
 
-import pandas as pd
-
-from ...data.errors import InputError, counted, unknown_name
+from ...data.errors import InputError, unknown_name
 from ...data.export.shuffled import marked_if
 from ...data.export.text import to_bed, to_list
+from ...data.genes.names import read_names
+from ...data.source import Source
 from ..core.analysis import Analysis
 from ..core.changes import replace_inputs
 from ..core.links import PREFIX, Link
-from ..core.settings import SETS_OF_GENES
-from ..core.snapshot import Snapshot
-
-KINDS = ("genes", "regions")
-_KEYS = ("from", "kind", "pick", "genes", "regions", "universe")
-_REGION = r"(?P<chrom>.+):(?P<start>\d{1,12})-(?P<end>\d{1,12})"
-Members = list[str] | pd.DataFrame  # gene ids, or a table of chrom, start, end and name
-
-
-@dataclass(frozen=True)
-class Definition:
-    """A Definition says what a set holds: a `fixed` list, or else a live result.
-
-    `origin` is the key of the analysis that the set came from. `pick` names one of its results,
-    such as a rule, and without it the set is made of all of them.
-    """
-
-    origin: str | None = None
-    kind: str = "genes"
-    pick: str | None = None
-    fixed: tuple[str, ...] | None = None
-
-    @classmethod
-    def from_table(cls, table: Any) -> "Definition":
-        """Read and check a set's table in a project file."""
-        if not isinstance(table, Mapping) or len({"from", *KINDS} & set(table)) != 1:
-            raise InputError("a set has either 'from', 'genes' or 'regions'.")
-        for key in table:
-            if key not in _KEYS:
-                raise unknown_name("key", key, _KEYS)
-        if "from" in table:
-            kind = table.get("kind", "genes")
-            if kind not in KINDS:
-                raise unknown_name("kind of set", str(kind), KINDS)
-            pick = table.get("pick")
-            return cls(str(table["from"]), kind, None if pick is None else str(pick))
-        kind = "genes" if "genes" in table else "regions"
-        if not isinstance(table[kind], list):
-            raise InputError(f"'{kind}' must be a list.")
-        fixed = tuple(dict.fromkeys(map(str, table[kind])))
-        if kind == "regions":
-            for region in fixed:
-                if not re.fullmatch(_REGION, region):
-                    raise InputError(f"'{region}' is no region such as chr1:1000-2000.")
-        origin = table.get("universe")
-        return cls(str(origin) if origin else None, kind, None, fixed)
-
-    def to_table(self) -> dict[str, Any]:
-        """Return the set's table in a project file."""
-        table: dict[str, Any]
-        if self.fixed is None:
-            table = {"from": self.origin, "kind": self.kind}
-            if self.pick:
-                table["pick"] = self.pick
-        else:
-            table = {self.kind: list(self.fixed)}
-            if self.origin:
-                table["universe"] = self.origin
-        return table
-
-    def frozen(self, members: Members) -> "Definition":
-        """Return a fixed set of these members that has the same origin and kind."""
-        if not isinstance(members, list):
-            members = [f"{chrom}:{start}-{end}" for chrom, start, end, _ in members.to_numpy()]
-        return Definition(self.origin, self.kind, None, tuple(dict.fromkeys(members)))
-
-    def size(self, members: Members) -> str:
-        """Count the members in words, as in '12 genes'."""
-        return counted(len(members), self.kind.removesuffix("s"))
-
-    def described(self, analyses: Mapping[str, Analysis]) -> str:
-        """Say in a sentence where the set comes from, and whether it is live."""
-        if self.origin is None or self.origin not in analyses:
-            return "A fixed list."
-        title = analyses[self.origin].title
-        if not self.live_origin:
-            return f"Fixed, from {title}."
-        if self.pick:
-            return f"Live, from {title}: {self.pick}."
-        return f"Live, from {title}."
-
-    @property
-    def live_origin(self) -> str | None:
-        """Return the key of the analysis that the set follows, or None if the set is fixed."""
-        return self.origin if self.fixed is None else None
+from ..core.settings import SETS_OF_GENES, FilesInput, Input
+from .set_definition import Definition, Members, fixed_members, members
 
 
 class Sets:
@@ -136,39 +53,79 @@ class Sets:
         self.definitions[name] = definition
         self._notify()
 
+    def uses(self, name: str) -> list[tuple[str, str]]:
+        """List the inputs that take this set, each as an analysis's key and the input's name."""
+        return [
+            (key, setting)
+            for key in self._analyses
+            for setting, link in self._links(key).items()
+            if name in link.names
+        ]
+
+    def upstream(self, key: str) -> list[str]:
+        """List the analyses whose live sets this one uses, directly or through others."""
+        found = {key}
+        for other, used in reversed(self._dependencies({}).items()):
+            if other in found:
+                found |= used
+        return [other for other in self._analyses if other in found - {key}]
+
     def remove(self, name: str) -> None:
-        """Remove a set, unless an analysis uses it."""
-        for analysis in self._analyses.values():
-            for setting, source in analysis.inputs.items():
-                if isinstance(source, Link) and name in source.names:
-                    raise InputError(f"'{name}' is in use as {setting} of {analysis.title}.")
+        """Remove a set, and take it out of the inputs that use it."""
+        for key, setting in self.uses(name):
+            self.withdraw(name, key, setting)
         del self.definitions[name]
         self._notify()
+
+    def withdraw(self, name: str, key: str, setting: str) -> None:
+        """Take a set out of an input, which keeps any other sets that it has."""
+        others = [PREFIX + other for other in self._links(key)[setting].names if other != name]
+        self._analyses[key].update(**{setting: Link(others) if others else None})
 
     def hand_over(self, name: str, key: str, setting: str) -> list[str]:
         """Make the set an input of an analysis, and return the inputs that it displaced.
 
-        An input that takes many sets keeps those that it has.
+        An input that takes many sets keeps those that it has. Lists that it was given directly
+        become fixed sets, so that they can stay beside the new one.
         """
         analysis = self._analyses[key]
-        if analysis.declared[setting].takes == SETS_OF_GENES:
-            linked_names = getattr(analysis.setting(setting), "names", [])
-            others = [PREFIX + other for other in linked_names if other != name]
-            link = Link([*others, PREFIX + name])
+        declared, earlier = analysis.declared[setting], analysis.setting(setting)
+        self._dependencies({key: {setting: Link(PREFIX + name)}})  # refuses a circle
+        kept = []
+        if declared.takes == SETS_OF_GENES:
+            if isinstance(earlier, Link):
+                kept = earlier.names
+            else:
+                lists = _gene_lists(declared, earlier)
+                kept = [self._adopt(*named_genes) for named_genes in lists.items()]
+            link = Link([PREFIX + each for each in dict.fromkeys([*kept, name])])
         else:
             link = Link(PREFIX + name)
-        self._dependencies({key: {setting: link}})  # refuses a circle
-        return replace_inputs(analysis, **{setting: link})
+        displaced = replace_inputs(analysis, **{setting: link})
+        if earlier is not None and not kept and getattr(earlier, "names", None) != [name]:
+            displaced.append(setting)
+        return displaced
+
+    def _adopt(self, name: str, genes: Iterable[str]) -> str:
+        """Add a list as a fixed set, and return its name, which is numbered if it is taken."""
+        definition = Definition(fixed=tuple(dict.fromkeys(genes)))
+        names = chain([name], (f"{name} {number}" for number in count(2)))
+        name = next(each for each in names if self.definitions.get(each, definition) == definition)
+        self.restore(name, definition)
+        return name
+
+    def restore(self, name: str, definition: Definition) -> None:
+        """Add a set whose name may be any text, as in a project file, but must not be taken."""
+        if self.definitions.setdefault(name, definition) != definition:
+            raise InputError(f"There is another set called '{name}' now. Remove that one first.")
+        self._notify()
 
     def files(self, keys: Iterable[str]) -> dict[str, str]:
         """Return the text of the sets that a run of these analyses writes, by file name.
 
         They are the fixed sets, and the live sets of these analyses and of those that they use.
         """
-        origins: set[str | None] = {None, *keys}
-        for key, used in reversed(self._dependencies({}).items()):
-            if key in origins:
-                origins |= used
+        origins = {None, *(origin for key in keys for origin in (key, *self.upstream(key)))}
         names = [
             name
             for name, definition in self.definitions.items()
@@ -215,7 +172,7 @@ class Sets:
         """Return a function that gives the set's members under the present settings."""
         definition = self._definition(name)
         if definition.live_origin is None:
-            return partial(_fixed_members, definition)
+            return partial(fixed_members, definition)
         snapshot = self._analyses[definition.live_origin].snapshot()
         return partial(members, name, snapshot, definition)
 
@@ -264,29 +221,13 @@ class Sets:
         return Link(link.reference, readers, any(map(self.is_shuffled, link.names)))
 
 
-def _fixed_members(definition: Definition) -> Members:
-    names = list(definition.fixed or ())
-    if definition.kind == "genes":
-        return names
-    regions = pd.Series(names, dtype="str").str.extract(_REGION)
-    return regions.astype({"start": int, "end": int}).assign(name=names)
+def _gene_lists(declared: Input, source: Source | None) -> Mapping[str, list[str]]:
+    """Return the named lists of genes that an input consists of.
 
-
-def members(name: str, snapshot: Snapshot, definition: Definition) -> Members:
-    """Compute a live set's members from a snapshot of its analysis. Errors name the set."""
-    try:
-        picked = snapshot.picked(definition.pick)
-    except InputError as error:
-        raise InputError(f"In the set '{name}': {error}") from error
-    if definition.kind == "genes":
-        if "gene" not in picked:
-            raise InputError(
-                f"The set '{name}' needs 'genes' in {definition.origin}, to find the nearest."
-            )
-        return picked["gene"].dropna().unique().tolist()
-    if "chrom" not in picked:
-        raise InputError(
-            f"The set '{name}' cannot be regions: {definition.origin} has no coordinates for it."
-        )
-    regions = picked[["chrom", "start", "end", "name"]].dropna()
-    return regions.drop_duplicates("name", ignore_index=True).astype({"start": int, "end": int})
+    Files of groups give none, since they may hold tests whose cut-offs can still move.
+    """
+    if source is not None and isinstance(source.value, Mapping):
+        return source.value
+    if source is None or isinstance(declared, FilesInput):
+        return {}
+    return {source.short_name: read_names(source)}

@@ -19,7 +19,8 @@ PathWriter = Callable[[Path], str]  # gives the text that stands for a path in a
 def to_toml_value(value: Any, write_path: PathWriter, inline_sheets: Container[Path] = ()) -> Any:
     """Return a setting's value as a project file has it.
 
-    A sample sheet that is in memory, or among `inline_sheets`, is written as its columns.
+    A sample sheet that is in memory, or among `inline_sheets`, is written as its columns. A
+    glob whose files are among them is written as those files.
     """
     if isinstance(value, Path):
         return write_path(value)
@@ -30,7 +31,8 @@ def to_toml_value(value: Any, write_path: PathWriter, inline_sheets: Container[P
     if isinstance(value, Link):
         return value.reference
     if isinstance(value, TrackSource) and value.is_guessed:
-        return to_toml_value(value.value, write_path)
+        is_moved = any(path in inline_sheets for path in value.files)  # a glob would miss them
+        return to_toml_value(value.files if is_moved else value.value, write_path)
     if isinstance(value, TrackSource) and (value.path is None or value.path in inline_sheets):
         return {name: to_toml_value(column, write_path) for name, column in value.sheet.items()}
     if value.corrections:

@@ -7,7 +7,7 @@ from typing import Any
 
 import panel_material_ui as mui
 
-from ...analyses.project.sets import Definition, members
+from ...analyses.project.set_definition import Definition, members
 from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.controls import FIELD, SWITCH

@@ -11,8 +11,8 @@ import panel_material_ui as mui
 
 from ...analyses.core.changes import replace_inputs
 from ...analyses.project.project import Project
+from ...analyses.project.set_definition import Definition
 from ...analyses.project.set_tests import BY_SHIFTS, HYPERGEOMETRIC, SetTests
-from ...analyses.project.sets import Definition
 from ...data.errors import InputError, examples
 from ...data.genes.names import read_gene_sets
 from ...data.tables.matrices import read_variables

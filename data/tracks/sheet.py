@@ -163,6 +163,8 @@ class TrackSource(Source):
 
     def _sheet_rows(self) -> list[tuple[Any, ...]]:
         table = read_table(self)
+        if self.path:
+            self._file_digest()  # so that a later change to the sheet is noticed
         files = table.text(table.require("file", "path", "filename"))
         marks = table.text(table.require("mark", "target", "antibody"))
 
@@ -220,6 +222,10 @@ class TrackSource(Source):
     @property
     def files(self) -> list[Path]:
         return super().files + [path for track in self.tracks for path in track.source.files]
+
+    def changed_files(self) -> list[Source]:
+        changed_tracks = [file for track in self.tracks for file in track.source.changed_files()]
+        return super().changed_files() + changed_tracks
 
     @cached_property
     def checksum(self) -> str:

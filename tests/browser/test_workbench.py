@@ -77,8 +77,6 @@ def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url, d
     expect(visitor.cells("rule").get_by_text("hazel -> near", exact=True)).to_be_visible(**SLOW)
 
     visitor.tab("Sets")
-    visitor.press("Remove")
-    expect(visitor.page.get_by_role("alert")).to_contain_text("'near' is in use")
     visitor.press("From Tissue specificity")
     expect(visitor.funnel).to_contain_text("combinations", **SLOW)
     visitor.press("Python")

@@ -11,7 +11,7 @@ import pytest
 from bokeh.models import Axis, HoverTool, Title
 
 from regulens import InputError, MotifRules
-from regulens.analyses.project.sets import Definition
+from regulens.analyses.project.set_definition import Definition
 from regulens.dashboard.components.live import inline
 from regulens.dashboard.motif_rules.close_gaps import gap_layers
 from regulens.dashboard.motif_rules.density_plot import site_density

@@ -3,7 +3,7 @@ import re
 import pandas as pd
 
 from regulens.analyses.project.saving import loaded
-from regulens.analyses.project.sets import Definition
+from regulens.analyses.project.set_definition import Definition
 from regulens.analyses.registry import ANALYSES
 from regulens.dashboard.motif_rules.findings import telling_readings
 from regulens.dashboard.workbench.report import report

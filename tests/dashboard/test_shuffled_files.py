@@ -7,7 +7,7 @@ import pytest
 
 from regulens import load_project
 from regulens.analyses.project.saving import script
-from regulens.analyses.project.sets import Definition
+from regulens.analyses.project.set_definition import Definition
 from regulens.analyses.registry import ANALYSES
 from regulens.dashboard.components.downloads import Downloads
 from regulens.dashboard.registry import GUIDES

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from regulens.analyses.project.sets import Definition
+from regulens.analyses.project.set_definition import Definition
 from regulens.dashboard.server.config import ServerConfig
 from regulens.dashboard.server.file_access import UploadBatch
 from regulens.dashboard.workbench import workspace as workspaces

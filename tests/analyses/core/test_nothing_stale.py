@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from regulens import InputError, load_project
 from regulens.analyses.core.memory import MEMORY, Memory
 from regulens.analyses.project.project import Project
-from regulens.analyses.project.sets import Definition
+from regulens.analyses.project.set_definition import Definition
 from regulens.analyses.registry import ANALYSES
 
 STUDY = Path(__file__).parents[2] / "format1/run/project.toml"

@@ -7,8 +7,8 @@ import pytest
 from regulens import Biclusters, TissueSpecificity
 from regulens.analyses.numerics.stats import benjamini_hochberg, p_values
 from regulens.analyses.project.project import Project
+from regulens.analyses.project.set_definition import Definition
 from regulens.analyses.project.set_tests import SetTests
-from regulens.analyses.project.sets import Definition
 
 COUNTS = ["n_universe", "n_set", "n_other", "n_both"]
 

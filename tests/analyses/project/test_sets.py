@@ -5,8 +5,8 @@ from scipy.stats import hypergeom, ks_2samp
 
 from regulens import InputError, load_project
 from regulens.analyses.project.saving import script
+from regulens.analyses.project.set_definition import Definition
 from regulens.analyses.project.set_tests import SetTests
-from regulens.analyses.project.sets import Definition
 from regulens.analyses.registry import ANALYSES
 
 SETS = """
