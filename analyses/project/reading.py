@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...data.errors import InputError, unknown_name
-from ...data.source import FileFinder, Source
+from ...data.source import FileFinder, Source, expanded
 from ..core.analysis import Analysis
 from ..core.settings import Input, checked, from_text
 from ..registry import ANALYSES
@@ -64,7 +64,7 @@ class ProjectFile:
         if finder and self._source.path:
             folder = self._source.path.parent
         else:  # as the user wrote it, so that the inputs' names start the same way
-            folder = Path(self._source.name).parent
+            folder = expanded(self._source.name).parent
         settings = {}
         for name, value in ({"seed": self.seed} | self._content[key]).items():
             try:
