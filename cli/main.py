@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,17 +10,28 @@ from importlib import import_module
 from pathlib import Path
 
 from ..data.errors import InputError
+from .stopping import Terminated, stopping_on_sigterm
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status: 2 for a faulty input, 130 if interrupted."""
+    """Run a command and return its exit status.
+
+    That is 2 for a faulty input, 130 after Ctrl+C and 143 after SIGTERM.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write redirected output in a code page that lacks → and σ.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     options = vars(_parser().parse_args(arguments))
     command = options.pop("command")
     try:
-        _load(command)(**options)
+        with stopping_on_sigterm():
+            _load(command)(**options)
     except InputError as error:
         print(f"regulens: {error}", file=sys.stderr)
         return 2
+    except Terminated:
+        return 143
     except KeyboardInterrupt:
         return 130
     return 0
@@ -61,6 +73,12 @@ def _parser() -> argparse.ArgumentParser:
         dest="needs_token",
         action="store_false",
         help="let in anyone who can reach it",
+    )
+    serve.add_argument(
+        "--prefix", default="", metavar="PATH", help="the path under which a proxy passes it on"
+    )
+    serve.add_argument(
+        "--memory", type=float, metavar="GB", help="the budget that all visitors' jobs share"
     )
 
     run = command("run", "Run a project's analyses and write their tables.")

@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..analyses.core.cluster import cluster
+from ..analyses.core.threads import FairThreads
 from ..analyses.core.work import CORES, Work
 from ..analyses.project.project import Project, load_project
 from ..data.errors import InputError
@@ -56,8 +57,7 @@ def _report_file(study: Project, only: list[str] | None) -> dict[str, str]:
 def _executor(workers: int | None, scheduler: str | None) -> Iterator[Executor]:
     """Yield the Dask cluster at `scheduler`, or without one, a pool of threads."""
     if scheduler is None:
-        with ThreadPoolExecutor(workers or CORES) as threads:
-            yield threads
+        yield FairThreads(workers or CORES).share()
         return
     if workers:
         raise InputError("Give --workers or --scheduler, not both: a cluster has its own workers.")

@@ -1,7 +1,6 @@
 """`regulens serve` opens the dashboard on a project, or on the simulated demo."""
 
 import errno
-import signal
 import socket
 import webbrowser
 from pathlib import Path
@@ -9,11 +8,12 @@ from threading import Thread
 from typing import Any
 
 import panel as pn
-from bokeh.server.auth_provider import NullAuth
 
+from ..analyses.core.work import stop_all_work
 from ..analyses.project.project import load_project
+from ..dashboard.server.access import Access
 from ..dashboard.server.config import ServerConfig
-from ..dashboard.server.token import TokenAccess
+from ..dashboard.server.startup import announce, set_budget
 from ..dashboard.shell import Shell
 from ..data.errors import InputError
 
@@ -27,6 +27,8 @@ def serve(
     data_dir: Path | None,
     show: bool,
     needs_token: bool,
+    prefix: str,
+    memory: float | None,
 ) -> None:
     """Check the study, print the dashboard's address, and serve it until interrupted."""
     if data_dir and not data_dir.is_dir():
@@ -37,30 +39,26 @@ def serve(
             analysis.check()  # a fault in a file is better reported here than on a page
     config = ServerConfig(study, data_dir)
     port = _free_port(address, port)
-    is_everywhere = address in ("0.0.0.0", "")
-    host = socket.getfqdn() if is_everywhere else address
-    origins = {f"{name}:{port}" for name in (host, "localhost", "127.0.0.1")}
-    access = TokenAccess(port) if needs_token else None
+    set_budget(memory, has_own_files=bool(study or data_dir))
     server: Any = pn.serve(
         lambda: Shell(config).layout,
         port=port,
         address=address,
-        websocket_origin=["*"] if is_everywhere else list(origins),
-        auth_provider=access or NullAuth(),
+        prefix=prefix,
         title="regulens",
         show=False,
         start=False,
         verbose=False,
     )
-    url = f"http://{host}:{port}/"
-    if access:
-        url += f"?token={access.token}"
-    print(f"regulens is at {url}", flush=True)
+    access = Access(server, "/", needs_token)
+    announce(access)
     if show:
-        Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are removed
+        Thread(target=webbrowser.open, args=[access.addresses()[0]], daemon=True).start()
     server.start()
-    server.io_loop.start()
+    try:
+        server.io_loop.start()
+    finally:
+        stop_all_work()
 
 
 def _free_port(address: str, port: int | None) -> int:

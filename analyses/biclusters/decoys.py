@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...data.budget import reserve_memory
 from ..core.work import child_generator
 from .labels import Labelled
 from .merging import Merged, united
@@ -41,6 +42,7 @@ def pool_with_decoys(
     """Add decoys: random loci whose positions are shuffled, for each mark on its own."""
     if not count:
         return None
+    reserve_memory(4 * count * tensor.raw[0].nbytes)  # the decoys are copied three times
     random = child_generator(seed, "decoys")
     decoys = random.permuted(tensor.raw[random.integers(0, len(tensor.raw), count)], axis=2)
     # The search breaks ties by position, so the decoys must not all come last.

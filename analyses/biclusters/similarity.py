@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from numpy import uint64
 
+from ...data.budget import reserve_memory
 from ...data.errors import InputError
 from ..core.work import blocks, parallel_map
 from ..numerics.kernels import kernel
@@ -181,6 +182,7 @@ def between_loci(signals: np.ndarray) -> BetweenLoci:
             f"{n_loci:,} loci are too many for {n_marks} marks; the limit is {max_loci:,}. Keep"
             " the strongest loci, raise min_tss_distance, or pick fewer marks."
         )
+    reserve_memory(n_marks * first[-1])
     levels = parallel_map(partial(_levels, first), list(signals), "Comparing loci")
     return BetweenLoci(levels, first, signals)
 
@@ -229,6 +231,7 @@ def coherent_pairs(between: BetweenLoci, alpha: float) -> np.ndarray:
     """Return the loci whose similarity to each locus is at least alpha, as mark × locus × word."""
     n_loci = len(between.first) - 1
     n_words = -(-n_loci // 64)
+    reserve_memory(len(between.levels) * n_loci**2 / 8)
     bits = np.zeros((len(between.levels), 64 * n_words, n_words), np.uint64)
     level = round(alpha * LEVELS)
     is_exact = abs(alpha * LEVELS - level) < 1e-9

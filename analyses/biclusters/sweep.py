@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...data.budget import reserve_memory
 from ...data.errors import InputError
-from ..core.work import parallel_map
+from ..core.work import CORES, parallel_map
 from .decoys import Pool
 from .labels import Labelled
 from .merging import merge
@@ -58,6 +59,8 @@ def _grid(
         except InputError:
             break
     job = partial(_at_alpha, between, sets, min_loci, coherence, merge_overlap, labelled)
+    # Each thread holds a bit for each pair of loci in each mark, at its own alpha.
+    reserve_memory(min(CORES, len(ALPHAS)) * len(between.levels) * len(between.first) ** 2 / 8)
     rows = chain.from_iterable(parallel_map(job, ALPHAS.tolist(), "Mapping alpha and beta"))
     return pd.DataFrame(rows, columns=["alpha", "beta", "count", "coverage", "enrichment"])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ...data.budget import reserve_memory
 from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.genes.models import one_per_gene
 from ...data.genes.nearest import nearest_genes, start_sites
@@ -176,6 +177,7 @@ def _from_tracks(
             f"{len(loci):,} loci × {count} bins × {len(tracks.tracks)} tracks are past the limit of"
             f" {_MAX_VALUES:,} values. Use fewer loci, or raise bin_size."
         )
+    reserve_memory(12 * len(loci) * count * len(tracks.tracks))  # float32, in three copies
     chrom, summit = loci["chrom"].to_numpy(), loci["summit"].to_numpy()
     notices = [*tracks.notices, *tracks.matching("The loci", list(loci["chrom"].unique()))]
     windows = around(chrom, summit, is_minus, upstream, bin_size, count, tracks.sizes)

@@ -6,7 +6,7 @@ import logging
 import pickle
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import Any
@@ -41,7 +41,8 @@ def cluster(address: str) -> Iterator["Cluster"]:
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"})
         )
         try:
-            asyncio.run(_check_connection(address))
+            with ThreadPoolExecutor(1) as thread:  # a notebook's own thread has a running loop
+                thread.submit(asyncio.run, _check_connection(address)).result()
             client = stack.enter_context(Client(address, set_as_default=False))
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
@@ -55,6 +56,10 @@ def cluster(address: str) -> Iterator["Cluster"]:
             raise InputError(
                 "One job ended several workers in a row. They may need more memory."
             ) from error
+        except ImportError as error:
+            if error.name != "regulens":
+                raise
+            raise InputError(str(error)) from error
         except CancelledError as error:
             raise InputError(f"The Dask scheduler at {address} stopped or was lost.") from error
 
@@ -72,18 +77,39 @@ async def _check_connection(address: str) -> None:
 
 
 def _refuse_other_versions(client: Any) -> None:
-    """Raise unless the scheduler and every worker have the same regulens as this process."""
-    own = version("regulens")
+    """Raise unless the scheduler and the present workers have the same regulens as this process."""
+    check = _with_version_check()
     try:
-        others = {client.run_on_scheduler(version, "regulens")}
-        others.update(client.run(version, "regulens").values())
-    except ImportError:
-        others = {"none"}
-    if others != {own}:
-        raise InputError(
-            f"The Dask scheduler and its workers need regulens {own}, as here, but one has"
-            f" {min(others - {own})}."
-        )
+        client.run_on_scheduler(check)
+        client.run(check)
+    except ImportError as error:
+        raise InputError(str(error)) from error
+
+
+def _with_version_check() -> Callable[..., Any]:
+    """Return a function that runs a packed job, but only where regulens has this version.
+
+    Each job is checked, since a worker can join at any time. The function is sent as code and uses
+    no global name, so it also runs where regulens is missing or differs.
+    """
+    own = version("regulens")
+
+    def run_job(*job: Any) -> Any:
+        from importlib import import_module, metadata
+
+        try:
+            found = metadata.version("regulens")
+        except metadata.PackageNotFoundError:
+            found = "none"
+        if found != own:
+            raise ImportError(
+                f"The Dask scheduler and its workers need regulens {own}, as here, but one has"
+                f" {found}.",
+                name="regulens",
+            )
+        return import_module("regulens.analyses.core.cluster")._run_job(*job) if job else None
+
+    return run_job
 
 
 class Cluster(Executor):
@@ -96,6 +122,7 @@ class Cluster(Executor):
     def __init__(self, client: Any) -> None:
         self._client = client
         self._executor = client.get_executor(pure=False)
+        self._run_job = _with_version_check()
         self._sent: dict[int, Any] = {}  # the future of each large array, by the array's id
 
     @property
@@ -108,13 +135,14 @@ class Cluster(Executor):
         file = io.BytesIO()
         pickler = _JobPickler(file)
         pickler.dump((function, arguments, named))
-        return self._executor.submit(_run_job, file.getvalue(), *map(self._send, pickler.arrays))
+        arrays = map(self._send, pickler.arrays)
+        return self._executor.submit(self._run_job, file.getvalue(), *arrays)
 
     def _send(self, array: np.ndarray) -> Any:
         """Return the future that stands for an array on the cluster, sending it if need be."""
         if id(array) not in self._sent:
             packed = pickle.dumps(array, pickle.HIGHEST_PROTOCOL)
-            self._sent[id(array)] = self._client.submit(_shared_array, packed, pure=False)
+            self._sent[id(array)] = self._client.submit(pickle.loads, packed, pure=False)
             weakref.finalize(array, self._sent.pop, id(array))  # the workers then drop it too
         return self._sent[id(array)]
 
@@ -142,11 +170,6 @@ class _JobUnpickler(pickle.Unpickler):
 
     def persistent_load(self, pid: int) -> np.ndarray:
         return self._arrays[pid]
-
-
-def _shared_array(packed: bytes) -> np.ndarray:
-    """Unpack a large array on a worker. Dask names the task after this function."""
-    return pickle.loads(packed)
 
 
 def _run_job(packed: bytes, *arrays: np.ndarray) -> Any:

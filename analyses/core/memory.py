@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from cachetools import LRUCache, cached
 
+from ...data.budget import keep_result
+
 _BYTES_PER_TEXT = 60
 _BYTES_PER_KEY = 2000  # so that countless tiny results cannot pile up
 
@@ -54,6 +56,7 @@ def _compute_with_size[Result](_key: Hashable, compute: Callable[[], Result]) ->
             # A function can reach anything, such as the analysis that first asked for this.
             raise TypeError(f"A shared result must be plain data, but this one holds {part!r}.")
         size += _estimate_bytes(part)
+    keep_result(size)
     return result, size
 
 

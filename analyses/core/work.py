@@ -1,18 +1,25 @@
 """This module decides where long work runs, reports its progress, and lets it be cancelled."""
 
-import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Event
+from typing import Any
 
 import numpy as np
+from loky import cpu_count
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_THREADS = ThreadPoolExecutor(CORES, thread_name_prefix="regulens")
+from .processes import process_pool
+from .threads import FairThreads, Share
+
+CORES = cpu_count()  # within the process's affinity and a container's quota
+WAITING_FOR_THREADS = "Waiting for other jobs"
+_THREADS = FairThreads(CORES)
+_PATIENCE = 0.2  # seconds between two looks at a step that has not ended
+_IS_STOPPING = Event()
 
 
 class Cancelled(Exception):
@@ -26,9 +33,19 @@ class Work:
     Read an analysis's tables inside `with Work(...).active():` to have them computed that way.
     """
 
-    executor: Executor | None = _THREADS  # None is the calling thread
+    executor: Executor | None = field(default_factory=_THREADS.share)  # None is the calling thread
     report: Callable[[str, int, int], None] = lambda task, done, total: None
     cancelled: Event = field(default_factory=Event)
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.cancelled.is_set() or _IS_STOPPING.is_set()
+
+    def say_waiting(self, reason: str) -> None:
+        """Report why the work stands still, or stop it if it is cancelled."""
+        if self.is_cancelled:
+            raise Cancelled
+        self.report(reason, 0, 0)
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -43,11 +60,16 @@ class Work:
 _ACTIVE = ContextVar("work", default=Work())  # noqa: B039 - frozen, and never cancelled
 
 
+def stop_all_work() -> None:
+    """Cancel all the work of this process, now and later. A server calls it as it stops."""
+    _IS_STOPPING.set()
+
+
 def tracked[Item](items: Sequence[Item], task: str | None) -> Iterator[Item]:
     """Yield the items, and report progress under `task`. Stop before the next one if cancelled."""
     work = _ACTIVE.get()
     for done, item in enumerate(items):
-        if work.cancelled.is_set():
+        if work.is_cancelled:
             raise Cancelled
         if task:
             work.report(task, done, len(items))
@@ -71,19 +93,48 @@ def parallel_map[Item, Result](
     executor = work.executor
     if executor is None or len(items) == 1:
         return [function(item) for item in tracked(items, task)]
-    if holds_gil and isinstance(executor, ThreadPoolExecutor) and executor._max_workers > 1:
-        # Unlike Python's own process pool, loky needs no `__main__` guard in a user's script.
-        from loky import get_reusable_executor
-
-        executor = get_reusable_executor(executor._max_workers, timeout=30)
+    n_threads = _count_threads(executor)
+    if holds_gil and n_threads > 1 and items:
+        pool = process_pool(min(n_threads, len(items)))
+        try:
+            futures = [pool.submit(_run_serially, function, item, None) for item in items]
+            return [_result(future, work, can_stop=True) for future in tracked(futures, task)]
+        except BaseException:
+            pool.shutdown(kill_workers=True)  # or they would read on for minutes
+            raise
     # An Event cannot be sent to another process, so only a thread can be stopped within a job.
-    cancelled = work.cancelled if isinstance(executor, ThreadPoolExecutor) else None
-    futures = [executor.submit(_run_serially, function, item, cancelled) for item in items]
+    cancelled = work.cancelled if n_threads else None
+    futures = []
     try:
-        return [future.result() for future in tracked(futures, task)]
+        for item in items:
+            futures.append(executor.submit(_run_serially, function, item, cancelled))
+        return [_result(future, work) for future in tracked(futures, task)]
     finally:
         for future in futures:
             future.cancel()
+
+
+def _count_threads(executor: Executor) -> int:
+    """Return how many threads an executor has, which is 0 if it works in other processes."""
+    if isinstance(executor, Share):
+        return executor.threads.count
+    return executor._max_workers if isinstance(executor, ThreadPoolExecutor) else 0
+
+
+def _result(future: Future, work: Work, can_stop: bool = False) -> Any:
+    """Wait for a step's result, and say so while other jobs have the threads.
+
+    Cancelled work lets a running step end first, unless it `can_stop` that step.
+    """
+    share = work.executor
+    while not future.done():
+        if wait([future], _PATIENCE).done:
+            break
+        if can_stop and work.is_cancelled:
+            raise Cancelled
+        if isinstance(share, Share) and share.threads.is_waiting(share):
+            work.say_waiting(WAITING_FOR_THREADS)
+    return future.result()
 
 
 def _run_serially[Item, Result](

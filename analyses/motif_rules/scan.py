@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
+from ...data.budget import reserve_memory
 from ...data.errors import InputError
 from ...data.motifs.sites import Sites
 from ...data.sequences.fasta import UNKNOWN, Promoters
@@ -24,6 +25,7 @@ from ..numerics.vectors import aligned_zeros, load, saturating_add, unsaturated
 from .scoring import Matrix
 
 MAX_SITES = 40_000_000
+_BYTES_PER_SITE = 40  # while the parts of a scan are joined
 _STRANDS = 64
 _RULED_OUT = 255
 _BASES_PER_JOB = 1 << 18
@@ -84,6 +86,7 @@ def refuse_too_many(n_bases: int, matrices: Sequence[Matrix], threshold: float) 
         )
 
     if n_expected(threshold) <= MAX_SITES:
+        reserve_memory(_BYTES_PER_SITE * n_expected(threshold))
         return
     round_values = [digit * 10.0**power for power in range(-2, -10, -1) for digit in (5, 2, 1)]
     workable = [value for value in round_values if n_expected(value) <= MAX_SITES]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...data.budget import reserve_memory
 from ...data.errors import InputError, unknown_name
 from ...data.intervals.windows import tiles
 from ...data.limits import MAX_SIGNAL
@@ -123,6 +124,7 @@ def _bins_from_tracks(tracks: TrackSet, control: str | None, bin_size: int) -> B
             f"{n_bins:,} bins × {len(columns)} tracks are past the limit of"
             f" {MAX_VALUES:,} values. Raise bin_size."
         )
+    reserve_memory(n_bins * (4 * len(columns) + 40))  # float32 values, and each bin's coordinates
     chroms = list(tracks.reach)
     notices = (*tracks.notices, *tracks.matching("The chromosome sizes", chroms))
     means = read_means(tracks, windows)

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -16,7 +15,9 @@ import panel as pn
 from bokeh.document import Document
 from panel.io.state import set_curdoc
 
+from ...analyses.core.threads import FairThreads
 from ...analyses.core.work import CORES, Cancelled, Work
+from ...data.budget import BUDGET
 from ...data.errors import InputError
 
 Updates = Iterable[Callable[[], object]]  # each makes one change to the page
@@ -24,7 +25,8 @@ Job = Callable[[], Updates]
 Post = Callable[[Callable[[], None]], object]  # has a callback called in the page's thread
 
 # Slow extras have threads of their own, so that a slider never queues behind them.
-_SLOW_THREADS = ThreadPoolExecutor(CORES, thread_name_prefix="regulens-slow")
+_SLOW_THREADS = FairThreads(CORES)
+WAITING_FOR_MEMORY = "Waiting for memory that other jobs are using"
 _REPORT_INTERVAL = 0.3  # seconds before a job shows that it is running, and between its reports
 _LOG = logging.getLogger("regulens")
 _IS_INLINE = ContextVar("is_inline", default=False)
@@ -87,9 +89,9 @@ class BlockingRunner(Runner):
     def _compute(self, job: Job, work: Work) -> tuple[Updates, str]:
         """Return the job's updates and its fault. A job that was cancelled has neither."""
         if self.is_slow:
-            work = replace(work, executor=_SLOW_THREADS)
+            work = replace(work, executor=_SLOW_THREADS.share())
         try:
-            with work.active():
+            with work.active(), BUDGET.job(partial(work.say_waiting, WAITING_FOR_MEMORY)):
                 return list(job()), ""
         except Cancelled:
             return [], ""

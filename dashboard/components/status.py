@@ -8,7 +8,6 @@ import panel as pn
 from ...data.errors import counted
 from .html import Html, action
 
-
 _OUTDATED = "Cancelled, so the page does not show the result of the present settings."
 
 

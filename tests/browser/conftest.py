@@ -136,6 +136,10 @@ class Visitor:
         return _named(started.value)
 
 
+class Address(str):
+    """Where a server is, with its `log` file and its `process`."""
+
+
 def _named(download):
     path = Path(download.path())
     return path.rename(path.with_name(download.suggested_filename))
@@ -157,7 +161,7 @@ def serving(tmp_path_factory):
     """Starts a command of this environment, and gives the address that it prints."""
 
     @contextmanager
-    def serve(*arguments, program="regulens"):
+    def serve(*arguments, program="regulens", says="regulens is at"):
         if program == "regulens":
             arguments = ("--no-show", "--port", "0", *arguments)
         log = tmp_path_factory.mktemp("server") / "log"
@@ -167,10 +171,12 @@ def serving(tmp_path_factory):
             subprocess.Popen(command, stdout=output, stderr=output) as server,
         ):
             try:
-                while not (url := re.search(r"http://\S+(?=\n)", log.read_text())):
+                while not (url := re.search(rf"{says} (\S+)\n", log.read_text())):
                     with pytest.raises(subprocess.TimeoutExpired):
                         server.wait(0.1)
-                yield url[0]
+                address = Address(url[1])
+                address.log, address.process = log, server
+                yield address
             finally:
                 server.terminate()
         assert not re.search("Traceback|Warning|ERROR", log.read_text()), log.read_text()
@@ -183,7 +189,7 @@ def panel_serving(serving):
     """`panel serve dashboard`, with these options."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    local = f"--address 127.0.0.1 --port {port} --allow-websocket-origin 127.0.0.1:{port}"
+    local = f"--address 127.0.0.1 --port {port}"
     app = Path(__file__).parents[2] / "dashboard"
     return partial(serving, app, *local.split(), program="panel")
 

@@ -93,7 +93,7 @@ def test_20_closed_tabs_leave_no_objects_and_no_files(panel_serving, visit, demo
         assert (kinds, Path(folder).exists()) == (["MotifRulesPage", "Shell", "Workspace"], True)
         for _ in range(19):  # a new session each time
             visitor.page.evaluate("sessionStorage.clear()")
-            visitor.page.goto(f"{url}?page=start")
+            visitor.page.goto(f"{url}&page=start")
             visitor.arrive()
         visitor.page.goto("about:blank")
         visitor.until(lambda: census.read_text() == "nothing")

@@ -1,3 +1,5 @@
+import asyncio
+import os
 import socket
 import subprocess
 import sys
@@ -33,14 +35,20 @@ QUICK = [
 ]
 
 
+def empty_cluster():
+    from distributed import LocalCluster
+
+    addresses = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **addresses)
+
+
 @pytest.fixture(scope="module")
 def scheduler(tmp_path_factory):
     """Its `processes` are two workers."""
-    from distributed import Client, LocalCluster
+    from distributed import Client
 
     folder = tmp_path_factory.mktemp("workers")
-    addresses = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **addresses) as local:
+    with empty_cluster() as local:
         command = [sys.executable, "-c", WORKER, local.scheduler_address, folder]
         local.processes = [subprocess.Popen(command, cwd=folder) for _ in range(2)]
         try:
@@ -75,6 +83,39 @@ def test_a_worker_names_a_file_that_it_cannot_read(scheduler, tmp_path):
         pytest.raises(InputError, match=r"gone\.bed: cannot be read"),
     ):
         parallel_map(Source.head, [Source(tmp_path / "gone.bed")] * 2)
+
+
+def test_a_cluster_is_used_from_a_running_event_loop_as_in_a_notebook(scheduler):
+    async def cell():
+        with cluster.cluster(scheduler.scheduler_address) as executor, Work(executor).active():
+            return parallel_map(abs, [-1, -2])
+
+    assert asyncio.run(cell()) == [1, 2]
+
+
+@pytest.mark.slow
+def test_a_worker_that_joins_late_with_another_version_is_refused(tmp_path):
+    (tmp_path / "regulens-0.0.1.dist-info").mkdir()
+    (tmp_path / "regulens-0.0.1.dist-info/METADATA").write_text("Name: regulens\nVersion: 0.0.1\n")
+    older = os.environ | {"PYTHONPATH": str(tmp_path)}
+    workers = []
+    refusal = partial(pytest.raises, InputError, match=r"need regulens .* but one has 0\.0\.1")
+    with empty_cluster() as local:
+        command = [sys.executable, "-c", WORKER, local.scheduler_address, tmp_path]
+        try:
+            with (
+                refusal(),
+                cluster.cluster(local.scheduler_address) as executor,
+                Work(executor).active(),
+            ):
+                workers.append(subprocess.Popen(command, cwd=tmp_path, env=older))
+                parallel_map(abs, [-1, -2])
+            with refusal(), cluster.cluster(local.scheduler_address):
+                pytest.fail("A worker that is there already is checked at the start.")
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
 
 
 def test_the_same_bytes_as_a_local_run_even_if_a_worker_is_lost(
