@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ..analyses.core.cluster import cluster
@@ -25,16 +26,13 @@ def run(
 ) -> None:
     """Write the results to `out`, then print each analysis's notices and funnel."""
     study = load_project(project, changes)
-
-    def report_file() -> dict[str, str]:
-        return _report_file(study, only) if wants_report else {}
-
+    more = {"report.html": partial(_report, study, only)} if wants_report else {}
     with (
         _executor(workers, scheduler) as executor,
         progress_bars() as show_progress,
         Work(executor, show_progress).active(),
     ):
-        study.write_results(out, only, report_file)
+        study.write_results(out, only, more)
     for notice in study.changed_inputs(only):
         print(f"note: {notice}", file=sys.stderr)
     for key, analysis in study.only(only).items():
@@ -47,10 +45,10 @@ def run(
     print(f"Results are in {out}")
 
 
-def _report_file(study: Project, only: list[str] | None) -> dict[str, str]:
+def _report(study: Project, only: list[str] | None) -> str:
     from ..dashboard.workbench.report import report  # Panel takes seconds to import
 
-    return {"report.html": report(study, only)}
+    return report(study, only)
 
 
 @contextmanager

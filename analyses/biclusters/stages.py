@@ -74,6 +74,7 @@ class BiclustersSnapshot(Snapshot):
     """Holds the settings of a `Biclusters` at one moment, and the stages that follow from them."""
 
     shuffle_effect = "each mark among the loci"
+    extra_file_names = ("members.bed",)
     set_kinds = ("genes", "regions")
     choice_lists = {"marks": _mark_choices, "conditions": _condition_choices}  # noqa: RUF012
 

@@ -26,6 +26,7 @@ class Snapshot:
 
     shuffle_effect: ClassVar[str]  # what the setting `shuffle` shuffles, in a few words
     set_kinds: ClassVar[tuple[str, ...]] = ("genes",)  # the kinds of set that `picked` can give
+    extra_file_names: ClassVar[tuple[str, ...]] = ()  # all that `extra_files` can give
     # For each setting whose choices only the data can tell, a function that lists them.
     choice_lists: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
     stages: ClassVar[dict[str, BaseStage]] = {}

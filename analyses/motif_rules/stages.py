@@ -92,6 +92,7 @@ class MotifRulesSnapshot(RuleSnapshot):
     """Holds the settings of a `MotifRules` at one moment, and the stages that follow from them."""
 
     shuffle_effect = "the groups of similar sequences"
+    extra_file_names = ("sites.bed",)
     choice_lists = {  # noqa: RUF012
         "cell_types": _cell_type_choices,
         "group_by": _group_by_choices,

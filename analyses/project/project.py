@@ -11,15 +11,14 @@ from typing import Any
 import tomli_w
 
 from ...data.errors import InputError, unknown_name
-from ...data.export.shuffled import marked_if
-from ...data.export.text import write_files
 from ...data.source import FileFinder, Source, whole_path
 from ..core.analysis import Analysis
 from ..registry import ANALYSES
 from .reading import FORMAT, ProjectFile, apply_changes
+from .results import write_results
 from .set_definition import Definition
 from .sets import Sets
-from .writing import PathWriter, result_files, to_toml_value
+from .writing import PathWriter, to_toml_value
 
 
 @dataclass(repr=False)
@@ -178,7 +177,10 @@ class Project:
                 return folder(path)
             if folder is None:
                 return whole_path(path).as_posix()
-            return Path(os.path.relpath(whole_path(path), folder.resolve())).as_posix()
+            try:
+                return Path(os.path.relpath(whole_path(path), folder.resolve())).as_posix()
+            except ValueError:  # on Windows, no relative path leads to another drive
+                return whole_path(path).as_posix()
 
         checksums = {}
         for name, source in self.inputs(keys).items():
@@ -192,7 +194,7 @@ class Project:
         self,
         folder: str | os.PathLike[str],
         keys: Iterable[str] | None = None,
-        more: Callable[[], Mapping[str, str]] = dict,
+        more: Mapping[str, Callable[[], str]] | None = None,
     ) -> None:
         """Compute and write the tables, the sets and `project.toml`: all of them, or none.
 
@@ -201,29 +203,16 @@ class Project:
         Parameters
         ----------
         folder
-            Where they go. Each analysis gets a folder in it. No input is ever overwritten.
+            Where they go. Each analysis gets a folder in it. Only what an earlier run wrote is
+            replaced; any other file in the way is refused before anything is computed.
         keys
-            The analyses to run. The default is all.
+            The analyses to run. The default is all. The earlier tables of the others stay, and
+            must have been made with the present settings and inputs.
         more
-            A function that gives the text of further files, by their names. It is called once
+            For each further file, by its name, a function that gives its text. It is called once
             the tables are computed.
         """
-        folder = Path(folder)
-        analyses = self.only(keys)
-        protected = self.input_files(keys)
-        if self.path:
-            protected.insert(0, self.path)
-        files = {
-            folder / key / name: text
-            for key, analysis in analyses.items()
-            for name, text in marked_if(self.is_shuffled([key]), result_files(analysis)).items()
-        }
-        files |= {folder / "sets" / name: text for name, text in self.sets.files(analyses).items()}
-        whole = marked_if(
-            self.is_shuffled(keys), {**more(), "project.toml": self.to_toml(folder, keys)}
-        )
-        files |= {folder / name: text for name, text in whole.items()}
-        write_files(files, protected)
+        write_results(self, Path(folder), list(self.only(keys)), more or {})
 
 
 def load_project(path: str | os.PathLike[str], changes: Iterable[str] = ()) -> Project:

@@ -46,6 +46,11 @@ def to_toml_value(value: Any, write_path: PathWriter, inline_sheets: Container[P
     return value.value
 
 
+def result_names(analysis: Analysis) -> list[str]:
+    """List the files that `result_files` may give, without computing them."""
+    return [*(f"{name}.tsv" for name in analysis.tables), *analysis.snapshot().extra_file_names]
+
+
 def result_files(analysis: Analysis) -> dict[str, str]:
     """Return the text of each of an analysis's result files, by the file's name."""
     snapshot = analysis.snapshot()

@@ -74,6 +74,7 @@ class RegionSelectionSnapshot(Snapshot):
     """Holds the settings of a `RegionSelection` at one moment, and the stages that follow."""
 
     shuffle_effect = "each track's bins along the genome"
+    extra_file_names = EXPORTS
     set_kinds = ("regions", "genes")
     choice_lists = {  # noqa: RUF012
         "mark": _mark_choices,

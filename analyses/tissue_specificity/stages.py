@@ -46,6 +46,7 @@ class TissueSpecificitySnapshot(Snapshot):
     """Holds the settings of a `TissueSpecificity` at one moment, and the stages that follow."""
 
     shuffle_effect = "the labels among the labelled genes"
+    extra_file_names = ("models.json", "transfer_models.json")
     choice_lists = {  # noqa: RUF012
         "tissue": _tissue_choices,
         "transfer_tissue": _tissue_choices,

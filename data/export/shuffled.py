@@ -16,7 +16,11 @@ def marked(name: str, content: Any) -> tuple[str, Any]:
         kind = "" if suffix == "bed" else f"type={suffix} "
         line = f'track {kind}name="{MARK}_{stem}" description="{MARK}: made from shuffled data"\n'
         content = line + content
-    return f"{MARK}_{name}", content
+    return marked_name(name, True), content
+
+
+def marked_name(name: str, is_shuffled: bool) -> str:
+    return f"{MARK}_{name}" if is_shuffled else name
 
 
 def marked_if(is_shuffled: bool, files: Mapping[str, str]) -> dict[str, str]:

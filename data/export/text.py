@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -51,14 +52,25 @@ def to_list(names: Iterable[str]) -> str:
     return "".join(f"{guard(name)}\n" for name in names)
 
 
-def write_files(files: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) -> None:
-    """Replace the earlier files only once every new one is whole, and never replace an input."""
+def refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Raise if any of these paths leads to an input, under whatever name."""
     protected = [path for path in inputs if path.exists()]
-    for path in filter(Path.exists, files):
+    for path in filter(Path.exists, paths):
         if any(map(path.samefile, protected)):
             raise InputError(f"{path} is an input and would be overwritten. Choose another folder.")
-        if path.is_dir():
-            raise InputError(f"{path}: cannot write (a folder has this name).")
+
+
+def refuse_unwritable(folder: Path) -> None:
+    """Raise unless files can be made in this folder. If it is missing, it is not made."""
+    with _reporting_write_errors(folder):
+        nearest = next(filter(os.path.lexists, (folder, *folder.absolute().parents)), folder)
+        tempfile.TemporaryFile(dir=nearest).close()
+
+
+def write_files(files: Mapping[Path, str | bytes], outdated: Collection[Path] = ()) -> None:
+    """Replace the earlier files, and remove the `outdated` ones, once every new one is whole."""
+    for path in filter(Path.is_dir, files):
+        raise InputError(f"{path}: cannot write (a folder has this name).")
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}") for path in files}
     try:
         for path, content in files.items():
@@ -66,9 +78,9 @@ def write_files(files: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) 
                 path.parent.mkdir(parents=True, exist_ok=True)
                 drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
         try:
-            _put_in_place(drafts)
+            _put_in_place(drafts, outdated)
         except KeyboardInterrupt:
-            _put_in_place(drafts)  # stopping now would leave results of two runs side by side
+            _put_in_place(drafts, outdated)  # stopping now would leave two runs side by side
             raise
     finally:
         for draft in drafts.values():
@@ -76,8 +88,11 @@ def write_files(files: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) 
                 draft.unlink()
 
 
-def _put_in_place(drafts: Mapping[Path, Path]) -> None:
-    """Rename each draft that is still there to its final path."""
+def _put_in_place(drafts: Mapping[Path, Path], outdated: Iterable[Path]) -> None:
+    """Remove the outdated files, and rename each draft that is still there to its final path."""
+    for path in outdated:
+        with _reporting_write_errors(path):
+            path.unlink(missing_ok=True)
     for path, draft in drafts.items():
         if draft.exists():
             with _reporting_write_errors(path):

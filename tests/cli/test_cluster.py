@@ -142,7 +142,7 @@ def test_the_same_bytes_as_a_local_run_even_if_a_worker_is_lost(
     assert scheduler.scheduler.n_tasks > before + 50
     monkeypatch.setattr("regulens.cli.run.progress_bars", stopping_a_worker)
     after_loss = results("one lost", *remote, "--only", "mark_rules", "--no-report")
-    del after_loss[Path("project.toml")]
+    del after_loss[Path("project.toml")], after_loss[Path("regulens.sha256")]
     assert after_loss == {path: local[path] for path in local if path.parts[0] == "mark_rules"}
     assert len(scheduler.scheduler.workers) == 1
 

@@ -11,7 +11,7 @@ import pytest
 import regulens
 from regulens import InputError
 from regulens.cli.main import main
-from regulens.data.export.text import write_files
+from regulens.data.export.text import refuse_inputs, write_files
 from regulens.data.tracks import cache
 
 
@@ -64,7 +64,7 @@ def test_an_input_is_safe_under_another_name(saved, tmp_path):
     source = saved("mine")
     (tmp_path / "link").symlink_to(tmp_path)
     with pytest.raises(InputError, match="is an input"):
-        write_files({tmp_path / "link/input.txt": "result"}, source.files)
+        refuse_inputs([tmp_path / "link/input.txt"], source.files)
     assert source.text() == "mine"
 
 

@@ -72,6 +72,7 @@ def test_a_run_of_one_analysis_saves_its_sets_and_runs_again(with_sets, tmp_path
         "motif_rules",
         "sets",
         "project.toml",
+        "regulens.sha256",
     }
     assert (tmp_path / "out/sets/near_enhancers.txt").read_text().split() == project.sets[
         "near_enhancers"
