@@ -9,7 +9,7 @@ import pytest
 
 from regulens import InputError, MotifRules, load_project
 from regulens.analyses.motif_rules.peak_study import shuffle_dinucleotides
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 from regulens.data.sequences.fasta import encode_promoters, reverse_complement
 
 WORD, OTHER = "TGACGCAT", "CCATTAGG"
