@@ -64,6 +64,15 @@ def _stamp(file: io.BufferedReader) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
+def _rest_of_line(file: IO[bytes]) -> bytes:
+    """Read to the end of the line, which in FASTA may be a whole chromosome."""
+    parts = []
+    while not parts or (parts[-1] and not parts[-1].endswith(b"\n")):
+        limits.check_unpacked(len(parts) * _BLOCK)
+        parts.append(file.readline(_BLOCK))
+    return b"".join(parts)
+
+
 class FileFinder(Protocol):
     """A FileFinder decides which files a project or a sheet may name, and what they are called."""
 
@@ -217,9 +226,13 @@ class Source:
 
     def data(self) -> bytes:
         """Return the whole file, unpacked."""
+        is_text = self.head() not in (WORKBOOK, PARQUET)
+        lines = limits.LineCounter(limits.MAX_LINES)
         with self._unpacked() as file, self.named():
-            while file.read(_BLOCK):  # measured first, so that a file too large costs no memory
+            while block := file.read(_BLOCK):  # measured first, so that a refusal costs no memory
                 limits.check_unpacked(file.tell())
+                if is_text:
+                    lines.count(block)
             file.seek(0)
             return file.read()
 
@@ -278,8 +291,14 @@ class Source:
         if self._text_head().startswith(_READ_WHOLE):
             yield line, self.text()
             return
+        lines = limits.LineCounter()
         with self._unpacked() as file:
-            while data := file.read(_BLOCK) + file.readline(limits.MAX_UNPACKED_BYTES):
+            while True:
+                with self.named():
+                    data = file.read(_BLOCK) + _rest_of_line(file)
+                    lines.count(data)
+                if not data:
+                    return
                 text = self._decoded(data)
                 yield line, text
                 line += text.count("\n")

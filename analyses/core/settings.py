@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ import param
 from ...data.errors import InputError, unknown_name
 from ...data.source import FileFinder, Source, expanded
 from ...data.tables.columns import Table as TableWithRoles
+from ...data.toml_text import parse_toml
 from ...data.tracks.sheet import TrackSource
 from .corrections import corrected, has_corrections
 from .frozen import frozen
@@ -212,8 +212,8 @@ def from_text(declared: Any, text: str) -> Any:
 def _toml_value(text: str) -> Any:
     """Return the value that this TOML stands for, or the text itself if it is not TOML."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+        return parse_toml(f"value = {text}")["value"]
+    except InputError:
         return text
 
 

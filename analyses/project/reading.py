@@ -1,12 +1,12 @@
 """This module reads a project file, and reports each fault with the line that it is on."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ...data.errors import InputError, unknown_name
 from ...data.source import FileFinder, Source, expanded
+from ...data.toml_text import parse_toml
 from ..core.analysis import Analysis
 from ..core.settings import Input, checked, from_text
 from ..registry import ANALYSES
@@ -31,10 +31,8 @@ class ProjectFile:
     def __init__(self, source: Source, text: str) -> None:
         self._source = source
         self._text = text
-        try:
-            self._content = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
-            raise source.error(f"is not valid TOML: {error}.") from error
+        with source.named():
+            self._content = parse_toml(text)
         self._check_header()
         self.title: str = self._content.get("title", "")
         self.seed: int = self._content.get("seed", 0)

@@ -38,7 +38,7 @@ def read_models(source: Source | None) -> Models | None:
         if content["format"] not in (1, FORMAT) or content["features"] not in (*KINDS, "table"):
             raise ValueError(f"its format is {content['format']!r}, on {content['features']!r}")
         by_class = {name: _model(content, name) for name in content["stumps"]}
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise source.error(
             f"is not a model of format 1 or {FORMAT} ({error}).", getattr(error, "lineno", None)
         ) from error

@@ -1,5 +1,6 @@
 """This module reads AnnData, as the share of each type's cells that express each gene."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +12,18 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import InputError, counted, examples, unknown_name
+from ..limits import check_cells
 from ..source import Source
 from .matrices import Matrix
+from .stated_sizes import check_hdf5
 
 MAX_CELL_TYPES = 2000
+MAX_VALUES = 200_000_000_000  # cells × genes
 _HDF5 = b"\x89HDF"
 _VALUES_PER_BLOCK = 20_000_000
+# The arrays that are read whole: here, and by anndata from a file of the older layout.
+_LABELS = re.compile(r"(obs|var|raw/var)\b|.*/indptr$")
+_ALL_BUT_X = re.compile(r"(?!(raw[/.])?X(/data|/indices)?$)")
 
 
 def is_single_cells(source: Source) -> bool:
@@ -42,6 +49,8 @@ def read_cell_shares(source: Source, group_by: str | None) -> Matrix:
             (np.ones(len(labelled)), (codes[labelled], labelled)), shape=(len(types), len(codes))
         )
         for place, values, genes in _candidates(cells):
+            with source.named():
+                _check_shape(values, len(codes), len(genes), len(types))
             counts = _count_expressing(values, members)
             if counts is not None:
                 shares = pd.DataFrame((counts / members.sum(axis=1)[:, None]).T, genes, types)
@@ -68,7 +77,10 @@ def _opened(source: Source) -> Iterator[Any]:
 
     try:
         with h5py.File(source.path) as file:
-            if file.attrs.get("encoding-type") == "anndata":
+            is_current = file.attrs.get("encoding-type") == "anndata"
+            with source.named():
+                check_hdf5(file, _LABELS if is_current else _ALL_BUT_X)
+            if is_current:
                 yield _on_disk(file)
                 return
         with warnings.catch_warnings(action="ignore"):  # about this older layout
@@ -79,7 +91,7 @@ def _opened(source: Source) -> Iterator[Any]:
             cells.file.close()
     except InputError:
         raise
-    except (OSError, KeyError, TypeError, ValueError) as error:
+    except (OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise source.error("is no .h5ad file, or it is truncated or damaged.") from error
 
 
@@ -138,6 +150,22 @@ def _candidates(cells: Any) -> Iterator[tuple[str, Any, pd.Index]]:
         yield f"the layer '{name}'", cells.layers[name], cells.var_names
 
 
+def _check_shape(values: Any, n_cells: int, n_genes: int, n_types: int) -> None:
+    """Refuse a matrix that does not fit its labels, or that is past a limit."""
+    if tuple(values.shape) != (n_cells, n_genes):
+        raise InputError("has a matrix that does not fit its cells and genes, so it is damaged.")
+    if n_cells * n_genes > MAX_VALUES:
+        raise InputError(
+            f"has {n_cells:,} cells × {n_genes:,} genes, past the limit of {MAX_VALUES:,} values."
+        )
+    check_cells(n_types * n_genes)
+    if hasattr(values, "group"):  # sparse, and on disk
+        longest = n_cells if values.format == "csc" else n_genes
+        lengths = np.diff(values.group["indptr"][:].astype(np.int64))
+        if ((lengths < 0) | (lengths > longest)).any():
+            raise InputError("has more values than its matrix has room for, so it is damaged.")
+
+
 def _count_expressing(values: Any, members: Any) -> np.ndarray | None:
     """Count each type's cells above 0, in blocks. Return None if a negative value shows scaling."""
     n_cells, n_genes = values.shape
@@ -149,6 +177,7 @@ def _count_expressing(values: Any, members: Any) -> np.ndarray | None:
         part, whole = slice(first, min(first + step, size)), slice(None)
         cells, genes = (whole, part) if is_by_gene else (part, whole)
         block = sparse.csr_array(values[cells, genes])
+        block.check_format()  # an index out of range would crash the product below
         if (block.data < 0).any():
             return None
         counts[:, genes] += (members[:, cells] @ (block > 0).astype(np.float32)).toarray()

@@ -5,25 +5,19 @@ An error here gives only the cause; `Source` adds the file.
 
 import csv
 import io
-import re
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
-from xlsxwriter.utility import xl_cell_to_rowcol
 
 from ..errors import InputError, examples
-from ..limits import MAX_CELLS, check_cells, check_unpacked
+from ..limits import check_unpacked
+from .stated_sizes import check_parquet, check_workbook
 
 # Each kind of file starts with these bytes.
 WORKBOOK = b"PK\3\4"
 PARQUET = b"PAR1"
-# These find the column letters and the row number of each filled cell in a sheet's XML.
-_FILLED_CELL = rb'<(?:\w+:)?c r="%b"[^>]*+(?<!/)>'
-_COLUMN = re.compile(_FILLED_CELL % rb"([A-Z]+)\d+")
-_ROW = re.compile(_FILLED_CELL % rb"[A-Z]+(\d+)")
 
 
 @contextmanager
@@ -42,12 +36,8 @@ def parquet_frame(data: bytes) -> pd.DataFrame:
     import pyarrow.parquet
 
     with _reporting_damage("Parquet file"):
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
-        metadata = file.metadata
-        check_cells(metadata.num_rows * metadata.num_columns)
-        row_groups = map(metadata.row_group, range(metadata.num_row_groups))
-        check_unpacked(sum(group.total_byte_size for group in row_groups))
-        table = file.read(use_threads=False)
+        check_parquet(data)
+        table = pyarrow.parquet.ParquetFile(io.BytesIO(data)).read(use_threads=False)
         table.validate(full=True)
         return table.to_pandas()
 
@@ -67,7 +57,7 @@ def sheet_cells(data: bytes, min_columns: int = 1) -> tuple[Iterator[list[str]],
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with _reporting_damage("workbook"):
-        _check_size(data)
+        check_workbook(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             sheets = [
                 book.get_sheet_by_name(metadata.name, load_merged_cells=True)
@@ -93,36 +83,16 @@ def _sheet_rows(sheet: Any) -> list[list[Any]]:
     """Return the rows from the top of the sheet, repeating a cell that is merged down several."""
     top, left = sheet.start
     rows = sheet.to_python(preserve_errors=True)
+    size = 0
     for (first_row, column), (last_row, _) in sheet.merged_cell_ranges:
-        if first_row >= top and 0 <= column - left < sheet.width:
-            for row in rows[first_row - top + 1 : last_row - top + 1]:
-                row[column - left] = rows[first_row - top][column - left]
+        if 0 <= first_row - top < len(rows) and 0 <= column - left < sheet.width:
+            value = rows[first_row - top][column - left]
+            below = rows[first_row - top + 1 : last_row - top + 1]
+            size += len(below) * len(str(value))
+            check_unpacked(size)
+            for row in below:
+                row[column - left] = value
     return [[]] * top + rows
-
-
-def _check_size(data: bytes) -> None:
-    """Refuse a workbook that would take too much memory.
-
-    Calamine makes room for every cell up to the farthest one, and aborts if it cannot.
-    """
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InputError("is a ZIP archive but no .xlsx workbook. Unpack it, or save as .xlsx.")
-        check_unpacked(sum(part.file_size for part in archive.infolist()))
-        cells = 0
-        for name in archive.namelist():
-            xml = archive.read(name)
-            columns = set(_COLUMN.findall(xml))
-            if not columns:
-                continue
-            column = max(columns, key=lambda letters: (len(letters), letters)).decode()
-            row = max(int(match[1]) for match in _ROW.finditer(xml))
-            cells += row * (xl_cell_to_rowcol(f"{column}1")[1] + 1)
-            if cells > MAX_CELLS:
-                raise InputError(
-                    f"a sheet reaches to {column}{row}, past the limit of {MAX_CELLS:,} cells."
-                    " Delete stray cells."
-                )
 
 
 def _cell_text(cell: Any) -> str:
