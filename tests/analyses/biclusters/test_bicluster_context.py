@@ -7,7 +7,7 @@ from scipy import stats
 
 from regulens import Biclusters, InputError
 from regulens.analyses.biclusters.context import EXPRESSION
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 
 
 @pytest.fixture

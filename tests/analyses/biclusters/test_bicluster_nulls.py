@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from regulens import Biclusters
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 
 BINS = np.arange(20)
 MARKS = list("abcde")

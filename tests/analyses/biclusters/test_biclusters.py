@@ -14,7 +14,7 @@ from regulens.analyses.biclusters.merging import merge
 from regulens.analyses.biclusters.search import Blocks
 from regulens.analyses.core.work import child_generator
 from regulens.analyses.numerics.bitsets import pack
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 
 
 def similarity(x, y):

@@ -9,7 +9,7 @@ from regulens import InputError, MarkRules
 from regulens.analyses.core.work import child_generator
 from regulens.analyses.mark_rules.listing import list_mined
 from regulens.analyses.mark_rules.mining import mine
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 
 
 @pytest.fixture

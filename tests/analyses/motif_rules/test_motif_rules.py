@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from regulens import InputError, MotifRules, load_project
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 from regulens.data.demo.study import write_demo
 from regulens.data.export.text import to_tsv
 from regulens.data.sequences.fasta import reverse_complement

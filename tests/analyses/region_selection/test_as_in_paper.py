@@ -7,7 +7,7 @@ from scipy import stats
 from tensorly.decomposition import tucker
 
 from regulens import InputError, RegionSelection
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 
 as_in_paper = partial(RegionSelection, as_in_paper=True)
 

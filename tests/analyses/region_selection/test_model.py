@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from regulens import InputError, RegionSelection
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 from regulens.analyses.region_selection.calling import q_values
 from regulens.analyses.region_selection.cells import LOG_FOLDS, Cells
 from regulens.analyses.region_selection.counts import read_unit

@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from regulens import InputError, TissueSpecificity
-from regulens.analyses.project.project import Project, result_files
+from regulens.analyses.project.project import Project
+from regulens.analyses.project.writing import result_files
 from regulens.analyses.tissue_specificity import validation
 from regulens.analyses.tissue_specificity.scoring import auc
 from regulens.dashboard.components.live import inline

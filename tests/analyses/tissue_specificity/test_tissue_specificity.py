@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from regulens import InputError, TissueSpecificity
-from regulens.analyses.project.project import result_files
+from regulens.analyses.project.writing import result_files
 from regulens.analyses.tissue_specificity.boosting import bin_features, fit
 from regulens.analyses.tissue_specificity.scoring import auc
 from regulens.analyses.tissue_specificity.validation import (
