@@ -3,7 +3,7 @@ PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: serve test lint bench docs check-wheel
+.PHONY: serve test lint bench docs check-wheel check-lowest
 
 serve: .venv/.app
 	$(BIN)/regulens serve $(ARGS)
@@ -24,6 +24,9 @@ docs: .venv/.app
 
 check-wheel: .venv/.app
 	PYTHON=$(BIN)/python .ci/check-wheel
+
+check-lowest: .venv/.app
+	PYTHON=$(CURDIR)/$(BIN)/python .ci/check-lowest
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(not sys.version.startswith("$(PYTHON_VERSION)."))' || { \

@@ -7,13 +7,13 @@ dependencies:
   - bokeh>=3.10,<3.11
   - cachetools>=6
   - holoviews>=1.23
-  - linkify-it-py<3
+  - linkify-it-py>=2,<3
   - numba>=0.68,<0.69
-  - numpy>=2
+  - numpy>=2.1
   - pandas>=3
   - panel>=1.12,<1.13
   - pyarrow>=18
-  - scipy>=1.14
+  - scipy>=1.14.1
   - tensorly>=0.8
   - pip
   - pip:
