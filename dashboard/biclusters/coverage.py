@@ -1,6 +1,7 @@
 """This module draws each bicluster's coverage over a matrix of its marks, as in Figure 3A."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,16 @@ from ..components.plot import Plot, put, source
 MOST_BICLUSTERS = 40
 _MOST_MARKS = 12
 _TICK_STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25)  # shares of the loci
+
+
+class CoverageData(NamedTuple):
+    """CoverageData holds the biclusters, their marks, and the name of the one to shade."""
+
+    table: pd.DataFrame
+    has_mark: np.ndarray  # bicluster × mark
+    marks: Sequence[str]
+    colours: Sequence[str]
+    chosen: str
 
 
 class Coverage(Plot):
@@ -39,15 +50,8 @@ class Coverage(Plot):
         )
         self.on_pick(columns, "bicluster", on_pick)
 
-    def show(
-        self,
-        table: pd.DataFrame,
-        has_mark: np.ndarray,
-        marks: Sequence[str],
-        colours: Sequence[str],
-        chosen: str,
-    ) -> None:
-        """Draw the largest biclusters, and shade the chosen one. `has_mark` is bicluster × mark."""
+    def draw(self, data: CoverageData) -> None:
+        table, has_mark, marks, colours, chosen = data
         subject = f"The {MOST_BICLUSTERS} largest" if len(table) > MOST_BICLUSTERS else "Coverage"
         self.figure.title.text = f"{subject}: blue is significant, orange is what chance gives"
         table, has_mark = table.iloc[:MOST_BICLUSTERS], has_mark[:MOST_BICLUSTERS]

@@ -1,7 +1,7 @@
 """This module draws the tabs that put the biclusters in context."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,15 @@ from bokeh.models import DataRange1d
 from ...analyses.biclusters.context import EXPRESSION
 from ...analyses.biclusters.prior import clustered
 from ...analyses.biclusters.stages import BiclustersSnapshot
-from ..components.bars import Bars
-from ..components.boxes import Boxes
-from ..components.chart import Chart, Line, Points
-from ..components.colours import AMOUNT, BLUE, DIVERGING, GREY, ORANGE
-from ..components.controls import FIELD, Field
-from ..components.grid_map import GridMap, matrix_cells
+from ..components.bars import BarData, Bars
+from ..components.boxes import BoxData, Boxes
+from ..components.chart import Chart, ChartData, Line, Points
+from ..components.colours import AMOUNT, BLUE, DIVERGING, GREY, ORANGE, mark_colours
+from ..components.fields import FIELD, Field, Menu
+from ..components.grid_map import GridMap, MapData, matrix_cells
 from ..components.html import Html, hint, number_text
-from ..components.live import Updates
 from ..components.page import columns, row, stack
-from ..components.result_table import ResultTable
+from ..components.result_table import ResultTable, Rows
 
 HEIGHT = 330
 _MOST_MARKS = 10
@@ -38,7 +37,9 @@ class Marks:
         )
         self.layout = columns((self._shares.pane, 220), (self._pairs.pane, 300))
 
-    def updates(self, snapshot: BiclustersSnapshot, colours: list[str]) -> Updates:
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> tuple[BarData, MapData]:
+        colours = mark_colours(snapshot.tensor.marks)
         shares, ratios = snapshot.frequencies
         marks = list(shares.index)
         commonest = np.argsort(-shares["in_biclusters"].to_numpy(), kind="stable")[:_MOST_MARKS]
@@ -49,10 +50,12 @@ class Marks:
             bar_colours += [colours[mark], GREY]
         cells = matrix_cells(pd.DataFrame(ratios, marks, marks))
         limit = float(np.nanmax(np.abs(ratios), initial=0.1))
-        return [
-            partial(self._shares.show, names, lengths, bar_colours),
-            partial(self._pairs.show, cells, marks, marks, -limit, limit),
-        ]
+        return BarData(names, lengths, bar_colours), MapData(cells, marks, marks, -limit, limit)
+
+    def draw(self, record: tuple[BarData, MapData]) -> None:
+        shares, pairs = record
+        self._shares.draw(shares)
+        self._pairs.draw(pairs)
 
 
 class Prior:
@@ -63,18 +66,30 @@ class Prior:
         self._note = Html()
         self.layout = stack(self._note, self._map.pane)
 
-    def updates(self, snapshot: BiclustersSnapshot) -> Updates:
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> tuple[str, MapData]:
         matrix = snapshot.study_prior.matrix
         if matrix is None or snapshot.prior_table is None:
-            return [partial(self._note.write, hint("This project has no prior."))]
+            return "This project has no prior.", MapData(None, [], [], title="")
         table = clustered(snapshot.prior_table, snapshot.tensor.marks)
         marks = list(table)
         note = f"Between this study's marks, the prior is at most {matrix.max():.2f}."
         title = "Seen on one tail, clustered"
-        return [
-            partial(self._note.write, hint(note)),
-            partial(self._map.show, matrix_cells(table), marks, marks, 0, 1, title),
-        ]
+        return note, MapData(matrix_cells(table), marks, marks, 0, 1, title)
+
+    def draw(self, record: tuple[str, MapData]) -> None:
+        note, prior = record
+        self._note.write(hint(note))
+        self._map.draw(prior)
+
+
+class _Values(NamedTuple):
+    """_Values holds what the tab of values draws."""
+
+    variables: Menu
+    boxes: BoxData
+    tests: Rows
+    medians: ChartData | None
 
 
 class Values:
@@ -92,10 +107,10 @@ class Values:
             self._variable.widget, self._boxes.pane, self._medians.pane, self._table.layout
         )
 
-    def updates(self, snapshot: BiclustersSnapshot, variable: str) -> Updates:
-        variables = list(snapshot.locus_values.table)
-        if variable not in variables:
-            variable = variables[0] if variables else ""
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> _Values:
+        variables = Menu.of_one(list(snapshot.locus_values.table), view.variable)
+        variable = variables.chosen
         tests = snapshot.value_tests
         tests = tests.loc[tests["variable"] == variable]
         is_mark = tests["group"].str.startswith("with ").astype(bool)
@@ -108,27 +123,39 @@ class Values:
         else:
             title = "Set expression or values"
         note = "Kolmogorov-Smirnov, corrected by Bonferroni."
-        return [
-            partial(self._variable.show, options=variables, value=variable or None),
-            partial(setattr, self._boxes.figure.xaxis[0], "axis_label", variable),
-            partial(self._boxes.show, drawn["group"].tolist(), drawn, colours, title),
-            partial(self._table.show, tests, note),
-            *self._against_expression(snapshot, variable),
-        ]
+        boxes = BoxData(drawn["group"].tolist(), drawn, colours, title)
+        return _Values(variables, boxes, Rows(tests, note), _against_expression(snapshot, variable))
 
-    def _against_expression(self, snapshot: BiclustersSnapshot, variable: str) -> Updates:
-        """Plot each bicluster's median against its median expression, if both are known."""
-        r = snapshot.value_correlations.set_index("variable")["r"]
-        plot = self._medians
-        yield partial(setattr, plot.pane, "visible", variable in r)
-        if variable in r:
-            medians = snapshot.medians
-            points = Points(
-                medians[variable], medians[EXPRESSION], BLUE, names=medians.index, size=9
-            )
-            title = f"Each bicluster against its nearest genes: r = {number_text(r[variable])}"
-            yield partial(setattr, plot.figure.xaxis[0], "axis_label", f"Median: {variable}")
-            yield partial(plot.show, [points], title)
+    def draw(self, record: _Values) -> None:
+        variable = record.variables.chosen or ""
+        self._variable.draw(record.variables)
+        self._boxes.figure.xaxis[0].axis_label = variable
+        self._boxes.draw(record.boxes)
+        self._table.draw(record.tests)
+        self._medians.pane.visible = record.medians is not None
+        if record.medians is not None:
+            self._medians.figure.xaxis[0].axis_label = f"Median: {variable}"
+            self._medians.draw(record.medians)
+
+
+def _against_expression(snapshot: BiclustersSnapshot, variable: str) -> ChartData | None:
+    """Plot each bicluster's median against its median expression, if both are known."""
+    r = snapshot.value_correlations.set_index("variable")["r"]
+    if variable not in r:
+        return None
+    medians = snapshot.medians
+    points = Points(medians[variable], medians[EXPRESSION], BLUE, names=medians.index, size=9)
+    title = f"Each bicluster against its nearest genes: r = {number_text(r[variable])}"
+    return ChartData([points], title)
+
+
+class _Profiles(NamedTuple):
+    """_Profiles holds what the tab of profiles draws."""
+
+    tracks: Menu
+    marks: Menu
+    chart: ChartData
+    note: str
 
 
 class Profiles:
@@ -145,24 +172,24 @@ class Profiles:
             row(self._track.widget, self._mark.widget), self._chart.pane, self._note
         )
 
-    def updates(self, snapshot: BiclustersSnapshot, track: str, mark: str) -> Updates:
-        marks = snapshot.tensor.marks
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> _Profiles:
+        names = snapshot.tensor.marks
         extra = snapshot.extra
-        tracks = list(dict.fromkeys([*extra.marks, *marks])) if extra else list(marks)
-        if track not in tracks:
-            track = tracks[0]
-        if mark not in marks:
-            mark = marks[0]
-        classes = snapshot.class_profiles(track, mark).items()
+        all_names = list(dict.fromkeys([*extra.marks, *names])) if extra else names
+        tracks, marks = Menu.of_one(all_names, view.track), Menu.of_one(names, view.mark)
+        classes = snapshot.class_profiles(tracks.chosen, marks.chosen).items()
         lines = [
             Line(means.index, means, colour, f"{name} ({count:,})")
             for (name, (count, means)), colour in zip(classes, (BLUE, ORANGE, GREY), strict=True)
             if count
         ]
         note = "" if extra else "Set `extra_tracks` to see a track that is not clustered on."
-        return [
-            partial(self._track.show, options=tracks, value=track),
-            partial(self._mark.show, options=marks, value=mark),
-            partial(self._chart.show, lines, f"{track} at each class of loci"),
-            partial(self._note.write, hint(note)),
-        ]
+        chart = ChartData(lines, f"{tracks.chosen} at each class of loci")
+        return _Profiles(tracks, marks, chart, note)
+
+    def draw(self, record: _Profiles) -> None:
+        self._track.draw(record.tracks)
+        self._mark.draw(record.marks)
+        self._chart.draw(record.chart)
+        self._note.write(hint(record.note))

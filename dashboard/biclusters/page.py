@@ -1,7 +1,7 @@
 """This module lays out the biclusters page, and redraws it when a setting or a choice changes."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,12 @@ from ...data.export.text import to_bed, to_tsv
 from ..components.colours import mark_colours
 from ..components.downloads import download
 from ..components.html import Html, heading, p_text
-from ..components.live import Job, Updates
-from ..components.page import Page, columns, stack
-from ..components.result_table import ResultTable
+from ..components.page import Page, Stages, columns, stack
+from ..components.result_table import ResultTable, Rows
 from . import figures, sweeps
 from .compare import Compare
-from .coverage import Coverage
-from .selected import Selected
+from .coverage import Coverage, CoverageData
+from .selected import Selected, Signals
 
 _FOLDED = {
     "Loci and tracks": ("marks", "conditions", "min_tss_distance", "anchor"),
@@ -45,6 +44,18 @@ def _control_text(chosen: pd.DataFrame) -> str:
     )
 
 
+class Record(NamedTuple):
+    """A record holds all that the page of biclusters draws."""
+
+    has_prior: bool
+    has_places: bool
+    coverage: CoverageData
+    signals: Signals
+    control: str  # markup
+    table: Rows
+    figure: Any  # that of the open tab
+
+
 class BiclustersPage(Page[Biclusters]):
     """Shows the biclusters as bars and a table, with the selected one's signals and context."""
 
@@ -56,15 +67,13 @@ class BiclustersPage(Page[Biclusters]):
     mark = param.String("", doc="Splits the biclusters into those with it and those without.")
 
     def __init__(self, analysis: Biclusters) -> None:
-        super().__init__(analysis)
-        # Downloads give what is on show, which is the analysis itself until the first drawing.
-        self._shown: Biclusters | BiclustersSnapshot = analysis
+        super().__init__(analysis, ["chance", "sweep", "both_sweeps"])
         self._shown_bicluster = ""
         choose = partial(setattr, self, "bicluster")
         self._coverage = Coverage(choose, 325)
         self._selected = Selected()
         self._control = Html(css_classes=["verdict"])
-        members = download("Members", "members.tsv", lambda: to_tsv(self._shown.members))
+        members = download("Members", "members.tsv", lambda: to_tsv(self.shown.members))
         self._beds = [
             download("BED", "members.bed", partial(self._bed, only_chosen=False), visible=False),
             download(
@@ -83,15 +92,9 @@ class BiclustersPage(Page[Biclusters]):
             "Profiles": figures.Profiles(
                 partial(setattr, self, "track"), partial(setattr, self, "mark")
             ),
-            "Compare": Compare(analysis),
+            "Compare": Compare(analysis, self.status),
         }
         self._lay_out()
-        live = self.follow(
-            self._plan, ["bicluster", "figure", "measure", "variable", "track", "mark"]
-        )
-        self._shuffling = self.background("chance", live)
-        self._sweeping = self.background("sweep", live)
-        self._sweeping_both = self.background("both_sweeps", live)
 
     def _lay_out(self) -> None:
         controls = self.controls
@@ -124,28 +127,23 @@ class BiclustersPage(Page[Biclusters]):
 
     def _bed(self, only_chosen: bool) -> str:
         """Write the members of all biclusters on show, or of the chosen one, as BED."""
-        members = self._shown.members
+        members = self.shown.members
         if only_chosen:
             members = members.loc[members["bicluster"] == self._shown_bicluster]
         regions = as_bed(members)
         return "" if regions is None else to_bed(regions)
 
-    def _plan(self) -> Job:
-        return partial(self._updates, self.analysis.snapshot(), self.looking_at())
+    def wanted_stages(self, snapshot: BiclustersSnapshot, view: Any) -> Stages:
+        is_wanted = {
+            "chance": snapshot.needs_shuffles,
+            "sweep": view.figure == "α × β",
+            "both_sweeps": view.figure == "Enrichment" and snapshot.first_label is not None,
+        }
+        return {stage: () for stage in is_wanted if is_wanted[stage]}
 
-    def _updates(self, snapshot: BiclustersSnapshot, view: Any) -> Updates:
-        """Compute everything that the page shows, and yield the updates that draw it."""
-        shows_enrichment = view.figure == "Enrichment" and snapshot.first_label is not None
-        yield from self._shuffling.updates(snapshot, snapshot.needs_shuffles)
-        yield from self._sweeping.updates(snapshot, view.figure == "α × β")
-        yield from self._sweeping_both.updates(snapshot, shows_enrichment)
-        yield from self.summary(snapshot)
+    def compute(self, snapshot: BiclustersSnapshot, view: Any) -> Record:
         tensor = snapshot.tensor
         table = snapshot.biclusters_so_far()
-        yield partial(setattr, self._prior, "disabled", snapshot.prior is None)
-        for bed in self._beds:
-            yield partial(setattr, bed, "visible", "chrom" in tensor.loci)
-
         colours = mark_colours(tensor.marks)
         marks = has_mark(snapshot.merged, tensor)
         if len(table):
@@ -157,29 +155,26 @@ class BiclustersPage(Page[Biclusters]):
             name = ""
             chosen_loci = np.zeros(len(tensor.loci), dtype=bool)
             chosen_marks = np.zeros(len(tensor.marks), dtype=bool)
-        yield partial(setattr, self, "_shown", snapshot)
-        yield partial(setattr, self, "_shown_bicluster", name)
-        yield partial(self._coverage.show, table, marks, tensor.marks, colours, name)
         note = "A merged bicluster is not strictly coherent." if table["merged"].any() else ""
         if snapshot.control is not None:
             note = f"A significant bicluster beats the control too. {note}"
-        yield partial(self._control.write, _control_text(table.loc[table["bicluster"] == name]))
-        yield partial(self._table.show, table, note)
-        yield partial(self._table.mark, name)
-        yield from self._selected.updates(snapshot, name, chosen_loci, chosen_marks, colours)
-        yield from self._figure_updates(snapshot, view, colours)
+        return Record(
+            snapshot.prior is not None,
+            "chrom" in tensor.loci,
+            CoverageData(table, marks, tensor.marks, colours, name),
+            self._selected.compute(snapshot, name, chosen_loci, chosen_marks, colours),
+            _control_text(table.loc[table["bicluster"] == name]),
+            Rows(table, note, name),
+            self._figures[view.figure].compute(snapshot, view),
+        )
 
-    def _figure_updates(
-        self, snapshot: BiclustersSnapshot, view: Any, colours: list[str]
-    ) -> Updates:
-        """Draw the figure whose tab is open."""
-        figure = self._figures[view.figure]
-        if view.figure == "α × β":
-            return figure.updates(snapshot, view.measure)
-        if view.figure == "Marks":
-            return figure.updates(snapshot, colours)
-        if view.figure == "Values":
-            return figure.updates(snapshot, view.variable)
-        if view.figure == "Profiles":
-            return figure.updates(snapshot, view.track, view.mark)
-        return figure.updates(snapshot)
+    def draw(self, record: Record) -> None:
+        self._shown_bicluster = record.coverage.chosen
+        self._prior.disabled = not record.has_prior
+        for bed in self._beds:
+            bed.visible = record.has_places
+        self._coverage.draw(record.coverage)
+        self._selected.draw(record.signals)
+        self._control.write(record.control)
+        self._table.draw(record.table)
+        self._figures[self.figure].draw(record.figure)

@@ -1,21 +1,28 @@
 """This module draws the signals of the selected bicluster."""
 
 from collections.abc import Sequence
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...analyses.biclusters.stages import BiclustersSnapshot
-from ..components.chart import Chart, Line
+from ..components.chart import Chart, ChartData, Line
 from ..components.colours import AMOUNT, GREY
-from ..components.image_plot import ImagePlot
-from ..components.live import Updates
+from ..components.image_plot import ImageData, ImagePlot
 from ..components.page import stack
 
 _FEWEST_MARKS = 5  # marks from outside the bicluster make up this number
 _MOST_MARKS = 8
 _MOST_ROWS = 300
 _GAP = 2  # bins between one mark and the next
+
+
+class Signals(NamedTuple):
+    """Signals holds both plots of a bicluster, and the marks' names along their shared axis."""
+
+    heatmap: ImageData
+    profiles: ChartData
+    ticks: dict[float, str]
 
 
 class Selected:
@@ -33,14 +40,14 @@ class Selected:
             plot.figure.update(min_border_left=56, min_border_right=66)
         self.layout = stack(self._heatmap.pane, self._profiles.pane)
 
-    def updates(
-        self,
+    @staticmethod
+    def compute(
         snapshot: BiclustersSnapshot,
         name: str,
         has_locus: np.ndarray,
         has_mark: np.ndarray,
         colours: Sequence[str],
-    ) -> Updates:
+    ) -> Signals:
         tensor = snapshot.tensor
         values = snapshot.normalised
         n_bins = values.shape[2]
@@ -58,12 +65,14 @@ class Selected:
             ticks[float(x.mean())] = label if has_mark[mark] else f"({label})"
         heatmap_title = f"{name}: {has_locus.sum():,} loci" if name else ""
         profiles_title = f"Its mean and the other loci's (grey), {_span(tensor.positions)}"
-        return [
-            partial(self._heatmap.show, _side_by_side(profiles), limits, title=heatmap_title),
-            partial(self._profiles.show, lines, profiles_title),
-            partial(self._heatmap.label_ticks, self._heatmap.figure.xaxis[0], ticks),
-            partial(self._profiles.label_ticks, self._profiles.figure.xaxis[0], ticks),
-        ]
+        heatmap = ImageData(_side_by_side(profiles), limits, title=heatmap_title)
+        return Signals(heatmap, ChartData(lines, profiles_title), ticks)
+
+    def draw(self, signals: Signals) -> None:
+        self._heatmap.draw(signals.heatmap)
+        self._profiles.draw(signals.profiles)
+        for plot in (self._heatmap, self._profiles):
+            plot.label_ticks(plot.figure.xaxis[0], signals.ticks)
 
 
 def _side_by_side(profiles: np.ndarray) -> np.ndarray:

@@ -2,11 +2,27 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from typing import NamedTuple
 
 from ...analyses.core.snapshot import Snapshot
-from .live import Job, Live, Updates
+from .live import Job, Live
 from .runners import PageRunner
 from .status import Status
+
+
+class Demand(NamedTuple):
+    """A demand asks for one stage of a snapshot. Its `key` identifies the result."""
+
+    snapshot: Snapshot
+    arguments: tuple[Hashable, ...]
+    key: Hashable
+
+
+def demand(snapshot: Snapshot, stage: str, arguments: tuple[Hashable, ...]) -> Demand | None:
+    """Return the demand for this stage, or None if it is computed already."""
+    if snapshot.is_computed(stage, *arguments):
+        return None
+    return Demand(snapshot, arguments, (snapshot.key_of(stage), arguments))
 
 
 class Background:
@@ -15,28 +31,21 @@ class Background:
     def __init__(self, stage: str, status: Status, redraw: Callable[[], object]) -> None:
         self._stage = stage
         self._redraw = redraw
-        self._key: Hashable = None
-        self._job: Job | None = None
-        self.live = Live(lambda: self._job, status, PageRunner(is_slow=True))
+        self._demand: Demand | None = None
+        self.live = Live(self._plan, status, PageRunner(is_slow=True))
 
-    def updates(self, snapshot: Snapshot, is_wanted: bool = True, *arguments: Hashable) -> Updates:
-        """Return the update that starts the stage, or that stops it if it is not needed.
-
-        The page's own job returns this among its updates.
-        """
-        if not is_wanted or snapshot.is_computed(self._stage, *arguments):
-            return [partial(self._set_job, None, None)]
-        key = (snapshot.key_of(self._stage), arguments)
-        return [partial(self._set_job, key, partial(self._compute, snapshot, *arguments))]
-
-    def _compute(self, snapshot: Snapshot, *arguments: Hashable) -> Updates:
-        snapshot.stages[self._stage].recall(snapshot, *arguments)
-        return [self._redraw]
-
-    def _set_job(self, key: Hashable, job: Job | None) -> None:
-        """Request this job, unless one with the same key is already under way."""
-        has_stopped = job is not None and not self.live.is_busy  # it was cancelled, or failed
-        if key != self._key or has_stopped:
-            self._key = key
-            self._job = job
+    def meet(self, new: Demand | None) -> None:
+        """Compute what is demanded, unless that is under way. None stops the work."""
+        old, self._demand = self._demand, new
+        is_same = (old and old.key) == (new and new.key)
+        if not is_same or (new and not self.live.is_busy):
             self.live.request()
+
+    def _plan(self) -> Job[None] | None:
+        if self._demand is None:
+            return None
+        return Job(partial(self._compute, self._demand), lambda _: self._redraw(), self._demand.key)
+
+    def _compute(self, demand: Demand) -> None:
+        snapshot = demand.snapshot
+        snapshot.stages[self._stage].recall(snapshot, *demand.arguments)

@@ -1,12 +1,20 @@
 """`Bars` plots one horizontal bar for each name."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bokeh.models import FactorRange, Range1d
 
 from .plot import Plot, put, source
+
+
+class BarData(NamedTuple):
+    """BarData holds a name, a length and a colour for each bar."""
+
+    names: Sequence[str]
+    values: Any
+    colours: Sequence[str]
 
 
 class Bars(Plot):
@@ -22,8 +30,9 @@ class Bars(Plot):
         self.figure.ygrid.visible = False
         self.hover(self.renderer, [("", "@name"), (x, "@value{0,0[.][00]}")])
 
-    def show(self, names: Sequence[str], values: Any, colours: Sequence[str]) -> None:
+    def draw(self, data: BarData) -> None:
         """Draw the bars from top to bottom. A name that repeats keeps only its first bar."""
+        names, values, colours = data
         _, first_rows = np.unique(np.array(names, dtype=object), return_index=True)
         rows = np.sort(first_rows)
         self.figure.y_range.factors = [names[row] for row in rows[::-1]]

@@ -1,6 +1,7 @@
 """`Boxes` draws box plots from quantiles that are already computed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 from bokeh.models import FactorRange
@@ -8,6 +9,15 @@ from bokeh.models import FactorRange
 from .plot import Plot, put, source
 
 QUANTILES = ("low", "q1", "median", "q3", "high")
+
+
+class BoxData(NamedTuple):
+    """BoxData holds a name, a row of `table` with the `QUANTILES`, and a colour for each box."""
+
+    names: Sequence[str]
+    table: pd.DataFrame
+    colours: Sequence[str]
+    title: str
 
 
 class Boxes(Plot):
@@ -23,10 +33,8 @@ class Boxes(Plot):
         self.figure.ygrid.visible = False
         self.hover(boxes, [("", "@name"), ("median", "@median")])
 
-    def show(
-        self, names: Sequence[str], table: pd.DataFrame, colours: Sequence[str], title: str
-    ) -> None:
-        """Draw a box for each row of `table`, which has the columns in `QUANTILES`."""
+    def draw(self, data: BoxData) -> None:
+        names, table, colours, title = data
         self.figure.title.text = title
         self.figure.y_range.factors = list(names)[::-1]
         quantiles = {quantile: table[quantile] for quantile in QUANTILES}

@@ -60,6 +60,13 @@ class Across(NamedTuple):
 Layer = Line | Columns | Points | Texts | Across
 
 
+class ChartData(NamedTuple):
+    """ChartData holds all that a chart shows. Without a title, the chart keeps its own."""
+
+    layers: Sequence[Layer]
+    title: str | None = None
+
+
 class Chart(Plot):
     """A Chart plots any number of layers. Those with a label are listed in the corner `legend`."""
 
@@ -98,8 +105,9 @@ class Chart(Plot):
                 axis_range.renderers = list(plot.renderers)
         self._legend = _GlyphLegend(plot, legend, height)
 
-    def show(self, layers: Sequence[Layer], title: str | None = None) -> None:
-        """Replace all that is drawn with these layers."""
+    def draw(self, data: ChartData) -> None:
+        """Replace all that is drawn."""
+        layers, title = data
 
         def layers_of(kind: type) -> list[Any]:
             return [layer for layer in layers if isinstance(layer, kind)]

@@ -1,9 +1,12 @@
 """Widgets are made from an analysis's settings, and tied to them both ways."""
 
+import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import panel as pn
 import panel_material_ui as mui
 import param
@@ -12,83 +15,14 @@ from ...analyses.core.analysis import Analysis
 from ...data.errors import InputError
 from ...data.tables.cells import parse_number
 from .buttons import button
+from .fields import FIELD, SLIDER, SWITCH, Field, RangeField, choices
 from .live import Job
 from .status import Status
 
 _UNSET = "not set"
 # In panel-material-ui 0.18, a slider's keyboard steps add up to the likes of 0.3000000000000001.
 _SLIDER_DIGITS = 12
-FIELD: dict[str, Any] = {"size": "small", "sizing_mode": "stretch_width", "margin": (7, 4)}
-SLIDER: dict[str, Any] = {
-    "size": "small",
-    "sizing_mode": "stretch_width",
-    "margin": (0, 10, 0, 6),
-    "sx": {"& .MuiFormLabel-root": {"fontSize": 13}},
-}
-SWITCH: dict[str, Any] = {
-    "size": "small",
-    "stylesheets": [".MuiTypography-root {font-size: 13px !important}"],
-}
-
-
-def choices(**options: Any) -> mui.MultiChoice:
-    """Return a compact, searchable widget for choosing several options."""
-    chip_style = {
-        "& .MuiChip-root": {"height": 20, "fontSize": 12},
-        "& .MuiChip-label": {"px": 0.8},
-        "& .MuiChip-root .MuiChip-deleteIcon": {"fontSize": 14, "mr": 0.4},
-    }
-    defaults = {"searchable": True, "solid": False, "sx": chip_style}
-    options = defaults | FIELD | options
-    options["visual_size"] = options.pop("size")  # here, `size` is a number of rows
-    return mui.MultiChoice(**options)
-
-
-class Field:
-    """Wraps a widget, and calls `on_change` for what the user does to it but not the page."""
-
-    def __init__(
-        self, widget: Any, on_change: Callable[[Any], object], watch: str = "value"
-    ) -> None:
-        self.widget = widget
-        self._on_change = on_change
-        self._is_showing = False
-        widget.param.watch(self._widget_changed, watch)
-
-    def show(self, **values: Any) -> None:
-        """Set these params of the widget without calling `on_change`."""
-        changed = {
-            name: value for name, value in values.items() if getattr(self.widget, name) != value
-        }
-        self._is_showing = True
-        try:
-            self.widget.param.update(changed)
-        finally:
-            self._is_showing = False
-
-    def _widget_changed(self, event: Any) -> None:
-        if not self._is_showing:
-            self._on_change(event.new)
-
-
-class RangeField(Field):
-    """This range slider runs from 0 to some reach. Its whole length stands for None: no limit."""
-
-    def __init__(
-        self, on_change: Callable[[tuple[int, int] | None], object], **options: Any
-    ) -> None:
-        slider = mui.IntRangeSlider(start=0, end=1000, value=(0, 1000), **SLIDER | options)
-
-        def moved(limits: tuple[int, int]) -> None:
-            is_whole_length = limits == (0, slider.end)
-            on_change(None if is_whole_length else (limits[0], limits[1]))
-
-        super().__init__(slider, moved)
-
-    def show_range(self, limits: tuple[float, float] | None, reach: int, **more: Any) -> None:
-        """Make the slider end at `reach`, and show as much of `limits` as fits on it."""
-        low, high = limits or (0, reach)
-        self.show(end=reach, value=(min(low, reach), min(high, reach)), **more)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?")
 
 
 class Controls:
@@ -108,7 +42,7 @@ class Controls:
         start, end = declared.softbounds or declared.bounds
         slider_type = mui.IntSlider if isinstance(declared, param.Integer) else mui.FloatSlider
         options = {"start": start, "end": end, "step": declared.step or 1} | options
-        options.setdefault("format", "0,0[.][000]")
+        options.setdefault("format", "0,0[.][000000]")
         widget = slider_type(value=options["start"], **self._labels(name) | SLIDER | options)
         return self._bind(name, widget, lambda value: self.set(name, round(value, _SLIDER_DIGITS)))
 
@@ -130,10 +64,30 @@ class Controls:
         reset.sx = {"minWidth": 0}
         return pn.Row(self.slider(name, **options), reset, sizing_mode="stretch_width")
 
+    def disable_while_set(self, name: str, replacements: Mapping[str, str]) -> None:
+        """Disable a control while another setting takes its place, and say so in its label.
+
+        `replacements` has the words for each such setting.
+        """
+        label = self._analysis.declared[name].label
+
+        def show(*_events: object) -> None:
+            used = [
+                words
+                for setting, words in replacements.items()
+                if self._analysis.setting(setting) is not None
+            ]
+            shown = f"{label} (set by {used[0]})" if used else label
+            self.fields[name].show(disabled=bool(used), label=shown)
+
+        self.watchers.append(self._analysis.param.watch(show, list(replacements)))
+        show()
+
     def show_unset(self, name: str, value: float) -> None:
         """Move an optional slider to the value that the analysis chose, if it is still unset."""
         if self._analysis.setting(name) is None:
-            _show_on_slider(self.fields[name], value)
+            rounded = value if isinstance(value, int) else float(f"{value:.3g}")
+            _show_on_slider(self.fields[name], rounded)
 
     def show_automatic(self, name: str, choice: str) -> None:
         """Make an optional menu name the choice that the analysis makes while it is unset."""
@@ -164,12 +118,10 @@ class Controls:
             widget = make_widget(**options)
         elif name in self._analysis.snapshot().choice_lists:
             return self._optional_menu(name, options)
-        elif isinstance(declared, param.Number | param.String) and declared.allow_None:
-            return self._optional_text(name, options)
-        elif isinstance(declared, param.Integer):
-            widget = mui.IntInput(step=declared.step or 1, **options)
-        elif isinstance(declared, param.Number):
-            widget = mui.FloatInput(step=declared.step or 0.1, **options)
+        elif isinstance(declared, param.Number) or (
+            isinstance(declared, param.String) and declared.allow_None
+        ):
+            return self._text_box(name, options)
         else:
             widget = mui.Select(**options)
         return self._bind(name, widget)
@@ -196,13 +148,12 @@ class Controls:
         accordion.param.watch(fill_open_groups, "active")
         return accordion
 
-    def plan_choices(self) -> Job:
+    def plan_choices(self) -> Job[Mapping[str, list[str]]]:
         """Return the job that fills the menus whose choices depend on the data.
 
         It is a job of its own, so that the way out of a fault is on offer when the others fail.
         """
-        snapshot = self._analysis.snapshot()
-        return lambda: [partial(self._show_choices, snapshot.choices())]
+        return Job(self._analysis.snapshot().choices, self._show_choices)
 
     def set(self, name: str, value: Any) -> None:
         """Change a setting. If the value is refused, say why and put the widget back."""
@@ -227,19 +178,21 @@ class Controls:
 
         return self._bind(name, mui.Select(**options), chosen)
 
-    def _optional_text(self, name: str, options: dict[str, Any]) -> Any:
-        """Return a text box for a number or a string. Leaving it blank unsets the setting."""
+    def _text_box(self, name: str, options: dict[str, Any]) -> Any:
+        """Return a text box for a number or a string. Leaving an optional one blank unsets it."""
+        declared = self._analysis.declared[name]
 
         def typed(text: str) -> None:
-            if not text.strip():
+            if not text.strip() and declared.allow_None:
                 self.set(name, None)
-            elif isinstance(self._analysis.declared[name], param.String):
+            elif isinstance(declared, param.String):
                 self.set(name, text)
             else:
-                number = parse_number(text)
-                self.set(name, text if number is None else number)  # the setting refuses a text
+                self.set(name, _read_number(text, isinstance(declared, param.Integer)))
+                self._show_setting(name)  # as it was understood
 
-        return self._bind(name, mui.TextInput(placeholder=_UNSET, **options), typed)
+        placeholder = _UNSET if declared.allow_None else ""
+        return self._bind(name, mui.TextInput(placeholder=placeholder, **options), typed)
 
     def _labels(self, name: str) -> dict[str, Any]:
         """Return the options that give a widget its setting's label and tooltip."""
@@ -269,9 +222,26 @@ class Controls:
             chosen = value if isinstance(value, list) else [value]
             field.show(options=list(dict.fromkeys([*offered, *chosen])), value=value)
         elif type(field.widget) is mui.TextInput:
-            field.show(value="" if value is None else str(value))
+            field.show(value=_box_text(value))
         else:
             field.show(value=value)
+
+
+def _read_number(text: str, is_count: bool) -> float | str:
+    """Read a number such as `1e-5` or `10,000`. Other text is left for the setting to refuse."""
+    digits = text.strip()
+    if _THOUSANDS.fullmatch(digits):
+        digits = re.sub("[, ]", "", digits)
+    number = parse_number(digits) if re.search(r"\d", digits) else None
+    if number is None or not math.isfinite(number):
+        return text
+    return int(number) if is_count and number.is_integer() else number
+
+
+def _box_text(value: Any) -> str:
+    if isinstance(value, float) and 1e-6 <= abs(value) < 1e12:
+        return np.format_float_positional(value, trim="-")
+    return "" if value is None else str(value)
 
 
 def _show_on_slider(field: Field, value: float) -> None:

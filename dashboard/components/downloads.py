@@ -24,29 +24,40 @@ class Downloads(Html):
     disabled = param.Boolean(False)
 
     def __init__(self, files: Mapping[str, File], kind: str = "", **options: Any) -> None:
-        super().__init__(self._download, **{"sizing_mode": None, "align": "center"} | options)
+        super().__init__(self._on_button, **{"sizing_mode": None, "align": "center"} | options)
         self.files = files
         self.is_shuffled: Callable[[], bool] = lambda: False
         self._kind = kind
+        self._fault = ""
         self._jobs: dict[str, OnDemandJobs] = {}
+        self._status: Status | None = None  # made by the first click
         self.param.watch(lambda _: self._draw(), "disabled")
         self._draw()
 
-    def _draw(self, message: str = "") -> None:
+    def _draw(self) -> None:
         buttons = "".join(action(label, "", self._kind, self.disabled) for label in self.files)
         html = f'<div class="downloads">{buttons}</div>'
-        if message:
-            html += fault(message)
+        if self._fault:
+            html += fault(self._fault)
+        if self._status:
+            html += self._status.toast.html
         self.html = html
 
-    def _download(self, label: str) -> None:
+    def _on_button(self, label: str) -> None:
+        if self._status is None:
+            self._status = Status()
+            self._status.toast.param.watch(lambda _: self._draw(), "html")
+        if label not in self.files:
+            self._status.press(label)
+            return
         name, make = self.files[label]
-        jobs = self._jobs.setdefault(label, OnDemandJobs(Status()))
+        jobs = self._jobs.setdefault(label, OnDemandJobs(self._status))
         jobs.run(partial(_make_file, name, make, self.is_shuffled()), self._send)
 
     def _send(self, file: dict[str, Any]) -> None:
         """Send a file, or show its fault. Either way, the button learns that it is free again."""
-        self._draw(file.get("fault", ""))
+        self._fault = file.get("fault", "")
+        self._draw()
         self._send_msg(file)
 
 

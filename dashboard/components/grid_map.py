@@ -1,7 +1,7 @@
 """`GridMap` colours a value over two lists of names."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,9 +29,21 @@ def colour_bar(mapper: Any, title: str) -> ColorBar:
 
 
 def matrix_cells(matrix: pd.DataFrame) -> pd.DataFrame:
-    """Return a matrix as the table of cells that `GridMap.show` takes."""
+    """Return a matrix as the table of cells that `MapData` holds."""
     cells = matrix.rename_axis(index="y", columns="x").stack().reset_index(name="value")
     return cells.assign(id=cells["y"] + " and " + cells["x"])
+
+
+class MapData(NamedTuple):
+    """MapData holds cells, with `xs` from left to right and `ys` from top to bottom."""
+
+    cells: pd.DataFrame | None
+    xs: Sequence[str]
+    ys: Sequence[str]
+    low: float = 0  # values below it are grey
+    high: float | None = None  # without it, the colours reach to the largest value
+    title: str | None = None
+    marked: Collection[tuple[str, ...]] = ()  # the (x, y) of the cells to outline
 
 
 class GridMap(Plot):
@@ -70,19 +82,8 @@ class GridMap(Plot):
         if on_pick:
             self.on_pick(cells, "id", on_pick)
 
-    def show(
-        self,
-        cells: pd.DataFrame | None,
-        xs: Sequence[str],
-        ys: Sequence[str],
-        low: float = 0,
-        high: float | None = None,
-        title: str | None = None,
-    ) -> None:
-        """Draw the cells, with `xs` from left to right and `ys` from top to bottom.
-
-        Values below `low` are grey. Without `high`, the colours reach to the largest value.
-        """
+    def draw(self, data: MapData) -> None:
+        cells, xs, ys, low, high, title, marked = data
         shown: Any = pd.DataFrame(columns=list(_CELL_COLUMNS)) if cells is None else cells
         if title is not None:
             self.figure.title.text = title
@@ -93,9 +94,5 @@ class GridMap(Plot):
             high = max(float(largest), low + 1)
         self._mapper.update(low=low, high=high)
         put(self._cells, {name: shown[name] for name in _CELL_COLUMNS})
-
-    def mark(self, cells: Collection[tuple[str, ...]]) -> None:
-        """Outline those of these (x, y) cells that are on the map."""
-        xs, ys = self.figure.x_range.factors, self.figure.y_range.factors
-        on_map = [(x, y) for x, y in cells if x in xs and y in ys]
+        on_map = [(x, y) for x, y in marked if x in xs and y in ys]
         put(self._marked, {"x": [x for x, _ in on_map], "y": [y for _, y in on_map]})

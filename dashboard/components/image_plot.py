@@ -1,12 +1,23 @@
 """`ImagePlot` draws a matrix as an image."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from bokeh.models import FactorRange, LinearColorMapper, Range1d
 
 from .grid_map import colour_bar
 from .plot import Plot, put, source
+
+
+class ImageData(NamedTuple):
+    """ImageData holds a matrix. Its colours run between `limits`, and the x axis over `span`."""
+
+    values: np.ndarray
+    limits: tuple[float, float]
+    names: Sequence[str] | None = None  # of the rows
+    span: tuple[float, float] | None = None
+    title: str | None = None
 
 
 class ImagePlot(Plot):
@@ -34,15 +45,8 @@ class ImagePlot(Plot):
         self.figure.grid.visible = False
         self.hover(image, [(value, "@image{0.00}")])
 
-    def show(
-        self,
-        values: np.ndarray,
-        limits: tuple[float, float],
-        names: Sequence[str] | None = None,
-        span: tuple[float, float] | None = None,
-        title: str | None = None,
-    ) -> None:
-        """Draw the matrix. The colours run between `limits`, and the x axis over `span`."""
+    def draw(self, data: ImageData) -> None:
+        values, limits, names, span, title = data
         if not values.size:
             values = np.full((max(len(values), 1), 1), np.nan)
         left, right = span or (0, values.shape[1])

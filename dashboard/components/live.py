@@ -72,10 +72,16 @@ class Live:
         if not self._is_running:
             self._start_waiting_job()
 
+    def restart(self, *_events: object) -> None:
+        """Request a job, even if it is one that the visitor has cancelled."""
+        self._cancelled_key = None
+        self.request()
+
     def cancel(self) -> None:
         """Drop the waiting job, and tell the running one to stop."""
         self._waiting = None
         self._overtaken.set()
+        self._status.clear_cancelled(self)
 
     def pause(self) -> None:
         """Cancel the jobs, and ignore requests until `resume`."""
@@ -90,11 +96,7 @@ class Live:
     def _cancel_for_visitor(self) -> None:
         self.cancel()
         self._cancelled_key = self._latest_key
-        self._status.cancelled(self, self._run_again, is_outdated=not self.is_slow)
-
-    def _run_again(self) -> None:
-        self._cancelled_key = None
-        self.request()
+        self._status.cancelled(self, self.restart, is_outdated=not self.is_slow)
 
     def _start_waiting_job(self) -> None:
         job = self._waiting

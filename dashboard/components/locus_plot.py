@@ -1,7 +1,7 @@
 """`LocusPlot` draws one place in the genome, with its tracks, shaded spans and genes."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,17 @@ class Place(Protocol):
     def labels(self) -> Sequence[str]: ...
     @property
     def genes(self) -> pd.DataFrame: ...
+
+
+class LocusData(NamedTuple):
+    """LocusData holds a place, and what is drawn over it."""
+
+    locus: Place
+    is_grey: Any  # by track
+    shaded: pd.DataFrame  # with the columns start, end and colour
+    title: str
+    scale: str = ""  # the range of the heights, which is written on each track
+    exons: pd.DataFrame | None = None  # with a start, an end, and a `gene` as a place in `genes`
 
 
 class LocusPlot(Plot):
@@ -66,8 +77,8 @@ class LocusPlot(Plot):
         plot.text("x", "y", "text", x_offset=3, source=self._scales, **text_style)
         self.hover(genes, [("", "@name")])
 
-    def show(self, locus: Place, is_grey: Any, shaded: pd.DataFrame, title: str) -> None:
-        """Draw a place. `is_grey` is by track; `shaded` has the columns start, end and colour."""
+    def draw(self, data: LocusData) -> None:
+        locus, is_grey, shaded, title, scale, exons = data
         plot = self.figure
         n_tracks = locus.heights.shape[1]
         plot.title.text = title
@@ -77,17 +88,19 @@ class LocusPlot(Plot):
         spans = {"left": shaded["start"] / 1000, "right": shaded["end"] / 1000}
         put(self._shaded, spans | {"colour": shaded["colour"]})
         self._show_genes(locus)
+        self._show_scale(locus, scale)
+        if exons is not None:
+            self._show_exons(locus, exons)
         labels = {n_tracks - i - 0.5: label[:16] for i, label in enumerate(locus.labels)}
         self.label_ticks(plot.yaxis[0], labels)
 
-    def show_scale(self, locus: Place, text: str) -> None:
+    def _show_scale(self, locus: Place, text: str) -> None:
         """Write the range of the heights at the top left of each track."""
         tops = np.arange(len(locus.labels)) + _TRACK_HEIGHT
         left = np.full(len(tops), locus.span[0] / 1000)
         put(self._scales, {"x": left, "y": tops, "text": [text] * len(tops)})
 
-    def show_exons(self, locus: Place, exons: pd.DataFrame) -> None:
-        """Draw exons, which have a start, an end, and a `gene` as a place in `locus.genes`."""
+    def _show_exons(self, locus: Place, exons: pd.DataFrame) -> None:
         least = (locus.span[1] - locus.span[0]) / 800  # about a pixel, so that none vanishes
         right = np.maximum(exons["end"], exons["start"] + least)
         y = _gene_y(locus, exons["gene"].to_numpy())

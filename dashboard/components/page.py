@@ -1,9 +1,9 @@
 """Every analysis's page has a sidebar, a main area, and jobs that follow the settings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import panel as pn
 import panel_material_ui as mui
@@ -13,21 +13,34 @@ from panel.viewable import Viewer
 from ...analyses.core.analysis import Analysis
 from ...analyses.core.settings import Input
 from ...analyses.core.snapshot import Snapshot
-from .background import Background
+from .background import Background, Demand, demand
 from .controls import Controls
 from .downloads import mark_downloads
-from .live import Job, Live, Updates, inline
+from .fields import Field
+from .live import Job, Live, inline
 from .runners import PageRunner
 from .status import Status
+
+type Stages = Mapping[str, tuple[Hashable, ...]]  # the arguments of each stage, by its name
+
+
+class _Drawing(NamedTuple):
+    """A _Drawing holds a page's own record, and what every page shows and starts beside it."""
+
+    snapshot: Snapshot
+    demands: dict[str, Demand | None]
+    summary: tuple[str, str, list[str]]  # the funnel, the advice and the notes on the inputs
+    record: Any
 
 
 class Page[Kind: Analysis](Viewer):
     """The base of an analysis's page, which is drawn again when the settings change.
 
-    A subclass's params are what the visitor is looking at, as opposed to settings.
+    A subclass's params are what the visitor is looking at, as opposed to settings. It fills in
+    `compute` and `draw`, and names in `slow_stages` all that `wanted_stages` can ask for.
     """
 
-    def __init__(self, analysis: Kind) -> None:
+    def __init__(self, analysis: Kind, slow_stages: Sequence[str] = ()) -> None:
         super().__init__()
         self.analysis = analysis
         self.status = Status()
@@ -36,11 +49,35 @@ class Page[Kind: Analysis](Viewer):
         self.main = pn.Column(self.status.layout, sizing_mode="stretch_width", margin=(8, 14))
         self._lives: list[Live] = []
         self._tab_contents: list[Any] = []  # `main` holds only those of the open tabs
-        self._shows_shuffled = False
+        self.shown: Any = analysis.snapshot()  # clicks and downloads refer to what is drawn
         self._watchers = self.controls.watchers
         self.view_state_owners: list[param.Parameterized] = [self]
         inputs = [name for name, setting in analysis.declared.items() if isinstance(setting, Input)]
-        self.follow(self.controls.plan_choices, stages=[*inputs, *analysis.snapshot().choice_lists])
+        self.follow(self.controls.plan_choices, stages=[*inputs, *self.shown.choice_lists])
+        self.live = self.follow(self._plan, [name for name in self.param if name != "name"])
+        self._backgrounds = {
+            stage: Background(stage, self.status, self.live.request) for stage in slow_stages
+        }
+        self._lives += [background.live for background in self._backgrounds.values()]
+
+    def compute(self, snapshot: Any, view: Any) -> Any:
+        """Return a plain record of all that is in sight. This runs in a worker thread.
+
+        `view` is what `looking_at` gave. Nothing here may read or change a widget.
+        """
+        raise NotImplementedError
+
+    def draw(self, record: Any) -> None:
+        """Show a record from `compute`. This runs in the page's thread, and reads no stage."""
+        raise NotImplementedError
+
+    def wanted_stages(self, snapshot: Any, view: Any) -> Stages:
+        """Return the slow stages that this view waits for. It is drawn again as each arrives."""
+        return {}
+
+    def usable(self, snapshot: Any) -> Any:
+        """Return the snapshot to draw, less any faulty item that the page reports on its own."""
+        return snapshot
 
     @property
     def pick(self) -> str:
@@ -65,7 +102,7 @@ class Page[Kind: Analysis](Viewer):
 
     def follow(
         self,
-        plan: Callable[[], Job | None],
+        plan: Callable[[], Job[Any] | None],
         looking_at: Sequence[str] = (),
         stages: Sequence[str] | None = None,
         is_slow: bool = False,
@@ -73,41 +110,52 @@ class Page[Kind: Analysis](Viewer):
         """Plan a job anew whenever something that it depends on changes, from `start` onwards.
 
         It depends on this page's params in `looking_at`, and on the settings that `stages` use.
-        Without `stages`, it depends on every setting.
+        Without `stages`, it depends on every setting. A job that the visitor has cancelled starts
+        again when one of those settings or its own key changes, and not at any other click.
         """
-        live = Live(plan, self.status, PageRunner(is_slow))
+
+        def plan_with_key() -> Job[Any] | None:
+            job = plan()
+            return job._replace(key=(job.key,)) if isinstance(job, Job) else job
+
+        live = Live(plan_with_key, self.status, PageRunner(is_slow))
         if stages is None:
             settings = self.analysis.declared
         else:
             settings = self.analysis.snapshot().settings_used_by(*stages)
-        self._watchers.append(self.analysis.param.watch(live.request, list(settings)))
+        self._watchers.append(self.analysis.param.watch(live.restart, list(settings)))
         if looking_at:
             self.param.watch(live.request, list(looking_at))
         live.pause()
         self._lives.append(live)
         return live
 
-    def background(self, stage: str, redrawn: Live) -> Background:
-        """Return a `Background` that computes a slow stage, and then has `redrawn` draw again."""
-        background = Background(stage, self.status, redrawn.request)
-        self._lives.append(background.live)
-        return background
-
     def looking_at(self) -> Any:
         """Return a copy of this page's params, which a job can read while they change."""
         return SimpleNamespace(**self.param.values())
 
-    def summary(self, snapshot: Snapshot) -> Updates:
-        """Return the update that shows the funnel, the advice and the notes on the inputs."""
-        headline = snapshot.headline(wait=False)
-        return [
-            partial(self.status.summarise, headline, snapshot.advice, snapshot.notices),
-            partial(setattr, self, "_shows_shuffled", bool(snapshot.shuffles)),
-        ]
+    def _plan(self) -> Job[_Drawing]:
+        compute = partial(self._compute_drawing, self.analysis.snapshot(), self.looking_at())
+        return Job(compute, self._draw_drawing)
+
+    def _compute_drawing(self, snapshot: Snapshot, view: Any) -> _Drawing:
+        snapshot = self.usable(snapshot)
+        # These are asked for first, so that a stage which ends midway is drawn by the next job.
+        wanted = self.wanted_stages(snapshot, view).items()
+        demands = {stage: demand(snapshot, stage, arguments) for stage, arguments in wanted}
+        summary = (snapshot.headline(wait=False), snapshot.advice, snapshot.notices)
+        return _Drawing(snapshot, demands, summary, self.compute(snapshot, view))
+
+    def _draw_drawing(self, drawing: _Drawing) -> None:
+        self.shown = drawing.snapshot
+        self.status.summarise(*drawing.summary)
+        self.draw(drawing.record)
+        for stage, background in self._backgrounds.items():
+            background.meet(drawing.demands.get(stage))
 
     def _is_shuffled(self) -> bool:
         """Tell whether a download may be of shuffled data. What is on show can lag the settings."""
-        return self._shows_shuffled or bool(self.analysis.snapshot().shuffles)
+        return bool(self.shown.shuffles or self.analysis.snapshot().shuffles)
 
     def start(self) -> None:
         """Draw the page, and follow the settings from now on."""
@@ -154,14 +202,14 @@ class Page[Kind: Analysis](Viewer):
                 "& .MuiTab-root": {"py": 0, "px": 1.3, "minWidth": 0, "textTransform": "none"},
             },
         )
+        field = Field(menu, lambda place: setattr(self, name, titles[place]), "active")
         body = stack(contents[titles[0]])
 
         def open_tab(event: Any) -> None:
-            menu.active = titles.index(event.new)
+            field.show(active=titles.index(event.new))
             body.objects = [contents[event.new]]
 
         setattr(self, name, titles[0])
-        menu.param.watch(lambda event: setattr(self, name, titles[event.new]), "active")
         self.param.watch(open_tab, name)
         return stack(menu, body)
 

@@ -13,6 +13,7 @@ from bokeh.models import (
     ColumnDataSource,
     CustomAction,
     CustomJS,
+    DataRange1d,
     HoverTool,
     Pane,
     PlainText,
@@ -49,6 +50,11 @@ class Plot:
         isolated = Pane(elements=[self.figure], styles={"width": "100%"})
         frame = Column(children=[isolated], height=height, sizing_mode="stretch_width", margin=0)
         self.pane = pn.pane.Bokeh(frame)
+
+    @property
+    def layout(self) -> Any:
+        """Return the pane, so that a plot can fill a tab as any other part does."""
+        return self.pane
 
     def hover(self, renderer: Any, tooltips: Sequence[tuple[str, str]]) -> None:
         tool = HoverTool(renderers=[renderer], tooltips=list(tooltips), visible=False, limit=4)
@@ -95,6 +101,10 @@ def style(plot: Any) -> None:
     plot.update(sizing_mode="stretch_width", outline_line_color=None, min_border_right=8)
     plot.toolbar.update(logo=None, autohide=True, stylesheets=[_TOOLBAR_STYLE])
     plot.update(toolbar_location="above")
+    for axis_range in (plot.x_range, plot.y_range):
+        # If the server heard of the ends that the browser chose, Bokeh 3.10 would take them as
+        # fixed when the plot is next shown.
+        axis_range.syncable = not isinstance(axis_range, DataRange1d)
     plot.title.update(text_font_size="12.5px", text_font_style="bold", standoff=5)
     for axis in plot.axis:
         axis.update(

@@ -1,20 +1,24 @@
-"""`ResultTable` is a table that sorts and downloads, and whose rows are known by an id."""
+"""`ResultTable` sorts, searches and downloads a table whose rows are known by an id."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import panel as pn
+import param
 from bokeh.models import NumberFormatter, ScientificFormatter
+from panel.custom import JSComponent
 
+from ...analyses.numerics.stats import SMALLEST_P
+from ...data.errors import counted
 from ...data.export.text import to_tsv
 from ...data.export.workbook import to_xlsx
 from .downloads import Downloads
-from .html import Html, hint, is_p
+from .html import STYLE, Html, hint, is_p
 
 _TITLES = {
     "n_both": "Both",
@@ -33,9 +37,37 @@ class TableNote(Html):
     _esm = f"{_SCRIPT}{Html._esm}"
 
 
-class ResultTable:
-    """Shows some `columns` of a table, the first of which is the id. A download has them all.
+class SearchBox(JSComponent):
+    """A search box whose `text` only the browser changes, so that no key can be lost."""
 
+    text = param.String("")
+
+    _stylesheets = [STYLE]  # noqa: RUF012
+    _esm = """
+    export function render({model}) {
+      const box = document.createElement("input")
+      Object.assign(box, {type: "search", placeholder: "Search", value: model.text})
+      box.addEventListener("input", () => model.text = box.value)
+      return box
+    }
+    """
+
+
+class Rows(NamedTuple):
+    """Rows is the record that a `ResultTable` draws."""
+
+    table: pd.DataFrame
+    note: str = ""
+    marked: Any = None  # an id; None keeps the one that is marked
+    hidden_columns: Sequence[str] = ()
+    derived: Mapping[str, Any] | None = None  # columns that are shown, but not downloaded
+    is_listed: np.ndarray | None = None  # by row; only a search finds the others
+
+
+class ResultTable:
+    """Shows some `columns` of a table, the first of which is the id.
+
+    A download has all columns, of the rows that the search finds, in the order on screen.
     A click on a row calls `on_pick` with its id. `extras` are put beside the download buttons.
     `formats` are Numbro's patterns for some columns. With `shrinks`, few rows take little room.
     """
@@ -59,7 +91,8 @@ class ResultTable:
         self._widths = dict(widths or {})
         self._formats = dict(formats or {})
         self._shrinks = shrinks
-        self._table: pd.DataFrame | None = None
+        self._has_extras = bool(extras)
+        self._rows: Rows | None = None
         self._marked_id: Any = None
         titles = {column: _title(column) for column in columns} | dict(titles or {})
         options.setdefault("disabled", True)
@@ -81,65 +114,142 @@ class ResultTable:
             **options,
         )
         self.widget.on_click(self._clicked)
-        self._note = TableNote(align="center")
+        self._search = SearchBox(width=96, margin=(2, 6, 2, 0), align="center")
+        self._search.param.watch(self._searched, "text")
+        self.widget.param.watch(lambda _: self._draw_note(), "sorters")
+        self._note = TableNote(align="center", styles={"flex": "1 1 0", "min-width": "0"})
         self._download = Downloads(
             {
-                "TSV": (f"{name}.tsv", lambda: to_tsv(self._whole_table())),
-                "xlsx": (f"{name}.xlsx", lambda: to_xlsx(self._whole_table())),
+                "TSV": (f"{name}.tsv", lambda: to_tsv(self.as_on_screen())),
+                "xlsx": (f"{name}.xlsx", lambda: to_xlsx(self.as_on_screen())),
             },
             disabled=True,
         )
-        footer = pn.Row(self._note, *extras, self._download, sizing_mode="stretch_width")
-        self.layout = pn.Column(self.widget, footer, sizing_mode="stretch_width")
+        self._remark = Html(css_classes=["table-remark"])
+        parts = (self._search, self._note, *extras, self._download)
+        footer = pn.Row(*parts, sizing_mode="stretch_width")
+        self.layout = pn.Column(self.widget, footer, self._remark, sizing_mode="stretch_width")
 
-    def show(self, table: pd.DataFrame, note: str = "", **derived: Any) -> None:
-        """Show a table and a note below it, and keep the open page and the marked row.
-
-        `derived` are columns that follow from the table's own. They are shown, but not downloaded.
-        """
-        self._note.html = hint(note)
-        self._download.disabled = False
-        if self._table is not None and table.equals(self._table):
+    def draw(self, rows: Rows | None) -> None:
+        """Show a table, and keep the open page, the search and the order. None outdates it."""
+        if rows is None:
+            self.outdate()
             return
-        shown = table.assign(**derived).loc[:, self._columns].reset_index(drop=True)
-        has_new_types = self._table is None or not self.widget.value.dtypes.equals(shown.dtypes)
-        self._table = table
-        formats = {}
-        if has_new_types:
-            formats = _column_formats(shown, self.widget.titles, self._formats)
-            formats["widths"] |= self._widths
-        if self._shrinks:
-            rows = min(len(shown), self.widget.page_size)
-            formats["height"] = _height(rows, has_pages=len(shown) > rows)
-        last_page = max(math.ceil(len(shown) / self.widget.page_size), 1)
-        page = min(self.widget.page, last_page)
-        self.widget.param.update(value=shown, page=page, selection=[], **formats)
+        old, self._rows = self._rows, rows
+        self._download.disabled = False
+        self.widget.hidden_columns = list(rows.hidden_columns)
+        if rows.marked is not None:
+            self._marked_id = rows.marked
+        if old is None or not _are_same_rows(old, rows):
+            self._fill(rows, self.widget.page)
         self.mark(self._marked_id)
+        self._draw_note()
+
+    def show(self, table: pd.DataFrame, note: str = "") -> None:
+        """Show a whole table, with a note below it."""
+        self.draw(Rows(table, note))
 
     def outdate(self) -> None:
         """Empty the table until it is shown again, so that old figures do not pass as current."""
-        if self._table is not None:
-            self.show(self._table.iloc[:0])
-        self._note.html = hint("Not computed yet.")
+        note = "Not computed yet."
+        if self._rows is None:
+            self._note.write(hint(note))
+        else:
+            empty = self._rows.table.assign(**self._rows.derived or {}).iloc[:0]
+            self.draw(Rows(empty, note, hidden_columns=self._rows.hidden_columns))
         self._download.disabled = True
 
     def mark(self, id_: Any) -> None:
         """Select the row with this id, both now and in the tables that are shown later."""
         self._marked_id = id_
-        if self._table is not None:
-            rows = np.flatnonzero(self._table[self._columns[0]] == id_)
-            self.widget.selection = [int(rows[0])] if len(rows) else []
+        if self._rows is not None:
+            ids = self._rows.table[self._columns[0]]
+            is_marked = (ids == id_).to_numpy(bool, na_value=False)[self.widget.value.index]
+            self.widget.selection = np.flatnonzero(is_marked)[:1].tolist()
 
     def id_at(self, row: int) -> Any:
-        return self._whole_table()[self._columns[0]].iloc[row]
+        assert self._rows is not None
+        return self._rows.table[self._columns[0]].iloc[self.widget.value.index[row]]
+
+    def as_on_screen(self) -> pd.DataFrame:
+        """Return all columns of the rows that are listed, on every page, in their order."""
+        if self._rows is None:
+            return pd.DataFrame()
+        return self._rows.table.iloc[self.widget.current_view.index]
+
+    def _fill(self, rows: Rows, page: int) -> None:
+        """Give the widget the rows that the search finds, indexed by their places in the table."""
+        whole = rows.table.assign(**rows.derived or {}).reset_index(drop=True)
+        shown = _with_ties_broken(whole.loc[:, self._columns], whole)
+        if self._search.text.strip():
+            shown = shown.loc[_matches(whole, self._search.text)]
+        elif rows.is_listed is not None:
+            shown = shown.loc[rows.is_listed]
+        formats = {}
+        if not self.widget.value.dtypes.equals(shown.dtypes):
+            formats = _column_formats(shown, self.widget.titles, self._formats)
+            formats["widths"] |= self._widths
+        if self._shrinks:  # by the whole table, so that the search box does not move
+            n_rows = min(len(whole), self.widget.page_size)
+            formats["height"] = _height(n_rows, has_pages=len(whole) > n_rows)
+        last_page = max(math.ceil(len(shown) / self.widget.page_size), 1)
+        self.widget.param.update(value=shown, page=min(page, last_page), selection=[], **formats)
+
+    def _searched(self, _event: object) -> None:
+        if self._rows is not None:
+            self._fill(self._rows, page=1)
+            self.mark(self._marked_id)
+            self._draw_note()
+
+    def _draw_note(self) -> None:
+        """Write the table's note, and what a search or an order means for its downloads."""
+        if self._rows is None:
+            return
+        is_searched = bool(self._search.text.strip())
+        remarks = []
+        if is_searched:
+            total = counted(len(self._rows.table), "row")
+            remarks.append(f"The search finds {len(self.widget.value):,} of {total}.")
+        if self._has_extras and (is_searched or self.widget.sorters):
+            remarks.append("Only TSV and xlsx follow the search and the order.")
+        self._note.write(hint(self._rows.note))
+        self._remark.write(hint(" ".join(remarks)) if remarks else "")
 
     def _clicked(self, event: Any) -> None:
         is_editable = self.widget.editors.get(event.column) is not None
         if self._on_pick and event.column in self._columns and not is_editable:
             self._on_pick(self.id_at(event.row))
 
-    def _whole_table(self) -> pd.DataFrame:
-        return pd.DataFrame() if self._table is None else self._table
+
+def _are_same_rows(old: Rows, new: Rows) -> bool:
+    return new.table.equals(old.table) and np.array_equal(old.is_listed, new.is_listed)  # type: ignore[arg-type]
+
+
+def _matches(table: pd.DataFrame, search: str) -> np.ndarray:
+    """Mark the rows that have each word of a search in some column of text, in any case."""
+    texts = table.select_dtypes(["str", "object", "category"]).astype("str")
+    is_match = np.ones(len(table), dtype=bool)
+    for word in search.split():
+        has_word = np.zeros(len(table), dtype=bool)
+        for _, column in texts.items():
+            has_word |= column.str.contains(word, case=False, regex=False).to_numpy(bool)
+        is_match &= has_word
+    return is_match
+
+
+def _with_ties_broken(shown: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
+    """Lower each p that lies at the floor by too little to see, so that it sorts by strength.
+
+    A table with no measure of strength lists its strongest rows first.
+    """
+    for name in filter(is_p, shown.columns):
+        is_at_floor = (shown[name] <= SMALLEST_P).to_numpy(bool, na_value=False)
+        if is_at_floor.sum() > 1:
+            measure = next((each for each in ("log10_p", "score") if each in whole), None)
+            strength = whole[measure].abs() if measure else -whole.index.to_series()
+            rank = strength[is_at_floor].rank(pct=True)
+            shown.loc[is_at_floor, name] = SMALLEST_P * (1 - 1e-6 * rank)
+    return shown
 
 
 def _height(rows: int, has_pages: bool) -> int:

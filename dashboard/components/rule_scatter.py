@@ -35,8 +35,11 @@ class RuleScatter(Plot):
         self.hover(points, tips)
         self.on_pick(points, "rule", on_pick)
 
-    def show(self, rules: pd.DataFrame) -> None:
-        """Draw the first `MAX_POINTS` of the rules, which come with the smallest p first."""
+    def draw(self, rules: pd.DataFrame, marked: pd.DataFrame | None) -> None:
+        """Draw the first `MAX_POINTS` of the rules, which come with the smallest p first.
+
+        Each of the `marked` gets a ring, unless its support of 0 is off the log axis.
+        """
         subject = f"The {MAX_POINTS:,} rules of smallest p" if len(rules) > MAX_POINTS else "Rules"
         self.figure.title.text = f"{subject}: blue is significant, size is lift"
         rules = rules.iloc[:MAX_POINTS].iloc[::-1]  # so that the best are drawn on top
@@ -46,8 +49,5 @@ class RuleScatter(Plot):
         colour = np.where(rules["significant"], BLUE, GREY)
         size = np.clip(5 * np.sqrt(rules["lift"]), 4, 14)
         put(self._points, columns | {"colour": colour, "size": size})
-
-    def mark(self, rules: pd.DataFrame) -> None:
-        """Put a ring around each of these rules, unless its support of 0 is off the log axis."""
-        rules = rules.loc[rules["n_both"] > 0]
-        put(self._marked, {name: rules[name] for name in ("n_both", "confidence")})
+        ringed = rules.iloc[:0] if marked is None else marked.loc[marked["n_both"] > 0]
+        put(self._marked, {name: ringed[name] for name in ("n_both", "confidence")})

@@ -27,11 +27,11 @@ class Status:
         self._placeholder = f'<div class="funnel muted">{waiting}</div>' if waiting else ""
         self._line = Html(html=self._placeholder)
         self._notes = Html(width=140)
-        self._running = Html(self._on_button, width=0)
+        self.toast = Html(self.press, width=0)
         self.layout = pn.Row(
             self._line,
             self._notes,
-            self._running,
+            self.toast,
             sizing_mode="stretch_width",
             css_classes=["status"],
         )
@@ -72,7 +72,8 @@ class Status:
         """Send the page's changes to a notebook, which gets those of plots only when asked."""
         pn.io.push_notebook(self.layout)
 
-    def _on_button(self, label: str) -> None:
+    def press(self, label: str) -> None:
+        """Do what one of the buttons in the box of tasks says."""
         if label == "Cancel":
             callbacks = [cancel for _, cancel in self._tasks.values() if cancel]
         else:
@@ -82,7 +83,7 @@ class Status:
 
     def _draw(self) -> None:
         self._line.html = self._line_html() or self._placeholder
-        self._running.html = self._tasks_html()
+        self.toast.html = self._tasks_html()
 
     def _line_html(self) -> str:
         html = ""

@@ -1,7 +1,6 @@
 """This module draws the paper's figures, each in a tab of the mark rules page."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -9,11 +8,10 @@ from ...analyses.mark_rules.binding import BOUND, N1, N2, binding_profile
 from ...analyses.mark_rules.combinations import targets
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...analyses.mark_rules.transactions import Selection
-from ..components.bars import Bars
-from ..components.chart import Across, Chart, Columns, Layer, Points, Texts
+from ..components.bars import BarData, Bars
+from ..components.chart import Across, Chart, ChartData, Columns, Layer, Points, Texts
 from ..components.colours import AMOUNT, BLUE, DIVERGING, GREEN, GREY, HIGH, LOW, ORANGE, SKY
-from ..components.image_plot import ImagePlot
-from ..components.live import Updates
+from ..components.image_plot import ImageData, ImagePlot
 from ..components.page import stack
 from ..components.plot import minus_log
 
@@ -24,14 +22,14 @@ _NAMED_FACTORS = 4
 Items = tuple[int, ...]
 
 
-class Funnel:
+class Funnel(Bars):
     """Shows how many combinations are left after each step."""
 
     def __init__(self) -> None:
-        self._bars = Bars("From combinations to transactions", "Combinations", HEIGHT)
-        self.layout = self._bars.pane
+        super().__init__("From combinations to transactions", "Combinations", HEIGHT)
 
-    def updates(self, snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> Updates:
+    @staticmethod
+    def compute(snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> BarData:
         steps = [
             ("Enough genes", len(selection.ec), GREY),
             ("Coherent", len(selection.coherent), SKY),
@@ -45,18 +43,18 @@ class Funnel:
         names = [f"{name} ({count:,})" for name, count, _ in steps]
         counts = [count for _, count, _ in steps]
         colours = [colour for _, _, colour in steps]
-        return [partial(self._bars.show, names, counts, colours)]
+        return BarData(names, counts, colours)
 
 
-class ByCoherence:
+class ByCoherence(ImagePlot):
     """Shows each state's share among the transactions, from low coherence to high."""
 
     def __init__(self) -> None:
         x = "Transactions, from low EC to high"
-        self._image = ImagePlot("", x, "", "Share", AMOUNT, HEIGHT, named_rows=True)
-        self.layout = self._image.pane
+        super().__init__("", x, "", "Share", AMOUNT, HEIGHT, named_rows=True)
 
-    def updates(self, snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> Updates:
+    @staticmethod
+    def compute(snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> ImageData:
         shares, ec = snapshot.states_by_coherence
         order = np.argsort(np.arange(len(shares)) % 2, kind="stable")  # the high states first
         names = [snapshot.all_states.labels[item] for item in order]
@@ -64,17 +62,17 @@ class ByCoherence:
         if len(ec):
             title += f", EC {ec[0]:.2f} to {ec[-1]:.2f}"
         drawn = shares[order, :: max(len(ec) // 1000, 1)]
-        return [partial(self._image.show, drawn, (0, 1), names, (0, max(len(ec), 1)), title)]
+        return ImageData(drawn, (0, 1), names, (0, max(len(ec), 1)), title)
 
 
-class RandomSets:
+class RandomSets(Chart):
     """Shows the coherence of the combinations against that of random sets of genes."""
 
     def __init__(self) -> None:
-        self._chart = Chart("", "Expression coherence (EC)", "Share", HEIGHT)
-        self.layout = self._chart.pane
+        super().__init__("", "Expression coherence (EC)", "Share", HEIGHT)
 
-    def updates(self, snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> Updates:
+    @staticmethod
+    def compute(snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> ChartData:
         random_ec = snapshot.random_ec
         edges = np.linspace(random_ec[0], max(random_ec[-1], selection.ec.max(initial=0)), 70)
         layers = [
@@ -86,7 +84,7 @@ class RandomSets:
         ]
         passing = np.mean(random_ec >= selection.min_ec)
         title = f"{passing:.1%} of random sets reach the threshold of {selection.min_ec:.3f}"
-        return [partial(self._chart.show, [*layers, Across(x=selection.min_ec)], title)]
+        return ChartData([*layers, Across(x=selection.min_ec)], title)
 
 
 class Combination:
@@ -97,9 +95,12 @@ class Combination:
         self._expression = ImagePlot("", "Condition", "Gene", "z", DIVERGING, 220)
         self.layout = stack(self._binding.pane, self._expression.pane)
 
-    def updates(self, snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> Updates:
+    @staticmethod
+    def compute(
+        snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items
+    ) -> tuple[ChartData, ImageData]:
         if not chosen:
-            return []
+            return ChartData([], ""), ImageData(np.empty((0, 0)), (-3, 3), title="")
         states = selection.combinations.states
         z = snapshot.profiles.z[targets(states, chosen)]
         z = z[np.argsort(-z @ z.sum(axis=0))]  # the genes that are most like the mean first
@@ -112,10 +113,13 @@ class Combination:
             title += f" (one in {step})"
         name = " & ".join(states.labels[item] for item in sorted(chosen))
         binding_title = f"Binding at {name}" if selection.binding else name
-        return [
-            partial(self._binding.show, _binding_layers(selection, chosen, n_genes), binding_title),
-            partial(self._expression.show, scores, (-3, 3), title=title),
-        ]
+        binding = ChartData(_binding_layers(selection, chosen, n_genes), binding_title)
+        return binding, ImageData(scores, (-3, 3), title=title)
+
+    def draw(self, record: tuple[ChartData, ImageData]) -> None:
+        binding, expression = record
+        self._binding.draw(binding)
+        self._expression.draw(expression)
 
 
 def _binding_layers(selection: Selection, chosen: Items, n_genes: int) -> list[Layer]:
@@ -138,15 +142,15 @@ def _binding_layers(selection: Selection, chosen: Items, n_genes: int) -> list[L
     return [*points, Across(y=float(limit)), Texts(x[top], y[top], binding.factors[top])]
 
 
-class StateShares:
+class StateShares(Bars):
     """Shows the share of the rules that name each state. It needs no combinations."""
 
     def __init__(self) -> None:
-        self._bars = Bars("Rules that name each state", "Share of the rules shown", HEIGHT)
-        self.layout = self._bars.pane
+        super().__init__("Rules that name each state", "Share of the rules shown", HEIGHT)
 
-    def updates(self, items: np.ndarray, labels: list[str]) -> Updates:
+    @staticmethod
+    def compute(items: np.ndarray, labels: list[str]) -> BarData:
         shares = np.bincount(items[items >= 0], minlength=len(labels)) / max(len(items), 1)
         rows = np.sort(np.argsort(-shares, kind="stable")[:_MOST_STATES])
         colours = np.where(rows % 2, LOW, HIGH).tolist()
-        return [partial(self._bars.show, [labels[row] for row in rows], shares[rows], colours)]
+        return BarData([labels[row] for row in rows], shares[rows], colours)

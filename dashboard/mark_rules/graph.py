@@ -1,7 +1,7 @@
 """This module draws rules as a graph of the states that they name."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bokeh.models import Range1d
@@ -12,6 +12,14 @@ from ..components.plot import Plot, put, source
 _MOST_EDGES = 80
 _MOST_STATES = 24  # with more, only those that have an arrow are drawn
 _CURVE_COLUMNS = ("x0", "y0", "x1", "y1", "cx", "cy")
+
+
+class GraphData(NamedTuple):
+    """GraphData holds the rules to draw, and the one to highlight."""
+
+    items: np.ndarray  # rule × place, with the consequent first
+    labels: Sequence[str]
+    chosen: Sequence[int]  # like a row of `items`
 
 
 class RuleGraph(Plot):
@@ -38,11 +46,8 @@ class RuleGraph(Plot):
         self.hover(nodes, [("", "@state"), ("rules", "@rules")])
         self.on_pick(nodes, "state", on_pick)
 
-    def show(self, items: np.ndarray, labels: Sequence[str], chosen: Sequence[int]) -> None:
-        """Draw these rules, and highlight the chosen one.
-
-        `items` is rule × place, with the consequent first, and `chosen` is one such row.
-        """
+    def draw(self, data: GraphData) -> None:
+        items, labels, chosen = data
         weights = np.zeros((len(labels) + 1, len(labels)), int)  # the last row takes the padding
         np.add.at(weights, (items[:, 1:], items[:, :1]), 1)
         is_chosen = np.zeros(weights.shape, dtype=bool)

@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
-from math import inf
-from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import panel_material_ui as mui
@@ -14,70 +11,80 @@ from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...data.errors import InputError
 from ..components.buttons import button
-from ..components.controls import FIELD, Field
+from ..components.fields import FIELD, Field
 from ..components.html import Html, hint, p_text, tag
-from ..components.live import Updates
 from ..components.page import row, stack
 from ..components.rule_measures import measures_table
 
-_DOUBLE_CLICK_SECONDS = 0.5
+
+class Chosen(NamedTuple):
+    """Chosen holds the rule on show. With a fault, that is not the one which was asked for."""
+
+    text: str = ""
+    items: tuple[int, ...] = ()
+    measures: pd.DataFrame | None = None
+    evidence: str = ""  # markup
+    is_pinned: bool = False
+    refused_text: str = ""
+    fault: str = ""
+
+
+def read_rule(snapshot: MarkRulesSnapshot, text: str, *fallbacks: str) -> Chosen:
+    """Measure a rule. If its text cannot be read, measure the first fallback that can."""
+    try:
+        items = snapshot.all_states.parse(text)
+        measures = snapshot.evaluate(text, wait=False)
+    except InputError as error:
+        chosen = read_rule(snapshot, *fallbacks) if fallbacks else Chosen()
+        return chosen._replace(refused_text=text, fault=str(error) if text else "")
+    rule = measures.iloc[0].to_dict()
+    is_pinned = rule["rule"] in snapshot.typed.table["rule"].to_numpy()
+    evidence = _measures_html(snapshot, rule) + _verdict(snapshot, rule)
+    return Chosen(rule["rule"], items, measures, evidence, is_pinned)
 
 
 class RulePanel:
-    """Holds the box in which a rule is typed, the button that pins it, and its measures."""
+    """Holds the box in which a rule is typed, the buttons that pin it, and its measures.
 
-    def __init__(self, analysis: MarkRules, on_type: Callable[[str], object]) -> None:
-        self._analysis = analysis
-        self._rule = ""
-        self._is_pinned = False
-        self._last_click = -inf
+    `newest_rule` gives the text that was last typed or clicked, which may not be drawn yet.
+    """
+
+    def __init__(
+        self, analysis: MarkRules, on_type: Callable[[str], object], newest_rule: Callable[[], str]
+    ) -> None:
+        def on_newest_rule(change: Callable[[str], object]) -> None:
+            with suppress(InputError):  # the box says what is wrong, or it is unpinned already
+                change(newest_rule())
+
         box = mui.TextInput(label="Rule", placeholder="H3K9ac[+] -> H3K4me2[-]", **FIELD)
         self._text = Field(box, on_type)
-        self._pin = button("Pin", self._toggle, variant="contained", disable_elevation=True)
+        style = {"variant": "contained", "disable_elevation": True}
+        self._pin = button("Pin", lambda: on_newest_rule(analysis.pin), disabled=True, **style)
+        self._unpin = button("Unpin", lambda: on_newest_rule(analysis.unpin), disabled=True)
         self._evidence = Html(css_classes=["measures"], min_height=112)
-        self.layout = stack(row(box, self._pin), self._evidence)
+        self.layout = stack(row(box, self._pin, self._unpin), self._evidence)
 
-    def refuse(self, fault: str) -> None:
-        """Show what is wrong with the typed rule. An empty text clears the message."""
-        self._text.show(error_state=bool(fault), helper_text=fault)
+    def draw(self, chosen: Chosen) -> None:
+        text = chosen.refused_text if chosen.fault else chosen.text
+        self._text.show(value=text, error_state=bool(chosen.fault), helper_text=chosen.fault)
+        is_pinned = chosen.is_pinned and not chosen.fault
+        self._pin.param.update(label="Pinned" if is_pinned else "Pin", disabled=False)
+        self._unpin.disabled = not is_pinned
+        self._evidence.write(chosen.evidence)
 
-    def updates(self, snapshot: MarkRulesSnapshot, measures: pd.DataFrame) -> Updates:
-        rule = measures.iloc[0].to_dict()
-        rows = {}
-        if snapshot.transactions == "combinations":
-            rows["Transactions"] = rule
-        rows["Genes"] = {
-            "n_both": rule["genes_both"],
-            "n_antecedent": rule["genes_antecedent"],
-            "confidence": rule["genes_confidence"],
-            "lift": rule["genes_lift"],
-            "p_value": rule["p_genes"],
-        }
-        table = measures_table(list(rows), pd.DataFrame(rows.values()), "fit", "p_value")
-        is_pinned = rule["rule"] in snapshot.typed.table["rule"].to_numpy()
-        return [partial(self._show, rule["rule"], table + _verdict(snapshot, rule), is_pinned)]
 
-    def _show(self, rule: str, evidence: str, is_pinned: bool) -> None:
-        self._rule = rule
-        self._is_pinned = is_pinned
-        self._pin.label = "Unpin" if is_pinned else "Pin"
-        self._evidence.write(evidence)
-        if not self._text.widget.error_state:
-            self._text.show(value=rule)
-
-    def _toggle(self) -> None:
-        """Do what the button says, and take a double click as one click.
-
-        The label can change between the two clicks, and the second would then undo the first.
-        """
-        previous_click, self._last_click = self._last_click, monotonic()
-        if self._last_click - previous_click < _DOUBLE_CLICK_SECONDS:
-            return
-        if self._is_pinned:
-            with suppress(InputError):  # it is unpinned already, and the page is not yet drawn
-                self._analysis.unpin(self._rule)
-        elif self._rule:
-            self._analysis.pin(self._rule)
+def _measures_html(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
+    rows = {}
+    if snapshot.transactions == "combinations":
+        rows["Transactions"] = rule
+    rows["Genes"] = {
+        "n_both": rule["genes_both"],
+        "n_antecedent": rule["genes_antecedent"],
+        "confidence": rule["genes_confidence"],
+        "lift": rule["genes_lift"],
+        "p_value": rule["p_genes"],
+    }
+    return measures_table(list(rows), pd.DataFrame(rows.values()), "fit", "p_value")
 
 
 def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:

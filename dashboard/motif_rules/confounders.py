@@ -1,7 +1,6 @@
 """These parts show how a group's genes differ from the others, and when that explains a rule."""
 
 from collections.abc import Sequence
-from functools import partial
 from html import escape
 from itertools import compress
 from typing import NamedTuple
@@ -12,8 +11,7 @@ from ...analyses.motif_rules.adjustment import LEFT_OUT
 from ...analyses.motif_rules.rule import Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.html import p_text
-from ..components.live import Updates
-from ..components.result_table import ResultTable
+from ..components.result_table import ResultTable, Rows
 from .wording import Wording, reworded
 
 _NAMES = {"gc": "GC", "duplicates": "near-identical sequences"}
@@ -56,16 +54,16 @@ class _Trait(NamedTuple):
         return centred[fits].sum() * centred[in_group].sum() / max((centred**2).sum(), 1e-9)
 
 
-class Groups:
+class Groups(ResultTable):
     """Shows the GC, length and breadth of each group beside those of the other genes."""
 
     def __init__(self, wording: Wording) -> None:
-        self._table = ResultTable("composition", list(_TITLES), titles=_TITLES, formats=_FORMATS)
-        wording.keep(self._table.widget, "titles")
-        self.layout = self._table.layout
+        super().__init__("composition", list(_TITLES), titles=_TITLES, formats=_FORMATS)
+        wording.keep(self.widget, "titles")
 
-    def updates(self, snapshot: MotifRulesSnapshot, cell_types: Sequence[str]) -> Updates:
-        """Return the updates that show the groups, or only `cell_types` if there are any."""
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, cell_types: Sequence[str]) -> Rows:
+        """List the groups, or only `cell_types` if there are any."""
         table, held_equal = snapshot.composition_table, snapshot.adjustment.held_equal
         if cell_types:
             table = table.loc[np.isin(snapshot.study.consequents, cell_types)]
@@ -76,10 +74,7 @@ class Groups:
         if "breadth" in held_equal:
             note += reworded(" Breadth is how many cell types a gene is in.", snapshot.study.words)
             hidden_columns = []
-        return [
-            partial(setattr, self._table.widget, "hidden_columns", hidden_columns),
-            partial(self._table.show, table, note),
-        ]
+        return Rows(table, note, hidden_columns=hidden_columns)
 
 
 def in_words(names: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,6 @@ from bokeh.models import BasicTicker, Range1d
 
 from ...analyses.motif_rules.rule import MINUS, PLUS, Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
-from ..components.live import Updates
 from ..components.plot import Plot, put, source
 
 LEFT_BORDER = 84  # pixels; the same in the plot of sites, so that the two line up
@@ -49,6 +48,16 @@ def _lengths(snapshot: MotifRulesSnapshot) -> np.ndarray:
     return np.where(rows < 0, snapshot.reach, sequences.lengths[rows])
 
 
+class Densities(NamedTuple):
+    """Densities holds a line for each motif, in the group and in the background."""
+
+    middles: np.ndarray  # of the bins
+    in_group: list[np.ndarray]
+    in_others: list[np.ndarray]
+    colours: list[str]
+    title: str
+
+
 class DensityPlot(Plot):
     """A plot with a solid line for each motif in the group, and a dashed one in the background."""
 
@@ -64,10 +73,11 @@ class DensityPlot(Plot):
         draw(source=self._group, line_width=2)
         draw(source=self._others, line_width=1.3, line_dash=[4, 3])
 
-    def updates(
-        self, snapshot: MotifRulesSnapshot, rule: Rule, looks: Sequence[tuple[str, str]]
-    ) -> Updates:
-        """Return the updates that draw all sites of the rule's motifs, whatever its ranges."""
+    @staticmethod
+    def compute(
+        snapshot: MotifRulesSnapshot, rule: Rule, looks: Sequence[tuple[str, str]]
+    ) -> Densities:
+        """Count all sites of the rule's motifs, whatever its ranges."""
         sites = snapshot.rule_sites(rule)
         in_group, lengths = snapshot.evaluator.expressed(rule), _lengths(snapshot)
         is_wanted = on_wanted_strand(rule, sites)
@@ -85,12 +95,13 @@ class DensityPlot(Plot):
                 distances = sites["start"].to_numpy()[is_own & (site_is_in_group == side)]
                 density = site_density(distances, n_places[in_group == side], edges, n_sides)
                 densities.append(density.astype(np.float32))
-        shared: dict[str, Any] = {"xs": [middles] * len(looks), "colour": [c for c, _ in looks]}
-        top = 1.08 * float(np.nanmax([*lines.values()], initial=0)) or 1
         title = f"Site density in {rule.cell_type} (solid) and in the background (dashed)"
-        return [
-            partial(put, self._group, shared | {"ys": lines[True]}),
-            partial(put, self._others, shared | {"ys": lines[False]}),
-            partial(self.figure.y_range.update, end=top),
-            partial(self.figure.title.update, text=title),
-        ]
+        return Densities(middles, lines[True], lines[False], [colour for colour, _ in looks], title)
+
+    def draw(self, data: Densities) -> None:
+        shared = {"xs": [data.middles] * len(data.colours), "colour": data.colours}
+        put(self._group, shared | {"ys": data.in_group})
+        put(self._others, shared | {"ys": data.in_others})
+        highest = float(np.nanmax([data.in_group, data.in_others], initial=0))
+        self.figure.y_range.end = 1.08 * highest or 1
+        self.figure.title.text = data.title

@@ -1,6 +1,7 @@
 """A draft holds the rule that a visitor is refining, and the history that undoes their edits."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from itertools import pairwise
 from time import monotonic
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ import param
 from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.rule import Bound, Rule
 from ...analyses.motif_rules.site_index import Window
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...data.errors import InputError
 
 _SAME_GESTURE = 1.0  # seconds; the steps of one drag are undone together
 
@@ -28,6 +31,7 @@ class Draft(param.Parameterized):
 
     text = param.String("", doc="The rule as chosen, typed or edited. Empty follows the top rule.")
     origin = param.String("", doc="The rule that was chosen, before any edit.")
+    fallback = param.String("", doc="The last good rule, for a text that cannot be read.")
     focus: Any = param.Parameter(Bound(0), doc="The range that a box or a search applies to.")
     can_undo = param.Boolean(False)
 
@@ -35,25 +39,33 @@ class Draft(param.Parameterized):
         super().__init__()
         self._analysis = analysis
         self.rule: Rule | None = None  # the last text that could be read
-        self.reach = 0  # how far from the SoT a site can lie, in bp
+        self.snapshot: MotifRulesSnapshot | None = None  # the one on show, to read texts with
         self._history: list[_Checkpoint] = []
         self._last_gesture: Hashable = None
         self._last_change_time = 0.0
 
     def choose(self, text: str) -> None:
-        """Start afresh from this rule, which becomes the origin."""
+        """Start afresh from this rule, which becomes the origin.
+
+        It is read at once, so that a pin or an edit that comes before the next drawing meets it.
+        """
         self._save_checkpoint()
-        self.param.update(text=text, origin=text, focus=Bound(0))
+        fallback = str(self.rule or "")
+        self.rule = self._read(text) or self.rule
+        self.param.update(text=text, origin=text, fallback=fallback, focus=Bound(0))
 
     def type(self, text: str) -> None:
         """Take a rule that was typed. Like a chosen one, it is its own origin."""
         self.choose(text.strip())
 
-    def edit(self, change: Callable[[Rule], Rule], gesture: Bound | None = None) -> None:
-        """Apply a change to the rule. `gesture` is the range that is being dragged, if any."""
-        if self.rule is None:
+    def edit(
+        self, change: Callable[[Rule], Rule], part: Bound | None = None, is_drag: bool = False
+    ) -> None:
+        """Apply a change to the rule, unless it is to a `part` that the rule has just lost."""
+        if self.rule is None or (part and focus_in(self.rule, part) != part):
             return
         rule = change(self.rule)
+        gesture = part if is_drag else None
         self._save_checkpoint(gesture)
         origin = self.origin or str(self.rule)
         self.rule = rule
@@ -61,14 +73,20 @@ class Draft(param.Parameterized):
 
     def set_range(self, bound: Bound, limits: Window | None) -> None:
         """Set one window or gap of the rule. None removes the limit."""
-        if limits is None and self._analysis.window and not bound.is_gap:
-            limits = (0, self.reach)  # or the motif would fall back on the analysis's window
-        self.edit(lambda rule: rule.with_range(bound, limits), bound)
+        if limits is None and self._analysis.window and self.snapshot and not bound.is_gap:
+            limits = (0, self.snapshot.reach)  # or the motif would take the analysis's window
+        self.edit(lambda rule: rule.with_range(bound, limits), bound, is_drag=True)
 
     def pin(self) -> None:
-        if self.rule is not None and str(self.rule) not in self._analysis.setting("hypotheses"):
+        """Pin the rule with the windows that it is shown in, unless its text cannot be read."""
+        rule = self._read(self.text) if self.text else self.rule
+        if rule is None:
+            return
+        text = str(with_windows(rule, self._analysis.setting("window")))
+        if text not in self._analysis.setting("hypotheses"):
             self._save_checkpoint()
-            self._analysis.pin(str(self.rule))
+            with suppress(InputError):  # the page shows any fault in the inputs
+                self._analysis.pin(text)
 
     def unpin(self, text: str) -> None:
         self._save_checkpoint()
@@ -89,6 +107,10 @@ class Draft(param.Parameterized):
             text=checkpoint.text, origin=checkpoint.origin, can_undo=bool(self._history)
         )
 
+    def _read(self, text: str) -> Rule | None:
+        with suppress(InputError):
+            return self.snapshot.parse(text) if self.snapshot and text else None
+
     def _save_checkpoint(self, gesture: Hashable = None) -> None:
         """Add the present state to the history, unless this change continues a drag."""
         now = monotonic()
@@ -105,6 +127,13 @@ class Draft(param.Parameterized):
         settings = {name: self._analysis.setting(name) for name in names}
         self._history.append(_Checkpoint(self.text, self.origin, self.rule, settings))
         self.can_undo = True
+
+
+def with_windows(rule: Rule, window: Window | None) -> Rule:
+    """Give the analysis's window to each motif that has none of its own."""
+    for position, condition in enumerate(rule.conditions):
+        rule = rule.with_range(Bound(position), condition.window or window)
+    return rule
 
 
 def focus_in(rule: Rule, focus: Bound) -> Bound:

@@ -1,9 +1,10 @@
 """The rule editor has the rule's text, and a picker or a slider for each of its parts."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 import panel_material_ui as mui
 
@@ -17,9 +18,10 @@ from ...analyses.motif_rules.rule import (
     Rule,
 )
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.colours import SHAPES
-from ..components.controls import FIELD, SWITCH, Field, RangeField
+from ..components.fields import FIELD, SWITCH, Field, RangeField
 from ..components.html import Html
 from ..components.page import row, stack
 from .draft import Draft, bound_name, bound_names, focus_in
@@ -74,6 +76,16 @@ def motif_card(snapshot: MotifRulesSnapshot, label: str, look: tuple[str, str]) 
     )
 
 
+class RuleParts(NamedTuple):
+    """RuleParts holds a rule as it was typed, with a card and a window for each motif."""
+
+    rule: Rule
+    cards: Sequence[str]
+    windows: Sequence[Any]
+    reach: int
+    is_pinned: bool
+
+
 class _ConditionRow:
     """Shows one motif of the rule, with its strand, its window and a button that drops it."""
 
@@ -89,7 +101,11 @@ class _ConditionRow:
         )
         self.strand = Field(menu, on_strand)
         self.window = RangeField(lambda limits: draft.set_range(Bound(position), limits))
-        self.drop = button("Drop", lambda: draft.edit(lambda rule: rule.without(position)))
+
+        def dropped(rule: Rule) -> Rule:
+            return rule.without(position) if rule.links else rule
+
+        self.drop = button("Drop", lambda: draft.edit(dropped, Bound(position)))
         self.layout = row(self.card, menu, self.window.widget, self.drop, css_classes=["condition"])
 
 
@@ -105,12 +121,15 @@ class _LinkRow:
             **SWITCH,
         )
 
+        bound = Bound(position, is_gap=True)
+
         def set_order(is_ordered: bool) -> None:
-            draft.edit(lambda rule: rule.with_order(position, is_ordered))
+            draft.edit(lambda rule: rule.with_order(position, is_ordered), bound)
 
         self.ordered = Field(switch, set_order)
-        swap = button("Swap", lambda: draft.edit(lambda rule: rule.swapped(position)), width=69)
-        bound = Bound(position, is_gap=True)
+        swap = button(
+            "Swap", lambda: draft.edit(lambda rule: rule.swapped(position), bound), width=69
+        )
         self.gap = RangeField(lambda limits: draft.set_range(bound, limits), margin=(0, 78, 0, 6))
         self.layout = row(switch, swap, self.gap.widget, css_classes=["link"])
 
@@ -152,20 +171,14 @@ class Editor:
         self._adder.show(options=list(motifs))
         self._cell_type.show(options={_ALL_CELL_TYPES: None} | {name: name for name in cell_types})
 
-    def refuse(self, fault: str) -> None:
-        """Show below the text what is wrong with it. An empty fault clears the message."""
-        self._text.show(error_state=bool(fault), helper_text=fault)
+    def show_text(self, text: str, fault: str) -> None:
+        """Show the rule's text, and below it anything that is wrong with it."""
+        self._text.show(value=text, error_state=bool(fault), helper_text=fault)
 
-    def show(
-        self, rule: Rule, cards: Sequence[str], windows: Sequence[Any], reach: int, is_pinned: bool
-    ) -> None:
-        """Show a rule, with a card and a window for each motif. A refused text stays as typed."""
-        if not self._text.widget.error_state:
-            self._text.show(value=str(rule))
-        self._pin.param.update(
-            label="Pinned" if is_pinned else "Pin",
-            disabled=is_pinned or self._text.widget.error_state,
-        )
+    def draw(self, parts: RuleParts) -> None:
+        rule, cards, windows, reach, is_pinned = parts
+        # The button is never disabled, since the box may hold a newer rule than this one.
+        self._pin.label = "Pinned" if is_pinned and not self._text.widget.error_state else "Pin"
         self._adder.show(disabled=len(rule.conditions) >= MAX_TYPED_MOTIFS)
         self._cell_type.show(value=rule.cell_type)
         self._bounds = bound_names(rule)
@@ -197,7 +210,7 @@ class Editor:
             condition_row.card.write(card)
             strand = rule.conditions[position].strand or _EITHER
             condition_row.strand.show(options=strands, value=strand)
-            condition_row.window.show_range(window, reach, label="Window (bp)")
+            condition_row.window.show_range(window, reach, not self._are_peaks, label="Window (bp)")
             condition_row.drop.disabled = not rule.links
             layouts.append(condition_row.layout)
         if layouts != self._rows.objects:
@@ -205,12 +218,16 @@ class Editor:
 
     def _add_motif(self, motif: str | None) -> None:
         if motif:
-            self._draft.edit(lambda rule: rule.with_motif(motif))
+            with suppress(InputError):  # the rule is as long as it can be
+                self._draft.edit(lambda rule: rule.with_motif(motif))
             self._adder.show(value=None, value_input="")
 
     def _set_strand(self, position: int, choice: str) -> None:
         strand = None if choice == _EITHER else choice
-        self._draft.edit(lambda rule: _restranded(rule, position, strand, self._are_peaks))
+        restranded = partial(
+            _restranded, position=position, strand=strand, are_peaks=self._are_peaks
+        )
+        self._draft.edit(restranded, Bound(position))
 
     def _set_cell_type(self, cell_type: str | None) -> None:
         self._draft.edit(lambda rule: rule.against(cell_type))

@@ -13,9 +13,8 @@ from ...analyses.rules.measures import share
 from ...analyses.rules.text import quote
 from ...data.errors import counted
 from ..components.html import Html, p_text
-from ..components.live import Updates
 from ..components.page import stack
-from ..components.result_table import ResultTable
+from ..components.result_table import ResultTable, Rows
 from .wording import Wording
 
 SHARES = {
@@ -31,6 +30,7 @@ EXPLANATIONS = {
     "q_value": "The false discovery rate of the test of In group against Chance.",
     "p_layout": "The p of the gap or strand, among the genes with the motifs in any layout.",
 }
+UNFILTERED = "Downloads of sites are not filtered."
 _MEASURES = (*SHARES, "lift", "q_value", "p_layout")
 
 
@@ -78,15 +78,12 @@ def further_shares(rules: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def layout_column(
-    table: ResultTable, rules: pd.DataFrame, spare: str = "lift"
-) -> Callable[[], None]:
-    """Return the update that shows `p_layout` only if one of these rules has a gap or a strand.
+def hidden_columns(rules: pd.DataFrame, spare: str = "lift") -> list[str]:
+    """Name the column to hide, which is `p_layout` unless one of these rules has a gap or a strand.
 
     Such rules are long, so it takes the place of a `spare` column, which the download still has.
     """
-    hidden_columns = [spare] if rules["p_layout"].notna().any() else ["p_layout"]
-    return partial(setattr, table.widget, "hidden_columns", hidden_columns)
+    return [spare] if rules["p_layout"].notna().any() else ["p_layout"]
 
 
 def telling_readings(findings: pd.DataFrame) -> list[str]:
@@ -124,6 +121,14 @@ def no_finding(snapshot: MotifRulesSnapshot) -> str:
     )
 
 
+class FindingData(NamedTuple):
+    """FindingData holds the findings, the markup below them, and the open one's folded rules."""
+
+    findings: Rows
+    message: str
+    folded: Rows | None
+
+
 class FindingList:
     """Shows the findings, and the rules that are folded under one. A click calls `on_pick`."""
 
@@ -156,8 +161,9 @@ class FindingList:
         self._message = Html(css_classes=["finding-message"])
         self.layout = stack(self._findings.layout, self._message, self._folded.layout)
 
-    def updates(self, snapshot: MotifRulesSnapshot, shown: Shown) -> Updates:
-        """Return the updates that list the findings, or that say why there is none."""
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, shown: Shown, best: str, chosen: str) -> FindingData:
+        """List the findings, open the one that `best` leads, and mark the chosen rule in it."""
         findings, n_findings = shown.findings, len(snapshot.findings)
         # A rule with a gap or a strand fills its cell, and is read out when it is opened.
         readings = np.where(findings["p_layout"].isna(), telling_readings(findings), "")
@@ -168,52 +174,42 @@ class FindingList:
         note = "Click a finding to open it."
         if len(findings) < n_findings:
             note = f"The filters show {len(findings):,} of {counted(n_findings, 'finding')}."
-        updates = [
-            layout_column(self._findings, findings),
-            partial(self._findings.show, findings, note, rule=names, **further_shares(findings)),
-            partial(setattr, self._findings.layout, "visible", not findings.empty),
-        ]
-        if findings.empty:
-            text = f"<b>No finding passes “Show only”.</b> Clear it to see {n_findings:,}."
-            text = text if n_findings else no_finding(snapshot)
-            updates.append(partial(self._close, f'<div class="no-finding">{text}</div>'))
-        return updates
+            note += f" {UNFILTERED}"
+        derived = {"rule": names, **further_shares(findings)}
+        rows = Rows(findings, note, best, hidden_columns(findings), derived)
+        if not findings.empty:
+            return FindingData(rows, *_opened(shown, best, chosen))
+        text = f"<b>No finding passes “Show only”.</b> Clear it to see {n_findings:,}."
+        text = text if n_findings else no_finding(snapshot)
+        return FindingData(rows, f'<div class="no-finding">{text}</div>', None)
 
-    def opening(self, shown: Shown, best: str, chosen: str) -> Updates:
-        """Return the updates that open the finding that `best` leads, and mark one of its rules."""
-        if shown.findings.empty:
-            return []
-        found = shown.findings.loc[shown.findings["rule"] == best]
-        mark = partial(self._findings.mark, best)
-        if found.empty:
-            return [mark, partial(self._close, "")]
-        n_similar = int(found["n_similar"].iloc[0])
-        folded = shown.rules.loc[(shown.rules["finding"] == best) & (shown.rules["rule"] != best)]
-        count = counted(n_similar, "rule") if n_similar else "no other rule"
-        (reading,) = telling_readings(found)
-        reads_as = f" reads as {escape(reading)}, and" if reading else ""
-        heading = f"<p><b>{escape(best)}</b>{reads_as} has {count} folded under it"
-        if len(folded) < n_similar:
-            heading += f", of which the filters show {len(folded):,}"
-        heading += ".</p>"
-        if folded.empty:
-            return [mark, partial(self._close, heading)]
-        note = "They are look-alikes, or add nothing to the findings."
-        return [
-            mark,
-            partial(self._announce, best, heading),
-            layout_column(self._folded, folded),
-            partial(self._folded.show, folded, note, **further_shares(folded)),
-            partial(self._folded.mark, chosen),
-            partial(setattr, self._folded.layout, "visible", True),
-        ]
+    def draw(self, data: FindingData) -> None:
+        self._findings.draw(data.findings)
+        self._findings.layout.visible = not data.findings.table.empty
+        self._message.write(data.message)
+        self._folded.layout.visible = data.folded is not None
+        if data.folded is None:
+            return
+        if data.findings.marked != self._open:  # a new finding's rules start at the top
+            self._open, self._folded.widget.page = data.findings.marked, 1
+        self._folded.draw(data.folded)
 
-    def _announce(self, best: str, heading: str) -> None:
-        """Head the list of a finding's rules, which starts at the top for each new finding."""
-        self._message.write(heading)
-        if best != self._open:
-            self._open, self._folded.widget.page = best, 1
 
-    def _close(self, message: str) -> None:
-        self._message.write(message)
-        self._folded.layout.visible = False
+def _opened(shown: Shown, best: str, chosen: str) -> tuple[str, Rows | None]:
+    """Return the heading of the finding that `best` leads, and the rules folded under it."""
+    found = shown.findings.loc[shown.findings["rule"] == best]
+    if found.empty:
+        return "", None
+    n_similar = int(found["n_similar"].iloc[0])
+    folded = shown.rules.loc[(shown.rules["finding"] == best) & (shown.rules["rule"] != best)]
+    count = counted(n_similar, "rule") if n_similar else "no other rule"
+    (reading,) = telling_readings(found)
+    reads_as = f" reads as {escape(reading)}, and" if reading else ""
+    heading = f"<p><b>{escape(best)}</b>{reads_as} has {count} folded under it"
+    if len(folded) < n_similar:
+        heading += f", of which the filters show {len(folded):,}"
+    heading += ".</p>"
+    if folded.empty:
+        return heading, None
+    note = "They are look-alikes, or add nothing to the findings."
+    return heading, Rows(folded, note, chosen, hidden_columns(folded), further_shares(folded))

@@ -31,7 +31,7 @@ class GapPlot:
             plot, backend="bokeh", sizing_mode="stretch_width", height=_HEIGHT, margin=0
         )
 
-    def show(self, gaps: pd.DataFrame, chosen: Window | None) -> None:
+    def draw(self, gaps: pd.DataFrame, chosen: Window | None) -> None:
         self._pipe.send((gaps, chosen))
 
 

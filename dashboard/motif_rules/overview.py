@@ -1,7 +1,6 @@
 """The overview shows the mined rules in a scatter and a table, and the findings in a map."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,11 +12,10 @@ from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.numerics.bitsets import unpack
 from ...data.export.text import to_bed, to_tsv
 from ..components.downloads import download
-from ..components.grid_map import GridMap
-from ..components.live import Updates
-from ..components.result_table import ResultTable
+from ..components.grid_map import GridMap, MapData
+from ..components.result_table import ResultTable, Rows
 from ..components.rule_scatter import RuleScatter
-from .findings import FindingList, Shown, layout_column
+from .findings import UNFILTERED, FindingData, FindingList, Shown, hidden_columns
 from .wording import Wording
 
 _MAX_MOTIFS = 16
@@ -28,12 +26,14 @@ _SHORTENED = 'return tick.length > 15 ? tick.slice(0, 13) + "…" : tick'
 _MEASURES = ("n_both", "confidence", "lift", "p_unadjusted", "p_value", "q_value", "p_layout")
 
 
-class _FindingMap(NamedTuple):
-    """A _FindingMap holds what the map draws."""
+class OverviewData(NamedTuple):
+    """OverviewData holds all that the overview draws."""
 
-    cells: pd.DataFrame
-    title: str
-    places: dict[str, list[tuple[str, str]]]  # the cells of each finding, by its best rule
+    rules: Rows
+    marked: pd.DataFrame | None  # the measures of the rule that is being refined
+    map: MapData
+    findings: FindingData
+    has_genome: bool
 
 
 class Overview:
@@ -48,7 +48,6 @@ class Overview:
         self.map = GridMap("Findings", "", "", "−log₁₀ p", _HEIGHT, on_pick)
         self.map.figure.xaxis.major_label_orientation = 0.55
         self.map.figure.xaxis.formatter = CustomJSTickFormatter(code=_SHORTENED)
-        self._places: dict[str, list[tuple[str, str]]] = {}
         sites = download("Sites", "sites.tsv", lambda: to_tsv(analysis.sites))
         self._bed = download("BED", "sites.bed", lambda: _bed(analysis.snapshot()), visible=False)
         self.findings = FindingList(on_pick, [sites, self._bed], wording)
@@ -61,38 +60,32 @@ class Overview:
         )
         wording.keep(self.table.widget, "titles")
 
-    def updates(self, snapshot: MotifRulesSnapshot, shown: Shown) -> Updates:
-        """Return the updates that show some rows of the snapshot's rules and findings."""
-        cells, title, places = _finding_map(snapshot, shown.findings)
-        motifs = cells["x"].unique()
-        cell_types = cells["y"].unique()
-        note = "Click a rule to refine it."
-        if len(shown.rules) < len(snapshot.rules):
-            note = f"The filters show {len(shown.rules):,} of {len(snapshot.rules):,} rules."
-        has_genome = snapshot.sequences is not None and snapshot.sequences.loci is not None
-        return [
-            partial(self.scatter.show, shown.rules),
-            partial(self.map.show, cells, motifs, cell_types, title=title),
-            partial(setattr, self, "_places", places),
-            *self.findings.updates(snapshot, shown),
-            layout_column(self.table, shown.rules, "p_unadjusted"),
-            partial(self.table.show, shown.rules, note),
-            partial(setattr, self._bed, "visible", has_genome),
-        ]
-
-    def marks(self, snapshot: MotifRulesSnapshot, shown: Shown, rule: Rule, origin: str) -> Updates:
-        """Return the updates that mark a rule in the scatter, and its origin everywhere else."""
+    def compute(
+        self, snapshot: MotifRulesSnapshot, shown: Shown, rule: Rule | None, origin: str
+    ) -> OverviewData:
+        """Mark a rule in the scatter, and its origin everywhere else."""
         rules = snapshot.rules
         finding = next(iter(rules.loc[rules["rule"] == origin, "finding"]), "")
-        return [
-            partial(self.scatter.mark, snapshot.measures(rule)),
-            lambda: self.map.mark(self._places.get(finding, [])),
-            *self.findings.opening(shown, finding, origin),
-            partial(self.table.mark, origin),
-        ]
+        note = "Click a rule to refine it."
+        if len(shown.rules) < len(rules):
+            note = f"The filters show {len(shown.rules):,} of {len(rules):,} rules. {UNFILTERED}"
+        return OverviewData(
+            Rows(shown.rules, note, origin, hidden_columns(shown.rules, "p_unadjusted")),
+            None if rule is None else snapshot.measures(rule),
+            _finding_map(snapshot, shown.findings, finding),
+            self.findings.compute(snapshot, shown, finding, origin),
+            snapshot.sequences is not None and snapshot.sequences.loci is not None,
+        )
+
+    def draw(self, data: OverviewData) -> None:
+        self.scatter.draw(data.rules.table, data.marked)
+        self.map.draw(data.map)
+        self.findings.draw(data.findings)
+        self.table.draw(data.rules)
+        self._bed.visible = data.has_genome
 
 
-def _finding_map(snapshot: MotifRulesSnapshot, findings: pd.DataFrame) -> _FindingMap:
+def _finding_map(snapshot: MotifRulesSnapshot, findings: pd.DataFrame, marked: str) -> MapData:
     """Lay out the strongest findings. A cell holds the best one with that motif and cell type.
 
     Look-alikes that lead in different cell types share the column of the strongest of them.
@@ -124,7 +117,8 @@ def _finding_map(snapshot: MotifRulesSnapshot, findings: pd.DataFrame) -> _Findi
     elif n_drawn < len(findings):
         title = f"Findings ({n_drawn:,} of {len(findings):,}): look-alikes share a column"
     table = pd.DataFrame(cells, columns=["x", "y", "value", "id"]).drop_duplicates(["x", "y"])
-    return _FindingMap(table, title, places)
+    xs, ys = (table[axis].unique().tolist() for axis in "xy")
+    return MapData(table, xs, ys, title=title, marked=places.get(marked, []))
 
 
 def _bed(snapshot: MotifRulesSnapshot) -> str:

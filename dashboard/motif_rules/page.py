@@ -1,30 +1,55 @@
-"""The page of motif rules lays out its parts, and plans the jobs that draw them."""
+"""The page of motif rules lays out its parts, and keeps them in step with the settings."""
 
 from functools import partial
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 import param
 
 from ...analyses.motif_rules.analysis import MotifRules
-from ...analyses.motif_rules.rule import Bound, Rule
+from ...analyses.motif_rules.rule import Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...analyses.motif_rules.study import Words
 from ...data.errors import InputError
 from ..components.html import Html
-from ..components.live import Job, Updates
-from ..components.page import Page, columns, stack
-from ..components.result_table import ResultTable
+from ..components.live import Job
+from ..components.page import Page, Stages, columns, stack
+from ..components.pins import PinFaults, Pins, without_faulty_pins
+from ..components.result_table import ResultTable, Rows
 from . import questions
 from .confounders import Groups
 from .draft import Draft, focus_in
 from .findings import Shown, filtered
 from .hypothesis_list import HypothesisList
-from .overview import Overview
-from .rule_panel import RulePanel
-from .sidebar import Sidebar, idle_settings
+from .overview import Overview, OverviewData
+from .rule_panel import PanelData, RulePanel, needs_shuffles
+from .sidebar import Sidebar, SidebarData, idle_settings
 from .wording import Wording, likely_words, words_of
 
 _WINDOW_COLUMNS = ("rule", "p_original", "p_value", "p_search", "p_held_out", "significant")
+_WINDOWS_NOTE = "The best window of each finding's best single motif, tested against the search."
+_SLOW_LISTINGS = {"Hypotheses": "hypotheses_table", "Best windows": "windows"}
+
+
+class _Refined(NamedTuple):
+    """_Refined holds the rule on show. With a fault, that is not the one which was typed."""
+
+    typed: Rule | None
+    rule: Rule | None  # `typed`, against its strongest cell type if it names none
+    fault: str
+
+
+class Record(NamedTuple):
+    """A record holds all that the page of motif rules draws."""
+
+    compared: str  # markup
+    menus: tuple[list[str], list[str], bool]  # the motifs, the cell types, and `are_peaks`
+    sidebar: SidebarData
+    overview: OverviewData
+    refined: _Refined
+    panel: PanelData | None
+    listed: Rows | Pins | None  # that of the open tab, unless the overview has it
+    answer: Any  # that of the open question
 
 
 class MotifRulesPage(Page[MotifRules]):
@@ -36,7 +61,7 @@ class MotifRulesPage(Page[MotifRules]):
     question = param.String()  # the open tab among the questions
 
     def __init__(self, analysis: MotifRules) -> None:
-        super().__init__(analysis)
+        super().__init__(analysis, ["search_evidence", "search", *_SLOW_LISTINGS.values()])
         draft = Draft(analysis)
         self.draft = draft
         self.view_state_owners.append(draft)
@@ -44,10 +69,13 @@ class MotifRulesPage(Page[MotifRules]):
         self._settings = Sidebar(self.controls, wording, partial(setattr, self))
         self._background = Html(css_classes=["compared-with"])
         self._overview = Overview(analysis, draft.choose, wording)
-        self._groups = Groups(wording)
         self._panel = RulePanel(draft, wording)
-        self._hypotheses = HypothesisList(draft, wording)
-        self._windows = ResultTable("windows", _WINDOW_COLUMNS, draft.choose)
+        self._pin_faults = PinFaults(self, "pinned", draft.unpin)
+        self._listings: dict[str, Any] = {
+            "Hypotheses": HypothesisList(analysis, draft, wording),
+            "Best windows": ResultTable("windows", _WINDOW_COLUMNS, draft.choose),
+            "Composition": Groups(wording),
+        }
         self._questions: dict[str, Any] = {
             "Combined effect": questions.CombinedEffect(),
             "Best window": questions.BestWindow(draft),
@@ -56,172 +84,143 @@ class MotifRulesPage(Page[MotifRules]):
             "Compare": questions.Compare(),
             "Genes": questions.Genes(wording),
         }
-        # The rule on show and its focus, for the slow search to go on from.
-        self._shown: tuple[MotifRulesSnapshot, Rule, Bound] | None = None
+        self._refined = _Refined(None, None, "")
         self._lay_out()
         self.follow(self._plan_kind, stages=["gene_groups", "max_cell_types"])
-        main_job = self.follow(self._plan, ["only_motifs", "only_cell_types", "question"])
-        draft.param.watch(main_job.request, ["text", "origin", "focus"])
-        self._searching = self.follow(self._plan_search, stages=(), is_slow=True)
-        self.follow(self._plan_hypotheses, ["listing"], ["hypotheses_table"], is_slow=True)
-        self.follow(self._plan_windows, ["listing"], ["windows"], is_slow=True)
+        # An unchanged text counts too, so that a box which was emptied is filled again.
+        draft.param.watch(self.live.request, ["text", "origin", "focus"], onlychanged=False)
 
     @property
     def pick(self) -> str:
-        return str(self._shown[1]) if self._shown else ""
+        return str(self._refined.rule or "")
 
     def _lay_out(self) -> None:
         self.sidebar.extend(self._settings.parts)
         listings = {
             "Findings": self._overview.findings.layout,
             "Mined rules": self._overview.table.layout,
-            "Hypotheses": self._hypotheses.table.layout,
-            "Best windows": self._windows.layout,
-            "Composition": self._groups.layout,
-        }
+        } | {title: listing.layout for title, listing in self._listings.items()}
         answers = {title: question.layout for title, question in self._questions.items()}
         listing_tabs, question_tabs = self.tabs("listing", listings), self.tabs("question", answers)
         self._wording.keep(question_tabs[0], "items")
         left = stack(listing_tabs, question_tabs)
         self.main.extend(
             [
+                self._pin_faults.layout,
                 self._background,
                 columns((self._overview.scatter.pane, 300), (self._overview.map.pane, 400)),
                 columns((self._panel.layout, 520), (left, 480), reverse=True),
             ]
         )
 
-    def _plan_kind(self) -> Job:
+    def _plan_kind(self) -> Job[tuple[Words, set[str]]]:
         """Return the job that fits the labels and the settings to the kind of input.
 
         It is a job of its own, so that a setting can be reached while it is the cause of a fault.
         """
         snapshot = self.analysis.snapshot()
-        return lambda: [
-            partial(self._wording.show, words_of(snapshot)),
-            partial(self._settings.hide, idle_settings(snapshot)),
-        ]
+        return Job(lambda: (words_of(snapshot), idle_settings(snapshot)), self._draw_kind)
 
-    def _plan(self) -> Job:
-        """Return the job that draws all that needs no shuffles."""
-        self._searching.cancel()
-        # The job runs in another thread, so what it needs of the page is read now.
-        snapshot = self.analysis.snapshot()
-        view = self.looking_at()
-        text = self.draft.text
-        origin = self.draft.origin
-        focus = self.draft.focus
-        last_rule = self.draft.rule
+    def _draw_kind(self, kind: tuple[Words, set[str]]) -> None:
+        words, idle = kind
+        self._wording.show(words)
+        self._settings.hide(idle)
 
-        def job() -> Updates:
-            shown = filtered(snapshot, view.only_motifs, view.only_cell_types)
-            yield from self.summary(snapshot)
-            yield from self._study_updates(snapshot, view)
-            yield from self._overview.updates(snapshot, shown)
-            yield from self._groups.updates(snapshot, view.only_cell_types)
-            top_rule = shown.top_rule or str(last_rule or "")
-            typed, fault = _read_rule(snapshot, text or top_rule, last_rule)
-            if typed is None and text and shown.top_rule:  # it belongs to earlier inputs
-                yield partial(self.draft.param.update, text="", origin="")
-                return
-            yield partial(self._panel.editor.refuse, fault)
-            if typed is not None:
-                yield from self._rule_updates(
-                    snapshot, shown, typed, origin or str(typed), focus, view.question
-                )
+    def looking_at(self) -> Any:
+        view = super().looking_at()
+        vars(view).update(self.draft.param.values(), last_rule=str(self.draft.rule or ""))
+        return view
 
-        return job
+    def usable(self, snapshot: MotifRulesSnapshot) -> MotifRulesSnapshot:
+        return without_faulty_pins(snapshot, "pinned")
 
-    def _study_updates(self, snapshot: MotifRulesSnapshot, view: Any) -> Updates:
-        """Return the updates that say what is compared, and fit the widgets to the data."""
+    def wanted_stages(self, snapshot: MotifRulesSnapshot, view: Any) -> Stages:
+        stages: dict[str, tuple[Any, ...]] = {}
+        if view.listing in _SLOW_LISTINGS:
+            stages[_SLOW_LISTINGS[view.listing]] = ()
+        shown = filtered(snapshot, view.only_motifs, view.only_cell_types)
+        rule = _refined(snapshot, shown, view).rule
+        if rule is not None and needs_shuffles(snapshot, rule):
+            stages["search_evidence"] = (rule,)  # this comes first, since it makes the search too
+        elif rule is not None and view.question == "Best window":
+            stages["search"] = questions.search_arguments(rule, focus_in(rule, view.focus))
+        return stages
+
+    def compute(self, snapshot: MotifRulesSnapshot, view: Any) -> Record:
         study = snapshot.study
         motifs = sorted(snapshot.motif_library.labels, key=str.casefold)
-        compared = f"Each {study.words.group} is compared with <b>{escape(study.background)}</b>."
-        return [
-            partial(self._background.write, compared),
-            partial(setattr, self.draft, "reach", snapshot.reach),
-            *self._settings.updates(snapshot, motifs, view),
-            partial(self._panel.editor.offer, motifs, study.cell_types, study.are_peaks),
-        ]
-
-    def _rule_updates(
-        self,
-        snapshot: MotifRulesSnapshot,
-        shown: Shown,
-        typed: Rule,
-        origin: str,
-        focus: Bound,
-        question: str,
-    ) -> Updates:
-        """Yield the updates that show the rule being refined, and then start the slow search.
-
-        A rule that was typed against every cell type is shown against its strongest.
-        """
-        strongest = snapshot.measures(typed)["log10_p"].to_numpy().argmin()
-        rule = snapshot.evaluator.expand(typed)[strongest]
-        chosen = _chosen_rule(snapshot, origin, rule)
-        original = chosen.unbounded()
-        is_mined = chosen.identity in snapshot.mined_gaps
-        focus = focus_in(rule, focus)
-        yield partial(setattr, self.draft, "rule", typed)
-        yield from self._panel.updates(snapshot, typed, rule, original)
-        yield from self._overview.marks(
-            snapshot, shown, rule, str(chosen if is_mined else original)
+        shown = filtered(snapshot, view.only_motifs, view.only_cell_types)
+        typed, rule, _ = refined = _refined(snapshot, shown, view)
+        panel = answer = None
+        origin = ""
+        if typed is not None and rule is not None:
+            chosen = _chosen_rule(snapshot, view.origin or str(typed), rule)
+            origin = str(chosen if chosen.identity in snapshot.mined_gaps else chosen.unbounded())
+            panel = self._panel.compute(snapshot, typed, rule, chosen.unbounded())
+            focus = focus_in(rule, view.focus)
+            answer = self._questions[view.question].compute(snapshot, rule, focus)
+        return Record(
+            f"Each {study.words.group} is compared with <b>{escape(study.background)}</b>.",
+            (motifs, study.cell_types, study.are_peaks),
+            self._settings.compute(snapshot, motifs, view),
+            self._overview.compute(snapshot, shown, rule, origin),
+            refined,
+            panel,
+            _listed(snapshot, view, str(rule)),
+            answer,
         )
-        yield partial(self._hypotheses.table.mark, str(rule))
-        yield partial(self._windows.mark, str(rule))
-        if question == "Best window":
-            yield self._questions[question].outdate
-        else:
-            yield from self._questions[question].updates(snapshot, rule, focus)
-        if typed.cell_type is None and self.draft.rule != typed:
-            yield partial(setattr, self, "question", "Cell types")
-        yield partial(setattr, self, "_shown", (snapshot, rule, focus))
-        yield self._searching.request
 
-    def _plan_search(self) -> Job | None:
-        """Return the job that shuffles, if the rule has a range or its best one is asked for."""
-        if self._shown is None:
-            return None
-        snapshot, rule, focus = self._shown
-        wants_best_window = self.question == "Best window"
-        if not wants_best_window and not snapshot.evaluator.bounds(rule):
-            return None
-
-        def job() -> Updates:
-            yield from self._panel.evidence(snapshot, rule)
-            if wants_best_window:
-                yield from self._questions["Best window"].updates(snapshot, rule, focus)
-
-        return job
-
-    def _plan_hypotheses(self) -> Job | None:
-        if self.listing != "Hypotheses":
-            return None
-        self._hypotheses.table.outdate()
-        return partial(self._hypotheses.updates, self.analysis.snapshot())
-
-    def _plan_windows(self) -> Job | None:
-        if self.listing != "Best windows":
-            return None
-        self._windows.outdate()
-        snapshot = self.analysis.snapshot()
-        note = "The best window of each finding's best single motif, tested against the search."
-        return lambda: [partial(self._windows.show, snapshot.windows, note)]
+    def draw(self, record: Record) -> None:
+        typed, _, fault = record.refined
+        is_new = typed != self._refined.typed
+        self._refined = record.refined
+        self.draft.snapshot = self.shown
+        self.draft.rule = typed
+        self._background.write(record.compared)
+        self._settings.draw(record.sidebar)
+        self._overview.draw(record.overview)
+        if self.listing in self._listings:
+            self._listings[self.listing].draw(record.listed)
+        self._panel.editor.offer(*record.menus)
+        self._panel.editor.show_text(self.draft.text if fault else str(typed or ""), fault)
+        if typed is not None and record.panel is not None:
+            self._panel.draw(record.panel)
+            self._questions[self.question].draw(record.answer)
+            if is_new and typed.cell_type is None:
+                self.question = "Cell types"
 
 
-def _read_rule(
-    snapshot: MotifRulesSnapshot, text: str, last_rule: Rule | None
-) -> tuple[Rule | None, str]:
-    """Return the rule and no fault, or else the last good rule and what is wrong with the text."""
+def _listed(snapshot: MotifRulesSnapshot, view: Any, rule: str) -> Rows | Pins | None:
+    if view.listing == "Hypotheses":
+        return HypothesisList.compute(snapshot)
+    if view.listing == "Composition":
+        return Groups.compute(snapshot, view.only_cell_types)
+    if view.listing == "Best windows" and snapshot.is_computed("windows"):
+        return Rows(snapshot.windows, _WINDOWS_NOTE, rule)
+    return None
+
+
+def _refined(snapshot: MotifRulesSnapshot, shown: Shown, view: Any) -> _Refined:
+    """Return the draft's rule. If that cannot be read, return the last good one or the top one."""
+    typed, fault = _read_rule(snapshot, view.text)
+    for text in (view.fallback if fault else "", shown.top_rule, view.last_rule):
+        if typed is None:
+            typed, _ = _read_rule(snapshot, text)
+    if typed is None:
+        return _Refined(None, None, fault)
+    strongest = snapshot.measures(typed)["log10_p"].to_numpy().argmin()
+    return _Refined(typed, snapshot.evaluator.expand(typed)[strongest], fault)
+
+
+def _read_rule(snapshot: MotifRulesSnapshot, text: str) -> tuple[Rule | None, str]:
+    """Return the rule and no fault, or else no rule and anything that is wrong with the text."""
     if not text:
         return None, ""
     try:
         rule = snapshot.parse(text)
         snapshot.measures(rule)  # a rule that parses can still be refused here
     except InputError as error:
-        fallback, _ = _read_rule(snapshot, str(last_rule or ""), None)
-        return fallback, str(error)
+        return None, str(error)
     return rule, ""
 
 
@@ -230,7 +229,7 @@ def _chosen_rule(snapshot: MotifRulesSnapshot, origin: str, rule: Rule) -> Rule:
 
     The rule stands in for an origin that shares no motif with it.
     """
-    chosen, _ = _read_rule(snapshot, origin, None)
+    chosen, _ = _read_rule(snapshot, origin)
     if chosen is None or set(chosen.motifs).isdisjoint(rule.motifs):
         chosen = rule
     return chosen.against(rule.cell_type)

@@ -1,11 +1,11 @@
 """Each of these tabs asks one question of the rule that is being refined.
 
-A tab has a `layout`, and a method `updates` that computes the answer and returns what shows it.
+A tab has a `layout`, a method that computes the answer, and one that draws it.
 """
 
-from functools import partial
 from html import escape
-from typing import Any
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,14 @@ import pandas as pd
 from ...analyses.motif_rules.rule import Bound, Rule
 from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...analyses.motif_rules.window_search import Search
 from ...data.errors import counted
-from ..components.bars import Bars
+from ..components.bars import BarData, Bars
+from ..components.chart import ChartData
 from ..components.colours import BLUE, SKY
 from ..components.html import Html, action, hint, p_text
-from ..components.live import Updates
 from ..components.page import stack
-from ..components.result_table import ResultTable
+from ..components.result_table import ResultTable, Rows
 from ..components.rule_measures import measures_table
 from .close_gaps import CloseGaps, gap_layers
 from .draft import Draft, bound_name, focus_in
@@ -27,6 +28,7 @@ from .window_map import WindowMap
 from .wording import Wording, reworded
 
 _MAX_BARS = 14
+_Compared = tuple[BarData, str]  # the bars, and the markup of the table
 
 
 class _Comparison:
@@ -37,24 +39,27 @@ class _Comparison:
         self._table = Html(css_classes=["comparison"])
         self.layout = stack(self._bars.pane, self._table)
 
-    def _compare(
-        self,
-        snapshot: MotifRulesSnapshot,
-        rules: pd.DataFrame,
-        name_column: str,
-        rule: Rule,
-        note: str,
-        *tests: str,
-    ) -> Updates:
-        """Return the updates that show `rules`. `tests` are further columns of p-values."""
-        names = rules[name_column].tolist()
-        colours = np.where(rules["rule"] == str(rule), BLUE, SKY).tolist()
-        words = snapshot.study.words
-        table = measures_table(list(map(escape, names)), rules, f"{words.row}s", "p_value", *tests)
-        return [
-            partial(self._bars.show, names[:_MAX_BARS], rules["log10_p"].abs(), colours),
-            partial(self._table.write, table + hint(reworded(note, words))),
-        ]
+    def draw(self, compared: _Compared) -> None:
+        bars, html = compared
+        self._bars.draw(bars)
+        self._table.write(html)
+
+
+def _compare(
+    snapshot: MotifRulesSnapshot,
+    rules: pd.DataFrame,
+    name_column: str,
+    rule: Rule,
+    note: str,
+    *tests: str,
+) -> _Compared:
+    """Set `rules` side by side. `tests` are further columns of p-values."""
+    names = rules[name_column].tolist()
+    colours = np.where(rules["rule"] == str(rule), BLUE, SKY).tolist()
+    words = snapshot.study.words
+    table = measures_table(list(map(escape, names)), rules, f"{words.row}s", "p_value", *tests)
+    bars = BarData(names[:_MAX_BARS], rules["log10_p"].abs(), colours)
+    return bars, table + hint(reworded(note, words))
 
 
 class CombinedEffect(_Comparison):
@@ -63,7 +68,8 @@ class CombinedEffect(_Comparison):
     def __init__(self) -> None:
         super().__init__("The rule, and the rule without each motif", 160)
 
-    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> _Compared:
         tests, notes = [], []
         if rule.links:
             tests.append("p_added")
@@ -77,7 +83,7 @@ class CombinedEffect(_Comparison):
             tests.append("p_layout")
             notes.append("p layout tests the gap or strand among the genes with the motifs.")
         rules = snapshot.combined_effect(rule)
-        return self._compare(snapshot, rules, "antecedent", rule, " ".join(notes), *tests)
+        return _compare(snapshot, rules, "antecedent", rule, " ".join(notes), *tests)
 
 
 class CellTypes(_Comparison):
@@ -87,9 +93,10 @@ class CellTypes(_Comparison):
         super().__init__("The same motifs against each cell type, the strongest first", 250)
         wording.keep(self._bars.figure.title, "text")
 
-    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> _Compared:
         rules = snapshot.measures(rule.against(None)).sort_values("log10_p", kind="stable")
-        return self._compare(snapshot, rules, "consequent", rule, "", "q_value")
+        return _compare(snapshot, rules, "consequent", rule, "", "q_value")
 
 
 class Compare(_Comparison):
@@ -98,32 +105,39 @@ class Compare(_Comparison):
     def __init__(self) -> None:
         super().__init__("The rule beside the pinned hypotheses", 200)
 
-    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> _Compared:
         rules = pd.concat([snapshot.measures(rule), snapshot.pinned.table]).drop_duplicates("rule")
         note = "These p-values do not allow for the search. The Hypotheses tab has those that do."
-        return self._compare(snapshot, rules, "rule", rule, note)
+        return _compare(snapshot, rules, "rule", rule, note)
 
 
-class Genes:
+class Genes(ResultTable):
     """Asks which genes fit the rule, and lists the expressing ones first."""
 
     def __init__(self, wording: Wording) -> None:
         columns = ["name", "gene", "expressed"]
-        self._table = ResultTable("genes", columns, rows=9, titles={"expressed": "In group"})
-        wording.keep(self._table.widget, "titles")
-        self.layout = self._table.layout
+        super().__init__("genes", columns, rows=9, titles={"expressed": "In group"})
+        wording.keep(self.widget, "titles")
 
-    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Rows:
         genes = snapshot.rule_genes(rule)
         genes = genes.loc[genes["fits"], ["gene", "name", "expressed"]]
         genes = genes.sort_values("expressed", ascending=False, kind="stable")
         fitting = counted(len(genes), snapshot.study.words.row)
         note = f"The rule fits {fitting}, with {genes['expressed'].sum():,} in {rule.cell_type}."
-        hidden_columns = ["name"] if snapshot.study.are_peaks else []
-        return [
-            partial(setattr, self._table.widget, "hidden_columns", hidden_columns),
-            partial(self._table.show, genes, note),
-        ]
+        return Rows(genes, note, hidden_columns=["name"] if snapshot.study.are_peaks else [])
+
+
+class _GapData(NamedTuple):
+    """_GapData holds the gaps at one link of a rule, and the range that the rule sets there."""
+
+    link: int
+    note: str
+    gaps: pd.DataFrame
+    chosen: Window | None
+    close_up: ChartData
 
 
 class Gaps:
@@ -137,34 +151,48 @@ class Gaps:
         self._frame = stack()
         self.layout = stack(self._note, self._frame)
 
-    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> _GapData | None:
         if not rule.links:
-            note = hint("Add a second motif to see how far apart the two lie.")
-            return [
-                partial(self._note.write, note),
-                partial(setattr, self._frame, "visible", False),
-            ]
-        from .gap_plot import GapPlot  # HoloViews would add half a second to every start
-
+            return None
+        # HoloViews takes half a second to import, which neither a start nor a drawing should pay.
+        import_module(".gap_plot", __package__)
         link = min(focus.position, len(rule.links) - 1)
         first, second = rule.motifs[link], rule.motifs[link + 1]
         rows = f"{snapshot.study.words.row}s"
-        note = hint(f"Gap from {first} to {second}, in the {rows} that fit the rest of the rule.")
+        note = f"Gap from {first} to {second}, in the {rows} that fit the rest of the rule."
         gaps = snapshot.gaps(rule, link)
         chosen = rule.links[link].gap
-        layers = gap_layers(gaps, chosen)
+        return _GapData(link, note, gaps, chosen, ChartData(gap_layers(gaps, chosen)))
 
-        def show() -> None:
-            self._link = link
-            self._close.show(layers)
-            if self._plot:
-                self._plot.show(gaps, chosen)
-            else:
-                self._plot = GapPlot(gaps, chosen)
-                self._frame.objects = [self._close.pane, self._plot.pane]
-            self._frame.visible = True
+    def draw(self, data: _GapData | None) -> None:
+        self._frame.visible = data is not None
+        if data is None:
+            self._note.write(hint("Add a second motif to see how far apart the two lie."))
+            return
+        self._link = data.link
+        self._note.write(hint(data.note))
+        self._close.draw(data.close_up)
+        if self._plot:
+            self._plot.draw(data.gaps, data.chosen)
+        else:
+            from .gap_plot import GapPlot
 
-        return [partial(self._note.write, note), show]
+            self._plot = GapPlot(data.gaps, data.chosen)
+            self._frame.objects = [self._close.pane, self._plot.pane]
+
+
+class _Searched(NamedTuple):
+    """_Searched holds a search, the markup that sums it up, and the range that the rule has."""
+
+    search: Search
+    note: str
+    chosen: Window | None
+
+
+def search_arguments(rule: Rule, focus: Bound) -> tuple[Rule, Bound]:
+    """Return what the slow stage `search` takes, to find the best limits of this range."""
+    return rule.with_range(focus, None), focus
 
 
 class BestWindow:
@@ -179,11 +207,12 @@ class BestWindow:
         )
         self.layout = stack(self._note, self._map.pane)
 
-    def outdate(self) -> None:
-        self._note.write(hint("Searching…"))
-
-    def updates(self, snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> Updates:
-        search = snapshot.search(rule.with_range(focus, None), focus)
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, rule: Rule, focus: Bound) -> _Searched | None:
+        arguments = search_arguments(rule, focus)
+        if not snapshot.is_computed("search", *arguments):
+            return None
+        search = snapshot.search(*arguments)
         name = escape(bound_name(rule, focus))
         note = f"<p>{name}: no range keeps the minimum support.</p>"
         if search.best:
@@ -194,13 +223,15 @@ class BestWindow:
                 f" <b>{p_text(search.p_search())}</b> in {len(search.null):,} shuffles; held-out p"
                 f" <b>{p_text(search.p_held_out)}</b>{aside}. {action('Use it')}</p>"
             )
+        return _Searched(search, note, rule.range_of(focus))
 
-        def show() -> None:
-            self._best = search.best
-            self._note.write(note)
-            self._map.show(search, rule.range_of(focus))
-
-        return [show]
+    def draw(self, searched: _Searched | None) -> None:
+        if searched is None:
+            self._note.write(hint("Not searched yet."))
+            return
+        self._best = searched.search.best
+        self._note.write(searched.note)
+        self._map.draw(searched.search, searched.chosen)
 
     def _set_range(self, limits: Window | None) -> None:
         if self._draft.rule is not None:

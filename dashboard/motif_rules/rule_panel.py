@@ -1,7 +1,7 @@
 """The rule panel shows the rule that is being refined."""
 
-from functools import partial
 from html import escape
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,20 +12,43 @@ from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.colours import Legend
 from ..components.html import Html, p_text, tag
-from ..components.live import Updates
 from ..components.page import stack
 from ..components.rule_measures import measures_table, two_by_two
 from .confounders import confounder_lines
-from .density_plot import DensityPlot
-from .draft import Draft, focus_in
-from .editor import Editor, motif_card
-from .sequence_plot import SequencePlot
+from .density_plot import Densities, DensityPlot
+from .draft import Draft, focus_in, with_windows
+from .editor import Editor, RuleParts, motif_card
+from .sequence_plot import SequencePlot, SiteData
 from .wording import Wording, reworded
 
 _EXPLORATORY = (
     '<span class="tag wary" title="A range that is chosen after looking lowers p by chance alone.">'
     "p and q are exploratory</span> "
 )
+# The tables of mined rules judge by q alone, even inside the sidebar's window.
+_ONLY_BY_Q = (
+    "by its q, as in the tables. The sidebar's window adds nothing to the motifs, so a pin with"
+    " this window gets no tick."
+)
+_NOT_SHUFFLED = f'{_EXPLORATORY}<span class="muted">The range is not tested yet.</span>'
+
+
+class PanelData(NamedTuple):
+    """PanelData holds all that the rule panel draws. The texts are markup."""
+
+    parts: RuleParts
+    measures: str
+    verdict: str
+    confounders: str
+    sites: SiteData
+    densities: Densities
+
+
+def needs_shuffles(snapshot: MotifRulesSnapshot, rule: Rule) -> bool:
+    """Tell whether the verdict on a rule waits for the slow stage `search_evidence`."""
+    if not snapshot.evaluator.bounds(rule) or _is_as_mined(snapshot, rule):
+        return False
+    return not snapshot.is_computed("search_evidence", rule)
 
 
 class RulePanel:
@@ -52,40 +75,37 @@ class RulePanel:
             self.editor.parts,
         )
 
-    def updates(
+    def compute(
         self, snapshot: MotifRulesSnapshot, typed: Rule, rule: Rule, original: Rule
-    ) -> Updates:
-        """Return the updates that show a rule. `rule` is `typed` with one cell type.
-
-        The verdict on a rule with a range needs shuffles, so it is left to `evidence`.
-        """
+    ) -> PanelData:
+        """Measure a rule beside its original. `rule` is `typed` with one cell type."""
         looks = self._legend.looks(rule.motifs)
         cards = [
             motif_card(snapshot, motif, look)
             for motif, look in zip(rule.motifs, looks, strict=True)
         ]
-        is_pinned = typed.identity in {hypothesis.identity for hypothesis in snapshot.parsed}
-        measures = _measures_html(snapshot, rule, original)
+        pinned = {with_windows(each, snapshot.window).identity for each in snapshot.parsed}
+        is_pinned = with_windows(typed, snapshot.window).identity in pinned
         windows = [condition.window or snapshot.window for condition in rule.conditions]
         genes = snapshot.rule_genes(rule)
         sites = snapshot.rule_sites(rule)
         reach = snapshot.reach
-        if snapshot.evaluator.bounds(rule) and not _is_as_mined(snapshot, rule):
-            verdict = _EXPLORATORY + '<span class="muted">Shuffling…</span>'
-        else:
-            verdict = _verdict(snapshot, rule)
-        return [
-            partial(self.editor.show, typed, cards, windows, reach, is_pinned),
-            partial(self._measures.write, measures),
-            partial(self._confounders.write, confounder_lines(snapshot, rule)),
-            partial(self._plot.show, genes, sites, rule, windows, looks, snapshot.study, reach),
-            *self._density.updates(snapshot, rule, looks),
-            partial(self._verdict.write, verdict),
-        ]
+        return PanelData(
+            RuleParts(typed, cards, windows, reach, is_pinned),
+            _measures_html(snapshot, rule, original),
+            _NOT_SHUFFLED if needs_shuffles(snapshot, rule) else _verdict(snapshot, rule),
+            confounder_lines(snapshot, rule),
+            SiteData(genes, sites, rule, windows, looks, snapshot.study, reach),
+            self._density.compute(snapshot, rule, looks),
+        )
 
-    def evidence(self, snapshot: MotifRulesSnapshot, rule: Rule) -> Updates:
-        """Run the shuffles that the verdict needs, and return the update that shows it."""
-        return [partial(self._verdict.write, _verdict(snapshot, rule))]
+    def draw(self, data: PanelData) -> None:
+        self.editor.draw(data.parts)
+        self._measures.write(data.measures)
+        self._verdict.write(data.verdict)
+        self._confounders.write(data.confounders)
+        self._plot.draw(data.sites)
+        self._density.draw(data.densities)
 
     def _set_window(self, window: Window) -> None:
         """Give the motif in focus the window that was dragged on the plot."""
@@ -139,11 +159,14 @@ def _verdict(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
             f"{tag(passes)} The gap was mined. Over all gaps that were tried, its q is"
             f" <b>{p_text(p_search)}</b>."
         )
+    verdict = tag(passes)
+    if not rule.bounds and not passes and q_value[0] <= snapshot.fdr:
+        verdict = f"{tag(True)} {_ONLY_BY_Q}"
     markup = (
         f'{_EXPLORATORY}<span title="Does position add to the motif? The whole search is repeated'
         f' on labels that are shuffled among the genes with the motif.">p search <b>'
         f'{p_text(p_search)}</b></span> · <span title="The best range is chosen on half of the'
         f' genes, and tested among the carriers in the other half.">held-out p <b>'
-        f"{p_text(p_held_out)}</b></span> {tag(passes)}"
+        f"{p_text(p_held_out)}</b></span> {verdict}"
     )
     return reworded(markup, snapshot.study.words)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,18 @@ from .wording import Wording
 
 MAX_GENES = 3000
 _LONGEST_NAME = 12  # characters, which fit in the left border
+
+
+class SiteData(NamedTuple):
+    """SiteData holds a rule's genes and sites. `windows` and `looks` are by motif."""
+
+    genes: pd.DataFrame
+    sites: pd.DataFrame
+    rule: Rule
+    windows: Sequence[Window | None]
+    looks: Sequence[tuple[str, str]]
+    study: Study
+    reach: int
 
 
 class SequencePlot(Plot):
@@ -64,20 +76,9 @@ class SequencePlot(Plot):
         self.hover(dots, tips)
         wording.keep(self.figure.tools[-1], "tooltips")
 
-    def show(
-        self,
-        genes: pd.DataFrame,
-        sites: pd.DataFrame,
-        rule: Rule,
-        windows: Sequence[Window | None],
-        looks: Sequence[tuple[str, str]],
-        study: Study,
-        reach: int,
-    ) -> None:
-        """Draw the sites and the windows. `windows` and `looks` are by motif.
-
-        Beyond `MAX_GENES`, an evenly spaced sample of the genes is drawn.
-        """
+    def draw(self, data: SiteData) -> None:
+        """Draw the sites and the windows. Of over `MAX_GENES`, an even sample is drawn."""
+        genes, sites, rule, windows, looks, study, reach = data
         step = max(math.ceil(len(genes) / MAX_GENES), 1)
         sample = f" (one in {step} is drawn)" if step > 1 else ""
         motifs = rule.motifs

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.motif_rules.study import GENE_WORDS
 from ...data.errors import InputError
-from ..components.controls import Controls, Field, choices
+from ..components.controls import Controls
+from ..components.fields import Field, Menu, choices
 from ..components.html import heading
-from ..components.live import Updates
 from ..components.page import stack
 from .wording import Wording, words_of
 
@@ -50,6 +51,17 @@ def idle_settings(snapshot: MotifRulesSnapshot) -> set[str]:
         "anchor": not has_peaks,
     }
     return {name for name, is_used in applies.items() if not is_used}
+
+
+class SidebarData(NamedTuple):
+    """SidebarData holds what fits the filters' menus and the sliders to the data."""
+
+    window: Window | None
+    reach: int
+    are_peaks: bool
+    motifs: Menu
+    cell_types: Menu
+    automatic: dict[str, float]  # what the analysis chooses for each setting that is unset
 
 
 class Sidebar:
@@ -111,17 +123,29 @@ class Sidebar:
         self._of_genes.visible = "promoter_length" not in idle
         self._fit_fields()
 
-    def updates(self, snapshot: MotifRulesSnapshot, motifs: Sequence[str], view: Any) -> Updates:
-        """Yield the updates that fit the filters' menus and the sliders to the data."""
-        study, show_unset = snapshot.study, self._controls.show_unset
-        yield partial(self._window.show_range, snapshot.window, snapshot.reach)
-        yield partial(self._motifs.show, options=motifs, value=view.only_motifs)
-        yield partial(self._cell_types.show, options=study.consequents, value=view.only_cell_types)
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, motifs: Sequence[str], view: Any) -> SidebarData:
+        study = snapshot.study
+        automatic = {}
         if study.peak_widths is not None:
-            yield partial(show_unset, "peak_width", int(study.peak_widths.max()))
+            automatic["peak_width"] = int(study.peak_widths.max())
         if (groups := snapshot.gene_groups) is not None and groups.has_cut_offs:
-            usual_change = float(groups.rows["usual_change"].max())
-            yield partial(show_unset, "min_log2_fold_change", usual_change)
+            automatic["min_log2_fold_change"] = float(groups.rows["usual_change"].max())
+        return SidebarData(
+            snapshot.window,
+            snapshot.reach,
+            study.are_peaks,
+            Menu.of_several(motifs, view.only_motifs),
+            Menu.of_several(study.consequents, view.only_cell_types),
+            automatic,
+        )
+
+    def draw(self, data: SidebarData) -> None:
+        self._window.show_range(data.window, data.reach, is_upstream=not data.are_peaks)
+        self._motifs.draw(data.motifs)
+        self._cell_types.draw(data.cell_types)
+        for name, value in data.automatic.items():
+            self._controls.show_unset(name, value)
 
     def _fit_fields(self, *_events: object) -> None:
         for name, field in self._controls.fields.items():

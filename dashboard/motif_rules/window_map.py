@@ -46,7 +46,7 @@ class WindowMap(Plot):
 
         self.on_tap(tapped)
 
-    def show(self, search: Search, chosen: Window | None) -> None:
+    def draw(self, search: Search, chosen: Window | None) -> None:
         """Draw a search, and mark its best window and the chosen one."""
         self._edges = search.edges
         strength = (np.abs(search.log_p.T) / np.log(10)).astype(np.float32)

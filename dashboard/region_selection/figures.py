@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,10 @@ from ...analyses.region_selection.null import N_CELLS
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ...analyses.region_selection.states import BACKGROUND, HIGH, LOW
 from ..components.buttons import button
-from ..components.chart import Across, Chart, Columns, Line
+from ..components.chart import Across, Chart, ChartData, Columns, Line
 from ..components.colours import BLUE, DIVERGING, GREY, ORANGE
-from ..components.grid_map import GridMap, matrix_cells
+from ..components.grid_map import GridMap, MapData, matrix_cells
 from ..components.html import Html, hint, number_text, table
-from ..components.live import Updates
 from ..components.page import columns, row, stack
 
 _HISTOGRAM_TITLE = "Flat if the background is Gaussian"
@@ -27,6 +27,7 @@ _MOST_VECTORS = 8
 _MOST_CORE_SAMPLE_VECTORS = 5
 _MOST_CORE_CONDITION_VECTORS = 4
 _VECTOR_SETTINGS = ("sample_vector", "condition_vector", "region_vector")
+_Charts = tuple[ChartData, ChartData]
 
 
 class Fit:
@@ -36,10 +37,14 @@ class Fit:
         self._views = {"model": _States(), "paper": _Sigma()}
         self.layout = stack(*(view.layout for view in self._views.values()))
 
-    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+    def compute(self, snapshot: RegionSelectionSnapshot) -> tuple[str, _Charts]:
+        return snapshot.method, self._views[snapshot.method].compute(snapshot)
+
+    def draw(self, record: tuple[str, _Charts]) -> None:
+        used_method, charts = record
         for method, view in self._views.items():
-            yield partial(setattr, view.layout, "visible", method == snapshot.method)
-        yield from self._views[snapshot.method].updates(snapshot)
+            view.layout.visible = method == used_method
+        self._views[used_method].draw(*charts)
 
 
 class _States:
@@ -50,7 +55,8 @@ class _States:
         self._states = Chart("", _FOLD_AXIS, "√ density", 270, tools="")
         self.layout = columns((self._bins.pane, 250), (self._states.pane, 250))
 
-    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+    @staticmethod
+    def compute(snapshot: RegionSelectionSnapshot) -> _Charts:
         fit = snapshot.fit
         stride = len(fit.reads) // _MOST_BINS_COUNTED + 1
         rows = snapshot.selected.rows
@@ -72,7 +78,11 @@ class _States:
             curves.append(Line(x[is_shown], np.sqrt(densities[is_shown, LOW]), low_colour))
             curves.append(Line(x[is_shown], np.sqrt(densities[is_shown, HIGH]), BLUE))
             title = f"Enriched state: {np.exp(model.mean[HIGH] - model.centre):.2g}-fold"
-        return [partial(self._bins.show, bars), partial(self._states.show, curves, title)]
+        return ChartData(bars), ChartData(curves, title)
+
+    def draw(self, bins: ChartData, states: ChartData) -> None:
+        self._bins.draw(bins)
+        self._states.draw(states)
 
 
 class _Sigma:
@@ -90,7 +100,8 @@ class _Sigma:
         )
         self.layout = columns((self._histogram.pane, 270), (self._objective.pane, 220))
 
-    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+    @staticmethod
+    def compute(snapshot: RegionSelectionSnapshot) -> _Charts:
         null = snapshot.null
         sigma = snapshot.used_sigma
         counts = null.histogram(sigma)
@@ -102,10 +113,23 @@ class _Sigma:
         cells = Columns(np.linspace(0, 1, N_CELLS + 1), np.minimum(counts, limit), BLUE)
         is_shown = null.sigmas > 0.05 * min(sigma, null.sigma)
         curve = Line(null.sigmas[is_shown], np.maximum(null.objective[is_shown], 0.1), GREY)
-        return [
-            partial(self._histogram.show, [cells, Across(y=flat_count, colour=GREY)], title),
-            partial(self._objective.show, [curve, Across(x=sigma)], f"Best σ: {null.sigma:.3g}"),
-        ]
+        return (
+            ChartData([cells, Across(y=flat_count, colour=GREY)], title),
+            ChartData([curve, Across(x=sigma)], f"Best σ: {null.sigma:.3g}"),
+        )
+
+    def draw(self, histogram: ChartData, objective: ChartData) -> None:
+        self._histogram.draw(histogram)
+        self._objective.draw(objective)
+
+
+class _Vectors(NamedTuple):
+    """_Vectors holds what the tab of vectors draws."""
+
+    reason: str
+    samples: MapData
+    conditions: MapData
+    core: MapData
 
 
 class Vectors:
@@ -140,46 +164,50 @@ class Vectors:
         chosen = dict(zip(settings, numbers, strict=True))
         self._analysis.update(**({"region_vector": None} | chosen))
 
-    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+    @staticmethod
+    def compute(snapshot: RegionSelectionSnapshot) -> _Vectors:
         decomposition = snapshot.decomposed
         design = snapshot.design
         chosen = snapshot.component
-        yield partial(self._reason.write, hint(f"{chosen.reason} Click to choose another."))
-        yield from _loading_updates(
-            self._samples, decomposition.samples, design.samples, chosen.sample
+        return _Vectors(
+            f"{chosen.reason} Click to choose another.",
+            _loading_map(decomposition.samples, design.samples, chosen.sample),
+            _loading_map(decomposition.conditions, design.conditions, chosen.condition),
+            _core_map(decomposition.core, chosen),
         )
-        yield from _loading_updates(
-            self._conditions, decomposition.conditions, design.conditions, chosen.condition
-        )
-        yield from self._core_updates(decomposition.core, chosen)
-        for plot in (self._conditions, self._core):
-            yield partial(setattr, plot.pane, "visible", len(design.conditions) > 1)
 
-    def _core_updates(self, core: np.ndarray, chosen: Component) -> Updates:
-        """Draw the core's first corner, with a column for each sample and condition vector."""
-        core = core[:_MOST_VECTORS, :_MOST_CORE_SAMPLE_VECTORS, :_MOST_CORE_CONDITION_VECTORS]
-        regions, samples, conditions = map(_vector_names, core.shape)
-        pairs = [f"{sample}, {condition}" for sample in samples for condition in conditions]
-        cells = matrix_cells(pd.DataFrame(core.reshape(len(core), -1), regions, pairs))
-        cells["id"] = "sample, condition and region vector " + cells["x"] + ", " + cells["y"]
-        limit = float(np.abs(core).max())
-        yield partial(self._core.show, cells, pairs, regions, -limit, limit)
-        chosen_pair = f"{chosen.sample + 1}, {chosen.condition + 1}"
-        yield partial(self._core.mark, [(chosen_pair, str(chosen.region + 1))])
+    def draw(self, record: _Vectors) -> None:
+        self._reason.write(hint(record.reason))
+        self._samples.draw(record.samples)
+        self._conditions.draw(record.conditions)
+        self._core.draw(record.core)
+        for plot in (self._conditions, self._core):
+            plot.pane.visible = len(record.conditions.ys) > 1
+
+
+def _core_map(core: np.ndarray, chosen: Component) -> MapData:
+    """Lay out the core's first corner, with a column for each sample and condition vector."""
+    core = core[:_MOST_VECTORS, :_MOST_CORE_SAMPLE_VECTORS, :_MOST_CORE_CONDITION_VECTORS]
+    regions, samples, conditions = map(_vector_names, core.shape)
+    pairs = [f"{sample}, {condition}" for sample in samples for condition in conditions]
+    cells = matrix_cells(pd.DataFrame(core.reshape(len(core), -1), regions, pairs))
+    cells["id"] = "sample, condition and region vector " + cells["x"] + ", " + cells["y"]
+    limit = float(np.abs(core).max())
+    chosen_cell = (f"{chosen.sample + 1}, {chosen.condition + 1}", str(chosen.region + 1))
+    return MapData(cells, pairs, regions, -limit, limit, marked=[chosen_cell])
 
 
 def _vector_names(count: int) -> list[str]:
     return [str(number) for number in range(1, count + 1)]
 
 
-def _loading_updates(plot: GridMap, loadings: np.ndarray, names: list[str], chosen: int) -> Updates:
-    """Draw the first vectors' loadings, at least as far as the chosen vector, and mark that."""
+def _loading_map(loadings: np.ndarray, names: list[str], chosen: int) -> MapData:
+    """Lay out the first vectors' loadings, at least as far as the chosen vector, and mark that."""
     loadings = loadings[:, : max(_MOST_VECTORS, chosen + 1)]
     vectors = _vector_names(loadings.shape[1])
     cells = matrix_cells(pd.DataFrame(loadings, names, vectors))
     cells["id"] = cells["y"] + " in vector " + cells["x"]
-    yield partial(plot.show, cells, vectors, names, -1, 1)
-    yield partial(plot.mark, [(str(chosen + 1), name) for name in names])
+    return MapData(cells, vectors, names, -1, 1, marked=[(str(chosen + 1), name) for name in names])
 
 
 class Checks:
@@ -188,14 +216,18 @@ class Checks:
     def __init__(self) -> None:
         self.layout = Html(css_classes=["checks"])
 
-    def updates(self, snapshot: RegionSelectionSnapshot) -> Updates:
+    @staticmethod
+    def compute(snapshot: RegionSelectionSnapshot) -> str:
         parts = [
             "<h3>Against the peaks</h3>",
             _agreement_html(snapshot.agreement),
             "<h3>Selected bins in each cluster of a mixture</h3>",
             _mixture_html(snapshot.mixture),
         ]
-        return [partial(self.layout.write, "".join(parts))]
+        return "".join(parts)
+
+    def draw(self, html: str) -> None:
+        self.layout.write(html)
 
 
 def _agreement_html(agreement: pd.DataFrame) -> str:

@@ -1,8 +1,7 @@
 """This module plots the scores along the genome."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bokeh.events import RangesUpdate
@@ -12,11 +11,19 @@ from ...analyses.region_selection.layout import Envelope, GenomeAxis
 from ...analyses.region_selection.selection import Selected
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.colours import BLUE, GREY, ORANGE, RED
-from ..components.live import Updates
 from ..components.plot import Plot, put, source
 
 _NARROWEST_NAMED = 0.025  # a chromosome's share of the axis, below which its name would not fit
 _TITLE = "Blue is enriched{}; drag to zoom, click to inspect"
+
+
+class GenomeData(NamedTuple):
+    """GenomeData holds the columns of scores, the chromosomes, and the place to mark in Mb."""
+
+    columns: dict[str, Any]
+    axis: GenomeAxis
+    chrom_names: np.ndarray
+    marked: float
 
 
 class GenomePlot(Plot):
@@ -52,25 +59,19 @@ class GenomePlot(Plot):
         plot.on_event(RangesUpdate, lambda event: on_zoom((event.x0, event.x1)))
         self.on_tap(lambda x, y: on_tap(x))
 
-    def updates(
-        self, snapshot: RegionSelectionSnapshot, span: tuple[float, float] | None, marked: float
-    ) -> Updates:
-        """Draw the scores within `span`, with a dashed line at `marked`. Both are in Mb."""
+    @staticmethod
+    def compute(
+        snapshot: RegionSelectionSnapshot, span: tuple[float, float] | None, marked: float
+    ) -> GenomeData:
+        """Return the scores within `span`, with a dashed line at `marked`. Both are in Mb."""
         axis = snapshot.genome_axis
         columns = _columns(snapshot.envelope(span), snapshot.used_sigma, snapshot.selected)
         is_wide = np.diff(axis.origins) > _NARROWEST_NAMED * axis.length
         chrom_names = np.where(is_wide, axis.chroms.str.removeprefix("chr"), "")
-        return [
-            partial(self.show, columns, axis, chrom_names),
-            partial(self.mark, marked),
-        ]
+        return GenomeData(columns, axis, chrom_names, marked)
 
-    def show(
-        self,
-        columns: dict[str, Any],
-        axis: GenomeAxis,
-        chrom_names: np.ndarray,
-    ) -> None:
+    def draw(self, data: GenomeData) -> None:
+        columns, axis, chrom_names, marked = data
         start, end = extent = (float(axis.left[0]), axis.length)
         if extent != self._extent:
             self._extent = extent
@@ -83,9 +84,7 @@ class GenomePlot(Plot):
         put(self._columns, columns)
         top = np.full(len(chrom_names), columns["high"].max(initial=1))
         put(self._chroms, {"x": axis.origins[:-1], "name": chrom_names, "y": top})
-
-    def mark(self, x: float) -> None:
-        put(self._marked, {"x": [x]})
+        put(self._marked, {"x": [marked]})
 
 
 def _columns(envelope: Envelope, sigma: float, selected: Selected) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """This module lays out the region selection page, and keeps it in step with the settings."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,14 @@ from ...analyses.region_selection.layout import Locus, find_place, locus_at
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ...data.errors import InputError
 from ..components.colours import BLUE, ORANGE
-from ..components.controls import FIELD, Field
 from ..components.downloads import download
+from ..components.fields import FIELD, Field
 from ..components.html import heading
-from ..components.live import Job, Updates
-from ..components.locus_plot import LocusPlot
-from ..components.page import Page, columns, stack
-from ..components.result_table import ResultTable
+from ..components.locus_plot import LocusData, LocusPlot
+from ..components.page import Page, Stages, columns, stack
+from ..components.result_table import ResultTable, Rows
 from . import figures
-from .genome_plot import GenomePlot
+from .genome_plot import GenomeData, GenomePlot
 
 _TRACK_SETTINGS = ("mark", "control", "conditions", "bin_size")
 _FOLDED = {
@@ -42,6 +41,19 @@ _TABLE_ROWS = 9
 _MOST_SHADED_BINS = 600
 
 
+class Record(NamedTuple):
+    """A record holds all that the page of region selection draws."""
+
+    sigma: float
+    is_as_in_paper: bool
+    automatic_control: str  # empty if the visitor chose one
+    place_fault: str
+    locus: LocusData
+    genome: GenomeData
+    table: Rows | None  # this and `figure` are those of the open tabs
+    figure: Any
+
+
 class RegionSelectionPage(Page[RegionSelection]):
     """Shows the scores along the genome, the tracks at one place, and tabs of tables and plots."""
 
@@ -51,8 +63,7 @@ class RegionSelectionPage(Page[RegionSelection]):
     figure = param.String(doc="The open tab of figures.")
 
     def __init__(self, analysis: RegionSelection) -> None:
-        super().__init__(analysis)
-        self._shown_snapshot = analysis.snapshot()  # clicks and downloads refer to what is drawn
+        super().__init__(analysis, list(_ENRICHMENT_TABS.values()))
         self._genome = GenomePlot(partial(setattr, self, "span"), self._go_to_position, 190)
         self._locus = LocusPlot(310)
         search_box = mui.TextInput(
@@ -85,10 +96,6 @@ class RegionSelectionPage(Page[RegionSelection]):
         figure_tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
         tabs = columns((table_tabs, 500), (figure_tabs, 520))
         self.main.append(stack(self._genome.pane, self._locus.pane, tabs))
-        live = self.follow(self._plan, ["place", "span", "listing", "figure"])
-        self._enrichment_jobs = {
-            tab: self.background(stage, live) for tab, stage in _ENRICHMENT_TABS.items()
-        }
 
     def _make_tables(self) -> dict[str, ResultTable]:
         """Make the table of each tab, by the tab's title."""
@@ -124,37 +131,22 @@ class RegionSelectionPage(Page[RegionSelection]):
         return tables
 
     def _download(self, label: str, file_name: str) -> Any:
-        return download(label, file_name, lambda: self._shown_snapshot.export(file_name))
+        return download(label, file_name, lambda: self.shown.export(file_name))
 
     def _go_to(self, place: str) -> None:
         self.place = place
 
     def _go_to_position(self, x: float) -> None:
-        self.place = self._shown_snapshot.genome_axis.place_at(x)
+        self.place = self.shown.genome_axis.place_at(x)
 
     @property
     def pick(self) -> str:
         return "enriched"
 
-    def _plan(self) -> Job:
-        return partial(self._updates, self.analysis.snapshot(), self.looking_at())
+    def wanted_stages(self, snapshot: RegionSelectionSnapshot, view: Any) -> Stages:
+        return {stage: () for tab, stage in _ENRICHMENT_TABS.items() if tab == view.listing}
 
-    def _updates(self, snapshot: RegionSelectionSnapshot, view: Any) -> Updates:
-        """Compute all that is in sight, and yield the changes that draw it."""
-        for tab, background in self._enrichment_jobs.items():
-            yield from background.updates(snapshot, view.listing == tab)
-        yield from self.summary(snapshot)
-        yield partial(setattr, self, "_shown_snapshot", snapshot)
-        yield partial(self.controls.show_unset, "sigma", snapshot.used_sigma)
-        yield partial(setattr, self._paper_settings, "visible", snapshot.method == "paper")
-        if snapshot.control is None:
-            yield partial(self.controls.show_automatic, "control", snapshot.used_control or "none")
-        yield from self._place_updates(snapshot, view)
-        yield from self._figures[view.figure].updates(snapshot)
-        yield from self._table_updates(snapshot, view)
-
-    def _place_updates(self, snapshot: RegionSelectionSnapshot, view: Any) -> Updates:
-        """Draw the place that was asked for, or the default one if that cannot be found."""
+    def compute(self, snapshot: RegionSelectionSnapshot, view: Any) -> Record:
         bins, genes = snapshot.bins, snapshot.placed_genes
         fault = ""
         try:
@@ -162,28 +154,45 @@ class RegionSelectionPage(Page[RegionSelection]):
         except InputError as error:
             fault = str(error)
             place = find_place(bins, genes, _default_place(snapshot))
-        yield partial(
-            self._search.show, value=view.place, error_state=bool(fault), helper_text=fault
-        )
         locus = locus_at(bins, snapshot.used_control, genes, snapshot.transcripts, place)
         title = f"{locus.place}; selected bins are shaded"
-        yield partial(self._locus.show, locus, locus.is_control, _shading(snapshot, locus), title)
-        yield partial(self._locus.show_scale, locus, f"0–{locus.top:,.3g} × mean")
-        yield partial(self._locus.show_exons, locus, locus.exons)
+        scale = f"0–{locus.top:,.3g} × mean"
         middle = snapshot.genome_axis.origins[place.chrom] + (place.start + place.end) / 2 / 1e6
-        yield from self._genome.updates(snapshot, view.span, middle)
+        return Record(
+            snapshot.used_sigma,
+            snapshot.method == "paper",
+            (snapshot.used_control or "none") if snapshot.control is None else "",
+            fault,
+            LocusData(
+                locus, locus.is_control, _shading(snapshot, locus), title, scale, locus.exons
+            ),
+            self._genome.compute(snapshot, view.span, middle),
+            _listed(snapshot, view),
+            self._figures[view.figure].compute(snapshot),
+        )
 
-    def _table_updates(self, snapshot: RegionSelectionSnapshot, view: Any) -> Updates:
-        table = self._tables[view.listing]
-        if view.listing in _SELECTION_TABS:
-            yield partial(table.show, getattr(snapshot, _SELECTION_TABS[view.listing]))
-            yield partial(table.mark, view.place or _default_place(snapshot))
-            return
-        stage = _ENRICHMENT_TABS[view.listing]
-        if snapshot.is_computed(stage):
-            yield partial(table.show, getattr(snapshot, stage), _enrichment_note(snapshot, stage))
-        else:
-            yield table.outdate
+    def draw(self, record: Record) -> None:
+        self.controls.show_unset("sigma", record.sigma)
+        self._paper_settings.visible = record.is_as_in_paper
+        if record.automatic_control:
+            self.controls.show_automatic("control", record.automatic_control)
+        fault = record.place_fault
+        self._search.show(value=self.place, error_state=bool(fault), helper_text=fault)
+        self._locus.draw(record.locus)
+        self._genome.draw(record.genome)
+        self._tables[self.listing].draw(record.table)
+        self._figures[self.figure].draw(record.figure)
+
+
+def _listed(snapshot: RegionSelectionSnapshot, view: Any) -> Rows | None:
+    """Return the table whose tab is open, or None if it is still to be computed."""
+    if view.listing in _SELECTION_TABS:
+        table = getattr(snapshot, _SELECTION_TABS[view.listing])
+        return Rows(table, marked=view.place or _default_place(snapshot))
+    stage = _ENRICHMENT_TABS[view.listing]
+    if not snapshot.is_computed(stage):
+        return None
+    return Rows(getattr(snapshot, stage), _enrichment_note(snapshot, stage))
 
 
 def _default_place(snapshot: RegionSelectionSnapshot) -> str:

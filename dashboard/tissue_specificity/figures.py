@@ -1,13 +1,11 @@
-"""These are the page's tabs of figures, each of which draws from a snapshot and a `View`.
+"""These are the page's tabs of figures, each of which computes from a snapshot and a `View`.
 
 A tab with a `stage` waits for that slow stage, which the page computes in the background.
 """
 
 from collections.abc import Callable
-from functools import partial
-from html import escape
 from math import ceil
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,20 +17,18 @@ from ...analyses.tissue_specificity.contrasts import QUANTILES, entropy_contrast
 from ...analyses.tissue_specificity.features import CENTRES, NUCLEOSOMES
 from ...analyses.tissue_specificity.scoring import importance_table
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
-from ..components.bars import Bars
-from ..components.boxes import Boxes
-from ..components.chart import Chart, Line
+from ..components.bars import BarData, Bars
+from ..components.boxes import BoxData, Boxes
+from ..components.chart import Chart, ChartData, Line
 from ..components.colours import AMOUNT, BLUE, GREY, SKY, mark_colours
-from ..components.controls import FIELD, Field
-from ..components.downloads import download
-from ..components.grid_map import GridMap
-from ..components.html import Html, hint, number_text, p_text, table
-from ..components.image_plot import ImagePlot
-from ..components.live import Updates
+from ..components.fields import FIELD, Field, Menu
+from ..components.grid_map import GridMap, MapData
+from ..components.html import Html, hint, p_text
+from ..components.image_plot import ImageData, ImagePlot
 from ..components.page import stack
-from ..components.result_table import ResultTable
-from .headline import GROUP_COLOURS, MEASURE_TITLES
-from .view import View, describe_calls
+from ..components.result_table import ResultTable, Rows
+from .headline import GROUP_COLOURS
+from .view import View
 
 _MOST_TOP_MARKS = 5
 _MOST_GAIN_MARKS = 14
@@ -54,7 +50,8 @@ class Importance:
         self._map = GridMap("Share of the gain", "Nucleosome or part", "", "", 240, on_cell, AMOUNT)
         self.layout = stack(self._bars.pane, self._map.pane)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+    @staticmethod
+    def compute(snapshot: TissueSpecificitySnapshot, view: View) -> tuple[BarData, MapData]:
         trials = [trial for trial in view.trials if trial.kind == view.kind]  # one at most
         importance = importance_table(trials, snapshot.saved_models)
         importance = importance.loc[importance["promoter_class"].isin([view.promoter_class, "all"])]
@@ -65,12 +62,13 @@ class Importance:
         cells["id"] = cells["y"].astype(str) + " at " + cells["x"].astype(str)
         positions = list(dict.fromkeys(snapshot.features_of(view.kind).positions))
         highest = float(importance["gain"].to_numpy().max(initial=0.01))
-        return [
-            partial(self._bars.show, top_marks, n_top.to_numpy(float), mark_colours(top_marks)),
-            partial(
-                self._map.show, cells.loc[cells["y"].isin(marks)], positions, marks, 0, highest
-            ),
-        ]
+        bars = BarData(top_marks, n_top.to_numpy(float), mark_colours(top_marks))
+        return bars, MapData(cells.loc[cells["y"].isin(marks)], positions, marks, 0, highest)
+
+    def draw(self, record: tuple[BarData, MapData]) -> None:
+        top_marks, gains = record
+        self._bars.draw(top_marks)
+        self._map.draw(gains)
 
 
 class Profiles:
@@ -85,9 +83,11 @@ class Profiles:
         )
         self.layout = stack(self._mark.widget, self._chart.pane, self._table.layout)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+    @staticmethod
+    def compute(snapshot: TissueSpecificitySnapshot, view: View) -> tuple[Menu, ChartData, Rows]:
         profiles = snapshot.profiles(view.promoter_class)
-        mark = view.mark if view.mark in profiles.marks else profiles.marks[0]
+        marks = Menu.of_one(profiles.marks, view.mark)
+        mark = marks.chosen
         is_promoter = profiles.positions == NUCLEOSOMES
         x = CENTRES if is_promoter else np.arange(len(profiles.positions))
         bar_spacing = 30 if is_promoter else 0.1  # keeps the groups' error bars apart
@@ -101,11 +101,22 @@ class Profiles:
             lines += [Line(bar_x, bar_y, f"{colour}55"), Line(x, mean, colour, group)]
         pairs = view.rows_of_class(snapshot.correlations)
         pairs = pairs.loc[(pairs[["mark", "other_mark"]] == mark).any(axis=1)]
-        return [
-            partial(self._mark.show, options=profiles.marks, value=mark),
-            partial(self._chart.show, lines, f"{mark}: mean ± SD over the genes"),
-            partial(self._table.show, pairs, "Between two marks' profiles in each gene."),
-        ]
+        chart = ChartData(lines, f"{mark}: mean ± SD over the genes")
+        return marks, chart, Rows(pairs, "Between two marks' profiles in each gene.")
+
+    def draw(self, record: tuple[Menu, ChartData, Rows]) -> None:
+        marks, chart, correlations = record
+        self._mark.draw(marks)
+        self._chart.draw(chart)
+        self._table.draw(correlations)
+
+
+class _Bands(NamedTuple):
+    """_Bands holds the image of each group's expression, and the names along its axes."""
+
+    image: ImageData
+    tissue_ticks: dict[float, str]
+    group_ticks: dict[float, str]
 
 
 class Level:
@@ -121,7 +132,9 @@ class Level:
         self._tissues.figure.xaxis.major_label_orientation = np.pi / 2
         self.layout = stack(self._boxes.pane, self._note, self._tissues.pane)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+    def compute(
+        self, snapshot: TissueSpecificitySnapshot, view: View
+    ) -> tuple[BoxData, str, _Bands | None]:
         is_tested = snapshot.is_computed(self.stage)
         by_chance = snapshot.by_chance if is_tested else None
         contrast = entropy_contrast(snapshot.entropy_groups, by_chance)
@@ -137,35 +150,38 @@ class Level:
                 "The 'expression' row above is a model of the level alone. 'Match on"
                 " expression' takes the level away."
             )
-        return [
-            partial(self._boxes.show, groups, contrast, colours, "Among the genes with no label"),
-            partial(self._note.write, note),
-            *self._tissue_updates(snapshot.tissue_levels),
-        ]
+        boxes = BoxData(groups, contrast, colours, "Among the genes with no label")
+        return boxes, note, _bands(snapshot.tissue_levels)
 
-    def _tissue_updates(self, groups: dict[str, pd.DataFrame]) -> Updates:
-        """Draw each group as a band of the same height, with its most specific genes on top."""
+    def draw(self, record: tuple[BoxData, str, _Bands | None]) -> None:
+        boxes, note, bands = record
+        self._boxes.draw(boxes)
+        self._note.write(note)
         plot = self._tissues
-        yield partial(setattr, plot.pane, "visible", bool(groups))
-        if not groups:
-            return
-        tissues = list(next(iter(groups.values())).columns)
-        band_height = _GENES_PER_BAND + _BAND_GAP
-        image = np.full((len(groups), band_height, len(tissues)), np.nan)
-        for band, levels in zip(image, groups.values(), strict=True):
-            evenly_spaced = np.arange(_GENES_PER_BAND) * len(levels) // _GENES_PER_BAND
-            band[:_GENES_PER_BAND] = levels.iloc[evenly_spaced]
-        yield partial(plot.show, image.reshape(-1, len(tissues)), (0, 1))
+        plot.pane.visible = bands is not None
+        if bands is not None:
+            plot.draw(bands.image)
+            x_axis = plot.figure.xaxis[0]
+            x_axis.major_label_text_font_size = "11px" if len(bands.tissue_ticks) <= 30 else "8px"
+            plot.label_ticks(x_axis, bands.tissue_ticks)
+            plot.label_ticks(plot.figure.yaxis[0], bands.group_ticks)
 
-        x_axis, y_axis = plot.figure.xaxis[0], plot.figure.yaxis[0]
-        font_size = "11px" if len(tissues) <= 30 else "8px"
-        step = ceil(len(tissues) / _MOST_NAMED_TISSUES)
-        tissue_ticks = {i + 0.5: tissues[i][:18] for i in range(0, len(tissues), step)}
-        names = [f"{name} ({len(levels):,})" for name, levels in groups.items()]
-        group_ticks = {band_height * (i + 0.5): name for i, name in enumerate(reversed(names))}
-        yield partial(setattr, x_axis, "major_label_text_font_size", font_size)
-        yield partial(plot.label_ticks, x_axis, tissue_ticks)
-        yield partial(plot.label_ticks, y_axis, group_ticks)
+
+def _bands(groups: dict[str, pd.DataFrame]) -> _Bands | None:
+    """Lay out each group as a band of the same height, with its most specific genes on top."""
+    if not groups:
+        return None
+    tissues = list(next(iter(groups.values())).columns)
+    band_height = _GENES_PER_BAND + _BAND_GAP
+    image = np.full((len(groups), band_height, len(tissues)), np.nan)
+    for band, levels in zip(image, groups.values(), strict=True):
+        evenly_spaced = np.arange(_GENES_PER_BAND) * len(levels) // _GENES_PER_BAND
+        band[:_GENES_PER_BAND] = levels.iloc[evenly_spaced]
+    step = ceil(len(tissues) / _MOST_NAMED_TISSUES)
+    tissue_ticks = {i + 0.5: tissues[i][:18] for i in range(0, len(tissues), step)}
+    names = [f"{name} ({len(levels):,})" for name, levels in groups.items()]
+    group_ticks = {band_height * (i + 0.5): name for i, name in enumerate(reversed(names))}
+    return _Bands(ImageData(image.reshape(-1, len(tissues)), (0, 1)), tissue_ticks, group_ticks)
 
 
 class Ablation:
@@ -178,7 +194,7 @@ class Ablation:
         self._note = Html()
         self.layout = stack(self._note, self._bars.pane)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+    def compute(self, snapshot: TissueSpecificitySnapshot, view: View) -> tuple[str, BarData]:
         rows = []
         if snapshot.is_computed(self.stage):
             rows = view.rows_of_class(snapshot.ablation).to_dict("records")
@@ -195,10 +211,13 @@ class Ablation:
             names.append(f"{dropped} ({row['auc']:.2f})")
             colours.append(colour)
         note = hint("A saved model cannot be trained again without a mark.")
-        return [
-            partial(self._note.write, note if snapshot.model else ""),
-            partial(self._bars.show, names, np.array([row["auc"] for row in rows]), colours),
-        ]
+        bars = BarData(names, np.array([row["auc"] for row in rows]), colours)
+        return note if snapshot.model else "", bars
+
+    def draw(self, record: tuple[str, BarData]) -> None:
+        note, bars = record
+        self._note.write(note)
+        self._bars.draw(bars)
 
 
 class AlongGenes:
@@ -211,14 +230,15 @@ class AlongGenes:
         self._boxes = Boxes("", "Mean signal, 5th to 95th percentile", 440)
         self.layout = stack(self._track.widget, self._boxes.pane)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+    def compute(
+        self, snapshot: TissueSpecificitySnapshot, view: View
+    ) -> tuple[Menu | None, BoxData]:
         if not snapshot.is_computed(self.stage):
             no_boxes = pd.DataFrame(columns=list(QUANTILES))
-            return [partial(self._boxes.show, [], no_boxes, [], "Reading…")]
+            return None, BoxData([], no_boxes, [], "Not computed yet")
         contrast = snapshot.body_contrast
-        tracks = contrast["track"].unique().tolist()
-        track = view.mark if view.mark in tracks else next(iter(tracks), None)
-        rows = contrast.loc[contrast["track"] == track]
+        tracks = Menu.of_one(contrast["track"].unique().tolist(), view.mark)
+        rows = contrast.loc[contrast["track"] == tracks.chosen]
         names = []
         for row in rows.to_dict("records"):
             remark = f"q {row['q_value']:.1g}" if row["group"] == "specific" else "h"
@@ -226,57 +246,10 @@ class AlongGenes:
         colours = [GROUP_COLOURS[group] for group in rows["group"]]
         level = "equal expression" if contrast["matched"].any() else "any expression"
         title = f"Specific in orange, by gene length, at {level}"
-        return [
-            partial(self._track.show, options=tracks, value=track),
-            partial(self._boxes.show, names, rows, colours, title),
-        ]
+        return tracks, BoxData(names, rows, colours, title)
 
-
-class Transfer:
-    """Shows how the model scores another cell type or other genes, and offers it for download."""
-
-    stage = "transfer_performance"
-
-    def __init__(self) -> None:
-        self._scores = Html(css_classes=["transfer"])
-        self._shown: Any = None  # the snapshot behind the table
-        self._save = download(
-            "Its model",
-            "transfer_models.json",
-            lambda: self._shown.model_text(is_transfer=True),
-            disabled=True,
-        )
-        shown = ["name", "label", "score", "predicted", "withheld"]
-        self._table = ResultTable("transfer", shown, extras=[self._save])
-        self._calls = Html()
-        self.layout = stack(self._scores, self._table.layout, self._calls)
-
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
-        if not snapshot.is_computed(self.stage):
-            return [
-                partial(self._scores.write, hint("Applying the model…")),
-                partial(self._calls.write, ""),
-                partial(setattr, self._save, "disabled", True),
-                self._table.outdate,
-            ]
-        rows = []
-        for record in snapshot.transfer_performance.to_dict("records"):
-            measures = [number_text(record[name]) for name in MEASURE_TITLES]
-            rows.append([f"{record['promoter_class']}, {record['features']}", *measures])
-        header = [escape(f"In {snapshot.transfer_tissue}"), *MEASURE_TITLES.values()]
-        genes = snapshot.transfer
-        models = snapshot.transfer_models(snapshot.main_kind)
-        if models is None:
-            about = "Set transfer_tracks or transfer_genes."
-        elif genes.empty:
-            about = "There is no model to apply."
-        else:
-            origin = "The saved model" if snapshot.model else "The model of the shared marks"
-            about = f"{origin} uses {', '.join(models.marks)}."
-        return [
-            partial(self._scores.write, hint(about) + (table(header, rows) if rows else "")),
-            partial(self._table.show, genes),
-            partial(self._calls.write, hint(describe_calls(genes)) if len(genes) else ""),
-            partial(setattr, self, "_shown", snapshot),
-            partial(setattr, self._save, "disabled", genes.empty),
-        ]
+    def draw(self, record: tuple[Menu | None, BoxData]) -> None:
+        tracks, boxes = record
+        if tracks is not None:
+            self._track.draw(tracks)
+        self._boxes.draw(boxes)

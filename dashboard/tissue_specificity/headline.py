@@ -1,7 +1,7 @@
 """This module draws what is always on show: the labels, the curves, and the table of scores."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,9 @@ import pandas as pd
 from ...analyses.tissue_specificity.labels import HOUSEKEEPING, SPECIFIC, UNLABELLED
 from ...analyses.tissue_specificity.scoring import performance_table, rates
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
-from ..components.chart import Across, Chart, Line, Points
+from ..components.chart import Across, Chart, ChartData, Line, Points
 from ..components.colours import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
 from ..components.html import Html, hint, number_text, p_text, table
-from ..components.live import Updates
 from ..components.page import columns, stack
 from .view import View
 
@@ -27,6 +26,19 @@ KIND_COLOURS = {
 GROUP_COLOURS = {"specific": ORANGE, "housekeeping": BLUE, "highly expressed": GREY}
 MEASURE_TITLES = {"sensitivity": "Sensitivity", "ppv": "PPV", "f_score": "F", "auc": "AUC"}
 _MOST_UNLABELLED = 2500  # points in the plot of labels
+
+
+class HeadlineData(NamedTuple):
+    """HeadlineData holds the three plots, and the markup below them."""
+
+    has_atlas: bool
+    has_trials: bool
+    labels: ChartData
+    roc: ChartData
+    precision: ChartData
+    scores: str
+    confusion: str
+    model: str
 
 
 class Headline:
@@ -52,13 +64,8 @@ class Headline:
             plots, columns((self._scores, 480), (self._confusion, 200)), self._model
         )
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
-        has_atlas = bool(snapshot.atlas)
-        yield partial(setattr, self._labels.pane, "visible", has_atlas)
-        for part in (self._roc.pane, self._precision.pane, self._scores, self._confusion):
-            yield partial(setattr, part, "visible", bool(view.trials))
-        yield partial(self._model.write, _describe_model(snapshot, view))
-        yield partial(self._labels.show, _label_layers(snapshot))
+    @staticmethod
+    def compute(snapshot: TissueSpecificitySnapshot, view: View) -> HeadlineData:
         roc = [Line([0, 1], [0, 1], "#8884")]  # the diagonal of chance
         precision = []
         confusion = np.zeros(4)
@@ -72,11 +79,27 @@ class Headline:
         true_positives, false_negatives, false_positives, true_negatives = confusion
         sensitivity, ppv, _ = rates(true_positives, false_negatives, false_positives)
         false_rate = false_positives / max(false_positives + true_negatives, 1)
-        yield partial(self._roc.show, [*roc, Points(false_rate, sensitivity, RED, size=10)])
-        yield partial(self._precision.show, [*precision, Points(sensitivity, ppv, RED, size=10)])
-        yield partial(self._confusion.write, _confusion_html(confusion, view.kind))
-        performance = performance_table(view.trials, snapshot.threshold)
-        yield partial(self._scores.write, _performance_html(performance))
+        return HeadlineData(
+            bool(snapshot.atlas),
+            bool(view.trials),
+            ChartData(_label_layers(snapshot)),
+            ChartData([*roc, Points(false_rate, sensitivity, RED, size=10)]),
+            ChartData([*precision, Points(sensitivity, ppv, RED, size=10)]),
+            _performance_html(performance_table(view.trials, snapshot.threshold)),
+            _confusion_html(confusion, view.kind),
+            _describe_model(snapshot, view),
+        )
+
+    def draw(self, data: HeadlineData) -> None:
+        self._labels.pane.visible = data.has_atlas
+        for part in (self._roc.pane, self._precision.pane, self._scores, self._confusion):
+            part.visible = data.has_trials
+        self._labels.draw(data.labels)
+        self._roc.draw(data.roc)
+        self._precision.draw(data.precision)
+        self._scores.write(data.scores)
+        self._confusion.write(data.confusion)
+        self._model.write(data.model)
 
 
 def _describe_model(snapshot: TissueSpecificitySnapshot, view: View) -> str:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ...analyses.tissue_specificity.calls import REASONS
 from ...analyses.tissue_specificity.scoring import Trial
+from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 
 
 @dataclass(frozen=True)
@@ -15,19 +16,22 @@ class View:
     promoter_class: str
     kind: str  # of features
     mark: str
-    gene: str
+    gene_row: int | None
+    of_kind: TissueSpecificitySnapshot  # one whose predictions come from this kind of features
     trials: list[Trial]  # those of this promoter class
     predictions: pd.DataFrame  # indexed by the genes' rows
 
-    @property
-    def gene_row(self) -> int | None:
-        """Return the row of the chosen gene, which may be given by its name or its id."""
-        is_chosen = (self.predictions[["name", "gene"]] == self.gene).any(axis=1)
-        rows = self.predictions.index[is_chosen]
-        return int(rows[0]) if len(rows) else None
-
     def rows_of_class(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.loc[table["promoter_class"] == self.promoter_class]
+
+
+def gene_row(snapshot: TissueSpecificitySnapshot, gene: str) -> int | None:
+    """Return the row of a gene, which may be given by its name or its id."""
+    if not gene:
+        return None
+    genes = snapshot.study.table
+    rows = genes.index[(genes[["name", "gene"]] == gene).any(axis=1)]
+    return int(rows[0]) if len(rows) else None
 
 
 def describe_calls(genes: pd.DataFrame) -> str:

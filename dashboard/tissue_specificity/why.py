@@ -1,7 +1,6 @@
 """This module explains one gene's score, by the stumps that decide it and by its tracks."""
 
 from dataclasses import replace
-from functools import partial
 from html import escape
 from typing import Any
 
@@ -15,8 +14,7 @@ from ...analyses.tissue_specificity.gene_tracks import ISLANDS
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.colours import ORANGE
 from ..components.html import Html, hint, number_text, table
-from ..components.live import Updates
-from ..components.locus_plot import LocusPlot
+from ..components.locus_plot import LocusData, LocusPlot
 from ..components.page import stack
 from .view import View
 
@@ -32,14 +30,14 @@ class Why:
         self._tracks = LocusPlot(330)
         self.layout = stack(self._stumps, self._tracks.pane)
 
-    def updates(self, snapshot: TissueSpecificitySnapshot, view: View) -> Updates:
+    @staticmethod
+    def compute(snapshot: TissueSpecificitySnapshot, view: View) -> tuple[str, LocusData | None]:
         row = view.gene_row
         if row is None:
-            note = hint("Click a gene to see which stumps decide it, and its tracks.")
-            return [partial(self._stumps.write, note), partial(self._set_visible, False)]
-        features = snapshot.explain(row)
+            return hint("Click a gene to see which stumps decide it, and its tracks."), None
+        features = view.of_kind.explain(row)
         gene = view.predictions.loc[row]
-        note = "This is the model of all labelled genes."
+        note = f"This is the {view.kind} model of all labelled genes."
         if np.isnan(gene["score"]):
             note = "There is no model for this gene's class of promoter."
         elif snapshot.model:
@@ -49,24 +47,28 @@ class Why:
         if gene["withheld"]:
             note += f" The gene is not called, because it is {REASONS[gene['withheld']]}."
         html = f"<h3>{escape(gene['name'])}</h3>" + _features_html(features) + hint(note)
-        return [partial(self._stumps.write, html), *self._track_updates(snapshot, row, features)]
+        return html, _tracks(snapshot, row, features)
 
-    def _track_updates(
-        self, snapshot: TissueSpecificitySnapshot, row: int, features: pd.DataFrame
-    ) -> Updates:
-        """Draw the tracks of the marks that weigh most, once they are read in the background."""
-        tracks = snapshot.gene_tracks(row) if snapshot.is_computed("gene_tracks", row) else None
-        yield partial(self._set_visible, tracks is not None)
-        if tracks is None:
-            return
-        marks_by_weight = list(dict.fromkeys([*features["mark"], *snapshot.all_marks]))
-        tracks = replace(tracks, means=tracks.means.drop(columns=marks_by_weight[_MOST_MARKS:]))
-        is_grey = [name == ISLANDS for name in tracks.labels]
-        title = f"On {tracks.chrom}, each track to its own maximum; exons are shaded"
-        yield partial(self._tracks.show, tracks, is_grey, tracks.exons.assign(colour=ORANGE), title)
+    def draw(self, record: tuple[str, LocusData | None]) -> None:
+        html, tracks = record
+        self._stumps.write(html)
+        self._tracks.pane.visible = tracks is not None
+        if tracks is not None:
+            self._tracks.draw(tracks)
 
-    def _set_visible(self, is_visible: bool) -> None:
-        self._tracks.pane.visible = is_visible
+
+def _tracks(
+    snapshot: TissueSpecificitySnapshot, row: int, features: pd.DataFrame
+) -> LocusData | None:
+    """Return the tracks of the marks that weigh most, once they are read in the background."""
+    tracks = snapshot.gene_tracks(row) if snapshot.is_computed("gene_tracks", row) else None
+    if tracks is None:
+        return None
+    marks_by_weight = list(dict.fromkeys([*features["mark"], *snapshot.all_marks]))
+    tracks = replace(tracks, means=tracks.means.drop(columns=marks_by_weight[_MOST_MARKS:]))
+    is_grey = [name == ISLANDS for name in tracks.labels]
+    title = f"On {tracks.chrom}, each track to its own maximum; exons are shaded"
+    return LocusData(tracks, is_grey, tracks.exons.assign(colour=ORANGE), title)
 
 
 def _features_html(features: pd.DataFrame) -> str:

@@ -92,10 +92,10 @@ def test_an_overtaken_job_shows_neither_progress_nor_its_fault():
     overtaken = slider.runner.runs.pop()
     overtaken.on_progress("Scanning", 1, 2)
     overtaken.on_finish([], "too late")
-    assert "Scanning" not in slider.status._running.html
+    assert "Scanning" not in slider.status.toast.html
     assert "too late" not in slider.status._line.html
     slider.runner.runs[0].on_progress("Scanning", 1, 2)
-    assert "Scanning" in slider.status._running.html
+    assert "Scanning" in slider.status.toast.html
 
 
 def test_a_job_computes_in_another_thread_and_is_drawn_in_the_pages():
@@ -151,9 +151,9 @@ def test_a_slow_job_can_be_cancelled_and_holds_up_no_other():
         slow = Live(lambda: endless, status, PageRunner(is_slow=True))
         slow.request()
         Live(lambda: lambda: [lambda: drawn.append("quick")], status, PageRunner()).request()
-        await until(lambda: "Shuffling" in status._running.html and drawn)
-        status._running._handle_msg("Cancel")
-        await until(lambda: "Shuffling" not in status._running.html)
+        await until(lambda: "Shuffling" in status.toast.html and drawn)
+        status.toast._handle_msg("Cancel")
+        await until(lambda: "Shuffling" not in status.toast.html)
 
     asyncio.run(visit())
     assert drawn == ["quick"]
