@@ -161,7 +161,8 @@ class Page[Kind: Analysis](Viewer):
         """Draw the page, and follow the settings from now on."""
         for layout in (self.main, *self._tab_contents):
             mark_downloads(layout, self._is_shuffled)
-        for live in self._lives:
+        # The main job comes last, so that a fault in it cannot keep the others from starting.
+        for live in sorted(self._lives, key=lambda live: live is self.live):
             live.resume()
 
     def draw_once(self) -> None:

@@ -4,7 +4,6 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -13,6 +12,17 @@ from playwright.sync_api import expect, sync_playwright
 
 from regulens.dashboard.server.file_access import UPLOAD_PREFIX
 
+# As on a busy machine, a result takes its time, and the server hears nothing while it draws.
+_SLOW_DOWN = """
+import time
+from regulens.dashboard.components.page import Page
+
+def slowed(method, seconds):
+    return lambda *arguments: time.sleep(seconds) or method(*arguments)
+
+Page._compute_drawing = slowed(Page._compute_drawing, 0.15)
+Page._draw_drawing = slowed(Page._draw_drawing, 0.25)
+"""
 expect.set_options(timeout=10_000)
 _FIND_PLOT = """title => [...Bokeh.index.all_views()].find(
     view => view.model.type == "Figure" && view.model.title.text.includes(title))"""
@@ -66,6 +76,27 @@ class Visitor:
 
     def slide(self, label, value, thumb=0, within=None):
         self.slider(label, within).nth(thumb).fill(str(value))
+
+    def drag_slider(self, label, share, thumb=0, steps=20, pause=60):
+        """Drags a thumb slowly to this share of its rail, and gives the value under the mouse."""
+        slider = self.slider(label).nth(thumb)
+        slider.scroll_into_view_if_needed()
+        knob = slider.locator("..").bounding_box()
+        rail = slider.locator("../..").bounding_box()
+        x, y = knob["x"] + knob["width"] / 2, knob["y"] + knob["height"] / 2
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        for step in range(1, steps + 1):
+            self.page.mouse.move(x + (rail["x"] + share * rail["width"] - x) * step / steps, y)
+            self.page.wait_for_timeout(pause)
+        self.page.mouse.up()
+        return float(slider.input_value())
+
+    def type_over(self, box, text):
+        """Replaces a box's text key by key. Only a newline in the text presses Enter."""
+        box.click()
+        self.page.keyboard.press("Control+A")
+        self.page.keyboard.type(text, delay=15)
 
     def drag(self, start, end):
         self.page.mouse.move(*start)
@@ -184,14 +215,25 @@ def serving(tmp_path_factory):
     return serve
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def panel_serving(serving):
     """`panel serve dashboard`, with these options."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    local = f"--address 127.0.0.1 --port {port}"
-    app = Path(__file__).parents[2] / "dashboard"
-    return partial(serving, app, *local.split(), program="panel")
+
+    def serve(*arguments, **options):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            local = f"--address 127.0.0.1 --port {free.getsockname()[1]}"
+        app = Path(__file__).parents[2] / "dashboard"
+        return serving(app, *local.split(), *arguments, program="panel", **options)
+
+    return serve
+
+
+@pytest.fixture(scope="session")
+def slow_demo_url(panel_serving, demo_file, tmp_path_factory):
+    setup = tmp_path_factory.mktemp("slow") / "setup.py"
+    setup.write_text(_SLOW_DOWN)
+    with panel_serving("--setup", setup, "--args", demo_file) as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

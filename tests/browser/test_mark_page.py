@@ -36,8 +36,8 @@ def test_each_slider_changes_the_result_and_permutations_fill_in(visitor, demo):
 def test_a_double_click_pins_or_unpins_once(visitor):
     page = visitor.page
     visitor.cells("rule").first.click()
-    for before, after in (("Pin", "Unpin"), ("Unpin", "Pin")):
-        page.get_by_role("button", name=before, exact=True).dblclick(delay=20)
+    for pressed, after in (("Pin", "Pinned"), ("Unpin", "Pin")):
+        page.get_by_role("button", name=pressed, exact=True).dblclick(delay=20)
         page.wait_for_timeout(700)  # a second click that counted would have been drawn by now
         expect(page.get_by_role("button", name=after, exact=True)).to_be_visible()
 

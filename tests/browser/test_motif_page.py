@@ -31,7 +31,7 @@ def test_each_slider_changes_the_table_and_the_plots(visitor, demo):
         ("Support", 0, 100, "min_support", 100),
         ("Confidence", 0, 0.25, "min_confidence", 0.25),
         ("Lift", 0, 1.5, "min_lift", 1.5),
-        ("SoT window", 1, 400, "window", (0, 400)),
+        ("SoT window", 0, -400, "window", (0, 400)),
     ):
         before = visitor.plotted(SCATTER, "n_both")
         setattr(analysis, name, value)
@@ -102,7 +102,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     expect(rule_box(visitor)).to_have_value("elm -> gut")
     visitor.drag(visitor.point(SITES, 100, 20), visitor.point(SITES, 250, -20))
     expect(rule_box(visitor)).to_have_value(re.compile(r"elm\[(9|10)\d:2[45]\d\] -> gut"))
-    visitor.slide("Window", 110)
+    visitor.slide("Window", -110, thumb=1)
     expect(rule_box(visitor)).to_have_value(re.compile(r"elm\[110:"))
     assert visitor.plotted(SITES, "left") == [110]
     expect(page.locator(".measures")).to_contain_text(re.compile("Original.*Refined"))
@@ -118,7 +118,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     q_value = float(visitor.cells("q_value").inner_text().replace("−", "-"))
     assert q_value == pytest.approx(analysis.hypotheses["q_value"][0], rel=0.06, abs=0)
 
-    visitor.cells("note").click()
+    page.get_by_label("Note on").click()
     page.keyboard.type("looks real\n")
     expect(visitor.cells("note")).to_have_text("looks real")
     page.wait_for_timeout(500)
@@ -126,7 +126,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     saved = load_project(visitor.download("Project file")).motif_rules.hypotheses
     visitor.tab("Motif rules")
     assert saved[["rule", "note"]].to_numpy().tolist() == [[refined, "looks real"]]
-    page.get_by_title("Unpin").click()
+    visitor.press("Unpin")
     expect(visitor.cells("rule")).to_have_count(0)
     visitor.press("Undo")
     expect(visitor.cells("note")).to_have_text("looks real")
@@ -163,7 +163,7 @@ def test_a_click_on_the_window_map_moves_the_slider(visitor):
     )
     visitor.page.mouse.click(*visitor.point("Click to set", 200, 400))
     expect(rule_box(visitor)).to_have_value("elm[200:400] -> gut")
-    expect(visitor.slider("Window").first).to_have_value("200")
+    expect(visitor.slider("Window").last).to_have_value("-200")
     visitor.tab("Best windows")
     expect(visitor.cells("rule").filter(has_text="elm[")).to_have_count(1)
     enter(visitor, "birch & cedar -> muscle")
