@@ -201,7 +201,7 @@ def _listed_genes(snapshot: TissueSpecificitySnapshot, view: View, gene: str) ->
     """Return the table of the genes in the class on show, and a text on what it holds."""
     genes = view.predictions
     is_in_class = (genes["promoter_class"] == view.promoter_class).to_numpy()
-    text = f"Click a gene to see why. {describe_calls(genes.loc[is_in_class])}"
+    text = f"Click a gene to see why. Of all genes, {describe_calls(genes)}"
     if not is_in_class.all():
         text += f" Only {view.promoter_class} promoters are listed; a search finds the others too."
     if view.kind != snapshot.main_kind:

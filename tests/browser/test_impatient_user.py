@@ -79,6 +79,7 @@ def test_filters_stay_in_sight_and_downloads_follow_search_and_order(visit, slow
     visitor = visit(slow_demo_url)
     page = visitor.page
     visitor.tab("Mined rules")
+    expect(page.locator(".findings")).to_have_count(0)
     page.locator(".tabulator-col-title", has_text="Lift").click()
     search(visitor, "ELM gut")
     rules = demo.motif_rules.rules.query("consequent == 'gut'")
@@ -110,7 +111,7 @@ def test_mark_rules_use_the_newest_value_and_outlive_a_dropped_mark(visit, slow_
     visitor.press("Pin")
     visitor.press("Marks and limits")
     for mark in ("H4ac", "H3K36me3", "H3K79me3"):
-        visitor.choose(demo.mark_rules.declared["use_marks"].label, mark)
+        visitor.choose(re.compile("^Marks(?! left)"), mark)
     faults = page.locator(".pin-faults")
     expect(faults).to_contain_text(f"{rule} is left out")
     demo.mark_rules.update(
@@ -172,7 +173,7 @@ def test_a_bin_size_with_a_comma_and_an_axis_after_reopening(visit, slow_demo_ur
     visitor.tab(analysis.title)
     visitor.until(lambda: visitor.has_plot("Blue is") and visitor.plotted("Blue is", "high"))
     before = top_of_axis()
-    visitor.type_over(box(visitor, "Bin size"), "10,000\n")
+    visitor.type_over(box(visitor, "Bin (bp)"), "10,000\n")
     analysis.bin_size = 10_000
     expect(visitor.funnel).to_have_text(analysis.funnel, timeout=30_000)
     highest = max(visitor.plotted("Blue is", "high"))

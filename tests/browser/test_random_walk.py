@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from regulens import InputError
-from regulens.analyses.core.changes import from_text
+from regulens.analyses.core.settings import from_text
 
 pytestmark = pytest.mark.slow
 SEED, N_STEPS = map(int, os.environ.get("REGULENS_WALK", "0,14").split(","))
@@ -93,10 +93,10 @@ class Walker:
         else:
             for _ in range(self.random.randint(1, 4)):
                 self.slider(name).first.press(self.random.choice(["ArrowLeft", "ArrowRight"]))
-        if (after := self.read(name)) != before and (name in self.given or name != "min_ec"):
+        # The slider of coherence also moves by itself, for as long as that setting is unset.
+        is_own = name != "min_ec" or name in self.settings_in_address()
+        if (after := self.read(name)) != before and is_own:
             self.given[name] = after
-        elif name == "min_ec":  # it also moves by itself for as long as it is unset
-            self.given.pop(name, None)
 
     def look_around(self):
         """Clicks where a tab or a row is, whether or not it is about to go."""

@@ -68,7 +68,8 @@ def test_a_saved_model_is_applied_to_new_tracks(visit, demo_url, demo, demo_file
     analysis = demo.tissue_specificity
     analysis.transfer_tissue = None
     expect(page.locator(".calls")).to_contain_text(f"{analysis.transfer.predicted.sum()} predicted")
-    expect(visitor.cells("name").first).to_have_text(analysis.transfer["name"].iloc[0])
+    listed = analysis.transfer.query("promoter_class == 'cpg'")
+    expect(visitor.cells("name").first).to_have_text(listed["name"].iloc[0])
 
 
 @pytest.mark.slow
