@@ -7,7 +7,8 @@ from panel.io.state import set_curdoc
 
 from regulens import InputError
 from regulens.analyses.core.work import tracked
-from regulens.dashboard.components.live import Live, inline
+from regulens.dashboard.components.downloads import download
+from regulens.dashboard.components.live import Job, Live, inline
 from regulens.dashboard.components.runners import PageRunner, Runner
 from regulens.dashboard.components.status import Status
 
@@ -39,18 +40,18 @@ class Slider:
     def plan(self):
         value = self.value
 
-        def job():
+        def compute():
             self.computed.append(value)
-            return [lambda: self.drawn.append(value)]
+            return value
 
-        return job
+        return Job(compute, self.drawn.append, key=value)
 
     def move(self, value):
         self.value = value
         self.live.request()
 
 
-def fail():
+def fail(*_record):
     raise InputError("<b>x</b>.fa: is empty")
 
 
@@ -98,15 +99,34 @@ def test_an_overtaken_job_shows_neither_progress_nor_its_fault():
     assert "Scanning" in slider.status.toast.html
 
 
+def test_a_cancelled_job_starts_again_only_on_request_or_when_its_work_changes():
+    slider = Slider()
+    slider.move(1)
+    slider.runner.runs[0].on_progress("Scanning", 1, 2)
+    slider.status.press("Cancel")
+    slider.runner.finish()
+    slider.live.request()  # as a click on a row or a tab does
+    assert (slider.runner.runs, slider.drawn) == ([], [])
+    assert "Run again" in slider.status.toast.html
+    assert "Scanning" not in slider.status.toast.html
+    assert "does not show the result" in slider.status._line.html
+    slider.status.press("Run again")
+    slider.runner.runs[0].on_progress("Scanning", 1, 2)
+    slider.status.press("Cancel")
+    slider.runner.finish()
+    slider.move(2)
+    slider.runner.finish()
+    assert (slider.computed, slider.drawn, slider.status.toast.html) == ([1, 1, 2], [2], "")
+
+
 def test_a_job_computes_in_another_thread_and_is_drawn_in_the_pages():
     threads = []
 
-    def job():
+    def note_thread(*_record):
         threads.append(current_thread())
-        return [lambda: threads.append(current_thread())]
 
     async def visit():
-        Live(lambda: job, Status(), PageRunner()).request()
+        Live(lambda: Job(note_thread, note_thread), Status(), PageRunner()).request()
         await until(lambda: len(threads) == 2)
 
     asyncio.run(visit())
@@ -118,10 +138,7 @@ def test_a_served_page_is_not_held_up_although_its_thread_has_no_event_loop():
     document._session_context = object  # stands in for a weak reference to a session
     document.on_change(lambda _: posted.set())
 
-    def job():
-        may_finish.wait(5)
-        return [lambda: drawn.append("result")]
-
+    job = Job(lambda: may_finish.wait(5), drawn.append)
     with set_curdoc(document):
         live = Live(lambda: job, Status(), PageRunner())
     live.request()
@@ -131,7 +148,7 @@ def test_a_served_page_is_not_held_up_although_its_thread_has_no_event_loop():
     assert drawn == []  # it waits for the server to call it under the document's lock
 
 
-@pytest.mark.parametrize("job", [fail, lambda: [fail]], ids=["computing", "drawing"])
+@pytest.mark.parametrize("job", [Job(fail, print), Job(list, fail)], ids=["computing", "drawing"])
 def test_inline_a_fault_is_raised_to_the_caller(job):
     live = Live(lambda: job, Status(), PageRunner())
     with inline(), pytest.raises(InputError, match="is empty"):
@@ -145,12 +162,12 @@ def test_a_slow_job_can_be_cancelled_and_holds_up_no_other():
         for step in tracked(range(10**6), "Shuffling"):
             steps.append(step)
             pause.wait(0.01)
-        return [lambda: drawn.append("slow")]
+        return "slow"
 
     async def visit():
-        slow = Live(lambda: endless, status, PageRunner(is_slow=True))
+        slow = Live(lambda: Job(endless, drawn.append), status, PageRunner(is_slow=True))
         slow.request()
-        Live(lambda: lambda: [lambda: drawn.append("quick")], status, PageRunner()).request()
+        Live(lambda: Job(lambda: "quick", drawn.append), status, PageRunner()).request()
         await until(lambda: "Shuffling" in status.toast.html and drawn)
         status.toast._handle_msg("Cancel")
         await until(lambda: "Shuffling" not in status.toast.html)
@@ -159,8 +176,27 @@ def test_a_slow_job_can_be_cancelled_and_holds_up_no_other():
     assert drawn == ["quick"]
 
 
+def test_a_slow_download_can_be_cancelled():
+    pause = Event()
+
+    def endless():
+        for _ in tracked(range(10**6), "Writing"):
+            pause.wait(0.01)
+        return ""
+
+    async def visit():
+        button = download("File", "file.txt", endless)
+        button._handle_msg("File")
+        await until(lambda: "Writing" in button.html)
+        button._handle_msg("Cancel")
+        assert "Run again" in button.html
+        assert not button._jobs["File"].is_busy
+
+    asyncio.run(visit())
+
+
 def test_a_fault_is_shown_as_text_and_goes_with_the_next_good_result():
-    jobs, status = [list, fail], Status()
+    jobs, status = [Job(list, list), Job(fail, list)], Status()
     live = Live(jobs.pop, status, PageRunner())
     live.request()
     assert "&lt;b&gt;x&lt;/b&gt;.fa: is empty" in status._line.html
