@@ -50,11 +50,6 @@ class Carriers(NamedTuple):
     def n_carriers(self) -> np.ndarray:
         return self.first_place[:, -1] - self.first_place[:, 0]
 
-    def places(self, motif: int, genes: np.ndarray) -> np.ndarray:
-        """Return the places of a motif in some genes that have it."""
-        first, last = self.first_place[motif, [0, -1]]
-        return first + self.gene[first:last].searchsorted(genes)
-
 
 def find_carriers(index: SiteIndex, window: Window | None, length: int = WHOLE) -> Carriers:
     """Count only the sites in the window that are left when sequences are cut to `length`."""
@@ -107,8 +102,9 @@ def list_fitting(carriers: Carriers, motifs: np.ndarray, ordered: bool, genes: n
         size += 1
     if size == 2:
         return _list_fitting_pair(carriers, motifs[0], motifs[1], ordered, genes)
-    is_one_order = ordered or motifs[0] == motifs[1]  # all orders of copies are the same
-    last_order = _FIRST_ORDER[size] + 1 if is_one_order else _FIRST_ORDER[size + 1]
+    if motifs[0] == motifs[1]:
+        return _list_fitting_copies(carriers, motifs[0], size, genes)
+    last_order = _FIRST_ORDER[size] + 1 if ordered else _FIRST_ORDER[size + 1]
     places = np.empty(MAX_MOTIFS, np.uint64)
     count: Any = 0
     for word in range(has_site.shape[1]):
@@ -162,37 +158,22 @@ def _list_fitting_pair(
     return count
 
 
-def has_site_apart(
-    carriers: Carriers, motif: int, genes: np.ndarray, other: int, applies: np.ndarray
-) -> np.ndarray:
-    """Mark those genes with a site of `motif` that overlaps no site of `other`.
-
-    All genes have the motif. Where `applies` is 0, which is by gene, the other does not count.
-    """
-    is_apart = np.ones(len(genes), dtype=bool)
-    _mark_apart(carriers, motif, genes, other, applies, is_apart)
-    return is_apart
-
-
 @kernel(**WITHOUT_ALLOCATION)
-def _mark_apart(
-    carriers: Carriers,
-    motif: int,
-    genes: np.ndarray,
-    other: int,
-    applies: np.ndarray,
-    is_apart: np.ndarray,
-) -> None:
-    first_site, start, end = carriers.first_site, carriers.start, carriers.end
-    for row, gene in enumerate(genes):
-        if applies[gene]:
-            own, rival = place_of(carriers, motif, gene), place_of(carriers, other, gene)
-            is_apart[row] = False
-            for site in range(first_site[own], first_site[own + 1]):
-                is_free = True
-                for taken in range(first_site[rival], first_site[rival + 1]):
-                    is_free &= start[site] >= end[taken] or start[taken] >= end[site]
-                is_apart[row] |= is_free
+def _list_fitting_copies(carriers: Carriers, motif: int, n_copies: int, genes: np.ndarray) -> int:
+    """Do as `list_fitting` does, for one motif. Only genes with enough sites are looked at."""
+    first_site, count = carriers.first_site, 0
+    for place in range(carriers.first_place[motif, 0], carriers.first_place[motif, -1]):
+        if first_site[place + 1] - first_site[place] < n_copies:
+            continue
+        n_apart, free_from = 0, -WHOLE
+        for site in range(first_site[place], first_site[place + 1]):
+            if carriers.start[site] >= free_from:
+                n_apart, free_from = n_apart + 1, carriers.end[site]
+            else:  # it can take the last one's place, if it ends sooner
+                free_from = min(free_from, carriers.end[site])
+        genes[count] = carriers.gene[place]
+        count += n_apart >= n_copies
+    return count
 
 
 @kernel(inline="always")
@@ -201,6 +182,12 @@ def place_of(carriers: Carriers, motif: int, gene: int) -> int:
     return carriers.first_place[motif, gene >> 6] + popcount(
         carriers.has_site[motif, gene >> 6] & earlier
     )
+
+
+@kernel
+def places_of(carriers: Carriers, motif: int, genes: np.ndarray) -> np.ndarray:
+    """Return the places of a motif in some genes that have it."""
+    return np.array([place_of(carriers, motif, gene) for gene in genes])
 
 
 def fitting_genes(carriers: Carriers, motifs: np.ndarray, ordered: bool) -> np.ndarray:

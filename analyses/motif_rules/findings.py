@@ -7,7 +7,8 @@ import pandas as pd
 
 from ..rules.text import as_text
 from .corrections import FurtherQ
-from .folding import NO_ROW, Folded
+from .folding import Folded
+from .leads import NO_ROW
 from .listing import Listed
 
 _NAMED_IN_A_ROW = 5

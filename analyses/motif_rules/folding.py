@@ -19,33 +19,23 @@ from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint64
 
 from ..core.work import tracked
 from ..numerics.bitsets import unpack
-from ..numerics.kernels import kernel
-from ..numerics.stats import Family, from_log, log_factorials
-from ..numerics.stratified import (
-    cells_of,
-    count_cells,
-    log_p_interaction,
-    log_p_stratified,
-    stratified_test,
-    table_of,
-)
-from .carriers import NO_MOTIF, Carriers, fitting_genes, has_site_apart
+from ..numerics.stats import Family, from_log
+from ..numerics.stratified import cells_of, log_p_interaction, stratified_test
+from .carriers import NO_MOTIF, Carriers, fitting_genes, places_of
 from .corrections import Families, FurtherQ
+from .leads import NO_ROW, Leads
 from .library import Library
 from .mined import N_FORMS, ORDERED, SPACED, TOGETHER, Kind, Mined, kind_number
 from .rule import Rule
 from .typed import Evaluator
 
-NO_ROW = -1
 # Rules are folded once, at these levels in turn, so that the FDR slider has only to filter them.
 _LEVELS = (0.05, 0.25)
 _NEARLY = 0.9  # of a log p
 _POSITION_CLASSES = 5
-_MOST_GIVEN = 5  # findings that a rule is tested against at once; each doubles the strata
 
 Groups = tuple[int, ...]  # the motifs of a rule, each replaced by the strongest of its group
 
@@ -184,9 +174,7 @@ class _Folder:
         self._lead_of_spaced: dict[frozenset[int], int] = {}
         self._groups_of_lead: dict[int, frozenset[int]] = {}
         self._first_lead_with: dict[int, int] = {}  # by group
-        self._leads: list[int] = []
-        self._fits = np.zeros((len(cells), 0), np.uint8)  # gene × lead
-        self._effects = np.zeros((len(cells), 0), np.float32)  # what a lead adds to a gene's chance
+        self._leads = Leads(mined.tests.motifs, cells, carriers)
 
     def place(self, row: int, form: int, groups: frozenset[int], level: float) -> tuple[int, int]:
         """Return the lead of this rule's finding, which may be itself, and its precedence there."""
@@ -214,12 +202,16 @@ class _Folder:
         if sharing and len(groups) > 1 and not self._is_more_than_its_parts(row, largest_p):
             return min(sharing)
         genes = self._fitting_genes(row)
-        log_p, parent = self._test_given_leads(row, genes)
+        # A motif that is one part of a finding's pair shares that finding's sites by design.
+        new_motifs = [
+            m for m in self._motifs(row) if self._group_of[m] not in self._first_lead_with
+        ]
+        log_p, parent = self._leads.test_given(genes, new_motifs)
         p_given = from_log(max(log_p, tests.log_p[row]))
         if parent != NO_ROW and p_given > largest_p:
             return parent
         self._folded.parent[row], self._folded.p_given[row] = parent, p_given
-        self._open_finding(row, genes)
+        self._leads.add(row, genes)
         self._groups_of_lead[row] = groups
         self._first_lead_with = dict.fromkeys(groups, row) | self._first_lead_with
         return row
@@ -248,7 +240,7 @@ class _Folder:
         log_p = []
         for position, motif in enumerate(self._motifs(row)):
             distances = carriers.nearest_end if position else carriers.farthest_start
-            own = distances[carriers.places(motif, in_any_order)]
+            own = distances[places_of(carriers, motif, in_any_order)]
             classes = np.sort(own).searchsorted(own) * _POSITION_CLASSES // len(own)
             cells = cells_of(classes, self._cells[in_any_order] % 2)
             log_p.append(stratified_test(cells, is_in_order)[0])
@@ -258,61 +250,3 @@ class _Folder:
         """Test whether a rule's last motif does more in genes with the others than in the rest."""
         *others, last = unpack(self._carriers.has_site[self._motifs(row)], len(self._cells))
         return math.exp(log_p_interaction(self._cells, last, reduce(np.logical_and, others)))
-
-    def _test_given_leads(self, row: int, genes: np.ndarray) -> tuple[float, int]:
-        """Test a rule given the leads that explain its genes best, and name the first of those."""
-        if not self._leads:
-            return -math.inf, NO_ROW
-        explained = _sum_rows(self._effects, genes)[: len(self._leads)]
-        given = np.argsort(-explained, kind="stable")[:_MOST_GIVEN]
-        for motif in self._motifs(row):
-            if self._group_of[motif] in self._first_lead_with:
-                continue  # it shares a finding's sites by design, as one part of a pair
-            for lead in given:
-                for other in self._motifs(self._leads[lead]):
-                    genes = genes[
-                        has_site_apart(self._carriers, motif, genes, other, self._fits[:, lead])
-                    ]
-        tables = _tables_given(self._cells, count_cells(self._cells), self._fits, given, genes)
-        log_p = log_p_stratified(log_factorials(len(self._cells)), *tables, 0)
-        return log_p, self._leads[given[0]]
-
-    def _open_finding(self, row: int, genes: np.ndarray) -> None:
-        column, strata = len(self._leads), self._cells // 2
-        if column == self._fits.shape[1]:
-            more = [(0, 0), (0, max(column, 8))]
-            self._fits, self._effects = np.pad(self._fits, more), np.pad(self._effects, more)
-        self._leads.append(row)
-        self._fits[genes, column] = 1
-        share_fitting = table_of(strata[genes], 128) / np.maximum(table_of(strata, 128), 1)
-        centred = self._fits[:, column] - share_fitting.take(strata)
-        slope = (centred * (self._cells & 1)).sum() / max((centred**2).sum(), 1e-9)
-        self._effects[:, column] = slope * centred
-
-
-@kernel
-def _sum_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    total = np.zeros(values.shape[1], np.float32)
-    for row in rows:
-        for column in range(len(total)):
-            total[column] += values[uint64(row), column]
-    return total
-
-
-@kernel
-def _tables_given(
-    cells: np.ndarray, n_cells: int, fits: np.ndarray, given: np.ndarray, genes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Split the strata by the `given` columns of `fits`, and tabulate all genes and the listed."""
-    finer = np.empty(len(cells), np.uint16)
-    everyone = np.zeros(n_cells << len(given), np.int32)
-    listed = np.zeros(n_cells << len(given), np.int32)
-    for gene in range(len(cells)):
-        fitted = 0
-        for column in given:
-            fitted = 2 * fitted + fits[gene, uint64(column)]
-        finer[gene] = fitted * n_cells + cells[gene]
-        everyone[finer[gene]] += 1
-    for gene in genes:
-        listed[finer[gene]] += 1
-    return everyone, listed

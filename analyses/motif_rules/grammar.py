@@ -7,6 +7,7 @@ among the genes in which the motifs are present, so the choice does not bias the
 import math
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,18 +16,26 @@ from ..numerics.bitsets import unpack
 from ..numerics.stats import log_factorials
 from .adjustment import Adjustment
 from .carriers import Carriers
+from .gap_search import Searched, search_gaps
 from .library import Library
 from .mined import SPACED, STRANDED, Kind, Mined, Tests, gathered
 from .patterns import padded
 from .rule import MINUS, PLUS, Condition, Rule
 from .screening import least_z
-from .spacing import RANGES, Searched, count_layouts, search_gaps, spaced_rule
+from .spacing import RANGES, count_layouts, spaced_rule
 from .typed import Evaluator
 
 GRAMMAR = ("spacing", "copies", "strand")
 _MOST_ANCHORS = 10  # for one cell type
 _ANCHORS_TO_SHARE = 60  # among all cell types, whether or not they are significant
 _LARGEST_CORRECTED_P = 1.0  # times the number of tests of a kind; a weaker rule is not measured
+
+
+class _Promising(NamedTuple):
+    """_Promising holds the rules of one kind that are worth measuring, of all that were tested."""
+
+    log_p_layout: dict[Rule, float]
+    n_tests: int
 
 
 def mines_copies(grammar: list[str], max_motifs: int) -> bool:
@@ -44,17 +53,16 @@ def with_grammar(
 ) -> Mined:
     """Add to the mined tests the best gap of each pair with an anchor, and the anchors' strands."""
     anchors = _anchors(mined, alike, len(evaluator.study.mined))
-    found: dict[Kind, tuple[list[Rule], int]] = {}
+    found: dict[Kind, _Promising] = {}
     if "spacing" in grammar and max_motifs > 1:
         found[2, SPACED] = _spaced_rules(anchors, carriers, evaluator, library, mined.min_count)
     if "strand" in grammar and not evaluator.study.are_peaks:
         found[1, STRANDED] = _stranded_rules(anchors, evaluator, library)
     if not found:
         return mined
-    rules = [rule for kind_rules, _ in found.values() for rule in kind_rules]
-    forms = [form for (_, form), (kind_rules, _) in found.items() for _ in kind_rules]
-    n_tests = mined.n_tests | {kind: count for kind, (_, count) in found.items()}
-    parts = [mined.tests, _as_tests(rules, forms, evaluator, library)]
+    rules = [rule for each in found.values() for rule in each.log_p_layout]
+    n_tests = mined.n_tests | {kind: each.n_tests for kind, each in found.items()}
+    parts = [mined.tests, _as_tests(rules, found, evaluator, library)]
     together = gathered(parts, evaluator.study, evaluator.test, n_tests, mined.min_count)
     return replace(together, arranged_rules=tuple(rules))
 
@@ -89,8 +97,8 @@ def _spaced_rules(
     evaluator: Evaluator,
     library: Library,
     min_count: int,
-) -> tuple[list[Rule], int]:
-    """Return each pair's best spaced rule, if it is promising, and the number of tests."""
+) -> _Promising:
+    """Return each pair's best spaced rule, if it is promising."""
     study, adjustment = evaluator.study, evaluator.adjustment
     jobs = [
         (cell_type, anchor, np.setdiff1d(np.arange(len(library.ids)), own[:position]))
@@ -104,13 +112,14 @@ def _spaced_rules(
     search = partial(_search_job, carriers, adjustment, n_layouts, min_count, limits)
     searches = parallel_map(search, jobs, "Searching gaps")
     n_tests = sum(searched.n_tests for searched in searches)
-    rules = []
+    promising = {}
     for (cell_type, anchor, _), searched in zip(jobs, searches, strict=True):
-        is_promising = np.exp(searched.log_p) * n_tests <= _LARGEST_CORRECTED_P
-        for partner, layout, gaps in searched.best[is_promising].tolist():
+        for row in np.flatnonzero(np.exp(searched.log_p) * n_tests <= _LARGEST_CORRECTED_P):
+            partner, layout, gaps = searched.best[row].tolist()
             motifs = library.labels[anchor], library.labels[partner]
-            rules.append(spaced_rule(*motifs, layout, gaps, study.cell_types[cell_type]))
-    return rules, n_tests
+            rule = spaced_rule(*motifs, layout, gaps, study.cell_types[cell_type])
+            promising[rule] = float(searched.log_p[row])
+    return _Promising(promising, n_tests)
 
 
 def _search_job(
@@ -129,10 +138,8 @@ def _search_job(
     )
 
 
-def _stranded_rules(
-    anchors: list[list[int]], evaluator: Evaluator, library: Library
-) -> tuple[list[Rule], int]:
-    """Return the anchors' strands that are promising, and the number that were tested."""
+def _stranded_rules(anchors: list[list[int]], evaluator: Evaluator, library: Library) -> _Promising:
+    """Return the anchors' strands that are promising."""
     rules = [
         Rule((Condition(library.labels[anchor], strand=strand),), (), cell_type)
         for cell_type, own in zip(evaluator.study.consequents, anchors, strict=True)
@@ -140,10 +147,13 @@ def _stranded_rules(
         for strand in (PLUS, MINUS)
     ]
     largest_log_p = math.log(_LARGEST_CORRECTED_P / max(len(rules), 1))
-    return [rule for rule in rules if evaluator.log_p_layout(rule) <= largest_log_p], len(rules)
+    tested = zip(rules, map(evaluator.log_p_layout, rules), strict=True)
+    return _Promising({rule: log_p for rule, log_p in tested if log_p <= largest_log_p}, len(rules))
 
 
-def _as_tests(rules: list[Rule], forms: list[int], evaluator: Evaluator, library: Library) -> Tests:
+def _as_tests(
+    rules: list[Rule], found: dict[Kind, _Promising], evaluator: Evaluator, library: Library
+) -> Tests:
     """Measure these rules as typed ones are measured."""
     measured = evaluator.test_rules(rules)
     motifs = padded(np.empty((len(rules), 0), np.int32))
@@ -152,7 +162,9 @@ def _as_tests(rules: list[Rule], forms: list[int], evaluator: Evaluator, library
     consequents = evaluator.study.consequents
     return Tests(
         motifs=motifs,
-        form=np.array(forms, np.int8),
+        form=np.array(
+            [form for (_, form), each in found.items() for _ in each.log_p_layout], np.int8
+        ),
         column=np.array([consequents.index(str(rule.cell_type)) for rule in rules], int),
         n_antecedent=measured.counts.n_antecedent,
         n_both=measured.counts.n_both,
@@ -160,6 +172,6 @@ def _as_tests(rules: list[Rule], forms: list[int], evaluator: Evaluator, library
         log_p_added=measured.log_p_added,
         log_p_order=measured.log_p_order,
         excess=measured.excess,
-        log_p_layout=measured.log_p_layout,
+        log_p_layout=np.array([p for each in found.values() for p in each.log_p_layout.values()]),
         arranged_rule=np.arange(len(rules)),
     )

@@ -157,7 +157,11 @@ def _write_views(motifs: np.ndarray, ordered: bool, views: Patterns) -> int:
     size = 0
     for i in range(MAX_MOTIFS):
         size += motifs[i] != NO_MOTIF
-    n_views = 1 if size == 1 else 1 + size + ordered
+    n_views = 1 + size + ordered
+    if size == 1:
+        n_views = 1
+    elif motifs[0] == motifs[1]:
+        n_views = 2  # it makes no difference which copy is left out
     for view in range(n_views):
         views.ordered[view] = ordered and view <= size
         n_written = 0

@@ -9,7 +9,7 @@ scored in full.
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -20,12 +20,13 @@ from ...data.motifs.sites import Sites
 from ...data.sequences.fasta import UNKNOWN, Promoters
 from ..core.work import blocks, parallel_map, tracked
 from ..numerics.bitsets import lowest_bit
-from ..numerics.kernels import kernel
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from ..numerics.vectors import aligned_zeros, load, saturating_add, unsaturated
 from .scoring import Matrix
 
 MAX_SITES = 40_000_000
-_BYTES_PER_SITE = 40  # while the parts of a scan are joined
+_BYTES_PER_SITE = 30  # its columns, and a copy of one of them
+_COLUMN_TYPES = (np.int32, np.int32, np.int32, np.int32, np.int8, np.float64)  # those of `Sites`
 _STRANDS = 64
 _RULED_OUT = 255
 _BASES_PER_JOB = 1 << 18
@@ -61,12 +62,18 @@ def scan(promoters: Promoters, matrices: Sequence[Matrix], threshold: float) -> 
         (a, promoters.codes[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a])
         for a, b in pairwise(cuts)
     ]
-    found = []
+    columns = [np.empty(0, dtype) for dtype in _COLUMN_TYPES]
     for wave in tracked(blocks(len(jobs), _JOBS_AT_ONCE), "Scanning promoters"):
-        found += parallel_map(partial(_sites, tables), jobs[wave])
-        if sum(len(columns[0]) for columns in found) > 1.5 * MAX_SITES:
+        found = parallel_map(partial(_sites, tables), jobs[wave])
+        n_earlier = len(columns[0])
+        n_sites = n_earlier + sum(len(part[0]) for part in found)
+        if n_sites > 1.5 * MAX_SITES:
             raise _far_more_than_expected()
-    return Sites(promoters.genes, *map(np.concatenate, zip(*found, strict=True)))
+        # The columns grow in place, since joining all parts at the end would hold each site twice.
+        for column, parts in zip(columns, zip(*found, strict=True), strict=True):
+            column.resize(n_sites, refcheck=False)
+            np.concatenate(parts, out=column[n_earlier:])
+    return Sites(promoters.genes, *columns)
 
 
 def best_deficits(promoters: Promoters, genes: np.ndarray, matrix: Matrix) -> np.ndarray:
@@ -176,37 +183,65 @@ def _four_mers(codes: np.ndarray, padding: int) -> np.ndarray:
     return words
 
 
-@kernel
+@kernel(**WITHOUT_ALLOCATION)
 def _find(
     codes: np.ndarray, words: np.ndarray, offsets: np.ndarray, table: _Table, found: np.ndarray
 ) -> int:
     """Fill `found` with gene, strand, start and place in `p_values`, and count the sites."""
-    _, widths, rough, deficits, first_p, _ = table
+    widths, rough, first_p = table.widths, table.rough, table.first_p
     gene = count = 0
-    for at in range(len(codes)):
-        total = load(rough, words[uint64(at)] * _STRANDS, _STRANDS)
-        for block in range(1, len(rough)):
-            row = 256 * block + words[uint64(at + 4 * block)]
-            total = saturating_add(total, load(rough, row * _STRANDS, _STRANDS))
-        possible = unsaturated(total)
-        while possible:
-            strand = lowest_bit(possible)
-            possible &= possible - uint64(1)
-            rank = first_p[strand]
-            for position in range(widths[strand]):
-                base = codes[uint64(at + position)]
-                if base == UNKNOWN:  # one ends each promoter
-                    rank = first_p[strand + 1]
-                    break
-                rank += deficits[uint64(strand), uint64(position), base]
-            if rank < first_p[strand + 1]:
-                while offsets[gene + 1] <= at:
-                    gene += 1
-                if count < found.shape[1]:
-                    found[0, count], found[1, count], found[3, count] = gene, strand, rank
-                    found[2, count] = offsets[gene + 1] - 1 - at - widths[strand]
-                count += 1
+    for first in range(0, len(codes), 4):
+        if not _may_have_site(words, rough, first):
+            continue
+        for at in range(first, min(first + 4, len(codes))):
+            total = _rough_deficits(words, rough, at, 0)
+            for block in range(1, len(rough)):
+                total = saturating_add(total, _rough_deficits(words, rough, at, block))
+            possible = unsaturated(total)
+            while possible:
+                strand = lowest_bit(possible)
+                possible &= possible - uint64(1)
+                rank = _place_in_p_values(codes, table, strand, at)
+                if rank < first_p[strand + 1]:
+                    while offsets[gene + 1] <= at:
+                        gene += 1
+                    if count < found.shape[1]:
+                        found[0, count], found[1, count], found[3, count] = gene, strand, rank
+                        found[2, count] = offsets[gene + 1] - 1 - at - widths[strand]
+                    count += 1
     return count
+
+
+@kernel(inline="always")
+def _rough_deficits(words: np.ndarray, rough: np.ndarray, at: int, block: int) -> Any:
+    """Return one block's rough deficit in each strand, for the sites that start at `at`."""
+    return load(rough, (256 * block + words[uint64(at + 4 * block)]) * _STRANDS, _STRANDS)
+
+
+@kernel(inline="always")
+def _may_have_site(words: np.ndarray, rough: np.ndarray, at: int) -> bool:
+    """Look at four positions together, because the loop costs more than one position's sums."""
+    first, second = _rough_deficits(words, rough, at, 0), _rough_deficits(words, rough, at + 1, 0)
+    third = _rough_deficits(words, rough, at + 2, 0)
+    fourth = _rough_deficits(words, rough, at + 3, 0)
+    for block in range(1, len(rough)):
+        first = saturating_add(first, _rough_deficits(words, rough, at, block))
+        second = saturating_add(second, _rough_deficits(words, rough, at + 1, block))
+        third = saturating_add(third, _rough_deficits(words, rough, at + 2, block))
+        fourth = saturating_add(fourth, _rough_deficits(words, rough, at + 3, block))
+    return unsaturated(first & second & third & fourth) != 0
+
+
+@kernel(inline="always")
+def _place_in_p_values(codes: np.ndarray, table: _Table, strand: int, at: int) -> int:
+    """Score a word in full. If it is no site, the place lies past those of the strand."""
+    place = table.first_p[strand]
+    for position in range(table.widths[strand]):
+        base = codes[uint64(at + position)]
+        if base == UNKNOWN:  # one ends each promoter
+            return table.first_p[strand + 1]
+        place += table.deficits[uint64(strand), uint64(position), base]
+    return place
 
 
 @kernel

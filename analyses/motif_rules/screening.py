@@ -13,14 +13,17 @@ import numpy as np
 from numpy import uint64
 
 from ..core.work import blocks, parallel_map
-from ..numerics.kernels import kernel
-from ..numerics.vectors import aligned_zeros, load, store
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
+from ..numerics.vectors import aligned_zeros, load, prefetch, store
 from .carriers import Carriers
 
 # A gene adds 1, and for each of some cell types a residual and a variance, to the sums of a pair.
-_NARROW, _WIDE = 8, 32
-_TYPES_PER_PASS = (_WIDE - 1) // 2
+_LANES = 8  # in one vector
+_TYPES_PER_PASS = 15
 _PLACES_PER_JOB = 1 << 17
+_WORDS_AT_ONCE = 16  # the places of these 1,024 genes are few enough to be sorted in the cache
+_AHEAD = 4  # by how many genes their places are fetched before they are needed
+_INTS_IN_A_LINE = 16
 # How a gene's sites let a pair lie. It is the sum of the two where both orders fit.
 _FIRST_FARTHER, _SECOND_FARTHER = 1, 2
 _EITHER = _FIRST_FARTHER + _SECOND_FARTHER
@@ -77,7 +80,7 @@ def screen_pairs(carriers: Carriers, cells: np.ndarray, min_count: int, min_z: f
 
 def _gene_weights(cells: np.ndarray) -> np.ndarray:
     """Return gene × lane: a 1, and each cell type's residual and variance within its strata."""
-    width = _NARROW if 2 * len(cells) < _NARROW else _WIDE
+    width = (2 * len(cells) // _LANES + 1) * _LANES
     weights = aligned_zeros((cells.shape[1], width), np.float32)
     weights[:, 0] = 1
     for row, own in enumerate(cells):
@@ -95,10 +98,10 @@ def _motif_totals(carriers: Carriers, weights: np.ndarray) -> np.ndarray:
     totals = np.zeros((n_motifs + 1, width), np.float32)
     for motif in range(n_motifs):
         for place in range(carriers.first_place[motif, 0], carriers.first_place[motif, -1]):
-            for lane in range(0, width, _NARROW):
-                own = load(weights, carriers.gene[place] * width + lane, _NARROW)
+            for lane in range(0, width, _LANES):
+                own = load(weights, carriers.gene[place] * width + lane, _LANES)
                 at = motif * width + lane
-                store(totals, at, load(totals, at, _NARROW) + own)
+                store(totals, at, load(totals, at, _LANES) + own)
     for gene in range(len(weights)):
         for lane in range(width):
             totals[n_motifs, lane] += weights[gene, lane]
@@ -107,20 +110,24 @@ def _motif_totals(carriers: Carriers, weights: np.ndarray) -> np.ndarray:
 
 @kernel
 def _sort_by_gene(carriers: Carriers) -> _ByGene:
-    n_places = carriers.first_place[-1, -1]
+    first_place = carriers.first_place
+    n_places = first_place[-1, -1]
     free_row = np.zeros(carriers.n_genes + 1, np.int64)
     for place in range(n_places):
         free_row[carriers.gene[place] + 1] += 1
     for gene in range(carriers.n_genes):
         free_row[gene + 1] += free_row[gene]
     row_of_place, places = np.empty(n_places, np.int32), np.empty((3, n_places), np.int32)
-    for motif in range(len(carriers.has_site)):
-        for place in range(carriers.first_place[motif, 0], carriers.first_place[motif, -1]):
-            row = row_of_place[place] = free_row[carriers.gene[place]]
-            free_row[carriers.gene[place]] += 1
-            places[0, row] = motif
-            places[1, row] = carriers.nearest_end[place]
-            places[2, row] = carriers.farthest_start[place]
+    n_motifs, n_words = carriers.has_site.shape
+    for word in range(0, n_words, _WORDS_AT_ONCE):
+        past = min(word + _WORDS_AT_ONCE, n_words)
+        for motif in range(n_motifs):
+            for place in range(first_place[motif, word], first_place[motif, past]):
+                row = row_of_place[place] = free_row[carriers.gene[place]]
+                free_row[carriers.gene[place]] += 1
+                places[0, row] = motif
+                places[1, row] = carriers.nearest_end[place]
+                places[2, row] = carriers.farthest_start[place]
     return _ByGene(row_of_place, free_row, places)
 
 
@@ -132,7 +139,7 @@ def _screen_job(
     job: tuple[int, np.ndarray, np.ndarray, np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray]:
     first_row, weights, totals, first_motifs = job
-    sums = aligned_zeros((len(carriers.has_site), _EITHER + 1, weights.shape[1]), np.float32)
+    sums = aligned_zeros((_EITHER + 1, len(carriers.has_site), weights.shape[1]), np.float32)
     counts = np.zeros(2, np.int64)
     found = _screen(
         carriers, by_gene, weights, totals, first_motifs, min_count, min_z, sums, counts
@@ -156,22 +163,24 @@ def _screen(
 ) -> np.ndarray:
     """Return the tests that pass, as four numbers each, and add the supported pairs to `counts`."""
     found, everyone = [np.int32(0)][:0], len(totals) - 1
+    offsets = np.empty(everyone, np.uint32)
     for first in first_motifs:
         if totals[first, 0] < min_count:
             continue
-        _sum_over_partners(carriers, by_gene, weights, first, sums)
+        sums[:, first:] = 0
+        _sum_over_partners(carriers, by_gene, weights, first, offsets, sums)
         for second in range(first + 1, everyone):
             _to_variants(sums, second)
             for variant in (_EITHER, _FIRST_FARTHER, _SECOND_FARTHER):
                 is_ordered = variant != _EITHER
-                if sums[second, variant, 0] < min_count or (
+                if sums[variant, second, 0] < min_count or (
                     is_ordered and not carriers.is_oriented
                 ):
                     continue
                 counts[int(is_ordered)] += 1
                 for lane in range(1, totals.shape[1] - 1, 2):
-                    own = sums[second, variant, lane], sums[second, variant, lane + 1]
-                    in_any_order = sums[second, _EITHER, lane], sums[second, _EITHER, lane + 1]
+                    own = sums[variant, second, lane], sums[variant, second, lane + 1]
+                    in_any_order = sums[_EITHER, second, lane], sums[_EITHER, second, lane + 1]
                     if (
                         _passes(own, (totals[everyone, lane], totals[everyone, lane + 1]), min_z)
                         and _passes(own, (totals[first, lane], totals[first, lane + 1]), min_z)
@@ -186,44 +195,62 @@ def _screen(
     return np.array(found)
 
 
-@kernel
+@kernel(**WITHOUT_ALLOCATION)
 def _sum_over_partners(
-    carriers: Carriers, by_gene: _ByGene, weights: np.ndarray, first: int, sums: np.ndarray
+    carriers: Carriers,
+    by_gene: _ByGene,
+    weights: np.ndarray,
+    first: int,
+    offsets: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """Add each gene with the first motif to the sums of every later motif that the gene has."""
+    """Add each gene with the first motif to the sums of every later motif that the gene has.
+
+    `sums` is how the two lie × later motif × lane. `offsets` is room for one gene's places in it.
+    """
     row_of_place, gene_end, places = by_gene
-    sums[first:] = 0
-    width, offsets = np.int32(weights.shape[1]), np.empty(len(sums), np.uint32)
+    n_motifs, width = np.int32(sums.shape[1]), np.int32(sums.shape[2])
     motifs, ends, starts = places[0], places[1], places[2]
-    for place in range(carriers.first_place[first, 0], carriers.first_place[first, -1]):
+    # Where order means nothing, all genes go to one set of sums, which then stays in the cache.
+    if_in_order = np.int32(_FIRST_FARTHER if carriers.is_oriented else _EITHER)
+    if_reversed = np.int32(_SECOND_FARTHER if carriers.is_oriented else _EITHER)
+    past = carriers.first_place[first, -1]
+    for place in range(carriers.first_place[first, 0], past):
+        _fetch_gene(carriers, by_gene, weights, min(place + _AHEAD, past - 1))
         gene, row = carriers.gene[place], row_of_place[place]
         own_end, own_start = ends[row], starts[row]
         n_partners, later = uint64(gene_end[gene] - row - 1), uint64(row + 1)
         # This loop is apart from the next so that it can be vectorised.
         for i in range(n_partners):
-            lie = (own_start >= ends[later + i]) + 2 * (starts[later + i] >= own_end)
-            offsets[i] = (
-                np.int32(np.int32(motifs[later + i] * (_EITHER + 1)) + np.int32(lie)) * width
-            )
-        if width == _NARROW:
-            narrow = load(weights, gene * _NARROW, _NARROW)
+            lie = np.int32(if_in_order * (own_start >= ends[later + i]))
+            lie |= np.int32(if_reversed * (starts[later + i] >= own_end))
+            offsets[i] = np.int32(np.int32(np.int32(lie) * n_motifs) + motifs[later + i]) * width
+        for lane in range(0, width, _LANES):
+            weight = load(weights, gene * width + lane, _LANES)
             for i in range(n_partners):
-                store(sums, offsets[i], load(sums, offsets[i], _NARROW) + narrow)
-        else:
-            wide = load(weights, gene * _WIDE, _WIDE)
-            for i in range(n_partners):
-                store(sums, offsets[i], load(sums, offsets[i], _WIDE) + wide)
+                store(sums, offsets[i] + lane, load(sums, offsets[i] + lane, _LANES) + weight)
+
+
+@kernel(inline="always")
+def _fetch_gene(carriers: Carriers, by_gene: _ByGene, weights: np.ndarray, place: int) -> None:
+    """Start to fetch a gene's weights and later places, since the processor cannot foresee them."""
+    gene, width, n_places = carriers.gene[place], weights.shape[1], by_gene.places.shape[1]
+    prefetch(weights, gene * width)
+    prefetch(weights, gene * width + width - 1)
+    for row in range(by_gene.row_of_place[place], by_gene.gene_end[gene], _INTS_IN_A_LINE):
+        for column in range(3):
+            prefetch(by_gene.places, column * n_places + row)
 
 
 @kernel(inline="always")
 def _to_variants(sums: np.ndarray, second: int) -> None:
     """Turn sums over the genes with only one order, or with both, into sums over those that fit."""
     for lane in range(sums.shape[2]):
-        both_orders = sums[second, _EITHER, lane]
-        only_one = sums[second, _FIRST_FARTHER, lane] + sums[second, _SECOND_FARTHER, lane]
-        sums[second, _FIRST_FARTHER, lane] += both_orders
-        sums[second, _SECOND_FARTHER, lane] += both_orders
-        sums[second, _EITHER, lane] += only_one
+        both_orders = sums[_EITHER, second, lane]
+        only_one = sums[_FIRST_FARTHER, second, lane] + sums[_SECOND_FARTHER, second, lane]
+        sums[_FIRST_FARTHER, second, lane] += both_orders
+        sums[_SECOND_FARTHER, second, lane] += both_orders
+        sums[_EITHER, second, lane] += only_one
 
 
 @kernel(inline="always")

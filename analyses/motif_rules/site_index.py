@@ -54,18 +54,17 @@ def index_sites(
 ) -> SiteIndex:
     """Sort the sites that lie in these genes, and leave out the rest. Peaks have `widths`."""
     row_of_gene = genes.get_indexer(sites.genes).astype(np.int32)
-    is_kept = (row_of_gene >= 0)[sites.gene]
-    by_motif = sorted_by(sites.motif, np.arange(len(is_kept), dtype=np.int32)[is_kept])
-    bounds = np.append(0, np.bincount(sites.motif[is_kept], minlength=n_motifs).cumsum())
-    given = (sites.gene, sites.start, sites.end, sites.strand, sites.p_value)
-    columns = [np.empty(len(by_motif), column.dtype) for column in given]
+    given = (row_of_gene[sites.gene], sites.start, sites.end, sites.strand, sites.p_value)
+    bounds, places = _places_by_motif(sites.motif, given[0], n_motifs)
+    columns = [np.empty(bounds[-1], column.dtype) for column in given]
+    for column, values in zip(columns, given, strict=True):
+        _scatter(values, places, column)
     for first, last in pairwise(bounds):  # one motif's sites are few enough to sort in the cache
-        gene, start, end, strand, p_value = (column.take(by_motif[first:last]) for column in given)
-        gene = row_of_gene.take(gene)
-        rank = (gene.astype(np.int64) << 20 | start) << 1 | (strand < 0)
-        order = np.argsort(rank, kind="stable")
-        for column, values in zip(columns, (gene, start, end, strand, p_value), strict=True):
-            column[first:last] = values.take(order)
+        own = [column[first:last] for column in columns]
+        gene, start, _, strand, _ = own
+        order = np.argsort((gene.astype(np.int64) << 20 | start) << 1 | (strand < 0), kind="stable")
+        for values in own:
+            values[:] = values.take(order)
     gene, start, end, strand, p_value = columns
     distance, extent = start, end
     if widths is not None:
@@ -74,6 +73,30 @@ def index_sites(
     return SiteIndex(
         len(genes), widths is None, bounds, gene, start, end, strand, p_value, distance, extent
     )
+
+
+@kernel
+def _places_by_motif(
+    motif: np.ndarray, gene: np.ndarray, n_motifs: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the bounds of the motifs, and each site's place. That is -1 if its gene is."""
+    bounds = np.zeros(n_motifs + 1, np.int64)
+    for site in range(len(motif)):
+        bounds[motif[site] + 1] += gene[site] >= 0
+    bounds = np.cumsum(bounds)
+    places, free = np.full(len(motif), -1, np.int32), bounds.copy()
+    for site in range(len(motif)):
+        if gene[site] >= 0:
+            places[site] = free[motif[site]]
+            free[motif[site]] += 1
+    return bounds, places
+
+
+@kernel
+def _scatter(values: np.ndarray, places: np.ndarray, column: np.ndarray) -> None:
+    for site, place in enumerate(places):
+        if place >= 0:
+            column[place] = values[site]
 
 
 def sorted_by(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -32,7 +32,6 @@ class Tested(NamedTuple):
     log_p_unadjusted: np.ndarray
     log_p_added: np.ndarray
     log_p_order: np.ndarray
-    log_p_layout: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -96,6 +95,7 @@ class Evaluator:
         return log_p_gap(log_factorials(len(cells)), *tables, n_gaps, gap[1] - gap[0] + 1)
 
     def test_rules(self, rules: Sequence[Rule]) -> Tested:
+        """Count and test the rules. Their gaps and strands have a test of their own."""
         matching_genes = cache(Matcher.genes)  # a wildcard asks for the same ones many times
 
         def tested_genes(rule: Rule) -> np.ndarray:
@@ -104,7 +104,7 @@ class Evaluator:
         def largest_among(rule: Rule, wider_rules: Sequence[Rule]) -> float:
             fits, cells = tested_genes(rule), self.cells(rule)
             wider = map(tested_genes, wider_rules)
-            log_p = [stratified_test(cells[genes], fits[genes])[0] for genes in wider]
+            log_p = [stratified_test(cells, fits, among=genes)[0] for genes in wider]
             return max(log_p, default=np.nan)
 
         fitting = [matching_genes(self.matcher, rule.against(None)) for rule in rules]
@@ -120,7 +120,6 @@ class Evaluator:
             unadjusted,
             np.array([largest_among(rule, _shorter(rule)) for rule in rules], float),
             np.array([largest_among(rule, _unordered(rule)) for rule in rules], float),
-            np.array(list(map(self.log_p_layout, rules)), float),
         )
 
     def measure(self, rules: Sequence[Rule]) -> pd.DataFrame:
@@ -139,7 +138,7 @@ class Evaluator:
                 "p_unadjusted": from_log(tested.log_p_unadjusted),
                 "p_added": from_log(tested.log_p_added),
                 "p_order": from_log(tested.log_p_order),
-                "p_layout": from_log(tested.log_p_layout),
+                "p_layout": from_log(np.array(list(map(self.log_p_layout, rules)), float)),
             }
         )
 

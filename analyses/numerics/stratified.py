@@ -34,10 +34,17 @@ def table_of(cells: np.ndarray, n_cells: int) -> np.ndarray:
     return np.bincount(cells, minlength=n_cells).astype(np.int32)
 
 
-def stratified_test(cells: np.ndarray, has_trait: np.ndarray) -> tuple[float, float]:
-    """Return the one-sided ln p, and how many more labelled rows have the trait than expected."""
-    n_cells = count_cells(cells)
-    compared, with_trait = table_of(cells, n_cells), table_of(cells[has_trait], n_cells)
+def stratified_test(
+    cells: np.ndarray, has_trait: np.ndarray, among: np.ndarray | None = None
+) -> tuple[float, float]:
+    """Return the one-sided ln p, and how many more labelled rows have the trait than expected.
+
+    Only the rows that `among` marks are compared, if that is given.
+    """
+    if among is None:
+        among = np.ones(len(cells), dtype=bool)
+    without, with_trait = _crossed_tables(cells, count_cells(cells), among, has_trait)[1]
+    compared = without + with_trait
     excess, _variance = excess_and_variance(compared, with_trait)
     return log_p_stratified(log_factorials(len(cells)), compared, with_trait, 0), excess
 

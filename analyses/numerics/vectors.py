@@ -93,6 +93,20 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Have the processor start to fetch the element `at`, which may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, types.uint8)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, to keep, as data
+
+    return types.void(array, at), emit
+
+
+@intrinsic
 def repeated(_: Any, value: Any, lanes: Any) -> Any:
     """Return a vector with `value` in every lane. `lanes` must be a constant."""
     if not isinstance(lanes, types.IntegerLiteral):

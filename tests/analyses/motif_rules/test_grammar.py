@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from regulens import InputError, MotifRules
-from regulens.analyses.motif_rules import spacing
+from regulens.analyses.motif_rules import gap_search, spacing
 from regulens.analyses.numerics.stats import log_factorials
 from regulens.data.sequences.fasta import reverse_complement
 
@@ -120,7 +120,7 @@ def test_the_search_finds_the_best_of_all_the_rules_that_it_stands_for(share):
         for layout, gaps in product(range(7), range(len(spacing.RANGES)))
     }
     (carriers,), cells = now.carriers.values(), now.adjustment.cells[0]
-    found = spacing.search_gaps(
+    found = gap_search.search_gaps(
         carriers, 0, np.array([1]), cells, np.ones(200), 7, 1, 0.0, -np.inf, log_factorials(200)
     )
     assert found.n_tests == len(log_p)
