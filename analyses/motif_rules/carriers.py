@@ -64,26 +64,29 @@ def find_carriers(index: SiteIndex, window: Window | None, length: int = WHOLE) 
 
 @kernel(**WITHOUT_ALLOCATION)
 def _fill(carriers: Carriers, index: SiteIndex, near: int, far: int, length: int) -> None:
-    has_site, first_place, gene, nearest_end, farthest_start, first_site, start, end = carriers[
-        2:10
-    ]
-    n_places = n_sites = 0
+    """Fill the arrays. Each site opens a place, which is kept if its gene is a new one."""
+    has_site, first_place, gene, nearest_end, farthest_start, first_site = carriers[2:8]
+    n_places = n_sites = uint64(0)
     for motif in range(len(has_site)):
         first_place[motif, 0], last_gene = n_places, -1
-        for site in range(index.bounds[motif], index.bounds[motif + 1]):
-            if not near <= index.distance[site] <= far or index.extent[site] > length:
+        nearest = WHOLE
+        for site in range(uint64(index.bounds[motif]), uint64(index.bounds[motif + 1])):
+            if (
+                not (near <= index.distance[site])
+                & (index.distance[site] <= far)
+                & (index.extent[site] <= length)
+            ):
                 continue
-            if index.gene[site] != last_gene:
-                last_gene = index.gene[site]
-                has_site[motif, last_gene >> 6] |= uint64(1) << uint64(last_gene & 63)
-                gene[n_places], first_site[n_places] = last_gene, n_sites
-                nearest_end[n_places] = index.end[site]
-                n_places += 1
-            nearest_end[n_places - 1] = min(nearest_end[n_places - 1], index.end[site])
-            farthest_start[n_places - 1] = start[n_sites] = index.start[site]
-            end[n_sites] = index.end[site]
+            own_gene, start, end = index.gene[site], index.start[site], index.end[site]
+            is_new, last_gene = own_gene != last_gene, own_gene
+            has_site[motif, uint64(own_gene >> 6)] |= uint64(1) << uint64(own_gene & 63)
+            gene[n_places], first_site[n_places] = own_gene, n_sites
+            n_places += uint64(is_new)
+            nearest = min(WHOLE if is_new else nearest, end)
+            nearest_end[n_places - uint64(1)], farthest_start[n_places - uint64(1)] = nearest, start
+            carriers.start[n_sites], carriers.end[n_sites] = start, end
             carriers.strand[n_sites] = index.strand[site]
-            n_sites += 1
+            n_sites += uint64(1)
         for word in range(has_site.shape[1]):
             n_in_word = popcount(has_site[motif, word])
             first_place[motif, word + 1] = first_place[motif, word] + n_in_word

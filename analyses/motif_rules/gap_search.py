@@ -108,18 +108,18 @@ def search_gaps(
 @kernel(**WITHOUT_ALLOCATION)
 def _list_shared(carriers: Carriers, anchor: int, partner: int, places: np.ndarray) -> int:
     """Write the two places of each gene that has both motifs, and count those genes."""
-    has_site, first_place, count = carriers.has_site, carriers.first_place, uint64(0)
+    has_site, first_place, count = carriers.has_site, carriers.first_place, 0
     for word in range(has_site.shape[1]):
         with_anchor, with_partner = has_site[anchor, word], has_site[partner, word]
         first_own, first_other = first_place[anchor, word], first_place[partner, word]
         with_both = with_anchor & with_partner
         while with_both:
             earlier = (with_both - uint64(1)) & ~with_both
-            places[count, 0] = first_own + popcount(with_anchor & earlier)
-            places[count, 1] = first_other + popcount(with_partner & earlier)
-            count += uint64(1)
+            places[uint64(count), 0] = first_own + popcount(with_anchor & earlier)
+            places[uint64(count), 1] = first_other + popcount(with_partner & earlier)
+            count += 1
             with_both &= with_both - uint64(1)
-    return np.int64(count)
+    return count
 
 
 @kernel(**WITHOUT_ALLOCATION)

@@ -121,4 +121,5 @@ def study_of_groups(
         notices=notices,
         background=matched.background,
         words=GROUP_WORDS,
+        has_ungrouped_background=True,
     )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy import uint64
 
 from ...data.errors import InputError
 from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
@@ -77,9 +78,6 @@ def _check_steps(steps: np.ndarray, rule: Rule) -> None:
 def _fits(
     sites: RuleSites, gene: int | np.intp, limits: np.ndarray, at: np.ndarray, steps: np.ndarray
 ) -> bool:
-    for row in range(len(limits)):
-        if sites.first[row, gene] == sites.first[row, gene + 1]:
-            return False  # most genes end here, which spares them the cost of a call
     if _fits_along(sites, gene, limits, 1, at, steps):
         return True
     return limits[0, _EITHER_WAY] == 1 and _fits_along(sites, gene, limits, -1, at, steps)
@@ -130,7 +128,7 @@ def _fits_along(
 
 @kernel
 def _fitting_genes(sites: RuleSites, limits: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    fits, at = np.zeros(sites.first.shape[1] - 1, np.bool_), np.empty(len(limits), np.int64)
+    fits, at = np.ones(sites.first.shape[1] - 1, np.bool_), np.empty(len(limits), np.int64)
     _mark_fitting(sites, limits, at, steps, fits)
     return fits
 
@@ -139,8 +137,13 @@ def _fitting_genes(sites: RuleSites, limits: np.ndarray, steps: np.ndarray) -> n
 def _mark_fitting(
     sites: RuleSites, limits: np.ndarray, at: np.ndarray, steps: np.ndarray, fits: np.ndarray
 ) -> None:
+    """Unmark the genes that do not fit. Most lack a motif, which a quick first pass finds."""
+    for row in range(len(limits)):
+        for gene in range(len(fits)):
+            fits[gene] &= sites.first[row, gene] != sites.first[row, uint64(gene + 1)]
     for gene in range(len(fits)):
-        fits[gene] = _fits(sites, gene, limits, at, steps)
+        if fits[gene]:
+            fits[gene] = _fits(sites, gene, limits, at, steps)
 
 
 @kernel

@@ -48,10 +48,12 @@ def refuse_too_many(
     """Raise an error, before any test is run, if these settings would go past a limit."""
     if max_motifs > 2:
         motif_sets(carriers, max_motifs, min_count)
-    if not keep_all:
+    sizes, n_motifs = range(1, max_motifs + 1), len(carriers.has_site)
+    n_possible = sum(math.comb(n_motifs, size) + math.perm(n_motifs, size) for size in sizes)
+    if not keep_all or n_possible * n_types <= MAX_LISTED:
         return
     n_patterns = 0
-    for size in range(1, max_motifs + 1):
+    for size in sizes:
         n_patterns += len(supported_patterns(carriers, size, min_count).ordered)
         if n_patterns * n_types > MAX_LISTED:
             raise InputError(

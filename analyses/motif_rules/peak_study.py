@@ -70,6 +70,7 @@ def study_of_peaks(peaks: Peaks, seed: int | None) -> Study:
         peak_widths=peaks.sequences.lengths,
         background=_describe_background(peaks, seed),
         words=PEAK_WORDS,
+        has_ungrouped_background=True,
     )
 
 

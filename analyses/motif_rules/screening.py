@@ -7,23 +7,26 @@ sums over its genes, and is dropped at once if that is far too small. Nothing el
 import math
 from functools import partial
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64
 
 from ..core.work import blocks, parallel_map
 from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
-from ..numerics.vectors import aligned_zeros, load, prefetch, store
+from ..numerics.vectors import aligned_zeros, load, prefetch, repeated, store, where_above
 from .carriers import Carriers
 
 # A gene adds 1, and for each of some cell types a residual and a variance, to the sums of a pair.
 _LANES = 8  # in one vector
 _TYPES_PER_PASS = 15
-_PLACES_PER_JOB = 1 << 17
+_PLACES_PER_JOB = 1 << 16
 _WORDS_AT_ONCE = 16  # the places of these 1,024 genes are few enough to be sorted in the cache
 _AHEAD = 4  # by how many genes their places are fetched before they are needed
-_INTS_IN_A_LINE = 16
+_CHUNK = (
+    16  # places that are added at a time, since a loop over single ones costs more than they do
+)
+_IN_CHUNK = np.arange(_CHUNK, dtype=np.int32)
 # How a gene's sites let a pair lie. It is the sum of the two where both orders fit.
 _FIRST_FARTHER, _SECOND_FARTHER = 1, 2
 _EITHER = _FIRST_FARTHER + _SECOND_FARTHER
@@ -117,7 +120,7 @@ def _sort_by_gene(carriers: Carriers) -> _ByGene:
         free_row[carriers.gene[place] + 1] += 1
     for gene in range(carriers.n_genes):
         free_row[gene + 1] += free_row[gene]
-    row_of_place, places = np.empty(n_places, np.int32), np.empty((3, n_places), np.int32)
+    row_of_place, places = np.empty(n_places, np.int32), np.zeros((3, n_places + _CHUNK), np.int32)
     n_motifs, n_words = carriers.has_site.shape
     for word in range(0, n_words, _WORDS_AT_ONCE):
         past = min(word + _WORDS_AT_ONCE, n_words)
@@ -163,7 +166,7 @@ def _screen(
 ) -> np.ndarray:
     """Return the tests that pass, as four numbers each, and add the supported pairs to `counts`."""
     found, everyone = [np.int32(0)][:0], len(totals) - 1
-    offsets = np.empty(everyone, np.uint32)
+    offsets = np.empty(everyone + _CHUNK, np.int32)
     for first in first_motifs:
         if totals[first, 0] < min_count:
             continue
@@ -209,37 +212,46 @@ def _sum_over_partners(
     `sums` is how the two lie × later motif × lane. `offsets` is room for one gene's places in it.
     """
     row_of_place, gene_end, places = by_gene
-    n_motifs, width = np.int32(sums.shape[1]), np.int32(sums.shape[2])
-    motifs, ends, starts = places[0], places[1], places[2]
+    width, n_rows = sums.shape[2], places.shape[1]
     # Where order means nothing, all genes go to one set of sums, which then stays in the cache.
-    if_in_order = np.int32(_FIRST_FARTHER if carriers.is_oriented else _EITHER)
-    if_reversed = np.int32(_SECOND_FARTHER if carriers.is_oriented else _EITHER)
+    lies = (_FIRST_FARTHER, _SECOND_FARTHER) if carriers.is_oriented else (_EITHER, _EITHER)
+    if_in_order, if_reversed = _all(lies[0] * sums.shape[1]), _all(lies[1] * sums.shape[1])
+    if_either, if_neither = _all(_EITHER * sums.shape[1]), _all(0)
     past = carriers.first_place[first, -1]
     for place in range(carriers.first_place[first, 0], past):
-        _fetch_gene(carriers, by_gene, weights, min(place + _AHEAD, past - 1))
-        gene, row = carriers.gene[place], row_of_place[place]
-        own_end, own_start = ends[row], starts[row]
-        n_partners, later = uint64(gene_end[gene] - row - 1), uint64(row + 1)
-        # This loop is apart from the next so that it can be vectorised.
-        for i in range(n_partners):
-            lie = np.int32(if_in_order * (own_start >= ends[later + i]))
-            lie |= np.int32(if_reversed * (starts[later + i] >= own_end))
-            offsets[i] = np.int32(np.int32(np.int32(lie) * n_motifs) + motifs[later + i]) * width
+        gene, own = carriers.gene[uint64(place)], row_of_place[uint64(place)]
+        own_end, own_start = _all(places[1, uint64(own)]), _all(places[2, uint64(own)])
+        # The processor cannot foresee which rows come next, so they are fetched ahead.
+        coming = uint64(min(place + _AHEAD, past - 1))
+        prefetch(weights, carriers.gene[coming] * width)
+        prefetch(weights, carriers.gene[coming] * width + width - 1)
+        ahead, past_row = row_of_place[coming] - own - 1, gene_end[uint64(gene)]
+        for row in range(own + 1, past_row, _CHUNK):
+            for column in range(3):
+                prefetch(places, column * n_rows + row + ahead)
+            ends = load(places, n_rows + row, _CHUNK)
+            starts = load(places, 2 * n_rows + row, _CHUNK)
+            lie = where_above(
+                own_end,
+                starts,
+                where_above(ends, own_start, if_neither, if_in_order),
+                where_above(ends, own_start, if_reversed, if_either),
+            )
+            # A chunk may run on into the next gene. Nothing reads the sums of `if_neither`.
+            lie = where_above(_all(past_row - row), load(_IN_CHUNK, 0, _CHUNK), lie, if_neither)
+            store(offsets, row - own - 1, (lie + load(places, row, _CHUNK)) * _all(width))
         for lane in range(0, width, _LANES):
             weight = load(weights, gene * width + lane, _LANES)
-            for i in range(n_partners):
-                store(sums, offsets[i] + lane, load(sums, offsets[i] + lane, _LANES) + weight)
+            for chunk in range(0, past_row - own - 1, _CHUNK):
+                for i in range(_CHUNK):
+                    at = offsets[uint64(chunk + i)] + lane
+                    store(sums, at, load(sums, at, _LANES) + weight)
 
 
 @kernel(inline="always")
-def _fetch_gene(carriers: Carriers, by_gene: _ByGene, weights: np.ndarray, place: int) -> None:
-    """Start to fetch a gene's weights and later places, since the processor cannot foresee them."""
-    gene, width, n_places = carriers.gene[place], weights.shape[1], by_gene.places.shape[1]
-    prefetch(weights, gene * width)
-    prefetch(weights, gene * width + width - 1)
-    for row in range(by_gene.row_of_place[place], by_gene.gene_end[gene], _INTS_IN_A_LINE):
-        for column in range(3):
-            prefetch(by_gene.places, column * n_places + row)
+def _all(value: int) -> Any:
+    """Return a vector with this value for each place of a chunk."""
+    return repeated(np.int32(value), _CHUNK)
 
 
 @kernel(inline="always")

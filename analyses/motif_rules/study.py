@@ -51,6 +51,9 @@ class Study:
     peak_widths: np.ndarray | None = None  # set if the genes are peaks
     background: str = "the expression table's other genes"  # what each group is compared with
     words: Words = GENE_WORDS
+    has_ungrouped_background: bool = (
+        False  # whether the genes in no group are there to compare with
+    )
 
     @property
     def are_peaks(self) -> bool:
@@ -145,12 +148,10 @@ def limit_breadth(study: Study, max_cell_types: int | None) -> Study:
     if max_cell_types is None:
         return study
     breadth = study.breadth
-    if study.words != GENE_WORDS:  # those in no group are the background, which must stay
+    if study.has_ungrouped_background:
         reason = f"in more than {counted(max_cell_types, study.words.group)}"
         return study.keep(breadth <= max_cell_types, reason, "max_cell_types")
-    reason = f"in no {study.words.group} or in more than {max_cell_types}"
-    if study.words == GENE_WORDS:
-        reason = f"expressed {reason}"
+    reason = f"expressed in no {study.words.group} or in more than {max_cell_types}"
     return study.keep((breadth >= 1) & (breadth <= max_cell_types), reason, "max_cell_types")
 
 

@@ -2,7 +2,7 @@
 
 numba vectorises a simple loop by itself, but writes every partial sum back to memory. These are
 LLVM's portable vectors: where the processor's own are narrower, LLVM uses several. They have the
-operators `+`, `-`, `*` and `/` for floats, and `+` and `&` for integers.
+operators `+`, `-`, `*` and `/` for floats, and `+`, `*` and `&` for integers.
 
 `at` counts elements from the start of a C-contiguous array of any shape. No bound is checked.
 """
@@ -134,10 +134,13 @@ def multiply_add(_: Any, one: Any, other: Any, total: Any) -> Any:
 
 @intrinsic
 def where_above(_: Any, value: Any, bound: Any, chosen: Any, otherwise: Any) -> Any:
-    """Return `np.where(value > bound, chosen, otherwise)`, for floats."""
+    """Return `np.where(value > bound, chosen, otherwise)`, for floats or signed integers."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *values[:2]), *values[2:])
+        compare = (
+            builder.fcmp_ordered if isinstance(value.dtype, types.Float) else builder.icmp_signed
+        )
+        return builder.select(compare(">", *values[:2]), *values[2:])
 
     return chosen(value, value, chosen, chosen), emit
 
@@ -196,6 +199,6 @@ def _define_operator(operation: Any, for_floats: str = "", for_integers: str = "
 
 _define_operator(operator.add, "fadd", "add")
 _define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
+_define_operator(operator.mul, "fmul", "mul")
 _define_operator(operator.truediv, "fdiv")
 _define_operator(operator.and_, for_integers="and_")
