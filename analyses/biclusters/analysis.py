@@ -4,13 +4,13 @@ import param
 
 from ...data.intervals.reader import gene_table_roles, interval_roles
 from ...data.tables.roles import matrix_roles, signal_roles, variable_roles
-from ..core.analysis import Analysis
 from ..core.settings import Input, TrackInput
+from ..core.track_analysis import TrackAnalysis
 from . import tables as results
 from .stages import BiclustersSnapshot
 
 
-class Biclusters(Analysis[BiclustersSnapshot]):
+class Biclusters(TrackAnalysis[BiclustersSnapshot]):
     """Which marks rise and fall together, in the same shape, at which loci?
 
     Profiles are compared by their largest cross-correlation. A bicluster is a set of marks that

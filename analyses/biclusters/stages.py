@@ -8,8 +8,8 @@ import pandas as pd
 from ...data.errors import counted, unknown_name
 from ...data.export.text import to_bed
 from ...data.genes.models import model_notices
-from ..core.snapshot import Snapshot
 from ..core.stages import Choice, Query, Stage
+from ..core.track_analysis import TrackSnapshot
 from ..core.track_set import open_extra_tracks, open_tracks, optional_transcripts
 from ..core.work import child_generator
 from ..numerics.stats import ks_test
@@ -70,7 +70,7 @@ def _condition_choices(snapshot: "BiclustersSnapshot") -> list[str]:
     return snapshot.all_tracks.conditions if snapshot.all_tracks else []
 
 
-class BiclustersSnapshot(Snapshot):
+class BiclustersSnapshot(TrackSnapshot):
     """Holds the settings of a `Biclusters` at one moment, and the stages that follow from them."""
 
     shuffle_effect = "each mark among the loci"
@@ -80,7 +80,7 @@ class BiclustersSnapshot(Snapshot):
 
     # Once for the data
     transcripts = Stage(optional_transcripts, "genes")
-    all_tracks = Stage(open_tracks, "tracks", "chrom_sizes")
+    all_tracks = Stage(open_tracks, "tracks", "chrom_sizes", "read_rules")
     track_set = Stage(tensors.pick_tracks, "all_tracks", "conditions", "marks")
     controls = Stage(tensors.pick_controls, "all_tracks", "track_set")
     signal_table = Stage(tensors.read_signal, "signal")
@@ -109,7 +109,7 @@ class BiclustersSnapshot(Snapshot):
     control = Stage(against_control, "tensor", "strata")
     pool = Stage(pool_with_decoys, "tensor", "scales", "decoys", "seed")
     labelled = Stage(label_loci, "labels", "label", "tensor")
-    extra_set = Stage(open_extra_tracks, "extra_tracks", "chrom_sizes")
+    extra_set = Stage(open_extra_tracks, "extra_tracks", "chrom_sizes", "read_rules")
     extra = Stage(
         tensors.extra_tensor, "extra_set", "filtered", "upstream", "downstream", "bin_size"
     )

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import batched
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -18,15 +20,16 @@ from ...data.tracks.cache import load_array, store_array
 from ...data.tracks.file_names import shown_mark
 from ...data.tracks.sheet import Track, TrackSource, read_sizes
 from ...data.tracks.signal import Extent, extent, track_means
-from .work import parallel_map
+from .work import CORES, parallel_map
 
 # These rough costs of pybigtools tell when it pays to start worker processes.
 _SECONDS_PER_RUN = 2e-5
 _SECONDS_PER_BYTE = 4e-8
 _SECONDS_WORTH_PROCESSES = 1.5
-_SECONDS_PER_BAM_BYTE = 3e-8
+_SECONDS_PER_BAM_BYTE = 2e-8
 _USUAL_READS = ReadRules()
 USUAL_BIN = 1000
+SLICES = 5  # of a bin, in which region selection looks for narrow peaks
 _MAX_OVERHANG = 10_000  # how many bp a text track's reads may run past a chromosome's end
 UNNAMED_MARK = "the unnamed mark"
 
@@ -173,25 +176,31 @@ def _bam_notices(track_set: TrackSet) -> list[str]:
     }
     stored = {track: load_array(key) for track, key in keys.items()}
     notices = {track: str(notice) for track, notice in stored.items() if notice is not None}
-    if unread := [track for track in keys if track not in notices]:
-        windows = tiles(track_set.sizes, USUAL_BIN)
-        found = _read_bams(unread, windows, track_set.read_rules)
-        for track, (means, notice) in zip(unread, found, strict=True):
+    unread = [track for track in keys if track not in notices]
+    for tracks in batched(unread, CORES, strict=False):  # all at once may not fit in memory
+        layouts = [tiles(track_set.sizes, size) for size in (USUAL_BIN, USUAL_BIN // SLICES)]
+        jobs = {track: layouts[:1] if track.is_control else layouts for track in tracks}
+        for track, (means, notice) in _read_bams(jobs, track_set.read_rules).items():
             track.source.head()  # refuses a file that changed after its checksum was taken
-            store_array(_means_key(track_set, track, windows), means)
+            for windows, values in zip(jobs[track], means, strict=True):
+                store_array(_means_key(track_set, track, windows), values)
             store_array(keys[track], np.array(notice))
             notices[track] = notice
     return [notices[track] for track in keys]
 
 
 def _read_bams(
-    tracks: Sequence[Track], windows: Windows, rules: ReadRules
-) -> list[tuple[np.ndarray, str]]:
-    """Count the fragments of these tracks, in worker processes if that pays."""
-    bams = [Bam(track.source.files[0], track.source.name) for track in tracks]
+    layouts: Mapping[Track, Sequence[Windows]], rules: ReadRules
+) -> dict[Track, tuple[list[np.ndarray], str]]:
+    """Count each track's fragments in its layouts of bins, in worker processes if that pays."""
+    bams = [Bam(track.source.files[0], track.source.name) for track in layouts]
     seconds = sum(bam.path.stat().st_size for bam in bams) * _SECONDS_PER_BAM_BYTE
-    job = partial(fragment_density, windows=windows, rules=rules)
-    return parallel_map(job, bams, "Reading BAM files", seconds > _SECONDS_WORTH_PROCESSES)
+    jobs = [
+        partial(fragment_density, bam, own, rules)
+        for bam, own in zip(bams, layouts.values(), strict=True)
+    ]
+    found = parallel_map(call, jobs, "Reading BAM files", seconds > _SECONDS_WORTH_PROCESSES)
+    return dict(zip(layouts, found, strict=True))
 
 
 def _means_key(track_set: TrackSet, track: Track, windows: Windows) -> tuple[object, ...]:
@@ -199,9 +208,11 @@ def _means_key(track_set: TrackSet, track: Track, windows: Windows) -> tuple[obj
     return (*key, track_set.read_rules) if track_set.extents[track].is_bam else key
 
 
-def open_extra_tracks(source: TrackSource | None, chrom_sizes: Source | None) -> TrackSet | None:
+def open_extra_tracks(
+    source: TrackSource | None, chrom_sizes: Source | None, read_rules: ReadRules = _USUAL_READS
+) -> TrackSet | None:
     """Open tracks that are only described, without the controls that would join a mark's mean."""
-    track_set = open_tracks(source, chrom_sizes)
+    track_set = open_tracks(source, chrom_sizes, read_rules)
     if track_set is None:
         return None
     marks = {track.mark for track in track_set.tracks if not track.is_control}
@@ -264,10 +275,10 @@ def read_means(track_set: TrackSet, windows: Windows, is_cached: bool = True) ->
                 means[track] = values
     unread = track_set.where(lambda track: track not in means)
     if unread.tracks:
-        _, start, end = windows.bins()
+        is_inside = windows.widths() > 0
         for track, values in _read_files(unread, windows).items():
             track.source.head()  # refuses a file that changed after its checksum was taken
-            means[track] = np.where(start < end, values, np.float32(np.nan))
+            means[track] = np.where(is_inside, values, np.float32(np.nan))
             if is_cached:
                 store_array(keys[track], means[track])
     return [means[track] for track in track_set.tracks]
@@ -290,7 +301,8 @@ def _read_files(track_set: TrackSet, windows: Windows) -> dict[Track, np.ndarray
         [track.source for track in text_tracks],
         "Reading tracks",
     )
-    means += [values for values, _ in _read_bams(bam_tracks, windows, track_set.read_rules)]
+    counted_bams = _read_bams({track: [windows] for track in bam_tracks}, track_set.read_rules)
+    means += [values for (values,), _ in counted_bams.values()]
     return dict(zip(bigwig_tracks + text_tracks + bam_tracks, means, strict=True))
 
 

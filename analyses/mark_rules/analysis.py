@@ -5,6 +5,7 @@ import param
 from ...data.intervals.reader import gene_table_roles
 from ...data.tables.roles import matrix_roles
 from ..core.settings import Input, Rules, TrackInput
+from ..core.track_analysis import TrackAnalysis
 from ..rules import settings as shared
 from ..rules.hypotheses import RuleAnalysis
 from . import tables as results
@@ -12,7 +13,7 @@ from .levels import BODY_MARKS
 from .stages import MarkRulesSnapshot
 
 
-class MarkRules(RuleAnalysis[MarkRulesSnapshot]):
+class MarkRules(TrackAnalysis[MarkRulesSnapshot], RuleAnalysis[MarkRulesSnapshot]):
     """Which states of histone marks imply another, where marks go with co-expression?
 
     Each mark is called high, low or neither at each gene. Rules are mined from the combinations

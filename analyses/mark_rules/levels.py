@@ -9,6 +9,7 @@ from ...data.genes.nearest import start_sites
 from ...data.intervals.windows import chromosome_key, runs
 from ...data.source import Source
 from ...data.tables.matrices import Matrix, read_matrix
+from ...data.tracks.bam import ReadRules
 from ...data.tracks.sheet import TrackSource
 from ..core.track_set import TrackSet, means_by_mark, open_tracks
 
@@ -22,11 +23,12 @@ def read_levels(
     genes: Source | None,
     transcripts: pd.DataFrame | None,
     body_marks: list[str],
+    read_rules: ReadRules,
 ) -> Matrix:
     """Return the gene × mark table, from either `marks`, or `tracks` with `genes`."""
     if marks is not None and tracks is None:
         return read_matrix(marks, "mark")
-    track_set = open_tracks(tracks, None) if marks is None else None
+    track_set = open_tracks(tracks, None, read_rules) if marks is None else None
     if track_set is None or genes is None or transcripts is None:
         raise InputError("Mark rules need either 'marks', or 'tracks' with 'genes'.")
     return _from_tracks(track_set.without_controls([]), genes, transcripts, body_marks)

@@ -13,6 +13,7 @@ from ...data.source import Source
 from ...data.tables.matrices import Matrix, read_matrix
 from ..core.settings import required
 from ..core.stages import Choice, Stage, Value
+from ..core.track_analysis import TrackSnapshot
 from ..core.track_set import optional_transcripts
 from ..core.work import child_generator
 from ..numerics.stats import Family
@@ -94,7 +95,7 @@ def _mark_choices(snapshot: "MarkRulesSnapshot") -> list[str]:
     return list(snapshot.levels.values.columns)
 
 
-class MarkRulesSnapshot(RuleSnapshot):
+class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
     """Holds the settings of a `MarkRules` at one moment, and the stages that follow from them."""
 
     shuffle_effect = "each mark among the genes"
@@ -102,7 +103,9 @@ class MarkRulesSnapshot(RuleSnapshot):
 
     # Once for the data
     transcripts = Stage(optional_transcripts, "genes")
-    true_levels = Stage(read_levels, "marks", "tracks", "genes", "transcripts", "body_marks")
+    true_levels = Stage(
+        read_levels, "marks", "tracks", "genes", "transcripts", "body_marks", "read_rules"
+    )
     levels = Stage(_shuffled, "true_levels", "shuffle", "seed")
     expression_table = Stage(_read_expression, "expression")
     binding_table = Stage(_read_binding, "binding")

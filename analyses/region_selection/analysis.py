@@ -4,14 +4,11 @@ import param
 
 from ...data.intervals.reader import gene_table_roles, interval_roles
 from ...data.tables.roles import signal_roles
-from ...data.tracks.bam import ReadRules
-from ..core.analysis import Analysis
 from ..core.settings import FilesInput, Input, InputAndTable, TrackInput
+from ..core.track_analysis import TrackAnalysis
 from ..rules import settings as shared
 from . import tables as results
 from .stages import RegionSelectionSnapshot
-
-_READS = ReadRules()
 
 
 def _vector_setting(name: str) -> param.Integer:
@@ -19,7 +16,7 @@ def _vector_setting(name: str) -> param.Integer:
     return param.Integer(None, bounds=(1, None), label=f"{name.capitalize()} vector", doc=doc)
 
 
-class RegionSelection(Analysis[RegionSelectionSnapshot]):
+class RegionSelection(TrackAnalysis[RegionSelectionSnapshot]):
     """Where along the genome do the replicates agree that a mark is enriched?
 
     The genome is tiled into bins, each track is set against its smoothed control, and the tracks
@@ -118,22 +115,6 @@ class RegionSelection(Analysis[RegionSelectionSnapshot]):
         False,
         label="Divide by the control",
         doc="With `as_in_paper`, each sample over its control, in place of a tensor.",
-    )
-    min_mapq = param.Integer(
-        _READS.min_mapq,
-        bounds=(0, 255),
-        label="Mapping quality",
-        doc="The least that a read in a BAM file must have.",
-    )
-    keep_duplicates = param.Boolean(
-        _READS.keep_duplicates, label="Keep duplicates", doc="Count a BAM file's duplicates too."
-    )
-    fragment_length = param.Integer(
-        _READS.fragment_length,
-        bounds=(0, 10_000),
-        step=10,
-        label="Fragment (bp)",
-        doc="The length that a single-end read in a BAM file stands for.",
     )
     sample_vector = _vector_setting("sample")
     condition_vector = _vector_setting("condition")

@@ -11,7 +11,7 @@ from .design import Roles
 
 _READS_IN_WIDEST = 400  # which gives the level to 5%
 _FEWEST_IN_WIDEST = 27  # bins
-_LOWEST_LEVEL = 0.5  # a hole in the control must not make a peak of a few reads
+LOWEST_LEVEL = 0.5  # a hole in the control must not make a peak of a few reads
 _BEYOND_NOISE = 3  # SDs
 _READS_AT_AN_EDGE = 16  # in the window that looks to each side of a bin
 _SAMPLED_BINS = 200_000
@@ -106,7 +106,7 @@ def _smoothed_control(control: np.ndarray, chip: np.ndarray, chrom: np.ndarray) 
         higher = np.maximum(maximum_filter1d(smoothed(control, width), width), level)
         is_at_edge = _z_squared(higher * width, level * width) > (_BEYOND_NOISE + 1) ** 2
         level = np.where(is_at_edge, higher, level)
-    return np.maximum(level / depth, _LOWEST_LEVEL)
+    return np.maximum(level / depth, LOWEST_LEVEL)
 
 
 def _z_squared(found: np.ndarray, expected: np.ndarray) -> np.ndarray:

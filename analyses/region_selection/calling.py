@@ -7,20 +7,30 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import ndtr
 
 from ...data.errors import InputError
-from .background import level_error
+from .background import LOWEST_LEVEL, level_error
 from .bins import Bins
 from .cells import LOG_FOLDS, Cells, binomial_cells, poisson_cells
 from .contrast import balanced_sides
 from .counts import independence, pooled
 from .decomposition import Component, Decomposition, column_weights
 from .design import Roles
-from .states import BACKGROUND, HIGH, LOW, Model, fit_background_alone, fit_states, posteriors
+from .shapes import weigh_shapes
+from .states import (
+    BACKGROUND,
+    HIGH,
+    LOW,
+    Model,
+    fit_mostly_high,
+    fit_states,
+    is_worth_its_states,
+    posteriors,
+)
 
 _LEAST_WEIGHT = 0.3  # of the largest; without signal the loadings are arbitrary
 _FEWEST_READS = 100
 _READS_IN_A_WINDOW = 100  # over which the first guess at the background is taken
-_PARAMETERS_OF_A_STATE = 6
 _LEAST_BACKGROUND = 0.2  # share of the bins
+_FEWEST_LOW = 0.05  # share of the bins; fewer that lie below a control are taken for deletions
 _AGREEMENT = 3.5  # SDs
 _SURELY_BACKGROUND = 0.999  # such bins are never selected, and so need not be ranked
 
@@ -63,6 +73,7 @@ def read_weights(
 
 def fit_genome(
     bins: Bins,
+    slices: np.ndarray | None,
     roles: Roles,
     level: np.ndarray,
     weights: np.ndarray,
@@ -88,14 +99,24 @@ def fit_genome(
         *grouped, bins.starts_stretch, independence(total, bins.size), level_error(bins, roles)
     )
     model = fit_states(cells, is_contrast)
+    stands_out = is_worth_its_states(cells, model, is_contrast)
+    may_be_mostly_high = not stands_out or (roles.inputs and model.shares[LOW] > _FEWEST_LOW)
+    if agree and not is_contrast and may_be_mostly_high:
+        other = _mostly_enriched(cells, model, level if roles.inputs else None)
+        if other is not None:
+            model, stands_out = other, True
     _refuse_failed_fit(model)
 
-    local_fdr, is_enriched = _local_fdr(cells, model, is_contrast, reads.sum() / expected.sum())
+    if is_contrast:
+        local_fdr, is_enriched = _chance_unchanged(cells, model)
+    else:
+        local_fdr = _chance_not_enriched(cells, model, slices, reads.sum() / expected.sum())
+        is_enriched = np.ones(len(bins), bool)
     background = scores[local_fdr > 0.5]
     why_empty = ""
     if not (agree or is_contrast):
         why_empty = "The replicates agree on nothing. Check that they are of one mark."
-    elif local_fdr.min() > 0.5 or not _is_worth_its_states(cells, model, is_contrast):
+    elif local_fdr.min() > 0.5 or not stands_out:
         why_empty = "No bin stands out: the background alone explains the reads."
     rows = np.flatnonzero(local_fdr < (0 if why_empty else _SURELY_BACKGROUND))
     return Fit(
@@ -122,45 +143,72 @@ def _first_guess(reads: np.ndarray, level: np.ndarray) -> float:
     return max(float(np.quantile(ratios, 0.35)), 0.02 * float(reads.mean()))
 
 
+def _mostly_enriched(cells: Cells, model: Model, level: np.ndarray | None) -> Model | None:
+    """Return a model in which most bins are enriched, if the reads and the control show that.
+
+    Raise if the reads have two such levels, but no control tells which is the background.
+    """
+    other = fit_mostly_high(cells, model)
+    if other is None:
+        return None
+    share = other.shares[BACKGROUND].sum()
+    if level is None and share >= _LEAST_BACKGROUND:
+        raise InputError(
+            f"The reads have two levels, and {other.shares[HIGH]:.0%} of the bins are at the"
+            " higher. Either those are enriched, or the others are deleted or hard to map. Give an"
+            " input as the control, or leave such stretches out with `blacklist`."
+        )
+    if level is None or share < _FEWEST_LOW:
+        return None
+    # Where the control has holes, the ChIP is below its background without any enrichment.
+    in_holes = posteriors(cells, other)[level <= LOWEST_LEVEL, BACKGROUND].sum() / len(level)
+    return other if in_holes < share / 2 else None
+
+
 def _refuse_failed_fit(model: Model) -> None:
     share = model.shares[BACKGROUND].sum()
     if not share >= _LEAST_BACKGROUND:
         raise InputError(
-            f"The fit failed: only {share:.0%} of the bins share a level of background. The tracks"
-            " must hold all reads, and not only those in peaks or targets."
+            f"The fit failed: only {share:.0%} of the bins share a level of background. Either"
+            " nearly all of the genome is enriched, or the tracks hold only the reads in peaks."
         )
 
 
-def _local_fdr(
-    cells: Cells, model: Model, is_contrast: bool, mean_fold: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _chance_unchanged(cells: Cells, model: Model) -> tuple[np.ndarray, np.ndarray]:
     """Return each bin's chance of being no finding, and whether it would be an enriched one."""
     chances = posteriors(cells, model)
-    background = chances[:, BACKGROUND].sum(axis=1)
     low, high = chances[:, LOW], chances[:, HIGH]
-    if is_contrast:
-        return background + np.minimum(low, high), high >= low
-    below = _chance_below(cells, model, np.log(mean_fold))[cells.of_bin]
-    return background + low + high * below, np.ones(len(high), bool)
+    return chances[:, BACKGROUND].sum(axis=1) + np.minimum(low, high), high >= low
 
 
-def _chance_below(cells: Cells, model: Model, log_fold: float) -> np.ndarray:
-    """Return each cell's chance of a level below this fold, if it is in the high state.
+def _chance_not_enriched(
+    cells: Cells, model: Model, slices: np.ndarray | None, mean_fold: float
+) -> np.ndarray:
+    """Return each bin's chance of being outside the high state, or in it but below the control."""
+    other = posteriors(cells, model)[:, :HIGH].sum(axis=1).clip(max=1)
+    rows = np.flatnonzero(other < _SURELY_BACKGROUND)
+    odds, height = (1, 1) if slices is None else weigh_shapes(slices, 1 - other, rows)
+    outside = other[rows] / (other[rows] + (1 - other[rows]) * odds)
+    below = _chance_below(cells, model, rows, mean_fold / height)
+    other[rows] = outside + (1 - outside) * below
+    return other
+
+
+def _chance_below(
+    cells: Cells, model: Model, rows: np.ndarray, folds: np.ndarray | float
+) -> np.ndarray:
+    """Return each of these bins' chance of a level below its fold, if it is in the high state.
 
     As much of that state's spread as the background has is noise, and only the rest is level.
     """
     noise = model.spread[1]
     reliability = max(1 - (noise / model.spread[HIGH]) ** 2, 0.01)
     level = model.mean[HIGH] + reliability * (LOG_FOLDS - model.mean[HIGH])
-    is_below = ndtr((log_fold - level) / (noise * np.sqrt(reliability)))
-    prior = model.priors[:, HIGH]
-    return (cells.likelihood @ (prior * is_below)) / (cells.likelihood @ prior)
-
-
-def _is_worth_its_states(cells: Cells, model: Model, is_contrast: bool) -> bool:
-    """Tell whether the model beats one of background alone, by the Bayesian criterion."""
-    gain = model.log_likelihood - fit_background_alone(cells, model, is_contrast).log_likelihood
-    return gain > _PARAMETERS_OF_A_STATE / 2 * np.log(len(cells.of_bin))
+    limits, limit_of_row = np.unique(np.log(folds).round(2), return_inverse=True)
+    is_below = ndtr((limits - level[:, None]) / (noise * np.sqrt(reliability)))
+    joint = cells.likelihood * model.priors[:, HIGH]
+    chances = joint @ is_below / joint.sum(axis=1, keepdims=True)
+    return chances[cells.of_bin[rows], limit_of_row]
 
 
 def q_values(local_fdr: np.ndarray) -> np.ndarray:

@@ -11,9 +11,8 @@ from ...data.genes.models import model_notices
 from ...data.genes.names import read_gene_sets
 from ...data.genes.nearest import nearest_to_centres
 from ...data.intervals.reader import read_all_intervals
-from ...data.tracks.bam import ReadRules
-from ..core.snapshot import Snapshot
 from ..core.stages import Choice, Query, Stage, Value
+from ..core.track_analysis import TrackSnapshot
 from ..core.track_set import open_tracks, optional_transcripts
 from . import bins as binning
 from . import calling, comparison, decomposition, layout, reading, selection
@@ -25,6 +24,7 @@ from .enrichment import enrichment_table, match_terms
 from .genes import genes_table, place_genes
 from .null import Null, choose_sigma, fit_null
 from .resolution import at_resolution
+from .shapes import read_slices
 
 EXPORTS = (
     "regions.bed",
@@ -70,7 +70,7 @@ def _fitted_sigma(fit: calling.Fit) -> float:
     return fit.sigma
 
 
-class RegionSelectionSnapshot(Snapshot):
+class RegionSelectionSnapshot(TrackSnapshot):
     """Holds the settings of a `RegionSelection` at one moment, and the stages that follow."""
 
     shuffle_effect = "each track's bins along the genome"
@@ -83,7 +83,6 @@ class RegionSelectionSnapshot(Snapshot):
     }
 
     # Once for the data
-    read_rules = Value(ReadRules, "min_mapq", "keep_duplicates", "fragment_length")
     all_tracks = Stage(open_tracks, "tracks", "chrom_sizes", "read_rules")
     track_set = Stage(pick_tracks, "all_tracks", "mark", "conditions", "control")
     signal_table = Stage(reading.read_bins, "signal")
@@ -101,6 +100,7 @@ class RegionSelectionSnapshot(Snapshot):
     roles = Stage(_roles, "reads", "control")
     level = Stage(background_level, "reads", "roles")
     residuals = Stage(residuals, "reads", "roles", "level")
+    slices = Stage(read_slices, "track_set", "reads", "roles", "bin_size", "shuffle")
     signal_design = Stage(_signal_design, "roles")
     replicates_agree = Stage(calling.replicates_agree, "residuals")
 
@@ -137,7 +137,14 @@ class RegionSelectionSnapshot(Snapshot):
     scores = Stage(decomposition.project, "matrix", "design", "decomposed", "component")
     weights = Stage(calling.read_weights, "reads", "roles", "decomposed", "component")
     fit = Stage(
-        calling.fit_genome, "reads", "roles", "level", "weights", "scores", "replicates_agree"
+        calling.fit_genome,
+        "reads",
+        "slices",
+        "roles",
+        "level",
+        "weights",
+        "scores",
+        "replicates_agree",
     )
     null = Stage(fit_null, "scores")
     background: Choice[calling.Fit | Null] = Choice("method", model="fit", paper="null")

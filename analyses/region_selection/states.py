@@ -20,6 +20,9 @@ _WIDEST_STEP = np.log(1.5)  # between rungs
 _TWOFOLD = np.log(2)
 _SEPARATION = 4  # SDs of the background, at which a rise of less than twofold is distinct
 _NARROWEST = 0.04  # SD of a state, which the grid of folds can still resolve
+_LOWEST_SHARE = 0.1  # of the bins, where the background is looked for if most may be enriched
+_TWO_MODES = 2  # SDs, from which two levels have a valley between them
+_PARAMETERS_OF_A_STATE = 6
 _MOST_STEPS = 60
 _FEWEST_LEVEL_STEPS, _MOST_LEVEL_STEPS = 3, 25  # after each pass along the genome
 _CELL_STEPS = 15_000
@@ -41,6 +44,10 @@ class Model:
         """Return the log fold of the background's middle rung."""
         return float(self.mean[len(self.mean) // 2])
 
+    def level_at(self, quantile: float) -> float:
+        """Return the mean log fold of the state that holds this quantile of the bins."""
+        return float(self.mean[np.cumsum(self.shares[:-1]).searchsorted(quantile)])
+
     @property
     def priors(self) -> np.ndarray:
         """Return the chance of each fold in each state, as fold × state."""
@@ -53,8 +60,33 @@ class Model:
 
 
 def fit_states(cells: Cells, is_contrast: bool) -> Model:
-    """Fit the model by EM: first with a flat background, and then with rungs around that."""
+    """Fit the model by EM, from a start at which most bins are background."""
     start = _unfitted([-1.4, 0, 1.2], [0.5, 0.2, 0.5], [0.02, 0.93, 0.05])
+    return _fitted_with_rungs(cells, start, is_contrast)
+
+
+def fit_mostly_high(cells: Cells, model: Model) -> Model | None:
+    """Fit again, from a start at which this model's lowest bins are the background.
+
+    Return None unless most bins then lie in a high state that is well apart from the background.
+    The new fit forces the two apart, so the old one must show a gap between them too.
+    """
+    lowest = float(np.interp(_LOWEST_SHARE, np.cumsum(model.shares), model.mean))
+    upper = model.level_at(0.75)
+    least_gap = _TWO_MODES * model.spread[1]
+    if upper - lowest < least_gap:
+        return None
+    start = _unfitted([lowest - 1.4, lowest, upper], [0.5, 0.2, 0.3], [0.02, 0.3, 0.68])
+    other = _fitted_with_rungs(cells, start, is_contrast=False)
+    rest = 1 - other.shares[HIGH]
+    old_gap = model.level_at((1 + rest) / 2) - model.level_at(rest / 2)
+    new_gap = other.mean[HIGH] - other.level_at(rest / 2)
+    is_apart = old_gap > least_gap and new_gap > _TWO_MODES * np.hypot(*other.spread[[1, HIGH]])
+    return other if rest < 0.5 and is_apart else None
+
+
+def _fitted_with_rungs(cells: Cells, start: Model, is_contrast: bool) -> Model:
+    """Fit a model first with a flat background, and then with rungs around that."""
     flat = _fitted(cells, start, is_contrast)
     rungs = flat.centre + _RUNGS * min(flat.spread[1], _WIDEST_STEP)
     start = _unfitted(
@@ -65,12 +97,16 @@ def fit_states(cells: Cells, is_contrast: bool) -> Model:
     return _fitted(cells, start, is_contrast)
 
 
-def fit_background_alone(cells: Cells, model: Model, is_contrast: bool) -> Model:
-    """Fit a model again without the states that would be called. Its rungs stay in place."""
+def is_worth_its_states(cells: Cells, model: Model, is_contrast: bool) -> bool:
+    """Tell whether a model beats one without the states that would be called, by the BIC.
+
+    That one is fitted again, with its rungs in place.
+    """
     shares = model.shares + 1e-3
     shares[[LOW, HIGH] if is_contrast else [HIGH]] = 0
     start = _unfitted(model.mean.tolist(), model.spread.tolist(), shares.tolist())
-    return _fitted(cells, start, is_contrast, moves_rungs=False)
+    goal = model.log_likelihood - _PARAMETERS_OF_A_STATE / 2 * np.log(len(cells.of_bin))
+    return _fitted(cells, start, is_contrast, moves_rungs=False, goal=goal).log_likelihood < goal
 
 
 def _unfitted(mean: list[float], spread: list[float], weights: list[float]) -> Model:
@@ -79,13 +115,16 @@ def _unfitted(mean: list[float], spread: list[float], weights: list[float]) -> M
     return Model(np.array(mean), np.array(spread), shares, moves)
 
 
-def _fitted(cells: Cells, model: Model, is_contrast: bool, moves_rungs: bool = True) -> Model:
-    """Improve a model until its likelihood settles."""
+def _fitted(
+    cells: Cells, model: Model, is_contrast: bool, moves_rungs: bool = True, goal: float = -np.inf
+) -> Model:
+    """Improve a model until its log-likelihood settles, or rises too slowly to reach the `goal`."""
+    chances = np.empty((len(cells.of_bin), len(model.shares)))
     pseudo_moves = 1e-3 * model.shares  # so that no move of a state in use becomes impossible
     # Sparse counts need many steps for the levels, and have few cells, which makes those cheap.
     n_steps = np.clip(_CELL_STEPS // len(cells.likelihood), _FEWEST_LEVEL_STEPS, _MOST_LEVEL_STEPS)
     for _ in tracked(range(_MOST_STEPS), None):
-        weights, moves, log_likelihood = _pass(cells, model)[1:]
+        weights, moves, log_likelihood = _pass(cells, model, chances)
         gain = log_likelihood - model.log_likelihood
         moves += pseudo_moves
         model = replace(
@@ -94,7 +133,7 @@ def _fitted(cells: Cells, model: Model, is_contrast: bool, moves_rungs: bool = T
             shares=weights.sum(axis=0) / weights.sum(),
             log_likelihood=log_likelihood,
         )
-        if gain < _SETTLED * len(cells.of_bin):
+        if gain < _SETTLED * len(cells.of_bin) or log_likelihood + _MOST_STEPS * gain < goal:
             break
         for _ in range(n_steps):
             model = _with_fitted_levels(model, cells, weights, is_contrast, moves_rungs)
@@ -131,14 +170,18 @@ def _with_fitted_levels(
 
 def posteriors(cells: Cells, model: Model) -> np.ndarray:
     """Return the chance of each state given all the reads, as bin × state."""
-    return _pass(cells, model)[0]
+    chances = np.empty((len(cells.of_bin), len(model.shares)))
+    _pass(cells, model, chances)
+    return chances
 
 
-def _pass(cells: Cells, model: Model) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+def _pass(cells: Cells, model: Model, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     emissions = (cells.likelihood @ model.priors) ** cells.independence
     # As a tuple, its length is known to the compiler, which then unrolls the loops over states.
     shares = tuple(model.shares.tolist())
-    return _forward_backward(cells.of_bin, cells.starts_stretch, emissions, model.moves, shares)
+    return _forward_backward(
+        cells.of_bin, cells.starts_stretch, emissions, model.moves, shares, chances
+    )
 
 
 @kernel(fastmath=True)
@@ -148,13 +191,14 @@ def _forward_backward(
     emissions: np.ndarray,
     moves: np.ndarray,
     shares: tuple[float, ...],
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """Return each bin's posterior, their sums by cell, the expected moves and the log-likelihood.
+    chances: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return the posteriors' sums by cell, the expected moves and the log-likelihood.
 
-    The backward pass smooths the forward pass's own figures, so one array serves both.
+    Each bin's posterior is left in `chances`. The backward pass smooths the forward pass's own
+    figures, so that one array serves both.
     """
     n_states = len(shares)
-    chances = np.empty((len(cell), n_states))
     ahead = np.empty(n_states)
     log_likelihood = 0.0
     product = 1.0  # of the bins since the last logarithm, which is the slow step
@@ -193,4 +237,4 @@ def _forward_backward(
                 chances[i, origin] = total
         for state in range(n_states):
             weights[cell[i], state] += chances[i, state]
-    return chances, weights, n_moves, log_likelihood + np.log(product)
+    return weights, n_moves, log_likelihood + np.log(product)

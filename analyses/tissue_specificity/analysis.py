@@ -4,8 +4,8 @@ import param
 
 from ...data.intervals.reader import gene_table_roles, interval_roles
 from ...data.tables.roles import matrix_roles, read_roles
-from ..core.analysis import Analysis
 from ..core.settings import FilesInput, Input, TrackInput
+from ..core.track_analysis import TrackAnalysis
 from . import tables as results
 from .features import KINDS
 from .stages import TissueSpecificitySnapshot
@@ -15,7 +15,7 @@ def _list_setting(label: str, doc: str, default: tuple[str, ...] = ()) -> param.
     return param.List(list(default), item_type=str, label=label, doc=doc)
 
 
-class TissueSpecificity(Analysis[TissueSpecificitySnapshot]):
+class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
     """Do a gene's histone marks tell whether it is specific to the tissue?
 
     Genes are labelled specific or housekeeping by the entropy of their expression over an atlas's

@@ -8,8 +8,8 @@ from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.genes.models import model_notices
 from ...data.intervals.reader import read_all_intervals
 from ...data.tables.atlas import read_atlas
-from ..core.snapshot import Snapshot
 from ..core.stages import Bundle, Parts, Query, Stage
+from ..core.track_analysis import TrackSnapshot
 from ..core.track_set import open_extra_tracks, open_tracks, optional_transcripts
 from . import calls, contrasts, labels, scoring, validation
 from . import features as reading
@@ -42,7 +42,7 @@ def _mark_choices(snapshot: "TissueSpecificitySnapshot") -> list[str]:
     return snapshot.all_marks
 
 
-class TissueSpecificitySnapshot(Snapshot):
+class TissueSpecificitySnapshot(TrackSnapshot):
     """Holds the settings of a `TissueSpecificity` at one moment, and the stages that follow."""
 
     shuffle_effect = "the labels among the labelled genes"
@@ -59,7 +59,7 @@ class TissueSpecificitySnapshot(Snapshot):
     # Once for the data
     transcripts = Stage(optional_transcripts, "genes")
     islands = Stage(read_all_intervals, "cpg_islands")
-    all_tracks = Stage(open_tracks, "tracks", "chrom_sizes")
+    all_tracks = Stage(open_tracks, "tracks", "chrom_sizes", "read_rules")
     track_set = Stage(reading.pick_tracks, "all_tracks", "conditions")
     feature_matrix = Stage(reading.read_feature_table, "feature_table")
     study = Stage(study_genes, "transcripts", "islands", "track_set", "feature_matrix")
@@ -122,7 +122,7 @@ class TissueSpecificitySnapshot(Snapshot):
     explain = Query(modelling.explain, "models", "study", "features_of")
     profiles = Query(group_profiles, "features_of", "main_kind", "study", "labelled", "measures")
     correlations = Stage(correlations_table, "profiles", "study")
-    extra_set = Stage(open_extra_tracks, "extra_tracks", "chrom_sizes")
+    extra_set = Stage(open_extra_tracks, "extra_tracks", "chrom_sizes", "read_rules")
     body_contrast = Stage(
         contrasts.body_contrast, "study", "labelled", "measures", "track_set", "extra_set"
     )
@@ -146,7 +146,7 @@ class TissueSpecificitySnapshot(Snapshot):
     entropy_contrast = Stage(contrasts.entropy_contrast, "entropy_groups", "by_chance")
 
     # Transfer to other tracks or other genes
-    other_tracks = Stage(open_tracks, "transfer_tracks", "chrom_sizes")
+    other_tracks = Stage(open_tracks, "transfer_tracks", "chrom_sizes", "read_rules")
     other_transcripts = Stage(optional_transcripts, "transfer_genes")
     transfer_origin = Bundle(
         transferring.Origin,

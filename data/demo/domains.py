@@ -53,7 +53,6 @@ def region_part(organism: Organism) -> Part:
     settings = {
         "tracks": "replicates.tsv",
         "mark": "H3K27ac",
-        "conditions": ["ChIP"],
         "genes": "genes.gff3",
         "gene_sets": "gene_sets.gmt",
         "peaks": "planted_H3K27ac.bed",

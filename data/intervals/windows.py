@@ -44,20 +44,36 @@ class Windows:
         return hashlib.sha256("\n".join(self.chroms).encode() + numbers).hexdigest()
 
     @cached_property
-    def segments(self) -> tuple[dict[str, int], np.ndarray, np.ndarray, np.ndarray]:
-        """Lay all bins on one axis, with the chromosomes far apart.
+    def origins(self) -> dict[str, int]:
+        """Lay the chromosomes far apart on one axis, and return where each begins, by its key."""
+        keys = map(chromosome_key, self.chroms)
+        return {key: number * 2 * MAX_POSITION for number, key in enumerate(keys)}
 
-        Returns where each chromosome begins (by its key), the sorted distinct edges of all bins,
-        and the indices of each bin's left and right edge among them.
+    @cached_property
+    def _run_origins(self) -> np.ndarray:
+        origins = [self.origins[chromosome_key(name)] for name in self.chroms]
+        return np.array(origins, np.int64)[self.chrom]
+
+    def bins_at(self, places: np.ndarray) -> np.ndarray:
+        """List each bin once for each of these sorted places, on the axis of `origins`, in it."""
+        left = self._run_origins + self.start
+        low, high = places.searchsorted([left, left + self.n_bins * self.bin_size])
+        run = np.repeat(np.arange(len(left)), high - low)
+        inside = places[np.arange(len(run)) + (high - np.cumsum(high - low))[run]]
+        return self.first[run] + (inside - left[run]) // self.bin_size[run]
+
+    @cached_property
+    def segments(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the sorted distinct edges of all bins on the axis of `origins`.
+
+        The indices of each bin's left and right edge among them follow.
         """
-        keys = list(map(chromosome_key, self.chroms))
-        origins = {key: number * 2 * MAX_POSITION for number, key in enumerate(keys)}
-        chrom, start, end = self.bins()
-        origin = np.array([origins[key] for key in keys])[chrom]
+        _, start, end = self.bins()
+        origin = np.repeat(self._run_origins, self.n_bins)
         start, end = start + origin, end + origin
         edges = np.sort(np.concatenate([start, end, [-1, 1 << 62]]))
         edges = edges[np.append(True, edges[1:] != edges[:-1])]
-        return origins, edges, edges.searchsorted(start), edges.searchsorted(end)
+        return edges, edges.searchsorted(start), edges.searchsorted(end)
 
     def bins(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each bin's chromosome, start and end, cut to the chromosome.
@@ -70,6 +86,16 @@ class Windows:
         start += np.arange(len(start)) * size
         limit = np.where(self.sizes < 0, np.iinfo(np.int64).max, self.sizes)[chrom]
         return chrom, np.clip(start, 0, limit), np.clip(start + size, 0, limit)
+
+    def widths(self) -> np.ndarray:
+        """Return the width of each of the `bins`, in a tenth of the memory that those take."""
+        widths = np.repeat(self.bin_size.astype(np.float32), self.n_bins)
+        limit = np.where(self.sizes < 0, MAX_POSITION, self.sizes)[self.chrom]
+        is_cut = (self.start < 0) | (self.start + self.n_bins * self.bin_size > limit)
+        for run in np.flatnonzero(is_cut):
+            edges = self.start[run] + self.bin_size[run] * np.arange(self.n_bins[run] + 1)
+            widths[self.first[run] : self.first[run + 1]] = np.diff(edges.clip(0, limit[run]))
+        return widths
 
 
 def runs(

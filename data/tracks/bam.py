@@ -3,9 +3,8 @@
 It imports little, because worker processes load it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +13,9 @@ import pysam
 
 from ..errors import InputError, counted
 from ..intervals.windows import Windows, chromosome_key
+from .bam_records import read_batches
 
 MAGIC = b"BAM\1"
-_READS_PER_BATCH = 200_000
 _LONGEST_SPAN = (1 << 21) - 1  # that the key of a duplicate has room for
 # What can become of a read. The first that applies counts.
 _FATES = (
@@ -68,43 +67,37 @@ def header_sizes(bam: Bam) -> dict[str, int]:
     return sizes
 
 
-def fragment_density(bam: Bam, windows: Windows, rules: ReadRules) -> tuple[np.ndarray, str]:
-    """Return the fragments per kb in each bin, by their midpoints, and a notice with the counts."""
-    origins, edges, left_edge, right_edge = windows.segments
-    counts = np.zeros(len(edges), np.int64)
+def fragment_density(
+    bam: Bam, layouts: Sequence[Windows], rules: ReadRules
+) -> tuple[list[np.ndarray], str]:
+    """Return for each layout of bins the fragments per kb, and a notice with the counts.
+
+    A fragment counts at its midpoint. The layouts must have the same chromosomes.
+    """
+    counts = [np.zeros(windows.first[-1], np.uint32) for windows in layouts]
     tally = np.zeros(len(_FATES), np.int64)
     with _open_bam(bam) as file:
+        origins = layouts[0].origins
         origin = np.array([origins.get(chromosome_key(name), -1) for name in file.references])
         is_sorted = file.header.to_dict().get("HD", {}).get("SO") == "coordinate"
         for fates, chrom, midpoint in _fragments(file, rules, is_sorted):
             tally += np.bincount(fates, minlength=len(_FATES))
             places = np.sort((origin[chrom] + midpoint)[origin[chrom] >= 0])
-            np.add.at(counts, edges.searchsorted(places, "right"), 1)
+            for windows, own in zip(layouts, counts, strict=True):
+                np.add.at(own, windows.bins_at(places), np.uint32(1))
     notice = _describe(bam, tally)
     if not tally[_FRAGMENT]:
         raise InputError(notice)
     if not is_sorted and not rules.keep_duplicates:
         notice += " It is not sorted by position, so only flagged duplicates are found."
-    n_before = np.cumsum(counts, out=counts)
-    widths = np.maximum(edges[right_edge] - edges[left_edge], 1)
-    return ((n_before[right_edge] - n_before[left_edge]) * 1000 / widths).astype(np.float32), notice
+    return list(map(_per_kb, counts, layouts)), notice
 
 
-def _batches(file: pysam.AlignmentFile) -> Iterator[np.ndarray]:
-    """Yield the reads as field × read: flag, quality, chromosome, start, end and pair's length."""
-    reads = (
-        (
-            read.flag,
-            read.mapping_quality,
-            read.reference_id,
-            read.reference_start,
-            read.reference_end or 0,
-            read.template_length,
-        )
-        for read in file
-    )
-    while len(batch := np.fromiter(chain.from_iterable(islice(reads, _READS_PER_BATCH)), np.int64)):
-        yield batch.reshape(-1, 6).T
+def _per_kb(counts: np.ndarray, windows: Windows) -> np.ndarray:
+    density = windows.widths()  # worked on in place, since a genome can have very many bins
+    np.maximum(density, 1, out=density)
+    np.divide(1000, density, out=density)
+    return np.multiply(density, counts, out=density)
 
 
 def _fragments(
@@ -114,7 +107,7 @@ def _fragments(
     sizes = np.array(file.lengths, np.int64)
     offsets = np.cumsum(sizes) - sizes
     carried = np.empty(0, np.int64)  # the keys at the last position of the batch before
-    for flag, quality, chrom, start, end, length in _batches(file):
+    for flag, quality, chrom, start, end, length in read_batches(file):
         is_paired = flag & pysam.FPAIRED > 0
         is_reverse = flag & pysam.FREVERSE > 0
         reasons = [

@@ -84,13 +84,16 @@ def track_means(source: Source, windows: Windows) -> np.ndarray:
     if is_bigwig(source) and source.path:
         return bigwig_means(BigWig(source.path, source.name), windows)
     if is_bam(source) and source.path:
-        return bam.fragment_density(bam.Bam(source.path, source.name), windows, bam.ReadRules())[0]
+        file = bam.Bam(source.path, source.name)
+        (density,), _ = bam.fragment_density(file, [windows], bam.ReadRules())
+        return density
     return _text_track_means(source, windows)
 
 
 def _text_track_means(source: Source, windows: Windows) -> np.ndarray:
     """Integrate the intervals over the segments between the bins' edges, then average by bin."""
-    origins, edges, left_edge, right_edge = windows.segments
+    origins = windows.origins
+    edges, left_edge, right_edge = windows.segments
     # An interval adds its area directly to the segments in which it starts and ends. Over those
     # between, it raises the level and the depth, which are recorded only where they change.
     area = np.zeros(len(edges))

@@ -66,11 +66,10 @@ def test_a_broad_mark_from_bam_agrees_with_each_caller_as_they_do(data, calls):
 
 
 def test_a_narrow_mark_from_bam_agrees_with_macs2(data):
-    """The aim of finding 90% of the peaks is missed, for reasons that the manual gives."""
     analysis = RegionSelection(tracks=data / "chip/k562.tsv", mark="H3K4me3")
     path = data / "chip/K562_H3K4me3.macs2.narrowPeak.gz"
     found, confirmed = found_and_confirmed(analysis, path)
-    assert found >= 0.84
+    assert found >= 0.9
     assert confirmed >= 0.85
 
 

@@ -109,6 +109,33 @@ def test_narrow_and_weak_broad_domains_are_found(share, fold, shortest, longest)
     assert_found(analysed(counts(random, np.where(truth, 15 * fold, 15), tracks=3)), truth)
 
 
+@pytest.mark.parametrize("share", [0.6, 0.75])
+@pytest.mark.parametrize(("fold", "shortest", "longest"), [(2.5, 1, 8), (3, 20, 200)])
+def test_most_of_a_genome_may_be_enriched_over_an_input(share, fold, shortest, longest):
+    random = np.random.default_rng(2)
+    truth = planted(random, share, shortest, longest)
+    chips = counts(random, np.where(truth, 15 * fold, 15), 0.02, 3)
+    assert_found(analysed(chips, counts(random, np.full(N, 15), 0.02)), truth)
+
+
+def test_two_levels_that_cannot_be_told_apart_are_a_fault():
+    random = np.random.default_rng(2)
+    chips = counts(random, np.where(planted(random, 0.6, 1, 8), 40, 15), tracks=3)
+    with pytest.raises(InputError, match=r"two levels, and 60% of the bins .* Give an input"):
+        _ = analysed(chips).regions
+    chips = counts(random, np.where(planted(random, 0.9, 20, 200), 60, 15), tracks=3)
+    with pytest.raises(InputError, match="only 10% of the bins share a level of background"):
+        _ = analysed(chips, counts(random, np.full(N, 15))).regions
+
+
+@pytest.mark.parametrize("depth", [0.5, 0.1])
+def test_stretches_that_are_as_low_in_the_input_do_not_make_the_rest_enriched(depth):
+    random = np.random.default_rng(0)
+    mean = np.where(planted(random, 0.3, 20, 200), 30 * depth, 30)
+    analysis = analysed(counts(random, mean, 0.02, 2), counts(random, mean, 0.02))
+    assert len(analysis.regions) < 0.005 * N  # a few lie at the steps, which smoothing blurs
+
+
 def test_peaks_on_an_almost_empty_background_are_found_in_one_track():
     random = np.random.default_rng(0)
     truth = planted(random, 0.02, 1, 4)

@@ -1,14 +1,17 @@
+import gzip
 import shutil
+import struct
 import subprocess
+from operator import attrgetter
 
 import numpy as np
 import pysam
 import pytest
 
-from regulens import InputError
+from regulens import Biclusters, InputError, MarkRules, TissueSpecificity
 from regulens.analyses.core.track_set import open_tracks, read_means
 from regulens.data.intervals.windows import runs
-from regulens.data.tracks import bam
+from regulens.data.tracks import bam, bam_records
 from regulens.data.tracks.bam import ReadRules
 from regulens.data.tracks.sheet import TrackSource
 
@@ -49,9 +52,9 @@ def read(path, windows=None, **rules):
     return read_means(tracks, windows)[0].tolist(), tracks.notices[-1]
 
 
-@pytest.mark.parametrize("batch", [1, 5, 1000])
+@pytest.mark.parametrize("batch", [1, 50, 200, 10_000])
 def test_fragments_are_counted_and_the_rest_is_reported(tmp_path, monkeypatch, batch):
-    monkeypatch.setattr(bam, "_READS_PER_BATCH", batch)
+    monkeypatch.setattr(bam_records, "_BYTES_PER_BATCH", batch)
     monkeypatch.setenv("REGULENS_CACHE", str(tmp_path))
     counts, notice = read(write_bam(tmp_path / "a.bam", READS))
     assert counts == [3, 2, 1]
@@ -67,6 +70,45 @@ def test_each_rule_changes_the_counts_in_spite_of_the_cache(tmp_path):
     assert read(path, min_mapq=9)[0] == [3, 2, 2]
     assert read(path, keep_duplicates=True)[0] == [4, 2, 2]
     assert read(path, fragment_length=2100)[0] == [2, 2, 2]
+
+
+def test_every_analysis_of_tracks_follows_the_rules(tmp_path, saved):
+    tracks = {"H3K4me3": write_bam(tmp_path / "a.bam", READS)}
+    genes = saved("1\t1500\t2500\tg\t0\t+\n", "genes.bed").path
+    marks = MarkRules(tracks=tracks, genes=genes)
+    assert marks.snapshot().levels.values.iloc[0, 0] == 2  # fragments per kb from 500 to 2,500
+    marks.update(min_mapq=9, fragment_length=100)
+    assert marks.snapshot().levels.values.iloc[0, 0] == 2.5
+    for kind in (Biclusters, TissueSpecificity):
+        snapshot = kind(tracks=tracks, extra_tracks=tracks, min_mapq=9).snapshot()
+        for track_set in (snapshot.all_tracks, snapshot.extra_set):
+            assert "7 fragments" in track_set.notices[-1]
+
+
+def test_the_fields_equal_pysams_whatever_the_cigar(tmp_path):
+    header = pysam.AlignmentHeader.from_text("@SQ\tSN:1\tLN:300000\n@SQ\tSN:2\tLN:300000\n")
+    cigars = ["50M", "5S20M3I10M7D12M3H", "10=1X500N20M2P", "1M1I" * 40_000]
+    with pysam.AlignmentFile(tmp_path / "a.bam", "wb", header=header) as file:
+        for i, cigar in enumerate(cigars):
+            line = f"{'r' * (i + 1)}\t16\t{1 + i % 2}\t{i + 1}\t{i}\t{cigar}\t=\t1\t{-i}\t*\t*"
+            file.write(pysam.AlignedSegment.fromstring(f"{line}\tNM:i:1", header))
+    fields = attrgetter(
+        *("flag", "mapping_quality", "reference_id", "reference_start", "reference_end"),
+        "template_length",
+    )
+    with pysam.AlignmentFile(tmp_path / "a.bam") as file:
+        (reads,) = bam_records.read_batches(file)
+        assert list(zip(*reads, strict=True)) == list(map(fields, file))
+
+
+@pytest.mark.parametrize(("offset", "value"), [(0, 3), (0, 1 << 30), (0, 9999), (4, 1), (16, 999)])
+def test_a_faulty_record_in_sound_blocks_is_refused(tmp_path, offset, value):
+    data = bytearray(gzip.decompress(write_bam(tmp_path / "a.bam", READS[:1]).read_bytes()))
+    struct.pack_into("<i", data, len(data) - 42 + offset, value)  # the record has 42 bytes
+    with pysam.BGZFile(str(tmp_path / "b.bam"), "wb") as file:
+        file.write(bytes(data))
+    with pytest.raises(InputError, match="truncated or damaged"):
+        read(tmp_path / "b.bam")
 
 
 def test_an_unsorted_file_of_any_name_is_read_into_overlapping_windows(tmp_path):
@@ -109,7 +151,9 @@ def test_the_bins_equal_those_from_samtools(shared, lacking, name, chrom, option
         else:
             midpoints.append(start + 100)
     windows = runs([chrom], 0, 250, 200_000, {})
-    density, _ = bam.fragment_density(bam.Bam(path, name), windows, ReadRules(keep_duplicates=True))
+    (density,), _ = bam.fragment_density(
+        bam.Bam(path, name), [windows], ReadRules(keep_duplicates=True)
+    )
     assert len(midpoints) > 20_000
     np.testing.assert_array_equal(
         density / 4, np.bincount(np.array(midpoints) // 250, minlength=200_000)
