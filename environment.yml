@@ -14,7 +14,7 @@ dependencies:
   - panel>=1.12,<1.13
   - pyarrow>=18
   - scipy>=1.14.1
-  - tensorly>=0.8
+  - tensorly>=0.10
   - pip
   - pip:
       - -e .
