@@ -120,11 +120,17 @@ class Project:
 
     def changed_inputs(self, keys: Iterable[str] | None = None) -> list[str]:
         """Return a notice for each input whose checksum is not the one that was recorded."""
-        return [
-            f"{source.short_name} is not the file that this project was saved with."
-            for name, source in self.inputs(keys).items()
-            if name in self.recorded_checksums and self.recorded_checksums[name] != source.checksum
-        ]
+        notices = []
+        for name, source in self.inputs(keys).items():
+            with suppress(InputError):  # whatever reads the input reports that
+                if (
+                    name in self.recorded_checksums
+                    and self.recorded_checksums[name] != source.checksum
+                ):
+                    notices.append(
+                        f"{source.short_name} is not the file that this project was saved with."
+                    )
+        return notices
 
     def content(
         self, write_path: PathWriter = str, inline_sheets: Container[Path] = ()

@@ -12,6 +12,11 @@ if (!table_view.catches_up) {
       delete tabulator.setColumns
       if (model.columns !== columns) model.properties.columns.change.emit()
     })
+    // Tabulator builds a moment after it is made, and would do so for a view that is gone by then.
+    tabulator.on("tableDestroyed", () => {
+      tabulator._create = () => {}
+      tabulator.off("tableBuilt")
+    })
     init_callbacks.call(this)
   }
 }

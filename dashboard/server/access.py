@@ -125,6 +125,13 @@ class Access(AuthProvider):
         return not _is_loopback(request.host_name)
 
 
+def token_query(request: Any) -> str:
+    """Return the part of an address that holds the token, if this request came with the token."""
+    given = [each.decode("latin-1") for each in request.arguments.get(TOKEN_PARAMETER, [])]
+    has_token = any(map(_is_token, [*given, *request.cookies.values()]))
+    return f"{TOKEN_PARAMETER}={_TOKEN}" if has_token else ""
+
+
 def is_from_this_machine(request: Any) -> bool:
     """Tell whether a browser on this machine sent the request, with no proxy in between."""
     hosts = [request.remote_ip, request.host_name]

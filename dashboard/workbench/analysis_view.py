@@ -1,27 +1,30 @@
 """This module gives an analysis its place in the workbench: its page and its four tools."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from html import escape
 from typing import Any
 
-from ...analyses.core.snapshot import Snapshot
 from ...analyses.project.project import Project
 from ...analyses.project.saving import script
 from ..components.downloads import download
 from ..components.guide import Guide
 from ..components.html import Html, action, hint, study_title
-from ..components.live import OnDemandJobs, Updates
+from ..components.live import OnDemandJobs
 from ..components.page import Page, stack
 from ..components.status import Status
 from ..server.config import demo_config
 from .inputs_panel import InputsPanel
 from .lesson import Lesson
+from .links import Address, address_of, link_to
 from .screen import Screen
 from .set_form import SetForm
 from .teaching import Teaching
+from .view_state import show_view
 from .workspace import Workspace
 
+OWN_DATA = "Own data"  # opens Inputs, without any simulated ones
 _TOOLS = ("Inputs", "Keep set", "Python", "Lesson")
 _TOOLS_THAT_NEED_INPUTS = ("Keep set", "Python")
 _TOOLS_THAT_REPLACE_PAGE = ("Inputs", "Lesson")
@@ -50,8 +53,10 @@ class AnalysisView:
         self._jobs = OnDemandJobs(self._status)
         self._precomputing = OnDemandJobs(Status(""))
         self._header = Html(self._toggle_tool, margin=(0, 8))
+        self._unloaded = Html(self._on_unloaded, margin=(0, 14))
         self._drawer = stack()
         self._drawer.margin = self._status.layout.margin = (0, 14)
+        self._lesson_start = Address(key)
         self._screen: Any = None
         self._watcher = self._analysis.param.watch(
             self._update_script, list(self._analysis.declared)
@@ -60,6 +65,26 @@ class AnalysisView:
     def open(self, screen: Screen, tool: str) -> None:
         self._screen = screen
         self._select_tool(tool)
+
+    def open_lesson(self, screen: Screen, start: Address) -> None:
+        self._screen = screen
+        self._select_tool("Lesson", start)
+
+    @property
+    def address(self) -> Address:
+        """Return the address of the lesson if one is open, and otherwise of the visitor's work."""
+        if self._tool == "Lesson":
+            return self._lesson.address if self._lesson else self._lesson_start
+        return address_of(self._workspace.project, self._workspace.config.project, self._key)
+
+    def link(self) -> tuple[Address, list[str]]:
+        """Return the address with what the visitor is looking at, and what it cannot carry."""
+        if self._tool == "Lesson":
+            view_state = self._lesson.page.view_state if self._lesson else {}
+            return replace(self.address, view_state=view_state), []
+        workspace = self._workspace
+        view_state = workspace.view_state.get(self._key, {})
+        return link_to(workspace.project, workspace.config.project, self._key, view_state)
 
     def stop(self) -> None:
         """Cancel all work and close the tools. The page is kept, to be opened again."""
@@ -70,7 +95,6 @@ class AnalysisView:
             self._page.stop()
         if self._inputs_panel:
             self._inputs_panel.stop()
-            self._inputs_panel = None
         if self._lesson:
             self._lesson.page.close()
             self._lesson = None
@@ -84,21 +108,26 @@ class AnalysisView:
     def _toggle_tool(self, tool: str) -> None:
         self._select_tool("" if tool == self._tool else tool)
 
-    def _select_tool(self, tool: str) -> None:
+    def _select_tool(self, tool: str, lesson_start: Address | None = None) -> None:
         """Show a tool, or with "" the page alone. An analysis without inputs asks for some."""
-        if not self._analysis.inputs and tool != "Lesson":
+        starts_empty = tool == OWN_DATA and self._key in self._workspace.project.simulated
+        if tool == OWN_DATA or (not self._analysis.inputs and tool != "Lesson"):
             tool = "Inputs"
         if tool in _TOOLS_THAT_REPLACE_PAGE or self._tool in _TOOLS_THAT_REPLACE_PAGE:
             self.stop()
         self._tool = tool
         self._draw_header()
+        self._workspace.changed()
         if tool == "Inputs":
-            panel = InputsPanel(self._workspace, self._key, self._guide, self._on_inputs_event)
-            self._inputs_panel = panel
+            panel = self._inputs_panel = self._inputs_panel or InputsPanel(
+                self._workspace, self._key, self._guide, self._on_inputs_event
+            )
+            panel.start(starts_empty)
             self._screen.show([self._header, panel.sidebar], [panel.layout])
         elif tool == "Lesson":
+            self._lesson_start = lesson_start or Address(self._key)
             self._screen.show([self._header], [self._status.layout])
-            self._jobs.run(lambda: [partial(self._start_lesson, demo_config().project)])
+            self._jobs.run(lambda: demo_config().project, self._start_lesson)
         else:
             page = self._page or self._new_page()
             if tool == "Keep set":
@@ -110,9 +139,29 @@ class AnalysisView:
             self._show_page(page)
 
     def _show_page(self, page: Page[Any]) -> None:
-        main = [self._status.layout, self._drawer, page.main]
-        self._precomputing.run(partial(_precompute, page.analysis.snapshot()))
+        """Show a page, and compute its main result while the browser builds it."""
+        self._draw_unloaded()
+        main = [self._status.layout, self._unloaded, self._drawer, page.main]
+        headline = partial(page.analysis.snapshot().headline, wait=False)
+        self._precomputing.run(headline, lambda _headline: None)
         self._screen.show([self._header, page.sidebar], main, partial(self._start_page, page))
+
+    def _draw_unloaded(self) -> None:
+        """Remind the visitor of the changes under Inputs that the results do not have."""
+        draft = self._workspace.drafts.get(self._key)
+        if draft and draft.is_pending and self._tool != "Lesson":
+            text = "Your changes under Inputs are not loaded, so these results are without them."
+            buttons = action("Back to Inputs") + action("Discard the changes")
+            self._unloaded.write(f'<div class="advice unloaded">{text} {buttons}</div>')
+        else:
+            self._unloaded.write("")
+
+    def _on_unloaded(self, button: str) -> None:
+        if button == "Back to Inputs":
+            self._select_tool("Inputs")
+        else:
+            self._workspace.draft(self._key).discard()
+            self._draw_unloaded()
 
     def _start_page(self, page: Page[Any]) -> None:
         self._precomputing.cancel()  # the page goes on from there, and shows the progress
@@ -123,12 +172,8 @@ class AnalysisView:
         project = self._workspace.project
         if self._tool == "Lesson":
             title = study_title("Lesson", is_simulated=True)
-        elif self._key in project.simulated:
-            title = study_title(project.title, is_simulated=True)
-        elif project.simulated:  # the title is that of the simulation, which these data replaced
-            title = study_title("Your data", is_simulated=False)
         else:
-            title = study_title(project.title, is_simulated=False)
+            title = study_title(project.title, is_simulated=self._key in project.simulated)
         buttons = "".join(
             action(
                 tool,
@@ -145,7 +190,7 @@ class AnalysisView:
         key = self._key
         page = self._page = self._guide.page(self._analysis)
         Teaching(page, self._guide, workspace.config.planted(self._analysis))
-        page.set_view_state(workspace.view_state.get(key, {}))
+        show_view(page, workspace.view_state.get(key, {}))
 
         def store_view_state(*_events: object) -> None:
             workspace.view_state[key] = page.view_state
@@ -171,7 +216,13 @@ class AnalysisView:
 
     def _start_lesson(self, demo: Project) -> None:
         on_end = partial(self._select_tool, "")
-        self._lesson = Lesson(demo.analyses[self._key], self._guide, on_end)
+        self._lesson = Lesson(
+            demo.analyses[self._key],
+            self._guide,
+            self._lesson_start,
+            self._workspace.changed,
+            on_end,
+        )
         self._drawer.objects = []
         self._show_page(self._lesson.page)
 
@@ -182,9 +233,9 @@ class AnalysisView:
         analysis = self._analysis.copy()
         uploads = self._workspace.file_access.uploads
         is_shuffled = bool(analysis.snapshot().shuffles)
-        self._jobs.run(lambda: [partial(self._show_script, script(analysis, uploads), is_shuffled)])
+        self._jobs.run(partial(script, analysis, uploads), partial(self._show_script, is_shuffled))
 
-    def _show_script(self, text: str, is_shuffled: bool) -> None:
+    def _show_script(self, is_shuffled: bool, text: str) -> None:
         if self._tool != "Python":
             return
         html = f"<pre>{escape(text[:_MOST_SHOWN])}</pre>"
@@ -193,9 +244,3 @@ class AnalysisView:
         save = download("Script", f"{self._key}.py", lambda: text, align="start")
         save.is_shuffled = lambda: is_shuffled
         self._drawer.objects = [Html(html=html, css_classes=["script"]), save]
-
-
-def _precompute(snapshot: Snapshot) -> Updates:
-    """Compute the main result while the browser builds the page. Nothing is drawn."""
-    snapshot.headline(wait=False)
-    return []

@@ -6,22 +6,45 @@ from ...analyses.core.analysis import Analysis
 from ..components.guide import Guide
 from ..components.html import Html, action, prose
 from ..server.config import demo_config
+from .links import Address, setting_texts, with_texts
 from .teaching import Teaching
+from .view_state import show_view
 
 
 class Lesson:
-    """A Lesson leads through a guide's steps, each of which sets the real controls of a page."""
+    """A Lesson leads through a guide's steps, each of which sets the real controls of a page.
 
-    def __init__(self, demo: Analysis, guide: Guide, on_end: Callable[[], object]) -> None:
+    It starts where `start` says, and calls `on_change` whenever its address may have changed.
+    """
+
+    def __init__(
+        self,
+        demo: Analysis,
+        guide: Guide,
+        start: Address,
+        on_change: Callable[[], object],
+        on_end: Callable[[], object],
+    ) -> None:
         self._demo = demo
         self._steps = guide.lesson
+        self._on_change = on_change
         self._on_end = on_end
         self.page = guide.page(demo.copy())
         self._first_view_state = self.page.view_state
         self._bar = Html(self._on_click, css_classes=["lesson-bar"])
         self._teaching = Teaching(self.page, guide, demo_config().planted(demo))
         self.page.main.insert(0, self._bar)
-        self._show_step(0)
+        self._show_step(min(max(start.lesson_step, 1), len(self._steps)) - 1)
+        if start.lesson_step:
+            self.page.analysis.update(**with_texts(demo, start.settings)[0].settings)
+            show_view(self.page, start.view_state)
+        self.page.analysis.param.watch(lambda *_events: on_change(), list(demo.declared))
+
+    @property
+    def address(self) -> Address:
+        """Return the step, and the settings that differ from the demo's."""
+        settings = setting_texts(self._demo, self.page.analysis)
+        return Address(self._demo.key, settings, lesson_step=self._step_index + 1)
 
     def _on_click(self, name: str) -> None:
         if name in ("Leave", "Finish"):
@@ -48,3 +71,4 @@ class Lesson:
             f'<div class="lesson"><div><b>{title}</b> {prose(step.text)}</div>'
             f'<div class="buttons">{buttons}</div></div>'
         )
+        self._on_change()

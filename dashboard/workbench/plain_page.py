@@ -26,7 +26,7 @@ class PlainPage:
         self.main = stack()
         self.main.margin = (8, 18)
 
-    def open(self, screen: Screen, _tool: str) -> None:
+    def open(self, screen: Screen, tool: str) -> None:
         self.list_inputs()
         screen.show([self._sidebar], [self.main], self.start)
 
@@ -38,7 +38,9 @@ class PlainPage:
         project = self.workspace.project
         rows = []
         for key, analysis in project.analyses.items():
-            if not analysis.inputs:
+            if key in self.workspace.lost.values:
+                state = "files are gone"
+            elif not analysis.inputs:
                 state = "no inputs"
             elif key in project.simulated:
                 state = "simulated"
@@ -48,8 +50,9 @@ class PlainPage:
                 f'<button data-action="{key}"><b>{escape(analysis.title)}</b>'
                 f' <span class="muted">{state}</span></button>'
             )
+        with_inputs = {key for key, analysis in project.analyses.items() if analysis.inputs}
         self._sidebar.write(
-            study_title(project.title, bool(project.simulated))
+            study_title(project.title, bool(with_inputs) and with_inputs <= project.simulated)
             + f'<h3>Inputs</h3><div class="list">{"".join(rows)}</div>'
             + hint("Click one to see its files, or to give your own.")
         )

@@ -1,25 +1,27 @@
 """The Save page offers the work as files, and opens what was saved."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import panel_material_ui as mui
 
 from ...analyses.project.project import Project
-from ...analyses.project.saving import bundle, loaded, project_file
-from ...data.errors import InputError
+from ...analyses.project.saving import size_in_bytes, size_text
+from ...analyses.registry import ANALYSES
+from ...data.errors import InputError, counted
+from ...data.export.shuffled import MARK
 from ..components.controls import FIELD, Field
 from ..components.downloads import download, mark_downloads
 from ..components.html import Html, action, hint
-from ..components.live import Updates
 from ..components.page import row
 from ..server.saved_work import open_saved
 from ..server.upload import LIMIT, Upload
+from .downloadable import Downloadable
 from .plain_page import PlainPage
 from .report import report
+from .screen import Screen
 from .workspace import KEEP_SECONDS, Workspace
 
 
@@ -40,6 +42,9 @@ class SavePage(PlainPage):
         title = mui.TextInput(label="Title of the study", value=workspace.project.title, **FIELD)
         self._title = Field(title, self._rename)
         self._question = Html(self._start_again)
+        self._remarks = Html()
+        self._zip_about = Html(align="center")
+        self._whole_zip_about = Html(align="center")
         retention = (
             "This tab keeps your work through a reload. Uploads are removed"
             f" {KEEP_SECONDS // 3600} hours after it closes, or when regulens stops."
@@ -51,14 +56,79 @@ class SavePage(PlainPage):
         self.main.objects = [
             Html(html=f"<h1>Save</h1>{hint(retention)}"),
             title,
-            *_download_rows(workspace),
+            self._remarks,
+            *self._download_rows(),
             Html(html="<h1>Open</h1>" + hint("It takes the place of the work in this tab.")),
             Upload(workspace.file_access, self.status, self._open, label=label, multiple=True),
             self.status.layout,
             Html(self._confirm, html=f'<div class="buttons">{buttons}</div>'),
             self._question,
         ]
-        mark_downloads(self.main, lambda: workspace.project.is_shuffled())
+        mark_downloads(self.main, lambda: Downloadable(workspace).project.is_shuffled())
+
+    def open(self, screen: Screen, tool: str) -> None:
+        """Say what the files would hold, and how large they are."""
+        work = Downloadable(self.workspace)
+        self._title.show(value=work.project.title)
+        self._remarks.write(
+            "".join(f'<div class="advice">{escape(t)}</div>' for t in _remarks(work))
+        )
+        self._zip_about.write(
+            hint(
+                f"The same, with the files that only this page has ({_size(work.unplaced_inputs)})."
+                " Other files go by their paths on the server."
+            )
+        )
+        self._whole_zip_about.write(
+            hint(
+                f"The same, with every input ({_size(work.all_inputs)}). It opens on any machine:"
+                " under Open, or unpacked on the command line."
+            )
+        )
+        super().open(screen, tool)
+
+    def _download_rows(self) -> list[Any]:
+        """Return a button and a description for each file that the work can be saved as."""
+
+        def download_row(
+            label: str, name: str, make: Callable[[Downloadable], str | bytes], about: Html
+        ) -> Any:
+            button = download(
+                label, name, lambda: make(Downloadable(self.workspace)), kind="outlined", width=190
+            )
+            return row(button, about, margin=(3, 0))
+
+        file_about = hint(
+            "Every setting, hypothesis and set. It runs with `regulens run`. Uploads go by name,"
+            " so keep it beside your originals."
+        )
+        report_about = hint(
+            "One file that opens offline: plots, top rows, settings, checksums and methods. Slow"
+            " tests are finished first."
+        )
+        return [
+            download_row(
+                "Project file",
+                "project.toml",
+                Downloadable.project_file,
+                Html(html=file_about, align="center"),
+            ),
+            download_row(
+                "Project and uploads", "project.zip", Downloadable.zip_with_uploads, self._zip_about
+            ),
+            download_row(
+                "Project and all inputs",
+                "project.zip",
+                Downloadable.zip_with_all_inputs,
+                self._whole_zip_about,
+            ),
+            download_row(
+                "Report",
+                "report.html",
+                lambda work: report(work.project),
+                Html(html=report_about, align="center"),
+            ),
+        ]
 
     def _rename(self, title: str) -> None:
         self.workspace.project.title = title
@@ -68,16 +138,14 @@ class SavePage(PlainPage):
     def _open(self, paths: list[Path]) -> None:
         """Replace the work by the project among these uploads, unless it has a fault."""
 
-        def job() -> Updates:
+        def read() -> tuple[Project, list[str]]:
             try:
                 project = open_saved(paths, self.workspace.file_access)
             except InputError as error:
                 raise InputError(f"{error} Your work is as it was.") from error
-            notices = project.changed_inputs()
-            project = replace(project, recorded_checksums={})
-            return [partial(self._replace_project, project, notices)]
+            return project, project.changed_inputs()
 
-        self.jobs.run(job)
+        self.jobs.run(read, lambda opened: self._replace_project(*opened))
 
     def _confirm(self, choice: str) -> None:
         answers = action("Discard and go on", choice) + action("Keep my work", "no")
@@ -91,36 +159,25 @@ class SavePage(PlainPage):
             self._replace_project(self.workspace.config.project, [])
 
 
-def _download_rows(workspace: Workspace) -> list[Any]:
-    """Return a button and a description for each file that the work can be saved as."""
+def _size(paths: set[Path]) -> str:
+    if not paths:
+        return "there are none"
+    return f"{counted(len(paths), 'file')}, {size_text(size_in_bytes(paths))}"
 
-    def download_row(label: str, name: str, make: Callable[[], str | bytes], about: str) -> Any:
-        return row(
-            download(label, name, make, kind="outlined", width=190),
-            Html(html=hint(about), align="center"),
-            margin=(3, 0),
+
+def _remarks(work: Downloadable) -> list[str]:
+    """Say what a visitor might not expect of the saved files."""
+    remarks = []
+    analyses = work.project.analyses.values()
+    if shuffled := [analysis.title for analysis in analyses if analysis.snapshot().shuffles]:
+        remarks.append(
+            f"The data of {', '.join(shuffled)} are shuffled. They are saved that way, and each"
+            f" file's name starts with {MARK}. Switch off Shuffle the data to save real results."
         )
-
-    return [
-        download_row(
-            "Project file",
-            "project.toml",
-            lambda: project_file(loaded(workspace.project), workspace.file_access.uploads),
-            "Every setting, hypothesis and set. It runs with `regulens run`. Uploads go by name,"
-            " so keep it beside your originals.",
-        ),
-        download_row(
-            "Project and uploads",
-            "project.zip",
-            lambda: bundle(loaded(workspace.project), workspace.file_access.uploads),
-            "The same, with the files that you uploaded. It opens here, or unpacked on the command"
-            " line.",
-        ),
-        download_row(
-            "Report",
-            "report.html",
-            lambda: report(loaded(workspace.project)),
-            "One file that opens offline: plots, top rows, settings, checksums and methods. Slow"
-            " tests are finished first.",
-        ),
-    ]
+    if work.left_out:
+        titles = ", ".join(ANALYSES[key].title for key in work.left_out)
+        remarks.append(f"These hold only simulated data, and are left out: {titles}.")
+    if work.unloaded:
+        titles = ", ".join(ANALYSES[key].title for key in work.unloaded)
+        remarks.append(f"The changes under Inputs of {titles} are not saved until you load them.")
+    return remarks

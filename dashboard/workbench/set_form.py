@@ -1,7 +1,6 @@
 """This module keeps what is selected on a page as a named set."""
 
 from collections.abc import Callable
-from functools import partial
 from html import escape
 from typing import Any
 
@@ -13,7 +12,7 @@ from ..components.buttons import button
 from ..components.controls import FIELD, SWITCH
 from ..components.guide import Guide
 from ..components.html import Html, action
-from ..components.live import OnDemandJobs, Updates
+from ..components.live import OnDemandJobs
 from ..components.page import Page, row, stack
 from ..components.status import Status
 from .workspace import Workspace
@@ -56,7 +55,7 @@ class SetForm:
         definition = Definition(self._page.analysis.key, self._kind.value, pick or None)
         self._confirmation.write("")
 
-        def job() -> Updates:
+        def compute() -> tuple[Definition, str]:
             if snapshot.shuffles and not is_live:
                 raise InputError("The data are shuffled, and a fixed set would not show that.")
             set_members = members(name, snapshot, definition)
@@ -64,8 +63,11 @@ class SetForm:
             contents = definition.size(set_members)
             if pick:
                 contents += f" of {pick}"
-            message = escape(f"Kept {contents} as '{name}'.")
-            html = f'<div class="done">{message} {action("Use it", "sets")}</div>'
-            return [partial(self._sets.define, name, kept), partial(self._confirmation.write, html)]
+            return kept, contents
 
-        self._jobs.run(job)
+        self._jobs.run(compute, lambda result: self._define(name, *result))
+
+    def _define(self, name: str, definition: Definition, contents: str) -> None:
+        self._sets.define(name, definition)
+        message = escape(f"Kept {contents} as '{name}'.")
+        self._confirmation.write(f'<div class="done">{message} {action("Use it", "sets")}</div>')

@@ -1,73 +1,64 @@
 """This module shows a sample sheet that can be corrected in place."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import param
+from panel.custom import JSComponent
 
-from ...data.tracks.sheet import Track, TrackSource, guess_track
-from ..components.result_table import ResultTable
+from ...data.export.text import to_tsv
+from ..components.html import STYLE
+from .input_draft import LABELS, Row
 
-_LABELS = ("mark", "sample", "condition")
+_STYLE = (Path(__file__).parent / "workbench.css").read_text(encoding="utf-8")
 
 
-class SheetEditor:
+class SheetEditor(JSComponent):
     """A SheetEditor is a table of tracks whose labels can be edited and whose rows can be removed.
 
-    `on_change` is given the sheet's columns, or None when its last row goes. While every label is
-    still a guess, it is given only the paths, so that an analysis knows them for guesses.
+    `on_change` is given all the rows, and whether a label was edited.
     """
 
-    def __init__(
-        self, on_change: Callable[[dict[str, list[str]] | list[str] | None], object]
-    ) -> None:
+    tracks = param.List(doc="The rows, each with an `id` and with its file's name but no path.")
+
+    _stylesheets = [STYLE, _STYLE]  # noqa: RUF012
+    _esm = (Path(__file__).parent / "sheet_editor.js").read_text(encoding="utf-8")
+
+    def __init__(self, on_change: Callable[[list[Row], bool], object]) -> None:
+        super().__init__(sizing_mode="stretch_width", margin=(4, 0))
         self._on_change = on_change
-        self._rows: list[dict[str, str]] = []
-        self._is_guessed = True
-        self._table = ResultTable(
-            "tracks",
-            ("file", *_LABELS),
-            disabled=False,
-            editors={"file": None} | {name: {"type": "input"} for name in _LABELS},
-            widths={"file": "40%"},
-            buttons={"remove": '<span title="Remove">✕</span>'},
-        )
-        self._table.widget.on_edit(self._on_edit)
-        self._table.widget.on_click(self._on_remove, "remove")
-        self.layout = self._table.layout
+        self._rows: dict[int, Row] = {}
+        self._ids = count()
 
-    def show(self, source: TrackSource | None) -> None:
-        """Show these tracks. The browser is sent each file's name, but not its path."""
-        tracks = source.tracks if source else ()
-        self._is_guessed = source is None or source.is_guessed
-        self._rows = list(map(_row, tracks))
-        table = pd.DataFrame(self._rows, columns=["file", *_LABELS], dtype="str")
-        table["file"] = [track.source.short_name for track in tracks]
-        self._table.show(table, "Click a cell to correct it. The condition `Input` is a control.")
+    def draw(self, rows: list[Row]) -> None:
+        """Show these rows. Those on top that keep their labels keep their fields in the browser."""
+        ids = []
+        for (row_id, earlier), row in zip(self._rows.items(), rows, strict=False):
+            is_same_file = Path(earlier["file"]).name == Path(row["file"]).name
+            # A blank cell stays as it was typed, though the track has a default there.
+            if not is_same_file or any(earlier[name] not in ("", row[name]) for name in LABELS):
+                break
+            ids.append(row_id)
+        ids += [next(self._ids) for _ in rows[len(ids) :]]
+        self._rows = dict(zip(ids, rows, strict=True))
+        self.tracks = [
+            row | {"id": row_id, "file": Path(row["file"]).name}
+            for row_id, row in self._rows.items()
+        ]
 
-    def add(self, paths: Sequence[Path]) -> None:
-        """Add the files that the sheet lacks, with labels guessed from their names."""
-        known = {row["file"] for row in self._rows}
-        new_rows = [_row(guess_track(path)) for path in paths if str(path) not in known]
-        self._send(self._rows + new_rows)
+    def text(self) -> str:
+        """Return the sheet as TSV, for a folder that holds its files."""
+        return to_tsv(pd.DataFrame(self.tracks, columns=["file", *LABELS], dtype="str"))
 
-    def _on_edit(self, event: Any) -> None:
-        self._rows[event.row][event.column] = str(event.value).strip()
-        self._is_guessed = False
-        self._send(self._rows)
-
-    def _on_remove(self, event: Any) -> None:
-        self._send([row for index, row in enumerate(self._rows) if index != event.row])
-
-    def _send(self, rows: list[dict[str, str]]) -> None:
-        if rows and self._is_guessed:
-            self._on_change([row["file"] for row in rows])
-        elif rows:
-            self._on_change({name: [row[name] for row in rows] for name in rows[0]})
+    def _handle_msg(self, data: Any) -> None:
+        row_id, label = data["id"], data.get("label")
+        if row_id not in self._rows:
+            return  # it is removed already
+        if label in LABELS:
+            self._rows[row_id] = self._rows[row_id] | {label: str(data["text"]).strip()}
         else:
-            self._on_change(None)
-
-
-def _row(track: Track) -> dict[str, str]:
-    return {"file": str(track.source.path)} | {name: getattr(track, name) for name in _LABELS}
+            del self._rows[row_id]
+        self._on_change(list(self._rows.values()), label in LABELS)

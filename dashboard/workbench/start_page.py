@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ..components.html import Html, action, hint
 from ..registry import GUIDES
+from .analysis_view import OWN_DATA
 from .plain_page import PlainPage
 from .workspace import Workspace
 
@@ -18,7 +19,7 @@ class StartPage(PlainPage):
             buttons = (
                 action("Open", f"{key}/", "main")
                 + action("Take the lesson", f"{key}/Lesson")
-                + action("Use my data", f"{key}/Inputs")
+                + action("Use my data", f"{key}/{OWN_DATA}")
             )
             cards.append(
                 f'<div class="card"><h2>{analysis.title}</h2><svg viewBox="0 0 260 110" role="img"'

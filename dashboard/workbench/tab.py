@@ -8,27 +8,45 @@ import param
 from panel.custom import JSComponent
 
 from ..components.html import STYLE
+from .links import Address
 
 
 class Tab(JSComponent):
-    """A Tab copies `work` to the browser tab's storage, and `query` to its address.
+    """A Tab copies `work` to the browser tab's storage, and keeps its address and its history.
 
-    `on_connect` is called once, with the work that the tab held and the query of its address.
+    `on_connect` is called once, with the work that the tab held, its address, and whether that is
+    a link from elsewhere. `on_return` is given the address that Back or Forward has led to.
     """
 
     storage_key = param.String(doc="Tells the work on one served project from that on another.")
     work = param.String()
-    query = param.String()
+    address = param.Dict({"step": 0}, doc="The page, the query, and the steps taken so far.")
 
     _stylesheets = [STYLE]  # noqa: RUF012
-    _esm = (Path(__file__).parent / "tab.js").read_text(encoding="utf-8")
+    _esm = "".join(
+        (Path(__file__).parent / name).read_text(encoding="utf-8")
+        for name in ("column.js", "tab.js")
+    )
 
-    def __init__(self, key: str, on_connect: Callable[[str, str], object]) -> None:
+    def __init__(
+        self,
+        key: str,
+        on_connect: Callable[[str, Address, bool], object],
+        on_return: Callable[[Address], object],
+    ) -> None:
         super().__init__(storage_key=key, width=0, margin=0)
-        self._on_connect: Callable[[str, str], object] | None = on_connect
+        self._on_connect: Callable[[str, Address, bool], object] | None = on_connect
+        self._on_return = on_return
+
+    def draw(self, address: Address, is_step: bool = False) -> None:
+        """Write the address. A step gets an entry of its own in the history."""
+        step = self.address["step"] + 1 if is_step else self.address["step"]
+        self.address = {"page": address.page, "query": address.query, "step": step}
 
     def _handle_msg(self, data: Any) -> None:
-        on_connect = self._on_connect
-        self._on_connect = None
-        if on_connect:
-            on_connect(str(data["work"]), str(data["query"]))
+        address = Address.read(str(data["query"]))
+        if "work" not in data:
+            self._on_return(address)
+        elif on_connect := self._on_connect:
+            self._on_connect = None
+            on_connect(str(data["work"]), address, bool(data["is_link"]))

@@ -11,7 +11,7 @@ import param
 from ..components.controls import SWITCH
 from ..components.guide import Guide
 from ..components.html import Html, heading
-from ..components.live import Job, Updates
+from ..components.live import Job
 from ..components.page import Page
 
 
@@ -44,20 +44,17 @@ class Teaching(param.Parameterized):
             self.param.watch(page.follow(self._plan, is_slow=True).request, "shows_truth")
         page.sidebar.objects = [*page.sidebar.objects[:-1], *parts, page.sidebar.objects[-1]]
 
-    def _plan(self) -> Job | None:
+    def _plan(self) -> Job[list[tuple[bool, str]]] | None:
         """Return the job that scores the present result, if the switch is on."""
         if not self.shows_truth:
             self._scores.write("")
             return None
         self._scores.write('<div class="truth muted">Scoring…</div>')
         snapshot = self._page.analysis.snapshot()
+        return Job(partial(self._guide.score, snapshot, self._planted), self._draw)
 
-        def job() -> Updates:
-            items = "".join(
-                f"<span>{'✔' if is_found else '✘'} {escape(text)}</span>"
-                for is_found, text in self._guide.score(snapshot, self._planted)
-            )
-            html = f'<div class="truth"><span><b>Planted:</b></span> {items}</div>'
-            return [partial(self._scores.write, html)]
-
-        return job
+    def _draw(self, scores: list[tuple[bool, str]]) -> None:
+        items = "".join(
+            f"<span>{'✔' if is_found else '✘'} {escape(text)}</span>" for is_found, text in scores
+        )
+        self._scores.write(f'<div class="truth"><span><b>Planted:</b></span> {items}</div>')

@@ -17,6 +17,7 @@ from .organism import Organism
 from .promoters import motif_part
 from .tissues import tissue_part
 
+TITLE = "Demo organism"
 _PARTS = {
     "motif_rules": motif_part,
     "mark_rules": mark_part,
@@ -31,7 +32,7 @@ def write_demo(folder: Path, seed: int = 0) -> Path:
     """Write the demo and return its project file. No file that differs from it is replaced."""
     organism = Organism(seed)
     parts = {key: simulate(organism) for key, simulate in _PARTS.items()}
-    header = {"format": 1, "title": "Demo organism", "seed": seed, "simulated": True}
+    header = {"format": 1, "title": TITLE, "seed": seed, "simulated": True}
     truth = [(key, planted) for key, part in parts.items() for planted in part.truth]
     files = {name: content for part in parts.values() for name, content in part.files.items()}
     files["truth.tsv"] = to_tsv(pd.DataFrame(truth, columns=["analysis", "planted"]))
@@ -46,6 +47,12 @@ def write_demo(folder: Path, seed: int = 0) -> Path:
             raise InputError(f"{path} exists and would be overwritten. Choose another folder.")
     write_files(contents)
     return folder / "project.toml"
+
+
+def is_cached_demo_file(path: Path) -> bool:
+    """Tell whether a file belongs to any version of the demo in the cache."""
+    cache = cache_folder().resolve()
+    return any(each.parent == cache and each.match("demo-*") for each in path.resolve().parents)
 
 
 def cached_demo() -> Path:

@@ -32,8 +32,9 @@ def start_with_words(visitor):
     expect(visitor.page.locator(".list")).to_contain_text("TGATAAGC, CCGTTACG")
 
 
-def load_and_show(visitor):
-    visitor.press("Load")
+def load_and_show(visitor, *answers):
+    for button in ("Load", *answers):
+        visitor.press(button)
     expect(visitor.page.locator(".done")).to_contain_text("Loaded", timeout=60_000)
     visitor.press("Show the results")
     expect(visitor.funnel).to_contain_text("→", timeout=120_000)
@@ -100,8 +101,9 @@ def test_single_cells_load_once_their_column_is_chosen(visit, demo_url, demo, tm
     visitor.press("Inputs")
     visitor.upload_as("Expression", tmp_path / "cells.h5ad")
     visitor.press("Load")
+    visitor.press("Mix them")
     expect(visitor.page.locator(".fault")).to_contain_text("set group_by")
     visitor.choose("Cell types are in", "kind")
-    load_and_show(visitor)
+    load_and_show(visitor, "Mix them")
     expect(rule_box(visitor)).to_have_value("birch > cedar -> muscle")
     expect(visitor.slider("Share of cells")).to_have_value("0.1")

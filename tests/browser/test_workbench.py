@@ -27,8 +27,10 @@ def start_empty(visitor, page):
     expect(visitor.page.get_by_role("button", name="Load", exact=True)).to_be_disabled()
 
 
-def load(visitor):
+def load(visitor, mixes=False):
     visitor.press("Load")
+    if mixes:
+        visitor.press("Mix them")
     expect(visitor.page.locator(".done")).to_contain_text("Loaded", **SLOW)
     report = visitor.page.locator(".done").inner_text()
     visitor.press("Show the results")
@@ -62,7 +64,7 @@ def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url, d
     visitor = visit(demo_url, page="region_selection")
     keep(visitor, "domains", "regions")
     visitor.press("Use as loci in Biclusters")
-    expect(visitor.page.locator(".advice")).to_contain_text("unset: labels, values")
+    expect(visitor.page.locator(".advice")).to_contain_text("made way: labels, values, loci")
     expect(visitor.funnel).to_contain_text("477 loci", **SLOW)
     visitor.cells("bicluster").get_by_text("H3K4me1+H3K27ac", exact=True).click()
     visitor.until(lambda: visitor.has_plot("H3K4me1+H3K27ac:"))
@@ -88,11 +90,11 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
     marked.write_text((folder / "cell_types.tsv").read_text().replace("muscle", "<b>x</b>"))
     with serving(demo_file) as url:
         visitor = visit(url, page="start")
-        visitor.press("Use my data")
+        visitor.page.locator(".list button").first.click()
         visitor.upload_as("Expression", marked)
-        load(visitor)
+        load(visitor, mixes=True)
         visitor.slide("Confidence", 0.3)
-        expect(visitor.page).to_have_url(re.compile(r"\?page=motif_rules&min_confidence=0.3$"))
+        expect(visitor.page).to_have_url(re.compile(r"=motif_rules&inputs=own&min_confidence=0.3$"))
         visitor.cells("rule").get_by_text("alder -> neuron").click()
         expect(visitor.page.get_by_role("textbox", name="Rule")).to_have_value("alder -> neuron")
         visitor.press("Pin")
@@ -150,16 +152,16 @@ def test_tracks_are_picked_and_their_sheet_is_corrected(visit, demo_url, demo_fi
     visitor.upload_as(
         "Tracks", *(tracks / f"{name}.bw" for name in ("H3K27ac_rep1", "H3K27me3_rep2"))
     )
-    expect(visitor.cells("mark")).to_have_text(["H3K27ac", "H3K27me3"])
+    expect(visitor.page.get_by_label("mark of H3K27me3_rep2.bw")).to_have_value("H3K27me3")
     visitor.press("Load")
     expect(visitor.page.get_by_role("alert")).to_contain_text("your work is as it was")
     visitor.page.get_by_title("Remove").nth(1).click()
     visitor.page.get_by_label("Or pick a file").fill("H3K27ac_rep3")
     visitor.page.get_by_role("option").click()
-    expect(visitor.cells("sample")).to_have_text(["rep1", "rep3"])
-    visitor.cells("sample").nth(1).click()
-    visitor.cells("sample").locator("input").fill("second")
-    visitor.page.keyboard.press("Enter")
+    expect(visitor.page.locator(".sheet tbody th")).to_have_text(
+        ["H3K27ac_rep1.bw", "H3K27ac_rep3.bw"]
+    )
+    visitor.fill("sample of H3K27ac_rep3.bw", "second")
     assert "2 samples" in load(visitor)
     visitor.press("Python")
     expect(visitor.page.locator(".script")).to_contain_text("'second'")
@@ -217,6 +219,7 @@ def test_a_large_upload_works_and_a_failed_one_changes_nothing(visit, demo_url, 
     expect(visitor.page.get_by_role("alert")).to_contain_text("501 MB, and the limit is 500 MB")
     visitor.upload_as("Promoters", large)
     visitor.press("Load")
+    visitor.press("Mix them")
     expect(visitor.page.get_by_role("alert")).to_contain_text(
         re.compile(r" and large\.fa have no gene in common"), **SLOW
     )

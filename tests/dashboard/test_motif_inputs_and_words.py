@@ -273,12 +273,13 @@ def test_pasted_lists_become_groups_and_outlive_a_reload(demo):
     genes = demo.motif_rules.snapshot().picked("elm -> gut")["gene"].tolist()
     with inline():
         panel = InputsPanel(workspace, "motif_rules", GUIDE, lambda _: None)
+        panel.start()
         assert "Expressed above" in labels(panel.sidebar)
         for name, text in (("", ", ".join(genes)), ("", genes[0]), ("few", "\n".join(genes[:9]))):
-            panel._paster.name.value, panel._paster.genes.value = name, text
-            panel._paster.add()
+            panel.editor.paster.name.value, panel.editor.paster.genes.value = name, text
+            panel.editor.paster.add()
         assert "list2 (1 gene), few (9 genes)" in panel._input_list.html
         assert "Expressed above" not in labels(panel.sidebar)
-        panel._on_button("Load")
+        panel.press("Load")
     restored = Workspace(config, workspace.work()).project.motif_rules
     assert restored.composition["n_consequent"].tolist() == [len(genes), 1, 9]

@@ -49,7 +49,7 @@ def test_uploads_expire_and_the_settings_outlive_them(config, monkeypatch):
     gc.collect()
     assert not path.exists()
     later = Workspace(config, work)
-    assert "gene_names of Motif rules" in later.faults[0]
+    assert later.lost.file_names() == ["names.tsv"]
     assert (later.project.motif_rules.min_lift, later.project.motif_rules.gene_names) == (1.4, None)
 
 
@@ -61,19 +61,3 @@ def test_a_tab_cannot_name_a_file_that_is_not_on_offer(config, saved):
     )
     assert Workspace(config, json.dumps(work)).project.motif_rules.gene_names is None
     assert "could not be restored" in Workspace(config, "{").faults[0]
-
-
-@pytest.mark.parametrize(
-    ("key", "settings"),
-    [
-        ("motif_rules", {"window": (10, 200), "hypotheses": ["a & b -> c"], "shuffle": True}),
-        ("motif_rules", {"as_in_paper": True, "test": "fisher", "cell_types": ["a,b", "1"]}),
-        ("mark_rules", {"min_ec": None, "prune": "none"}),
-        ("tissue_specificity", {"tissue": "none", "transfer_tissue": "1.50", "features": []}),
-    ],
-)
-def test_the_address_carries_the_settings(config, key, settings):
-    first, second = Workspace(config), Workspace(config)
-    first.project.analyses[key].update(**settings)
-    assert second.follow_query(first.query(key)) == key
-    assert (second.faults, second.project.content()) == ([], first.project.content())
