@@ -1,7 +1,22 @@
 export function render({model}) {
   const box = document.createElement("div")
   const buttons = () => [...box.querySelectorAll("[data-action]")]
+  // A button that is replaced while it is held down never gets its click, so new markup waits.
+  let is_pressed = false, shown
+  box.addEventListener("pointerdown", () => {
+    is_pressed = true
+    const ended = new AbortController()
+    const release = () => {
+      ended.abort()
+      setTimeout(() => { is_pressed = false; show() })
+    }
+    for (const name of ["pointerup", "pointercancel", "contextmenu"]) {
+      addEventListener(name, release, {capture: true, signal: ended.signal})
+    }
+  })
   const show = () => {
+    if (is_pressed || shown === model.html) return
+    shown = model.html
     const focused = buttons().find(each => each.matches(":focus"))?.dataset.action
     box.innerHTML = model.html
     buttons().find(each => each.dataset.action === focused)?.focus()

@@ -11,7 +11,7 @@ from ..components.controls import Controls
 from ..components.guide import Guide
 from ..components.html import Html, action, hint, prose
 from ..components.live import Live, OnDemandJobs
-from ..components.page import columns, row, stack
+from ..components.page import columns, stack
 from ..components.runners import PageRunner
 from ..components.status import Status
 from .input_editor import InputEditor
@@ -47,9 +47,7 @@ class InputsPanel:
         self._choice_jobs = Live(self._controls.plan_choices, status, PageRunner())
 
         self._input_list = Html(self.editor.select, css_classes=["inputs"])
-        # The reminder stands apart, since a button that is drawn anew loses a click on it.
-        self._buttons = Html(self.press, sizing_mode=None)
-        self._reminder = Html(margin=(0, 8), align="center")
+        self._buttons = Html(self.press)
         self._question = Html(self.press)
         self._report = Html(css_classes=["report"])
         self.sidebar = stack(self._input_list, *map(self._controls.field, guide.with_inputs))
@@ -57,7 +55,7 @@ class InputsPanel:
         needs = "".join(f"<p>{prose(line)}</p>" for line in guide.needs.splitlines())
         self.layout = stack(
             Html(html=f"<h2>Inputs of {trial.title}</h2>{needs}"),
-            row(self._buttons, self._reminder),
+            self._buttons,
             status.layout,
             self._question,
             columns((self.editor.layout, 440), (self._report, 260)),
@@ -91,9 +89,10 @@ class InputsPanel:
             action("Clear this input", disabled=is_unset),
             action("Start empty"),
         ]
-        self._buttons.write(f'<div class="buttons">{"".join(buttons)}</div>')
         has_changes = bool(self._draft.changes or self._draft.refused)
-        self._reminder.write(hint("Nothing changes until you press Load.") if has_changes else "")
+        if has_changes:
+            buttons.append(hint("Nothing changes until you press Load."))
+        self._buttons.write(f'<div class="buttons">{"".join(buttons)}</div>')
         self._question.write("")
         if has_changes:
             self._report.write("")

@@ -2,7 +2,7 @@
 export function render({model}) {
   const box = document.createElement("div")
   box.innerHTML = `
-    <div class="done link">
+    <div class="link">
       <div class="buttons">
         <input readonly aria-label="Link to this page">
         <button class="outlined">Copy</button>
@@ -16,7 +16,7 @@ export function render({model}) {
   const [said, notes] = box.querySelectorAll("b, span")
 
   function show() {
-    const {query, token, text} = model.content
+    const {query, token, text = ""} = model.content
     box.hidden = !query
     with_token.parentElement.hidden = !token
     const link = `${location.origin}${location.pathname}?${query}${with_token.checked ? `&${token}` : ""}`

@@ -74,7 +74,8 @@ def test_the_track_sheet_keeps_every_key(visit_slowly, demo_url, demo_file, tmp_
         page.keyboard.press("Tab")
         page.keyboard.type(text, delay=15)
     type_over(page.get_by_label("sample of H3K27ac_rep3.bw"), "last")
-    visitor.press("Load")
+    load = page.get_by_role("button", name="Load", exact=True)
+    load.click(delay=600)  # the answer to the last cell comes while the button is down
     expect(page.get_by_role("alert").first).to_contain_text("cannot be used as typed")
     type_over(page.get_by_label("mark of H3K27ac_rep2.bw"), "H3K27ac\n")
     typed = [["H3K27ac", sample, "ChIP"] for sample in ('a & "b"', "#2 (new)", "last")]
@@ -132,7 +133,7 @@ def test_one_bad_item_on_sets_blocks_nothing(visit_slowly, demo_url, demo, tmp_p
     expect(page.get_by_role("button", name="Pinned")).to_be_visible(**SLOW)
     expect(page.locator(".fault")).to_have_count(0)
     page.go_back()
-    visitor.press("Undo")
+    page.get_by_text("Removed gut.").get_by_role("button", name="Undo").click()
     expect(page.get_by_role("button", name="Stop using as extra")).to_be_visible()
     expect(page.locator(".sets button b")).to_have_text(["first", "gut"])
 
@@ -140,7 +141,7 @@ def test_one_bad_item_on_sets_blocks_nothing(visit_slowly, demo_url, demo, tmp_p
 def test_a_teachers_link_gives_the_teachers_state(visit, visit_slowly, demo_url, demo):
     teacher = visit_slowly(demo_url, page="motif_rules")
     teacher.cells("rule").get_by_text("alder -> neuron").click()
-    teacher.slider("Confidence").press("PageUp")
+    teacher.slider("Confidence").press("ArrowRight")
     link = copied_link(teacher)
     demo.motif_rules.min_confidence = float(teacher.slider("Confidence").input_value())
     assert demo.motif_rules.min_confidence > 0
@@ -152,13 +153,16 @@ def test_a_teachers_link_gives_the_teachers_state(visit, visit_slowly, demo_url,
     page.goto(link)
     expect(student.funnel).to_have_text(demo.motif_rules.funnel, **SLOW)
     expect(page.get_by_role("textbox", name="Rule")).to_have_value("alder -> neuron")
-    expect(page.locator(".advice")).to_contain_text(re.compile("Shuffle the data.*keep 1 pinned"))
+    expect(page.locator(".advice").first).to_contain_text(
+        re.compile("Shuffle the data.*keep 1 pinned")
+    )
     expect(page).not_to_have_url(re.compile("token"))
 
     teacher.press("Lesson")
+    expect(teacher.page.locator(".lesson")).to_be_visible(**SLOW)
     teacher.press("Next")
     expect(teacher.page).to_have_url(re.compile("lesson=2"))
-    teacher.slider("Lift").press("PageUp")
+    teacher.slider("Lift").press("ArrowRight")
     page.goto(copied_link(teacher))
     expect(page.locator(".lesson")).to_contain_text("2 of", **SLOW)
     expect(student.slider("Lift")).to_have_value(teacher.slider("Lift").input_value())

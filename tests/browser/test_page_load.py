@@ -70,6 +70,18 @@ def test_a_change_that_comes_while_a_page_is_built_is_shown(visit, demo_url):
     )
 
 
+def test_a_button_gets_its_click_though_it_is_drawn_anew_meanwhile(visit, demo_url):
+    visitor = visit(demo_url, page="start")
+    visitor.page.get_by_role("button", name="Use my data").first.hover()
+    visitor.page.mouse.down()
+    visitor.page.evaluate(
+        """[...Bokeh.index.all_views()].find(view => view.model.data?.html?.includes("Use my data"))
+            .model.data.html += " " """
+    )
+    visitor.page.mouse.up()
+    expect(visitor.page.get_by_role("heading", name="Inputs of")).to_be_visible(**SLOW)
+
+
 def test_a_table_that_is_removed_before_it_is_built_raises_no_error(visit, demo_url):
     visitor = visit(demo_url, page="motif_rules")
     visitor.page.evaluate(REMOVE_A_NEW_TABLE)
