@@ -10,6 +10,7 @@ import param
 from ...analyses.biclusters.analysis import Biclusters
 from ...analyses.biclusters.merging import as_bed, has_locus, has_mark
 from ...analyses.biclusters.stages import BiclustersSnapshot
+from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...data.export.text import to_bed, to_tsv
 from ..components.colours import mark_colours
 from ..components.downloads import download
@@ -25,6 +26,7 @@ _FOLDED = {
     "Loci and tracks": ("marks", "conditions", "min_tss_distance", "anchor"),
     "Signal": ("upstream", "downstream", "bin_size", "normalise"),
     "Statistics": ("permutations", "max_p", "decoys", "label", "expression_column", "seed"),
+    "BAM files": BAM_SETTINGS,
 }
 _COLUMNS = ("bicluster", "n_loci", "expected_loci", "p_corrected", "merged", "significant")
 _TITLES = {"n_loci": "Loci", "expected_loci": "Chance", "p_corrected": "p corr."}

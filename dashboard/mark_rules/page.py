@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import param
 
+from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ..components.fields import Field, Menu, choices
@@ -23,6 +24,7 @@ _FOLDED = {
     "Marks and limits": ("use_marks", "exclude", "body_marks", "max_items", "max_states"),
     "Binding": ("binding_values", "binding_alpha"),
     "Statistics": ("fdr", "null", "permutations", "random_sets", "seed"),
+    "BAM files": BAM_SETTINGS,
 }
 _RULE_COLUMNS = (
     "rule",

@@ -8,6 +8,7 @@ import pandas as pd
 import panel_material_ui as mui
 import param
 
+from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...analyses.region_selection.analysis import RegionSelection
 from ...analyses.region_selection.layout import Locus, find_place, locus_at
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
@@ -24,8 +25,8 @@ from .genome_plot import GenomeData, GenomePlot
 
 _TRACK_SETTINGS = ("mark", "control", "conditions", "bin_size")
 _FOLDED = {
-    "BAM files": ("min_mapq", "fragment_length", "keep_duplicates"),
     "Genes and gene sets": ("direction", "shifts", "enrichment_fdr", "seed"),
+    "BAM files": BAM_SETTINGS,
 }
 # For each tab, the stage that gives its table. The second group is computed in the background.
 _SELECTION_TABS = {"Domains": "ranked_domains", "Regions": "regions", "Genes": "genes_table"}

@@ -7,6 +7,7 @@ import pandas as pd
 import panel_material_ui as mui
 import param
 
+from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...analyses.tissue_specificity.analysis import TissueSpecificity
 from ...analyses.tissue_specificity.features import BASELINES
 from ...analyses.tissue_specificity.scoring import Trial, importance_table, performance_table
@@ -33,6 +34,7 @@ _FOLDED = {
         "transfer_tissue",
     ),
     "Training": ("rounds", "shrinkage", "folds", "replicates", "seed"),
+    "BAM files": BAM_SETTINGS,
 }
 _COLUMNS = ("name", "label", "entropy", "expression", "score", "predicted", "withheld")
 _FIGURE_STAGES = [
