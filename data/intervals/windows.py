@@ -54,8 +54,16 @@ class Windows:
         origins = [self.origins[chromosome_key(name)] for name in self.chroms]
         return np.array(origins, np.int64)[self.chrom]
 
+    @cached_property
+    def _limits(self) -> np.ndarray:
+        """Return for each run where its chromosome ends."""
+        return np.where(self.sizes < 0, MAX_POSITION, self.sizes)[self.chrom]
+
     def bins_at(self, places: np.ndarray) -> np.ndarray:
-        """List each bin once for each of these sorted places, on the axis of `origins`, in it."""
+        """List the bins that hold these places, which are sorted and on the axis of `origins`.
+
+        A bin is listed once for each place in it.
+        """
         left = self._run_origins + self.start
         low, high = places.searchsorted([left, left + self.n_bins * self.bin_size])
         run = np.repeat(np.arange(len(left)), high - low)
@@ -68,12 +76,18 @@ class Windows:
 
         The indices of each bin's left and right edge among them follow.
         """
-        _, start, end = self.bins()
-        origin = np.repeat(self._run_origins, self.n_bins)
-        start, end = start + origin, end + origin
-        edges = np.sort(np.concatenate([start, end, [-1, 1 << 62]]))
+        n_edges = self.n_bins + 1
+        first_edge = np.cumsum(n_edges) - n_edges
+        places = np.arange(n_edges.sum())  # worked on in place, since there may be very many
+        places *= np.repeat(self.bin_size, n_edges)
+        places += np.repeat(self.start - first_edge * self.bin_size, n_edges)
+        places.clip(0, np.repeat(self._limits, n_edges), out=places)
+        places += np.repeat(self._run_origins, n_edges)
+        edges = np.append(places, [-1, 1 << 62])
+        edges.sort()
         edges = edges[np.append(True, edges[1:] != edges[:-1])]
-        return edges, edges.searchsorted(start), edges.searchsorted(end)
+        indices = edges.searchsorted(places).astype(np.int32)
+        return edges, np.delete(indices, first_edge + self.n_bins), np.delete(indices, first_edge)
 
     def bins(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each bin's chromosome, start and end, cut to the chromosome.
@@ -84,13 +98,13 @@ class Windows:
         size = np.repeat(self.bin_size, self.n_bins)
         start = np.repeat(self.start - self.first[:-1] * self.bin_size, self.n_bins)
         start += np.arange(len(start)) * size
-        limit = np.where(self.sizes < 0, np.iinfo(np.int64).max, self.sizes)[chrom]
+        limit = np.repeat(self._limits, self.n_bins)
         return chrom, np.clip(start, 0, limit), np.clip(start + size, 0, limit)
 
     def widths(self) -> np.ndarray:
         """Return the width of each of the `bins`, in a tenth of the memory that those take."""
         widths = np.repeat(self.bin_size.astype(np.float32), self.n_bins)
-        limit = np.where(self.sizes < 0, MAX_POSITION, self.sizes)[self.chrom]
+        limit = self._limits
         is_cut = (self.start < 0) | (self.start + self.n_bins * self.bin_size > limit)
         for run in np.flatnonzero(is_cut):
             edges = self.start[run] + self.bin_size[run] * np.arange(self.n_bins[run] + 1)

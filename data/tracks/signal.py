@@ -120,8 +120,15 @@ def _text_track_means(source: Source, windows: Windows) -> np.ndarray:
             np.add.at(level_changes, segment, sign * value)
             np.add.at(depth_changes, segment, np.int32(sign))
     # Where nothing passes, the level must be 0 exactly and not what rounding left.
-    level = np.where(np.cumsum(depth_changes) > 0, np.cumsum(level_changes), 0)
-    area[:-1] += level[:-1] * np.diff(edges)
-    integral = np.append(0, np.cumsum(area))
-    widths = np.maximum(edges[right_edge] - edges[left_edge], 1)
-    return ((integral[right_edge] - integral[left_edge]) / widths).astype(np.float32)
+    # The arrays are worked on in place, since a genome can have very many bins.
+    level = np.cumsum(level_changes, out=level_changes)
+    level[np.cumsum(depth_changes, out=depth_changes) == 0] = 0
+    level[:-1] *= np.diff(edges)
+    area[:-1] += level[:-1]
+    integral = level  # up to each edge, and so 0 at the first, before which nothing lies
+    np.cumsum(area[:-1], out=integral[1:])
+    del area
+    means = integral[right_edge]
+    means -= integral[left_edge]
+    means /= np.maximum(windows.widths(), 1)
+    return means.astype(np.float32)
