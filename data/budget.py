@@ -39,7 +39,7 @@ def used_memory() -> int:
 @dataclass(eq=False)
 class _Claim:
     budget: "Budget"
-    while_waiting: Callable[[], object]
+    say_waiting: Callable[[bool], object]
 
 
 _CLAIM: ContextVar[_Claim | None] = ContextVar("claim", default=None)
@@ -58,9 +58,12 @@ class Budget:
         self._changed = Condition()
 
     @contextmanager
-    def job(self, while_waiting: Callable[[], object]) -> Iterator[None]:
-        """Hold the block to the budget. `while_waiting` is called often, and may raise."""
-        claim = _Claim(self, while_waiting)
+    def job(self, say_waiting: Callable[[bool], object]) -> Iterator[None]:
+        """Hold the block to the budget.
+
+        `say_waiting` gets True again and again while the block waits, and then False. It may raise.
+        """
+        claim = _Claim(self, say_waiting)
         token = _CLAIM.set(claim)
         try:
             yield
@@ -78,18 +81,22 @@ class Budget:
         self.release(claim)
         if self.max_bytes is None or n_bytes < SMALL_BYTES:
             return
+        has_waited = False
         while True:
             with self._changed:
                 if used_memory() + sum(self._reserved.values()) + n_bytes <= self.max_bytes:
                     self._reserved[claim] = n_bytes
-                    return
+                    break
                 is_worth_waiting = bool(self._reserved) and n_bytes < self.max_bytes
                 if is_worth_waiting:
                     self._changed.wait(_PATIENCE)
             if is_worth_waiting:
-                claim.while_waiting()
+                has_waited = True
+                claim.say_waiting(True)
             else:
                 self.refuse_unless_free(n_bytes, n_bytes)
+        if has_waited:
+            claim.say_waiting(False)
 
     def refuse_unless_free(self, n_free: int, n_needed: int) -> None:
         """Raise unless `n_free` bytes of the budget are free. The message names `n_needed`."""

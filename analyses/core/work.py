@@ -16,7 +16,9 @@ from .processes import process_pool
 from .threads import FairThreads, Share
 
 CORES = cpu_count()  # within the process's affinity and a container's quota
+COMPUTING = "Computing"
 WAITING_FOR_THREADS = "Waiting for other jobs"
+WAITING_FOR_MEMORY = "Waiting for memory that other jobs are using"
 _THREADS = FairThreads(CORES)
 _PATIENCE = 0.2  # seconds between two looks at a step that has not ended
 _IS_STOPPING = Event()
@@ -41,11 +43,11 @@ class Work:
     def is_cancelled(self) -> bool:
         return self.cancelled.is_set() or _IS_STOPPING.is_set()
 
-    def say_waiting(self, reason: str) -> None:
-        """Report why the work stands still, or stop it if it is cancelled."""
+    def say_waiting(self, reason: str, is_waiting: bool) -> None:
+        """Report why the work stands still, or that it goes on. Stop it if it is cancelled."""
         if self.is_cancelled:
             raise Cancelled
-        self.report(reason, 0, 0)
+        self.report(reason if is_waiting else COMPUTING, 0, 0)
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -127,13 +129,16 @@ def _result(future: Future, work: Work, can_stop: bool = False) -> Any:
     Cancelled work lets a running step end first, unless it `can_stop` that step.
     """
     share = work.executor
+    was_waiting = False
     while not future.done():
         if wait([future], _PATIENCE).done:
             break
         if can_stop and work.is_cancelled:
             raise Cancelled
-        if isinstance(share, Share) and share.threads.is_waiting(share):
-            work.say_waiting(WAITING_FOR_THREADS)
+        is_waiting = isinstance(share, Share) and share.threads.is_waiting(share)
+        if is_waiting or was_waiting:
+            work.say_waiting(WAITING_FOR_THREADS, is_waiting)
+        was_waiting = is_waiting
     return future.result()
 
 

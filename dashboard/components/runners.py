@@ -16,7 +16,14 @@ from bokeh.document import Document
 from panel.io.state import set_curdoc
 
 from ...analyses.core.threads import FairThreads
-from ...analyses.core.work import CORES, Cancelled, Work
+from ...analyses.core.work import (
+    COMPUTING,
+    CORES,
+    WAITING_FOR_MEMORY,
+    WAITING_FOR_THREADS,
+    Cancelled,
+    Work,
+)
 from ...data.budget import BUDGET
 from ...data.errors import InputError
 
@@ -26,7 +33,6 @@ Post = Callable[[Callable[[], None]], object]  # has a callback called in the pa
 
 # Slow extras have threads of their own, so that a slider never queues behind them.
 _SLOW_THREADS = FairThreads(CORES)
-WAITING_FOR_MEMORY = "Waiting for memory that other jobs are using"
 _REPORT_INTERVAL = 0.3  # seconds before a job shows that it is running, and between its reports
 _LOG = logging.getLogger("regulens")
 _IS_INLINE = ContextVar("is_inline", default=False)
@@ -111,14 +117,17 @@ class ThreadRunner(BlockingRunner):
 
     def _compute_and_post(self, run: Run) -> None:
         last_report = monotonic()
+        last_task = ""
 
         def report(task: str, done: int = 0, total: int = 0) -> None:
-            nonlocal last_report
-            if monotonic() - last_report >= _REPORT_INTERVAL and not run.cancelled.is_set():
-                last_report = monotonic()
+            nonlocal last_report, last_task
+            ends_wait = task != last_task and last_task in (WAITING_FOR_MEMORY, WAITING_FOR_THREADS)
+            is_due = ends_wait or monotonic() - last_report >= _REPORT_INTERVAL
+            if is_due and not run.cancelled.is_set():
+                last_report, last_task = monotonic(), task
                 self._post(partial(run.on_progress, task, done, total))
 
-        timer = Timer(_REPORT_INTERVAL, report, ["Computing"])  # for a job that reports nothing
+        timer = Timer(_REPORT_INTERVAL, report, [COMPUTING])  # for a job that reports nothing
         timer.start()
         updates, fault = self._compute(run.job, Work(report=report, cancelled=run.cancelled))
         timer.cancel()

@@ -14,7 +14,7 @@ def test_a_job_that_does_not_fit_is_refused_and_the_others_carry_on(serving, dem
         greedy = visit(url, page="biclusters", decoys=30_000)
         expect(greedy.page.locator(".fault").first).to_contain_text("no room", timeout=120_000)
         other = visit(url, page="biclusters")
-        expect(other.cells("marks").first).to_be_visible()
+        expect(other.cells("bicluster").first).to_be_visible()
         assert psutil.Process(url.process.pid).memory_info().rss < 1.5e9
 
 

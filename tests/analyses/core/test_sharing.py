@@ -100,7 +100,7 @@ def test_a_job_waits_for_memory_and_then_runs_or_is_refused(used, first_keeps_it
     server, waits = Budget(4 * GB), Semaphore(0)
 
     def job(n_bytes):
-        with server.job(waits.release):
+        with server.job(lambda _: waits.release()):
             reserve_memory(n_bytes)
         return "ran"
 
