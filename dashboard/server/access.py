@@ -28,8 +28,8 @@ _REFUSAL = f"""<!DOCTYPE html>
 <body style="font: 16px/1.5 system-ui, sans-serif; max-width: 36em; margin: 15vh auto">
 <h1>This address lacks its token</h1>
 <p>regulens printed the whole address when it started, in the terminal where it runs. Open that
-one, or ask whoever started it. It ends in <code>?{TOKEN_PARAMETER}=…</code>, and is new after
-each start.</p>
+one, or ask whoever started it. It ends in
+<code style="white-space: nowrap">?{TOKEN_PARAMETER}=…</code>, and is new after each start.</p>
 <p>Through a proxy or a tunnel, add that ending to the address that you use.</p>
 """
 

@@ -13,6 +13,7 @@ import pysam
 
 from ..errors import InputError, counted
 from ..intervals.windows import Windows, chromosome_key
+from .bam_header import check_header
 from .bam_records import read_batches
 
 MAGIC = b"BAM\1"
@@ -50,6 +51,7 @@ def _open_bam(bam: Bam) -> Iterator[pysam.AlignmentFile]:
     """Open a BAM file, and report any failure as damage to the file."""
     pysam.set_verbosity(0)  # or htslib writes to the terminal, also about an index that is old
     try:
+        check_header(bam.path, bam.name)
         with pysam.AlignmentFile(str(bam.path), "rb", check_sq=False) as file:
             yield file
     except InputError:

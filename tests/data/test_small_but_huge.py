@@ -15,6 +15,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pysam
 import pytest
 import xlsxwriter
 from pyarrow.parquet import write_table
@@ -26,7 +27,7 @@ from regulens.data.toml_text import parse_toml
 SCRIPT = """
 import json, resource, sys, time
 from pathlib import Path
-from regulens import InputError, load_project
+from regulens import InputError, RegionSelection, load_project
 from regulens.analyses.tissue_specificity.model_files import read_models
 from regulens.data.genes.models import read_transcripts
 from regulens.data.sequences.chromosomes import chromosomes
@@ -40,7 +41,7 @@ READERS = {
     ".json": read_models,
     ".gtf": read_transcripts,
     ".bed": extent,
-    ".bam": extent,
+    ".bam": lambda source: RegionSelection(tracks=[source.name], bin_size=1000).regions,
     ".2bit": lambda source: list(chromosomes(source)),
     ".fa": lambda source: list(chromosomes(source)),
     ".h5ad": lambda source: read_cell_shares(source, "type"),
@@ -135,6 +136,23 @@ def two_bit(n_names, n_masked, stated_masked=None, n_bases=4):
     )
 
 
+def bam(start, megabytes=0):
+    """The bytes after the magic number, and then as many zeros."""
+
+    def write(path):
+        def packed(data):
+            with pysam.BGZFile(str(path), "wb", None) as file:
+                file.write(data)
+            return path.read_bytes()
+
+        end = packed(b"")
+        first, zeros = (packed(data).removesuffix(end) for data in (b"BAM\1" + start, bytes(10**6)))
+        path.write_bytes(first + zeros * megabytes + end)
+
+    return write
+
+
+ONE_CHROMOSOME = struct.pack("<3I2sI", 0, 1, 2, b"1", 10**6)
 CASES = {
     "dictionary.parquet": (parquet_dictionary, UNPACKED),
     "list.parquet": (partial(parquet_dictionary, nested=True), UNPACKED),
@@ -161,6 +179,11 @@ CASES = {
     "rows.h5ad": (put("X/indptr", [0, 1, 2 * 10**9]), "more values than its matrix has room for"),
     "indices.h5ad": (put("X/indices", [0, 2 * 10**9]), DAMAGED),
     "linked.h5ad": (h5ad(linked), "keeps 'var' in another file"),
+    "text.bam": (bam(struct.pack("<I", 2**30), 1100), "header is past the limit of 100 MB"),
+    "name.bam": (bam(struct.pack("<3I", 0, 1, 2**30), 1100), "header is past the limit of 100 MB"),
+    "count.bam": (bam(struct.pack("<2I", 0, 2**31 - 1)), "2,147,483,647 chromosomes"),
+    "read.bam": (bam(ONE_CHROMOSOME + struct.pack("<I", 2**30), 1100), DAMAGED),
+    "zeros.bam": (bam(ONE_CHROMOSOME, 1100), DAMAGED),
     "names.2bit": (two_bit(50_000, 100_000), DAMAGED),
     "blocks.2bit": (two_bit(1, 0, stated_masked=2**32 - 1), DAMAGED),
     "bases.2bit": (two_bit(1, 0, n_bases=2**32 - 1), DAMAGED),
@@ -185,7 +208,7 @@ def messages(tmp_path_factory):
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap on memory.")
 @pytest.mark.parametrize("name", CASES)
 def test_the_refusal_names_the_file_and_the_cause(messages, name):
-    assert messages[name].startswith(name)
+    assert f"{name}: " in messages[name]
     assert CASES[name][1] in messages[name]
 
 
