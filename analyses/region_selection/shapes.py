@@ -35,6 +35,8 @@ def read_slices(
     width, remainder = divmod(bin_size or USUAL_BIN, SLICES)
     if tracks is None or shuffle or remainder or width < _NARROWEST_SLICE:
         return None
+    if roles.design.control is not None:  # conditions are compared by whole bins
+        return None
     windows = tiles(tracks.reach, width)
     slices = np.zeros((len(bins), SLICES), np.float32)
     for columns in batched(roles.signals, CORES, strict=False):  # all at once may not fit in memory

@@ -109,11 +109,14 @@ def _model_methods(snapshot: RegionSelectionSnapshot) -> tuple[str, str]:
     """Say how the tracks were prepared, and how the bins were called, by default."""
     background = "their smoothed control" if snapshot.roles.inputs else "their means"
     counts = "binomial" if snapshot.fit.is_contrast else "Poisson"
+    shape = ""
+    if snapshot.slices is not None and not snapshot.fit.is_contrast:
+        shape = " The spread of the reads within each bin was weighed too."
     return (
         f"set against {background} as square roots",
         "The reads were pooled by that component and fitted by a hidden Markov model of"
-        f" overdispersed {counts} counts. Bins and domains were selected by their posterior"
-        f" probabilities, at an FDR of {snapshot.fdr:g}.",
+        f" overdispersed {counts} counts.{shape} Bins and domains were selected by their"
+        f" posterior probabilities, at an FDR of {snapshot.fdr:g}.",
     )
 
 

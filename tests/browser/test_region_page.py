@@ -11,7 +11,7 @@ def visitor(visit, demo_url):
 
 def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     analysis = demo.region_selection
-    expect(visitor.page.get_by_text("none (automatic)").first).to_be_visible()
+    expect(visitor.page.get_by_text("Input (automatic)").first).to_be_visible()
     for label, name, value in (("FDR", "fdr", 0.2), ("σ of", "sigma", 0.3)):
         if name == "sigma":
             visitor.page.get_by_text("As in the paper").click()
