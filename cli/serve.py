@@ -53,7 +53,7 @@ def serve(
     access = Access(server, "/", needs_token)
     announce(access)
     if show:
-        Thread(target=webbrowser.open, args=[access.addresses()[0]], daemon=True).start()
+        Thread(target=webbrowser.open, args=[access.local_address()], daemon=True).start()
     server.start()
     try:
         server.io_loop.start()

@@ -78,9 +78,9 @@ class Budget:
 
     def reserve(self, claim: _Claim, n_bytes: int) -> None:
         """Replace a job's reservation, since it has taken the earlier one or no longer needs it."""
-        self.release(claim)
         if self.max_bytes is None or n_bytes < SMALL_BYTES:
             return
+        self.release(claim)
         has_waited = False
         while True:
             with self._changed:
@@ -122,6 +122,12 @@ def reserve_memory(n_bytes: float) -> None:
     """
     if claim := _CLAIM.get():
         claim.budget.reserve(claim, int(n_bytes))
+
+
+def release_memory() -> None:
+    """End the job's reservation, before it waits for a job that may be waiting for that."""
+    if claim := _CLAIM.get():
+        claim.budget.release(claim)
 
 
 def keep_result(n_bytes: int) -> None:

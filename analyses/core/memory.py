@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from cachetools import LRUCache, cached
 
-from ...data.budget import keep_result, reserve_memory
+from ...data.budget import keep_result, release_memory
 
 _BYTES_PER_TEXT = 60
 _BYTES_PER_KEY = 2000  # so that countless tiny results cannot pile up
@@ -35,7 +35,7 @@ class Memory:
 
     def recall[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """Return the result that is kept under this key, or else compute it and keep it."""
-        reserve_memory(0)  # the thread that this may wait for must not wait for this one's memory
+        release_memory()
         result, _size = self._recall(key, compute)
         return result
 

@@ -22,6 +22,7 @@ TOKEN_PARAMETER = "regulens_token"  # JupyterHub takes `token` for its own
 # A process has one token, which is drawn before `panel serve --num-procs` forks.
 _TOKEN = secrets.token_urlsafe(24)
 _SIGNING_KEY = generate_secret_key().encode()
+_EVERYWHERE = ("", "0.0.0.0", "::")
 _FORWARDING_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip")
 _REFUSAL = f"""<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><title>regulens</title>
@@ -58,19 +59,21 @@ class Access(AuthProvider):
         application._sign_sessions = True
         application.auth_provider = self
 
-    def addresses(self) -> list[str]:
-        """List the address to open, and then the one with the token if the first has none."""
-        is_everywhere = self._address in ("", "0.0.0.0", "::")
-        host = socket.getfqdn() if is_everywhere else self._address
-        address = f"http://{f'[{host}]' if ':' in host else host}:{self._port}{self._path}"
-        if not self._needs_token:
-            return [address]
-        with_token = f"{address}?{TOKEN_PARAMETER}={_TOKEN}"
-        if self._trusts_this_machine and is_everywhere:
-            return [f"http://localhost:{self._port}{self._path}", with_token]
-        if self._trusts_this_machine and _is_loopback(host):
-            return [address, with_token]
-        return [with_token]
+    def local_address(self) -> str:
+        """Return the address to open on this machine."""
+        host = "localhost" if self._address in _EVERYWHERE else self._address
+        return self._url(host, has_token=not (self._trusts_this_machine and _is_loopback(host)))
+
+    def remote_address(self) -> str:
+        """Return the address for other visitors. Looking up the machine's name can be slow."""
+        host = socket.getfqdn() if self._address in _EVERYWHERE else self._address
+        return self._url(host, has_token=True)
+
+    def _url(self, host: str, has_token: bool) -> str:
+        if ":" in host:
+            host = f"[{host}]"
+        query = f"?{TOKEN_PARAMETER}={_TOKEN}" if has_token and self._needs_token else ""
+        return f"http://{host}:{self._port}{self._path}{query}"
 
     @property
     def get_user(self) -> Any:

@@ -4,6 +4,7 @@ import argparse
 import gc
 from collections.abc import Sequence
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import panel as pn
@@ -29,11 +30,15 @@ def set_budget(memory: float | None, has_own_files: bool) -> None:
 
 
 def announce(access: Access) -> None:
-    """Print where the dashboard is."""
-    address, *others = access.addresses()
-    lines = [f"regulens is at {address}"]
-    lines += [f"From another machine or through a proxy, it needs {other}" for other in others]
-    print(*lines, sep="\n", flush=True)
+    """Print where the dashboard is. The address for other visitors follows, if it differs."""
+    local = access.local_address()
+    print(f"regulens is at {local}", flush=True)
+
+    def announce_remote() -> None:
+        if (remote := access.remote_address()) != local:
+            print(f"From another machine or through a proxy: {remote}", flush=True)
+
+    Thread(target=announce_remote, daemon=True).start()
 
 
 def panel_options(arguments: Sequence[str]) -> argparse.Namespace:

@@ -4,7 +4,6 @@ An upload goes by an id in it, so the browser never learns where uploads are sto
 """
 
 import json
-import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +16,7 @@ from ...analyses.project.writing import to_toml_value
 from ...analyses.registry import ANALYSES
 from ...data.errors import InputError
 from ...data.source import Source
+from ...data.toml_text import parse_toml
 from ..server.file_access import FileAccess
 from .input_draft import InputDraft
 from .lost_inputs import LostInputs
@@ -80,7 +80,7 @@ class StoredWork:
 
     def project(self, served: Project, file_access: FileAccess) -> tuple[Project, LostInputs]:
         """Rebuild the project, and set apart the inputs whose files are gone."""
-        content = tomllib.loads(self._work["project"])
+        content = parse_toml(self._work["project"])
         lost = LostInputs(file_access)
         served_inputs: dict[str, dict[str, Source]] = {key: {} for key in ANALYSES}
         for key, analysis_type in ANALYSES.items():

@@ -40,7 +40,7 @@ class Workspace:
         if work:
             try:
                 self._restore(StoredWork(work))
-            except (ValueError, LookupError, TypeError, AttributeError) as error:
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
                 self.faults.append(f"The work in this tab could not be restored: {error}")
                 self.unrestored = work
                 self.open(config.project)

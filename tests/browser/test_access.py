@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
-from regulens.dashboard.server.access import is_from_this_machine
+from regulens.dashboard.server.access import Access, is_from_this_machine
 
 FORWARDED = {"X-Forwarded-For": "192.0.2.7"}  # only a header; nothing is sent to this address
 OTHER_SITE = {"Origin": "http://other.example"}
@@ -173,6 +173,15 @@ def test_no_token_or_panels_own_login_lifts_the_token(panel_serving, demo_file):
         status, page = fetch(url)
         assert (status, 'type="password"' in page) == (200, True)
         assert "regulens_token" not in url.log.read_text()
+
+
+def test_the_demo_on_every_interface_has_a_plain_address_and_one_with_the_token(monkeypatch):
+    monkeypatch.setattr(socket, "getfqdn", lambda: "lab.example")
+    application = SimpleNamespace(_applications={"/dashboard": None}, secret_key=None)
+    server = SimpleNamespace(address="0.0.0.0", port=5006, prefix="", _tornado=application)
+    access = Access(server, "/dashboard", needs_token=True, trusts_this_machine=True)
+    assert access.local_address() == "http://localhost:5006/dashboard"
+    assert access.remote_address().startswith("http://lab.example:5006/dashboard?regulens_token=")
 
 
 @pytest.mark.parametrize(
