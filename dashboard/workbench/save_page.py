@@ -171,8 +171,9 @@ def _remarks(work: Downloadable) -> list[str]:
     analyses = work.project.analyses.values()
     if shuffled := [analysis.title for analysis in analyses if analysis.snapshot().shuffles]:
         remarks.append(
-            f"The data of {', '.join(shuffled)} are shuffled. They are saved that way, and each"
-            f" file's name starts with {MARK}. Switch off Shuffle the data to save real results."
+            f"Shuffled data are in use in {', '.join(shuffled)}, so each file's name starts with"
+            f" {MARK}. The report shows shuffled results, and a project keeps that setting beside"
+            " unchanged inputs. Switch off Shuffle the data to save real results."
         )
     if work.left_out:
         titles = ", ".join(ANALYSES[key].title for key in work.left_out)

@@ -20,6 +20,7 @@ from ..components.page import columns, stack
 from . import hand_over
 from .hand_over import HandOver
 from .plain_page import PlainPage
+from .screen import Screen
 from .set_results import SetResults
 from .workspace import Workspace
 
@@ -80,8 +81,15 @@ class SetsPage(PlainPage):
             columns((left, 220), (self._right, 440)),
         ]
 
+    def open(self, screen: Screen, tool: str) -> None:
+        """Name the sets at once. Their tables wait until the page is drawn."""
+        self._selected = ""
+        self._right.objects = []
+        self._draw_list(dict.fromkeys(self._project.sets.definitions, _Contents()))
+        super().open(screen, tool)
+
     def start(self) -> None:
-        """Offer the tracks that mark rules could take, and select the newest set."""
+        """Offer the tracks that mark rules could take, and by default select the newest set."""
         buttons = "".join(
             action(f"From {analysis.title}", key, "outlined")
             for key, analysis in self._project.analyses.items()
@@ -89,7 +97,7 @@ class SetsPage(PlainPage):
         )
         title = "<h3>Tracks as the marks of Mark rules</h3>" if buttons else ""
         self._track_buttons.write(f'{title}<div class="buttons">{buttons}</div>')
-        self._select(next(reversed(self._project.sets.definitions), ""))
+        self._select(self._selected or next(reversed(self._project.sets.definitions), ""))
 
     def stop(self) -> None:
         super().stop()
