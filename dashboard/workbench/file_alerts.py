@@ -14,6 +14,7 @@ from ..components.live import OnDemandJobs
 from ..components.page import stack
 from ..components.status import Status
 from ..server.upload import Upload
+from .input_draft import check_inputs
 from .stored_work import served_input
 from .workspace import Workspace
 
@@ -164,7 +165,7 @@ def read_again(workspace: Workspace, project: Project) -> Sources:
                     fresh.setdefault(key, {})[name] = new_source
             analysis.update(**fresh.get(key, {}))
         for key in fresh:
-            project.analyses[key].check()
+            check_inputs(project.analyses[key])
     except InputError as error:
         raise InputError(f"{error} Nothing was reloaded.") from error
     return fresh

@@ -8,6 +8,7 @@ from ...analyses.core.links import PREFIX, Link
 from ...analyses.core.settings import SETS_OF_GENES
 from ...analyses.project.project import Project
 from ...data.errors import InputError
+from .input_draft import check_inputs
 from .notices import Notice, undoable
 from .provenance import Provenance
 from .workspace import Workspace
@@ -27,7 +28,7 @@ class HandOver(NamedTuple):
         if provenance.is_mixed(trial, analysis) and not was_mixed:
             return f"{analysis.title} would then mix simulated data with real data."
         try:
-            analysis.check()
+            check_inputs(analysis)
         except InputError as error:
             return f"{analysis.title} would then have a fault. {error}"
         return ""

@@ -152,5 +152,17 @@ class InputDraft:
             self.give(name, None)
 
 
+def check_inputs(analysis: Analysis) -> list[str]:
+    """Return the report of `regulens check`, whatever is wrong with a pinned rule.
+
+    The page shows that beside the rule, so it must not keep any input from being changed.
+    """
+    if "hypotheses" not in analysis.declared or not analysis.setting("hypotheses"):
+        return analysis.check()
+    unpinned = analysis.copy()
+    unpinned.update(hypotheses=())
+    return unpinned.check()
+
+
 def _row(track: Track) -> Row:
     return {"file": str(track.source.path)} | {name: getattr(track, name) for name in LABELS}

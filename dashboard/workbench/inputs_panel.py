@@ -14,6 +14,7 @@ from ..components.live import Live, OnDemandJobs
 from ..components.page import columns, stack
 from ..components.runners import PageRunner
 from ..components.status import Status
+from .input_draft import check_inputs
 from .input_editor import InputEditor
 from .input_summary import input_list, sections
 from .workspace import Workspace
@@ -71,7 +72,7 @@ class InputsPanel:
         self.editor.select(self.editor.selected or first)
         if self._trial.inputs and not self._draft.is_pending:
             report = partial(self._draw_report, "In use")
-            self._load_jobs.run(self._analysis.copy().check, report)
+            self._load_jobs.run(partial(check_inputs, self._analysis.copy()), report)
 
     def stop(self) -> None:
         for jobs in (self._load_jobs, self._choice_jobs, self._setting_jobs):
@@ -187,6 +188,6 @@ def _checked(trial: Analysis, faults: list[str]) -> list[str]:
     if faults:
         raise InputError(" ".join([*faults, _AS_IT_WAS]))
     try:
-        return trial.check()
+        return check_inputs(trial)
     except InputError as error:
         raise InputError(f"{error} {_AS_IT_WAS}") from error

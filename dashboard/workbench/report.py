@@ -22,6 +22,7 @@ from ...data.errors import InputError, counted
 from ...data.export.shuffled import MARK
 from ..components.html import STYLE, fault, hint, is_p, p_text, table
 from ..components.live import explain, inline
+from ..components.pins import pin_faults
 from ..registry import GUIDES
 
 _TOP_ROWS = 10
@@ -36,18 +37,20 @@ def report(project: Project, keys: list[str] | None = None) -> str:
     """
     document = Document()
     sections = []
-    for key, analysis in project.only(keys).items():
+    for key, given in project.only(keys).items():
         try:
+            analysis, pin_notes = _without_faulty_pins(given)
             tables = {name: getattr(analysis, name) for name in analysis.tables}
             plots = _plots(analysis)
         except InputError as error:
-            sections.append(f"<section><h2>{analysis.title}</h2>{fault(explain(error))}</section>")
+            sections.append(f"<section><h2>{given.title}</h2>{fault(explain(error))}</section>")
             continue
         placeholders = ""
         for plot in plots:
             placeholders += f'<div id="plot{len(document.roots)}"></div>'
             document.add_root(plot)
         sections.append(_analysis_section(analysis, key in project.simulated, placeholders, tables))
+        sections += pin_notes
     if project.sets.definitions:
         sections.append(_sets_section(project))
     title = escape(project.title or "Results")
@@ -59,6 +62,17 @@ def report(project: Project, keys: list[str] | None = None) -> str:
         f"<h1>{title}</h1>{made_with}{''.join(sections)}"
         f"<script>{bokeh}</script><script>{_embedding_script(document)}</script></html>\n"
     )
+
+
+def _without_faulty_pins(analysis: Analysis) -> tuple[Analysis, list[str]]:
+    """Return the analysis less the pins that cannot be measured, and markup that says why."""
+    pins = analysis.settings.get("hypotheses")
+    faults = pin_faults(analysis.snapshot(), analysis.tables["hypotheses"].stage) if pins else {}
+    if pins and faults:
+        analysis = analysis.copy()
+        analysis.update(hypotheses=[pin for pin in pins if pin not in faults])
+    notes = [fault(f"The pinned rule {pin} is left out. {cause}") for pin, cause in faults.items()]
+    return analysis, notes
 
 
 def _plots(analysis: Analysis) -> list[Any]:

@@ -4,6 +4,7 @@ import io
 import shutil
 import tomllib
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +20,7 @@ from regulens.dashboard.workbench import workspace as workspaces
 from regulens.dashboard.workbench.downloadable import Downloadable
 from regulens.dashboard.workbench.file_alerts import ChangedFiles, LostFiles
 from regulens.dashboard.workbench.inputs_panel import InputsPanel
+from regulens.dashboard.workbench.report import report
 from regulens.dashboard.workbench.workspace import Workspace
 
 
@@ -198,6 +200,21 @@ def test_a_removed_set_comes_back_to_the_inputs_that_used_it(workspace):
     for undo in list(workspace.removed_sets.values()):
         undo()
     assert workspace.project.content() == before
+
+
+def test_a_rule_on_a_set_that_is_gone_blocks_neither_loading_nor_the_report():
+    served = load_project(Path(__file__).parents[1] / "format1/run/project.toml")
+    workspace = Workspace(ServerConfig(served))
+    rules = workspace.project.motif_rules
+    rules.pin("elm -> candidates")
+    panel = opened_inputs(workspace, "motif_rules")
+    panel.editor.select("extra_consequents")
+    panel.press("Clear this input")
+    panel.press("Load")
+    assert rules.extra_consequents is None
+    html = report(workspace.project, ["motif_rules"])
+    assert "The pinned rule elm -&gt; candidates is left out" in html and "<h3>Methods" in html
+    assert "elm -> candidates" in rules.setting("hypotheses")
 
 
 def test_what_makes_way_for_a_set_can_be_brought_back(workspace):
