@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from functools import partial
+from queue import SimpleQueue
 from threading import Lock, Thread
 from time import monotonic
 from typing import Any, NamedTuple
@@ -33,6 +34,8 @@ class FairThreads:
     def __init__(self, count: int) -> None:
         self.count = count
         self._active: list[Share] = []  # the jobs that have steps queued or running
+        self._starting: SimpleQueue[_Step] = SimpleQueue()  # for the idle threads
+        self._n_threads = 0
         self._lock = Lock()
 
     def share(self) -> "Share":
@@ -45,7 +48,7 @@ class FairThreads:
             return bool(share.queue) and not share.n_running
 
     def add(self, step: _Step) -> None:
-        """Queue a step, and start a thread if one is free."""
+        """Queue a step, and start it if a thread is free."""
         share = step.share
         with self._lock:
             if share not in self._active:
@@ -54,10 +57,15 @@ class FairThreads:
                 share.seconds = max(share.seconds, least)
                 self._active.append(share)
             share.queue.append(step)
-            first = self._take_step()
-        if first:
-            # The thread would hold an argument until it ends, and with it the step's arrays.
-            Thread(target=self._work, args=[[first]], name="regulens", daemon=True).start()
+            if first := self._take_step():
+                self._starting.put(first)
+            if self._n_running > self._n_threads:
+                Thread(target=self._work, name="regulens", daemon=True).start()
+                self._n_threads += 1
+
+    @property
+    def _n_running(self) -> int:
+        return sum(share.n_running for share in self._active)
 
     def _take_step(self) -> _Step | None:
         """Return the step whose turn it is, if a thread is free for it. The lock must be held."""
@@ -66,14 +74,17 @@ class FairThreads:
             return None
         share = min(ready, key=lambda share: (share.n_running, share.seconds))
         most = self.count if share.n_running else 2 * self.count
-        if sum(other.n_running for other in self._active) >= most:
+        if self._n_running >= most:
             return None
         share.n_running += 1
         return share.queue.popleft()
 
-    def _work(self, first: list[_Step]) -> None:
-        """Run one step after another, until there is none for this thread."""
-        step = first.pop()
+    def _work(self) -> None:
+        while True:
+            self._run_steps(self._starting.get())
+
+    def _run_steps(self, step: _Step | None) -> None:
+        """Run this step and then others, until there is none for this thread."""
         while step:
             start = monotonic()
             step.run()
