@@ -50,7 +50,7 @@ def rebuild_by_bind(kind, view):
                 calls[name] = (given, named)
                 STALE.append(version)
 
-        for name in ("show", "mark"):
+        for name in ("draw", "mark"):
             if hasattr(self, name):
                 setattr(self, name, partial(record, name))
         bound = pn.bind(rebuild, version.param.number)
@@ -69,7 +69,7 @@ for plot in Plot.__subclasses__():
     rebuild_by_bind(plot, "pane")
 rebuild_by_bind(ResultTable, "layout")
 finish = Live._finish
-Live._finish = lambda self, overtaken, updates, fault: finish(
-    self, overtaken, [*updates, rebuild_stale], fault
+Live._finish = lambda self, overtaken, draw, record, fault: finish(
+    self, overtaken, lambda record: (draw(record), rebuild_stale()), record, fault
 )
 sys.exit(main())

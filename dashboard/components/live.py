@@ -1,14 +1,16 @@
 """`Live` is the one mechanism that connects settings to plots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from threading import Event
 from typing import Any, NamedTuple
 
-from .runners import PageRunner, Run, Runner, Updates, explain, inline
+from .runners import PageRunner, Run, Runner, explain, inline
 from .status import Status
 
 __all__ = ["Job", "Live", "OnDemandJobs", "Updates", "explain", "inline"]
+
+Updates = Iterable[Callable[[], object]]
 
 
 class Job[Record](NamedTuple):
@@ -107,10 +109,10 @@ class Live:
         self._is_running = True
         self._overtaken = Event()
         run = Run(
-            lambda: [partial(job.draw, job.compute())],
+            job.compute,
             cancelled=self._overtaken,
             on_progress=partial(self._show_progress, self._overtaken),
-            on_finish=partial(self._finish, self._overtaken),
+            on_finish=partial(self._finish, self._overtaken, job.draw),
         )
         self._runner.start(run)
 
@@ -118,15 +120,16 @@ class Live:
         if self._is_running and not overtaken.is_set():
             self._status.progress(self, task, done, total, self._cancel_for_visitor)
 
-    def _finish(self, overtaken: Event, updates: Updates, fault: str) -> None:
+    def _finish(
+        self, overtaken: Event, draw: Callable[[Any], object], record: Any, fault: str
+    ) -> None:
         """Draw a job's result unless the job was overtaken, and then start the waiting job."""
         is_current = not overtaken.is_set()
         overtaken.set()  # so that a late progress report is ignored
         with self._runner.drawing():
-            if is_current:
+            if is_current and not fault:
                 try:
-                    for update in updates:
-                        update()
+                    draw(record)
                 except Exception as error:
                     fault = self._runner.handle_error(error)
             self._is_running = False

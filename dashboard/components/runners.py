@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -27,8 +27,6 @@ from ...analyses.core.work import (
 from ...data.budget import BUDGET
 from ...data.errors import InputError
 
-Updates = Iterable[Callable[[], object]]  # each makes one change to the page
-Job = Callable[[], Updates]
 Post = Callable[[Callable[[], None]], object]  # has a callback called in the page's thread
 
 # Slow extras have threads of their own, so that a slider never queues behind them.
@@ -40,15 +38,15 @@ _IS_INLINE = ContextVar("is_inline", default=False)
 
 @dataclass(frozen=True)
 class Run:
-    """A Run holds a job, the signal that stops it, and the callbacks that hear from it.
+    """A Run holds what a job computes, the signal that stops it, and the callbacks that hear from it.
 
     A runner calls both callbacks in the page's thread, and `on_finish` exactly once.
     """
 
-    job: Job
+    compute: Callable[[], Any]
     cancelled: Event
     on_progress: Callable[[str, int, int], None]  # the task, the steps done, and all its steps
-    on_finish: Callable[[Updates, str], None]  # the updates, and the fault or an empty text
+    on_finish: Callable[[Any, str], None]  # the record, and the fault or an empty text
 
 
 class Runner:
@@ -69,7 +67,7 @@ class Runner:
             yield
 
     def handle_error(self, error: Exception) -> str:
-        """Return the message that the page shows for an error in a job or in its updates."""
+        """Return the message that the page shows for an error in computing or in drawing."""
         return explain(error)
 
 
@@ -77,7 +75,7 @@ class InlineRunner(Runner):
     """Runs a job at once under the caller's `Work`, and leaves any error to the caller."""
 
     def start(self, run: Run) -> None:
-        run.on_finish(list(run.job()), "")
+        run.on_finish(run.compute(), "")
 
     def handle_error(self, error: Exception) -> str:
         raise error
@@ -90,19 +88,19 @@ class BlockingRunner(Runner):
     """
 
     def start(self, run: Run) -> None:
-        run.on_finish(*self._compute(run.job, Work(cancelled=run.cancelled)))
+        run.on_finish(*self._compute(run.compute, Work(cancelled=run.cancelled)))
 
-    def _compute(self, job: Job, work: Work) -> tuple[Updates, str]:
-        """Return the job's updates and its fault. A job that was cancelled has neither."""
+    def _compute(self, compute: Callable[[], Any], work: Work) -> tuple[Any, str]:
+        """Return a job's record and no fault, or else no record and its fault."""
         if self.is_slow:
             work = replace(work, executor=_SLOW_THREADS.share())
         try:
             with work.active(), BUDGET.job(partial(work.say_waiting, WAITING_FOR_MEMORY)):
-                return list(job()), ""
+                return compute(), ""
         except Cancelled:
-            return [], ""
+            return None, "The job was cancelled."
         except Exception as error:
-            return [], self.handle_error(error)
+            return None, self.handle_error(error)
 
 
 class ThreadRunner(BlockingRunner):
@@ -129,10 +127,10 @@ class ThreadRunner(BlockingRunner):
 
         timer = Timer(_REPORT_INTERVAL, report, [COMPUTING])  # for a job that reports nothing
         timer.start()
-        updates, fault = self._compute(run.job, Work(report=report, cancelled=run.cancelled))
+        record, fault = self._compute(run.compute, Work(report=report, cancelled=run.cancelled))
         timer.cancel()
         with suppress(RuntimeError):  # the server has stopped
-            self._post(partial(run.on_finish, updates, fault))
+            self._post(partial(run.on_finish, record, fault))
 
 
 class PageRunner(Runner):

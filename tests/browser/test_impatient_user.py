@@ -111,7 +111,7 @@ def test_mark_rules_use_the_newest_value_and_outlive_a_dropped_mark(visit, slow_
     visitor.press("Pin")
     visitor.press("Marks and limits")
     for mark in ("H4ac", "H3K36me3", "H3K79me3"):
-        visitor.choose(re.compile("^Marks(?! left)"), mark)
+        visitor.choose(re.compile("^Marks(?! left| read)"), mark)
     faults = page.locator(".pin-faults")
     expect(faults).to_contain_text(f"{rule} is left out")
     demo.mark_rules.update(
@@ -174,10 +174,11 @@ def test_a_bin_size_with_a_comma_and_an_axis_after_reopening(visit, slow_demo_ur
     visitor.until(lambda: visitor.has_plot("Blue is") and visitor.plotted("Blue is", "high"))
     before = top_of_axis()
     visitor.type_over(box(visitor, "Bin (bp)"), "10,000\n")
-    analysis.bin_size = 10_000
-    expect(visitor.funnel).to_have_text(analysis.funnel, timeout=30_000)
+    visitor.page.get_by_label("Shuffle the data").first.click()  # which lowers the scores
+    analysis.update(bin_size=10_000, shuffle=True)
+    expect(visitor.funnel).to_have_text(analysis.snapshot().headline(wait=True), timeout=30_000)
     highest = max(visitor.plotted("Blue is", "high"))
-    assert highest != pytest.approx(before, rel=0.2)
+    assert highest < 0.7 * before
     visitor.until(lambda: top_of_axis() == pytest.approx(highest, rel=0.2))
 
 

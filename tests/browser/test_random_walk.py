@@ -69,7 +69,8 @@ class Walker:
             reach = -int(self.slider(name).first.get_attribute("min"))
             return None if (near, far) == (0, reach) else (near, far)
         if name in TYPED:
-            return int(self.page.get_by_role("textbox", name=label).input_value().replace(",", ""))
+            text = self.page.get_by_role("textbox", name=label).input_value()
+            return int(text.replace(",", "")) if text else None
         if isinstance(declared.default, bool):
             return self.page.get_by_label(label).first.is_checked()
         if isinstance(declared.default, str):
@@ -102,7 +103,8 @@ class Walker:
         """Clicks where a tab or a row is, whether or not it is about to go."""
         targets = self.page.locator(".main [role=tab]:visible, .tabulator-row:visible")
         places = targets.evaluate_all("all => all.map(each => each.getBoundingClientRect())")
-        place = self.random.choice([each for each in places if each["bottom"] < 900])
+        in_sight = [each for each in places if each["top"] > 50 and each["bottom"] < 900]
+        place = in_sight[int(self.random.random() * len(in_sight))]
         self.page.mouse.click(place["x"] + 20, place["y"] + 10)
 
     def settings_in_address(self):
@@ -140,7 +142,7 @@ def test_a_random_walk_ends_in_agreement(key, visit, slow_demo_url, demo):
     visitor.until(lambda: walker.given.items() <= from_address().settings.items())
     fresh = from_address()
     try:
-        funnel = fresh.funnel
+        funnel = fresh.snapshot().headline(wait=True)
     except InputError as error:
         expect(visitor.page.get_by_role("alert")).to_contain_text(str(error), timeout=60_000)
     else:

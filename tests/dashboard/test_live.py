@@ -25,7 +25,7 @@ class ManualRunner(Runner):
 
     def finish(self):
         run = self.runs.pop(0)
-        run.on_finish(list(run.job()), "")
+        run.on_finish(run.compute(), "")
 
 
 class Slider:
@@ -92,7 +92,7 @@ def test_an_overtaken_job_shows_neither_progress_nor_its_fault():
     slider.move(2)
     overtaken = slider.runner.runs.pop()
     overtaken.on_progress("Scanning", 1, 2)
-    overtaken.on_finish([], "too late")
+    overtaken.on_finish(None, "too late")
     assert "Scanning" not in slider.status.toast.html
     assert "too late" not in slider.status._line.html
     slider.runner.runs[0].on_progress("Scanning", 1, 2)
