@@ -13,8 +13,8 @@ from ..analyses.project.project import Project
 from ..analyses.registry import ANALYSES
 from .components.buttons import button
 from .components.colours import TEAL
-from .components.controls import Field
 from .components.downloads import download
+from .components.fields import Field
 from .components.live import OnDemandJobs
 from .components.page import stack
 from .components.runners import on_event_loop

@@ -1,6 +1,6 @@
 """`Live` is the one mechanism that connects settings to plots."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from threading import Event
 from typing import Any, NamedTuple
@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 from .runners import PageRunner, Run, Runner, explain, inline
 from .status import Status
 
-__all__ = ["Job", "Live", "OnDemandJobs", "Updates", "explain", "inline"]
-
-Updates = Iterable[Callable[[], object]]
+__all__ = ["Job", "Live", "OnDemandJobs", "explain", "inline"]
 
 
 class Job[Record](NamedTuple):
@@ -25,13 +23,6 @@ class Job[Record](NamedTuple):
     key: object = None
 
 
-def _as_job(job: Any) -> Job[Any] | None:
-    """Accept a function that returns its updates, for the pages that still plan such jobs."""
-    if job is None or isinstance(job, Job):
-        return job
-    return Job(lambda: list(job()), lambda updates: [update() for update in updates])
-
-
 class Live:
     """Runs one job at a time. The newest request wins, and an overtaken one is not drawn.
 
@@ -39,7 +30,7 @@ class Live:
     The job computes wherever `runner` puts it.
     """
 
-    def __init__(self, plan: Callable[[], Any], status: Status, runner: Runner) -> None:
+    def __init__(self, plan: Callable[[], Job[Any] | None], status: Status, runner: Runner) -> None:
         self._plan = plan
         self._status = status
         self._runner = runner
@@ -65,7 +56,7 @@ class Live:
         if self._is_paused:
             return
         self._overtaken.set()
-        self._waiting = job = _as_job(self._plan())
+        self._waiting = job = self._plan()
         self._latest_key = job.key if job else None
         if self._latest_key is not None and self._latest_key == self._cancelled_key:
             self._cancel_for_visitor()
@@ -146,12 +137,10 @@ class OnDemandJobs(Live):
     """Runs the jobs that clicks ask for. As in any `Live`, the newest wins."""
 
     def __init__(self, status: Status) -> None:
-        self._job: Any = None
+        self._job: Job[Any] | None = None
         super().__init__(lambda: self._job, status, PageRunner())
 
-    def run[Record](
-        self, compute: Callable[[], Record], draw: Callable[[Record], object] | None = None
-    ) -> None:
+    def run[Record](self, compute: Callable[[], Record], draw: Callable[[Record], object]) -> None:
         """Call `compute` in a worker thread, and then `draw` with what it returns."""
-        self._job = compute if draw is None else Job(compute, draw)
+        self._job = Job(compute, draw)
         self.request()

@@ -116,7 +116,7 @@ class Page[Kind: Analysis](Viewer):
 
         def plan_with_key() -> Job[Any] | None:
             job = plan()
-            return job._replace(key=(job.key,)) if isinstance(job, Job) else job
+            return None if job is None else job._replace(key=(job.key,))
 
         live = Live(plan_with_key, self.status, PageRunner(is_slow))
         if stages is None:

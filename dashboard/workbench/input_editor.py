@@ -14,8 +14,8 @@ from ...analyses.motif_rules.inputs import GenesInput
 from ...data.errors import InputError, examples
 from ...data.source import Source
 from ...data.tables.columns import Table
-from ..components.controls import FIELD, Field
 from ..components.downloads import download
+from ..components.fields import FIELD, Field
 from ..components.html import Html, fault, hint, prose
 from ..components.live import OnDemandJobs
 from ..components.page import row, stack

@@ -7,7 +7,7 @@ import panel_material_ui as mui
 from ...analyses.motif_rules.inputs import pasted_genes
 from ...data.source import Source
 from ..components.buttons import button
-from ..components.controls import FIELD
+from ..components.fields import FIELD
 from ..components.page import row, stack
 
 

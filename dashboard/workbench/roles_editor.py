@@ -11,7 +11,7 @@ import panel_material_ui as mui
 from ...data.tables.cells import cell_text
 from ...data.tables.columns import Table
 from ...data.tables.roles import ONE_COLUMN_ROLES, ROLES
-from ..components.controls import FIELD, Field
+from ..components.fields import FIELD, Field
 from ..components.page import stack
 from ..components.result_table import ResultTable
 

@@ -12,8 +12,8 @@ from ...analyses.project.saving import size_in_bytes, size_text
 from ...analyses.registry import ANALYSES
 from ...data.errors import InputError, counted
 from ...data.export.shuffled import MARK
-from ..components.controls import FIELD, Field
 from ..components.downloads import download, mark_downloads
+from ..components.fields import FIELD, Field
 from ..components.html import Html, action, hint
 from ..components.page import row
 from ..server.saved_work import open_saved

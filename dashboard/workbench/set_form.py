@@ -9,7 +9,7 @@ import panel_material_ui as mui
 from ...analyses.project.set_definition import Definition, members
 from ...data.errors import InputError
 from ..components.buttons import button
-from ..components.controls import FIELD, SWITCH
+from ..components.fields import FIELD, SWITCH
 from ..components.guide import Guide
 from ..components.html import Html, action
 from ..components.live import OnDemandJobs

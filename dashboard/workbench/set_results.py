@@ -14,8 +14,8 @@ from ...data.errors import InputError
 from ...data.genes.names import read_gene_sets
 from ...data.source import Source
 from ...data.tables.matrices import read_variables
-from ..components.controls import FIELD, Field
 from ..components.downloads import mark_downloads
+from ..components.fields import FIELD, Field
 from ..components.html import Html, action, fault, heading
 from ..components.live import Job, Live
 from ..components.page import row, stack

@@ -12,8 +12,8 @@ from ...analyses.project.project import Project
 from ...analyses.project.set_definition import Definition
 from ...data.errors import InputError, examples
 from ..components.buttons import button
-from ..components.controls import FIELD
 from ..components.downloads import download
+from ..components.fields import FIELD
 from ..components.html import Html, action, fault, heading, hint
 from ..components.live import OnDemandJobs
 from ..components.page import columns, stack

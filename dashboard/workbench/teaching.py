@@ -8,7 +8,7 @@ from typing import Any
 import panel_material_ui as mui
 import param
 
-from ..components.controls import SWITCH
+from ..components.fields import SWITCH
 from ..components.guide import Guide
 from ..components.html import Html, heading
 from ..components.live import Job
