@@ -38,7 +38,7 @@ _IS_INLINE = ContextVar("is_inline", default=False)
 
 @dataclass(frozen=True)
 class Run:
-    """A Run holds what a job computes, the signal that stops it, and the callbacks that hear from it.
+    """A Run holds a computation, the signal that stops it, and the callbacks that hear from it.
 
     A runner calls both callbacks in the page's thread, and `on_finish` exactly once.
     """

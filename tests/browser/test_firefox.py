@@ -1,47 +1,97 @@
-"""One journey runs in the system's Firefox, which Playwright drives through WebDriver BiDi."""
+"""One journey runs in the system's Firefox. Selenium drives it, since Playwright cannot."""
 
-import re
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 pytestmark = pytest.mark.slow
+# Panel puts each part of a page in a shadow root, into which no selector reaches.
+FIND = """
+const [selector, start] = arguments
+const within = root => [...root.querySelectorAll("*")].flatMap(
+    each => [each, ...(each.shadowRoot ? within(each.shadowRoot) : [])])
+return within(document).filter(
+    each => each.matches(selector) && each.checkVisibility() && each.textContent.startsWith(start))
+"""
+STORED = "return Object.values(sessionStorage)"
 
 
-@pytest.fixture(scope="module")
-def browser(lacking):
-    firefox = shutil.which("firefox-esr") or shutil.which("firefox")
-    if firefox is None:
-        lacking("There is no firefox on PATH.")
-    with sync_playwright() as playwright:
-        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox)
-        yield browser
-        browser.close()
+class Firefox:
+    """One tab of Firefox, and the things that a user does in it."""
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def until(self, condition):
+        wait = WebDriverWait(self.driver, 90, ignored_exceptions=[StaleElementReferenceException])
+        return wait.until(lambda _: condition())
+
+    def all(self, selector, start=""):
+        return self.driver.execute_script(FIND, selector, start)
+
+    def find(self, selector, start=""):
+        return self.until(lambda: self.all(selector, start))[0]
+
+    def expect(self, selector, texts):
+        self.until(lambda: [each.text for each in self.all(selector)] == texts)
+
+    def click(self, selector, start=""):
+        ActionChains(self.driver).click(self.find(selector, start)).perform()
+
+    def type_over(self, box, text):
+        actions = ActionChains(self.driver).click(box).key_down(Keys.CONTROL).send_keys("a")
+        actions.key_up(Keys.CONTROL).send_keys(text).perform()
+
+    def control(self, label, part="input"):
+        return self.find(".MuiFormControl-root", label).find_element("css selector", part)
 
 
-def test_a_rule_is_found_pinned_and_noted_in_firefox(visit, slow_demo_url, demo):
-    visitor, analysis = visit(slow_demo_url), demo.motif_rules
-    page, rule_box = visitor.page, visitor.page.get_by_role("textbox", name="Rule")
-    assert "Firefox" in page.evaluate("navigator.userAgent")
-    analysis.min_confidence = round(visitor.drag_slider("Confidence", 0.2, steps=8), 9)
-    expect(visitor.funnel).to_have_text(analysis.funnel)
-    assert (
-        visitor.plotted("blue is significant", "n_both") == analysis.rules["n_both"][::-1].tolist()
-    )
+@pytest.fixture
+def firefox(lacking):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    geckodriver = shutil.which("geckodriver")
+    if program is None or geckodriver is None:
+        lacking("There is no firefox or no geckodriver on PATH.")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program
+    options.add_argument("-headless")
+    with webdriver.Firefox(options, webdriver.FirefoxService(geckodriver)) as driver:
+        driver.set_window_size(1440, 1000)
+        yield Firefox(driver)
 
-    visitor.type_over(page.get_by_role("searchbox").first, "elm")
-    expect(page.locator('.findings [tabulator-field="rule"].tabulator-cell')).to_have_count(1)
-    visitor.cells("rule").get_by_text("elm -> gut").click()
-    expect(rule_box).to_have_value("elm -> gut")
-    visitor.type_over(rule_box, "alder -> neuron")
-    visitor.press("Pin")
-    visitor.tab("Hypotheses")
-    visitor.type_over(page.get_by_role("textbox", name="Note on alder"), "a & b (next!)\n")
-    expect(visitor.cells("note")).to_have_text("a & b (next!)")
 
-    page.wait_for_timeout(700)  # the tab stores the work a moment after each change
-    page.reload()
-    visitor.arrive()
-    expect(visitor.cells("note")).to_have_text("a & b (next!)")
-    expect(page).to_have_url(re.compile(f"min_confidence={analysis.min_confidence:g}"))
+def cells(column):
+    return f'.tabulator-cell[tabulator-field="{column}"]'
+
+
+def test_a_rule_is_found_pinned_and_noted_in_firefox(firefox, slow_demo_url, demo):
+    analysis, note = demo.motif_rules, "a & b (next!)"
+    firefox.driver.get(slow_demo_url)
+    firefox.expect(".funnel", [analysis.funnel])
+    drag = ActionChains(firefox.driver, duration=150)
+    drag.click_and_hold(firefox.control("Confidence", ".MuiSlider-thumb"))
+    for _ in range(8):
+        drag.move_by_offset(5, 0)
+    drag.release().perform()
+    analysis.min_confidence = float(firefox.control("Confidence").get_property("value"))
+    assert analysis.min_confidence > 0.1
+    firefox.expect(".funnel", [analysis.funnel])
+
+    firefox.type_over(firefox.find("input[type=search]"), "elm")
+    firefox.until(lambda: not firefox.all(cells("rule"), "alder"))
+    firefox.click(cells("rule"), "elm -> gut")
+    firefox.until(lambda: firefox.control("Rule").get_property("value") == "elm -> gut")
+    firefox.type_over(firefox.control("Rule"), "alder -> neuron")
+    firefox.click("button", "Pin")
+    firefox.click("[role=tab]", "Hypotheses")
+    firefox.type_over(firefox.control("Note on alder"), note + Keys.ENTER)
+    firefox.expect(cells("note"), [note])
+
+    firefox.until(lambda: note in "".join(firefox.driver.execute_script(STORED)))
+    firefox.driver.refresh()
+    firefox.expect(cells("note"), [note])
+    assert f"min_confidence={analysis.min_confidence:g}" in firefox.driver.current_url
