@@ -18,6 +18,7 @@ from .controls import Controls
 from .downloads import mark_downloads
 from .fields import Field
 from .live import Job, Live, inline
+from .plot import RangePatch
 from .runners import PageRunner
 from .status import Status
 
@@ -46,7 +47,12 @@ class Page[Kind: Analysis](Viewer):
         self.status = Status()
         self.controls = Controls(analysis, self.status)
         self.sidebar = pn.Column(sizing_mode="stretch_width", margin=(0, 8))
-        self.main = pn.Column(self.status.layout, sizing_mode="stretch_width", margin=(8, 14))
+        self.main = pn.Column(
+            self.status.layout,
+            RangePatch(height=0, margin=0),
+            sizing_mode="stretch_width",
+            margin=(8, 14),
+        )
         self._lives: list[Live] = []
         self._tab_contents: list[Any] = []  # `main` holds only those of the open tabs
         self.shown: Any = analysis.snapshot()  # clicks and downloads refer to what is drawn

@@ -20,6 +20,7 @@ from bokeh.models import (
     TapTool,
 )
 from bokeh.plotting import figure
+from panel.custom import JSComponent
 
 TEXT_COLOUR = "#808a90"  # of text inside a plot, in both themes
 
@@ -30,6 +31,12 @@ _TOOLBAR_STYLE = """
 :host > div { background: #f2f2f2; }
 """
 _EXPORT_SCRIPT = (Path(__file__).parent / "export.js").read_text(encoding="utf-8")
+
+
+class RangePatch(JSComponent):
+    """Shows nothing, and brings the browser a patch that lets the axes of plots shrink."""
+
+    _esm = (Path(__file__).parent / "ranges.js").read_text(encoding="utf-8")
 
 
 class Plot:
