@@ -141,6 +141,7 @@ class InputsPanel:
         return is_mixed(self._trial) and not is_mixed(self._analysis)
 
     def _ask_about_mixing(self) -> None:
+        self._status.finish(self._load_jobs)  # the fault of an earlier try
         names = self._workspace.provenance.simulated_inputs(self._workspace.project, self._trial)
         labels = ", ".join(self._trial.declared[name].label for name in names)
         text = (

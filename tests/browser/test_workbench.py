@@ -162,7 +162,7 @@ def test_tracks_are_picked_and_their_sheet_is_corrected(visit, demo_url, demo_fi
         ["H3K27ac_rep1.bw", "H3K27ac_rep3.bw"]
     )
     visitor.fill("sample of H3K27ac_rep3.bw", "second")
-    assert "2 samples" in load(visitor)
+    assert "2 samples" in load(visitor, mixes=True)  # the picked file is the demo's
     visitor.press("Python")
     expect(visitor.page.locator(".script")).to_contain_text("'second'")
 
