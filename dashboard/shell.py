@@ -66,7 +66,7 @@ class Shell:
     def __init__(self, config: ServerConfig) -> None:
         install_log_filters()  # here, because `panel serve` has no other start-up code of ours
         self._config = config
-        self._document = pn.state.curdoc
+        self._document: Any = pn.state.curdoc
         token = ""
         if self._document is not None and self._document.session_context:
             token = token_query(self._document.session_context.request)
@@ -128,7 +128,7 @@ class Shell:
         workspace.on_change = self._store_soon
         self._lost_files = LostFiles(workspace, self._reopen)
         self._changed_files = ChangedFiles(workspace, self._reopen)
-        alerts = [self._lost_files.layout, self._changed_files.layout]
+        alerts: list[Any] = [self._lost_files.layout, self._changed_files.layout]
         if work := workspace.unrestored:  # the tab's only copy is about to be overwritten
             alerts.append(download("The earlier work", "work.json", lambda: work, margin=(0, 14)))
         self._top.extend(alerts)

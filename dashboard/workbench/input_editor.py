@@ -92,7 +92,7 @@ class InputEditor:
         )
 
     @property
-    def _declared(self) -> Input:
+    def _declared(self) -> Any:
         return self._draft.trial.declared[self.selected]
 
     def select(self, name: str) -> None:

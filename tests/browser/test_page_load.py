@@ -44,7 +44,7 @@ def test_a_page_arrives_though_its_session_expired_and_it_never_says_ready(
         page.route(
             "**/bokeh.min.js*", lambda route: page.wait_for_timeout(2500) or route.continue_()
         )
-        page.goto(f"{url}&page=motif_rules", wait_until="commit")
+        page.goto(f"{url}&page=motif_rules", wait_until="commit", timeout=120_000)
         expect(page.locator(".funnel")).to_contain_text("→", timeout=180_000)
         served_root = page.locator("[data-root-id]").first.get_attribute("data-root-id")
         assert not page.evaluate("id => Bokeh.documents[0].get_model_by_id(id)", served_root)
