@@ -8,15 +8,14 @@ from harness import (
     report_ratio,
     report_time,
     run_command,
-    seconds,
+    side_by_side,
     study,
     typical,
 )
 from tensorly.decomposition import tucker
 
 from regulens import RegionSelection
-from regulens.analyses.region_selection.decomposition import decompose, project
-from regulens.analyses.region_selection.null import fit_null
+from regulens.analyses.core.memory import MEMORY
 
 random = np.random.default_rng(SEED)
 
@@ -25,25 +24,21 @@ def on_a_tensor():
     signal = random.standard_normal((3_000_000, 16, 2), np.float32)
     signal[np.repeat(random.random(300_000) < 0.05, 10), :, 0] += 2
     analysis = RegionSelection(signal=signal, as_in_paper=True)
-    tenth = signal[:300_000].copy()
-    del signal
-    snapshot = analysis.snapshot()
-    _ = snapshot.regions  # computes every stage, so that each timing below is of one step alone
-
-    def decompose_and_project():
-        bins, design = snapshot.bins, snapshot.design
-        return project(bins, design, decompose(bins, design), snapshot.component)
-
-    hosvd_time = typical(decompose_and_project, 3)
-    fit_time = typical(lambda: fit_null(snapshot.scores), 3)
-    report_time("Regions as in the paper, 3,000,000 bins: fit σ", fit_time, 0.5)
-    sigmas = np.linspace(0.9, 1.1, 6) * snapshot.used_sigma
+    sigmas = np.linspace(0.9, 1.1, 6) * analysis.snapshot().used_sigma
     time = moves(analysis, "sigma", sigmas, lambda: analysis.regions)
     report_time(f"Regions as in the paper, {len(analysis.regions):,} selected: `sigma`", time, 0.1)
-    report_memory("Regions as in the paper, 3,000,000 × 16 × 2", 1.5)
-    tucker_time = 10 * seconds(lambda: tucker(tenth.astype(float), rank=[32, 16, 2]))
-    times = {"regulens": hosvd_time, "`tucker` (a tenth, times 10)": tucker_time}
-    report_ratio("HOSVD, 3,000,000 × 16 × 2", times, 50)
+    report_memory("Regions as in the paper, 3,000,000 × 16 × 2, with the array itself", 1.5)
+
+    def to_regions():
+        MEMORY.clear()
+        return RegionSelection(signal=signal, as_in_paper=True).regions
+
+    def with_tensorly():
+        """Compute only the HOSVD, with no iterations after it, as our own call does."""
+        return tucker(signal, rank=[32, 16, 2], init="svd", n_iter_max=0)
+
+    times = side_by_side({"regulens": to_regions, "`tucker`": with_tensorly}, 1)
+    report_ratio("Regions as in the paper, from that array to the table", times, 2)
 
 
 on_a_tensor()
