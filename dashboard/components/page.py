@@ -46,7 +46,8 @@ class Page[Kind: Analysis](Viewer):
         self.analysis = analysis
         self.status = Status()
         self.controls = Controls(analysis, self.status)
-        self.sidebar = pn.Column(sizing_mode="stretch_width", margin=(0, 8))
+        # The margin below lets the last control scroll clear of the box of tasks.
+        self.sidebar = pn.Column(sizing_mode="stretch_width", margin=(0, 8, 48, 8))
         self.main = pn.Column(
             self.status.layout,
             RangePatch(height=0, margin=0),
