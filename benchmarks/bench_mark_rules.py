@@ -24,7 +24,7 @@ random = np.random.default_rng(SEED)
 
 
 def compare(rows, marks, support, max_items):
-    """Time the mining of simulated states through the public API, against pyfim's three algorithms."""
+    """Time the rules of simulated marks through the public API, against pyfim's algorithms."""
     noise = random.normal(size=(rows, marks))
     levels = noise + random.normal(size=(rows, 3)) @ random.normal(0, 0.6, (3, marks))
     frame = pd.DataFrame(levels).add_prefix("m").add_prefix("g", axis=0)
