@@ -9,14 +9,18 @@ from regulens.dashboard.registry import GUIDES
 
 pytestmark = pytest.mark.slow
 CENSUS = """
-import gc, pathlib, threading, time
+import gc, pathlib, sys, threading, time
 from regulens.dashboard.workbench import workspace
 
 workspace.KEEP_SECONDS, KINDS = 0, ("Shell", "Workspace", "MotifRulesPage", "UploadBatch")
 
 def count():
     gc.collect()
-    alive = (each for each in gc.get_objects() if type(each).__name__ in KINDS)
+    # Holding all objects would keep another thread from resizing a tuple that it is building.
+    modules = sys.modules.copy().items()
+    spaces = [getattr(each, "__dict__", {}) for name, each in modules if "regulens." in name]
+    kinds = {space[name] for space in spaces for name in KINDS if name in space}
+    alive = (each for each in gc.get_referrers(*kinds) if type(each) in kinds)
     names = (str(vars(each).get("folder") or type(each).__name__) for each in alive)
     return " ".join(sorted(names, key=lambda name: ("upload" in name, name))) or "nothing"
 
