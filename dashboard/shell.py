@@ -99,6 +99,7 @@ class Shell:
         copy_link = button("Copy link", self._copy_link, sx={"textTransform": "none"})
         self.layout = mui.Page(
             title="regulens",
+            site_url="",  # the title would link to /, which under a prefix is another site
             header=[pn.Row(menu, copy_link, self._tab, margin=(0, 0, 0, 16))],
             sidebar=[self._screen.sidebar],
             main=[stack(self._top, self._screen.main)],
