@@ -21,6 +21,11 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="run the long journeys too")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep a file's bytes out of a test's id. gzip's hold the time, so two workers would differ."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_runtest_setup(item):
     if "slow" in item.keywords and not item.config.getoption("slow"):
         pytest.skip("A long journey; run it with ARGS=--slow.")

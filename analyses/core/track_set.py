@@ -199,7 +199,10 @@ def _read_bams(
         partial(fragment_density, bam, own, rules)
         for bam, own in zip(bams, layouts.values(), strict=True)
     ]
-    found = parallel_map(call, jobs, "Reading BAM files", seconds > _SECONDS_WORTH_PROCESSES)
+    # One pass gives all that is needed of a file, so idle workers would only hold memory.
+    found = parallel_map(
+        call, jobs, "Reading BAM files", seconds > _SECONDS_WORTH_PROCESSES, keeps_workers=False
+    )
     return dict(zip(layouts, found, strict=True))
 
 

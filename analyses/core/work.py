@@ -85,11 +85,13 @@ def parallel_map[Item, Result](
     items: Sequence[Item],
     task: str | None = None,
     holds_gil: bool = False,
+    keeps_workers: bool = True,
 ) -> list[Result]:
     """Call a function on each item, on the active `Work`'s executor, and list the results in order.
 
     The function must be pure, and picklable for a cluster. If it calls `parallel_map` itself, that
-    call runs serially. With `holds_gil`, worker processes take the place of threads.
+    call runs serially. With `holds_gil`, worker processes take the place of threads. They wait a
+    while for the next call, unless `keeps_workers` is off.
     """
     work = _ACTIVE.get()
     executor = work.executor
@@ -100,10 +102,13 @@ def parallel_map[Item, Result](
         pool = process_pool(min(n_threads, len(items)))
         try:
             futures = [pool.submit(_run_serially, function, item, None) for item in items]
-            return [_result(future, work, can_stop=True) for future in tracked(futures, task)]
+            results = [_result(future, work, can_stop=True) for future in tracked(futures, task)]
         except BaseException:
             pool.shutdown(kill_workers=True)  # or they would read on for minutes
             raise
+        if not keeps_workers:
+            pool.shutdown()
+        return results
     # An Event cannot be sent to another process, so only a thread can be stopped within a job.
     cancelled = work.cancelled if n_threads else None
     futures = []
