@@ -37,11 +37,13 @@ class Tab(JSComponent):
         super().__init__(storage_key=key, width=0, margin=0)
         self._on_connect: Callable[[str, Address, bool], object] | None = on_connect
         self._on_return = on_return
+        self._n_steps = 0  # apart from `address`, which the browser can set back to an older one
 
     def draw(self, address: Address, is_step: bool = False) -> None:
         """Write the address. A step gets an entry of its own in the history."""
-        step = self.address["step"] + 1 if is_step else self.address["step"]
-        self.address = {"page": address.page, "query": address.query, "step": step}
+        if is_step:
+            self._n_steps += 1
+        self.address = {"page": address.page, "query": address.query, "step": self._n_steps}
 
     def _handle_msg(self, data: Any) -> None:
         address = Address.read(str(data["query"]))
