@@ -17,11 +17,9 @@ export function render({model, view}) {
   let step = model.address.step
   model.on("address", () => {
     const {page, query} = model.address, entry = history.state?.page
-    // Writing an entry can cancel a Back that is under way, so one that is right is left alone.
-    const is_right = entry === page && new URL(`?${query}`, location).search === location.search
     if (model.address.step > step) history.pushState({page}, "", `?${query}`)
     // Otherwise, an address for another page was on its way when Back was pressed.
-    else if ((entry ?? page) === page && !is_right) history.replaceState({page}, "", `?${query}`)
+    else if ((entry ?? page) === page) history.replaceState({page}, "", `?${query}`)
     step = Math.max(step, model.address.step)
   })
   addEventListener("popstate", () => model.send_msg({query: query()}), {signal: view.abort_signal})
