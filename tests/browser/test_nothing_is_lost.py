@@ -172,9 +172,6 @@ def test_a_teachers_link_gives_the_teachers_state(visit, visit_slowly, demo_url,
         teacher.tab(title)
         expect(teacher.page).to_have_url(re.compile(f"page={title.lower()}$"))
     teacher.page.go_back()
-    expect(teacher.page.get_by_role("heading", name="Sets", exact=True)).to_be_visible(**SLOW)
-    # A known fault: a second Back that crosses the menu's update on the wire is undone.
-    teacher.page.wait_for_timeout(3000)
     teacher.page.go_back()
     expect(teacher.page.locator(".lesson")).to_contain_text("2 of", **SLOW)
     teacher.page.go_forward()
