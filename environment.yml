@@ -12,6 +12,7 @@ dependencies:
   - numpy>=2.1
   - pandas>=3
   - panel>=1.12,<1.13
+  - pooch>=1.9
   - pyarrow>=18
   - scipy>=1.14.1
   - tensorly>=0.10

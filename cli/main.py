@@ -108,6 +108,13 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument(
         "--seed", type=partial(_whole_number, 0), default=0, metavar="N", help="another organism"
     )
+
+    example = command("example", "Download a real study and write its project file.")
+    example.add_argument("name", nargs="?", metavar="NAME", help="without one, they are listed")
+    example.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="default: NAME")
+    example.add_argument(
+        "--mirror", metavar="URL", help="a copy at URL/NAME/FILE; default: $REGULENS_MIRROR"
+    )
     return parser
 
 

@@ -189,7 +189,7 @@ class Shell:
         if key == "save":
             return SavePage(self._workspace, self._open_page, self._replace_project)
         if key == "start":
-            return StartPage(self._workspace, self._open_page)
+            return StartPage(self._workspace, self._open_page, self._replace_project)
         return SetsPage(self._workspace, self._open_page)
 
     def _replace_project(self, project: Project, notices: Sequence[str]) -> None:

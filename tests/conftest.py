@@ -1,6 +1,12 @@
+import gzip
 import os
+import socket
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
 from pathlib import Path
+from threading import Thread
 
 import numpy as np
 import pandas as pd
@@ -9,6 +15,7 @@ from hypothesis import settings
 
 from regulens import MotifRules, load_project
 from regulens.data.demo.study import write_demo
+from regulens.data.examples.catalogue import EXAMPLES
 from regulens.data.source import Source
 
 ROOT = Path(__file__).parents[1]
@@ -61,6 +68,58 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REGULENS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def dead_mirror():
+    """Every test's mirror of the examples, so that none reaches the internet. It never listens."""
+    with socket.socket() as port, pytest.MonkeyPatch.context() as patch:
+        port.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{port.getsockname()[1]}"
+        patch.setenv("REGULENS_MIRROR", url)
+        patch.setenv("no_proxy", "127.0.0.1", prepend=",")
+        yield url
+
+
+class _MirrorHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        mirror = self.server
+        mirror.requests.append(self.path)
+        if self.path not in mirror.files:
+            self.send_error(404)
+            return
+        content = mirror.files[self.path]
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        content = content[: mirror.cut_at.get(self.path)]
+        with suppress(ConnectionError):  # the download was cancelled
+            for start in range(0, len(content), 2**14):
+                self.wfile.write(content[start : start + 2**14])
+                time.sleep(mirror.pause)
+
+    def log_message(self, *_arguments):
+        pass
+
+
+@pytest.fixture
+def mirror(shared, monkeypatch):
+    """A loopback mirror of the examples, with the shared copies. A test may damage or slow it."""
+    originals = pd.read_csv(shared / "data/ORIGINALS.tsv", sep="\t", index_col="url")["file"]
+    with ThreadingHTTPServer(("127.0.0.1", 0), _MirrorHandler) as server:
+        server.files, server.cut_at, server.requests, server.pause = {}, {}, [], 0
+        for example in EXAMPLES.values():
+            for file in example.files:
+                copy = shared / "data" / originals[file.url]
+                content = copy.read_bytes()
+                if copy.suffix == ".gz" and not file.url.endswith(".gz"):
+                    content = gzip.decompress(content)
+                server.files[f"/{example.name}/{file.name}"] = content
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("REGULENS_MIRROR", server.url)
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -67,6 +67,14 @@ def stop_all_work() -> None:
     _IS_STOPPING.set()
 
 
+def report_progress(task: str, done: int, total: int) -> None:
+    """Tell the active `Work` how far a task has come. Stop the task if it is cancelled."""
+    work = _ACTIVE.get()
+    if work.is_cancelled:
+        raise Cancelled
+    work.report(task, done, total)
+
+
 def tracked[Item](items: Sequence[Item], task: str | None) -> Iterator[Item]:
     """Yield the items, and report progress under `task`. Stop before the next one if cancelled."""
     work = _ACTIVE.get()

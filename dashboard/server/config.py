@@ -10,6 +10,7 @@ import pandas as pd
 from ...analyses.core.analysis import Analysis
 from ...analyses.project.project import Project, load_project
 from ...data.demo.study import cached_demo
+from ...data.examples.catalogue import cached_example_files
 from ...data.source import whole_path
 from .file_access import FileAccess
 
@@ -35,9 +36,10 @@ class ServerConfig:
         return f"regulens-{hashlib.sha256(repr(content).encode()).hexdigest()[:16]}"
 
     def file_access(self) -> FileAccess:
-        """Return a new visitor's access to the study's files and the data folder."""
+        """Return a new visitor's access to the study's files, the examples and the data folder."""
+        unlisted = cached_example_files()
         if self.user_project:
-            return FileAccess(self.user_project.input_files(), self.data_dir)
+            return FileAccess(self.user_project.input_files(), self.data_dir, unlisted)
         folder = cached_demo().parent
         demo_inputs = [
             path
@@ -45,7 +47,8 @@ class ServerConfig:
             if path.name not in ("project.toml", "truth.tsv")
         ]
         # Saved work may name the files of another cached copy of the demo.
-        return FileAccess(demo_inputs, self.data_dir, unlisted=folder.parent.glob("demo-*/**/*.*"))
+        unlisted += folder.parent.glob("demo-*/**/*.*")
+        return FileAccess(demo_inputs, self.data_dir, unlisted)
 
     def planted(self, analysis: Analysis) -> list[str]:
         """List what the simulation planted, if the analysis still has the simulation's files.

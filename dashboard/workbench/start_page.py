@@ -1,18 +1,29 @@
-"""The start page says what question each analysis answers."""
+"""The start page says what question each analysis answers, and offers real studies."""
 
 from collections.abc import Callable
 
+from ...analyses.project.project import Project
 from ..components.html import Html, action, hint
 from ..registry import GUIDES
 from .analysis_view import OWN_DATA
+from .example_cards import ExampleCards
 from .plain_page import PlainPage
+from .screen import Screen
 from .workspace import Workspace
 
 
 class StartPage(PlainPage):
-    """The StartPage has a card for each analysis. Its buttons' actions are named PAGE/TOOL."""
+    """The StartPage has a card for each analysis. Its buttons' actions are named PAGE/TOOL.
 
-    def __init__(self, workspace: Workspace, open_page: Callable[..., object]) -> None:
+    `replace_project` puts a real example in place of the visitor's project.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        open_page: Callable[..., object],
+        replace_project: Callable[[Project, list[str]], object],
+    ) -> None:
         super().__init__(workspace, open_page)
         cards = []
         for key, analysis in workspace.project.analyses.items():
@@ -32,3 +43,9 @@ class StartPage(PlainPage):
         )
         html = f'{intro}<div class="cards">{"".join(cards)}</div>'
         self.main.append(Html(lambda name: open_page(*name.split("/")), html=html))
+        self._examples = ExampleCards(workspace, self.jobs, replace_project)
+        self.main.extend([self._examples.layout, self.status.layout])
+
+    def open(self, screen: Screen, tool: str) -> None:
+        self._examples.draw()
+        super().open(screen, tool)

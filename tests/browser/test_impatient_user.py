@@ -169,7 +169,7 @@ def test_a_bin_size_with_a_comma_and_an_axis_after_reopening(visit, slow_demo_ur
         )
 
     visitor.tab("Start")
-    expect(visitor.page.locator(".cards")).to_be_visible()
+    expect(visitor.page.locator(".cards").first).to_be_visible()
     visitor.tab(analysis.title)
     visitor.until(lambda: visitor.has_plot("Blue is") and visitor.plotted("Blue is", "high"))
     before = top_of_axis()

@@ -1,0 +1,1 @@
+"""This package lists the real studies that regulens can download, and downloads them."""
