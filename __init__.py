@@ -2,8 +2,9 @@
 
 Each of the five analyses is a class whose settings are its keyword arguments and attributes, and
 whose results are DataFrames: `MotifRules`, `MarkRules`, `Biclusters`, `RegionSelection` and
-`TissueSpecificity`. `load_project` makes them from a project file, and `view` shows one as a live
-page in a notebook. A fault in an input or a setting is raised as an `InputError`.
+`TissueSpecificity`. `load_project` makes them from a project file, `view` shows one as a live page
+in a notebook, and `figures` gives that page's figures. A fault in an input or a setting is raised
+as an `InputError`.
 """
 
 import sys
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from .analyses.project.project import load_project
     from .analyses.region_selection.analysis import RegionSelection
     from .analyses.tissue_specificity.analysis import TissueSpecificity
+    from .dashboard.figures import figures
     from .dashboard.notebook import view
     from .data.errors import InputError
 
@@ -28,6 +30,7 @@ __all__ = [
     "MotifRules",
     "RegionSelection",
     "TissueSpecificity",
+    "figures",
     "load_project",
     "view",
 ]
@@ -40,6 +43,7 @@ _MODULES = {
     "MotifRules": ".analyses.motif_rules.analysis",
     "RegionSelection": ".analyses.region_selection.analysis",
     "TissueSpecificity": ".analyses.tissue_specificity.analysis",
+    "figures": ".dashboard.figures",
     "load_project": ".analyses.project.project",
     "view": ".dashboard.notebook",
 }

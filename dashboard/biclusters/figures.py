@@ -16,8 +16,11 @@ from ..components.boxes import BoxData, Boxes
 from ..components.chart import Chart, ChartData, Line, Points
 from ..components.colours import AMOUNT, BLUE, DIVERGING, GREY, ORANGE, mark_colours
 from ..components.fields import FIELD, Field, Menu
+from ..components.figure import Figure, finished
+from ..components.frame import Needs
 from ..components.grid_map import GridMap, MapData, matrix_cells
 from ..components.html import Html, hint, number_text
+from ..components.layers import heat_map, named_cells
 from ..components.page import columns, row, stack
 from ..components.result_table import ResultTable, Rows
 
@@ -58,29 +61,21 @@ class Marks:
         self._pairs.draw(pairs)
 
 
-class Prior:
-    """Shows the prior as a clustered heatmap."""
+class Prior(Figure[pd.DataFrame]):
+    """Shows the prior as a clustered heat map."""
 
-    def __init__(self) -> None:
-        self._map = GridMap("", "", "", "Prior", 400, palette=AMOUNT)
-        self._note = Html()
-        self.layout = stack(self._note, self._map.pane)
+    help = "Dark cells are pairs of marks that mass spectrometry has seen on one histone tail."
 
     @staticmethod
-    def compute(snapshot: BiclustersSnapshot, view: Any) -> tuple[str, MapData]:
-        matrix = snapshot.study_prior.matrix
-        if matrix is None or snapshot.prior_table is None:
-            return "This project has no prior.", MapData(None, [], [], title="")
-        table = clustered(snapshot.prior_table, snapshot.tensor.marks)
-        marks = list(table)
-        note = f"Between this study's marks, the prior is at most {matrix.max():.2f}."
-        title = "Seen on one tail, clustered"
-        return note, MapData(matrix_cells(table), marks, marks, 0, 1, title)
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> pd.DataFrame | Needs:
+        if snapshot.study_prior.matrix is None or snapshot.prior_table is None:
+            return Needs("This view needs a prior. Add one under Inputs.")
+        return clustered(snapshot.prior_table, snapshot.tensor.marks)
 
-    def draw(self, record: tuple[str, MapData]) -> None:
-        note, prior = record
-        self._note.write(hint(note))
-        self._map.draw(prior)
+    @staticmethod
+    def plot(record: pd.DataFrame) -> Any:
+        cells = heat_map(record, "Prior", AMOUNT, (0, 1))
+        return finished([cells], "Marks seen on one histone tail", "", "", **named_cells(record))
 
 
 class _Values(NamedTuple):

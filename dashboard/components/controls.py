@@ -35,6 +35,8 @@ class Controls:
         self._choices: dict[str, list[Any]] = {}  # by the setting's name
         self._automatic: dict[str, str] = {}  # what a menu shows while its setting is unset
         self.watchers: list[Any] = []
+        # For each setting, the words that its menu shows in place of the values' own names.
+        self.words: dict[str, Mapping[Any, str]] = {}
 
     def slider(self, name: str, **options: Any) -> Any:
         """Return a slider for a number, over its soft bounds if it has them."""
@@ -111,7 +113,8 @@ class Controls:
             self._choices[name] = list(declared.objects)
             widget = choices(**options)
         elif isinstance(declared, param.Selector):
-            widget = mui.Select(options=list(declared.objects), **options)
+            self._choices[name] = list(declared.objects)
+            widget = mui.Select(**options)
         elif isinstance(declared, param.List):
             make_widget = choices if declared.item_type is str else mui.ListInput
             self._choices.setdefault(name, list(declared.default))
@@ -216,15 +219,35 @@ class Controls:
         elif isinstance(field.widget, mui.Select) and self._analysis.declared[name].default is None:
             unset = self._automatic.get(name, _UNSET)
             offered = dict.fromkeys([unset, *self._choices.get(name, []), value])
-            field.show(options=[choice for choice in offered if choice], value=value or unset)
+            options = self._worded(name, [choice for choice in offered if choice])
+            field.show(options=options, value=value or unset)
         elif isinstance(field.widget, mui.MultiChoice | mui.Select):
-            offered = self._choices.get(name, field.widget.options) or []
+            offered = self._choices.get(name, field.widget.values)
             chosen = value if isinstance(value, list) else [value]
-            field.show(options=list(dict.fromkeys([*offered, *chosen])), value=value)
+            field.show(options=self._worded(name, [*offered, *chosen]), value=value)
         elif type(field.widget) is mui.TextInput:
             field.show(value=_box_text(value))
         else:
             field.show(value=value)
+
+    def _worded(self, name: str, values: Sequence[Any]) -> list[Any] | dict[str, Any]:
+        """Return a menu's options without repeats, under their `words` if they have any."""
+        if name not in self.words:
+            return list(dict.fromkeys(values))
+        return {self.words[name].get(value, str(value)): value for value in values}
+
+
+def with_labels(text: str, analysis: Analysis) -> str:
+    """Call each setting in our advice by its control's label, and not by its name in Python.
+
+    A name of one word is taken as a setting only between backticks.
+    """
+
+    def label(match: re.Match[str]) -> str:
+        declared = analysis.declared.get(match[0].strip("`"))
+        return match[0] if declared is None else f"“{declared.label}”"
+
+    return re.sub(r"`\w+`|\b[a-z]+(_[a-z]+)+\b", label, text)
 
 
 def _read_number(text: str, is_count: bool) -> float | str:

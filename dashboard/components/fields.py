@@ -1,11 +1,14 @@
 """A field wraps a widget, and tells what the user does to it from what the page shows on it."""
 
 from collections.abc import Callable, Sequence
+from html import escape
 from typing import Any, NamedTuple
 
+import panel as pn
 import panel_material_ui as mui
 
 from .edits import let_newest_edit_win
+from .html import Html
 
 FIELD: dict[str, Any] = {"size": "small", "sizing_mode": "stretch_width", "margin": (7, 4)}
 SLIDER: dict[str, Any] = {
@@ -18,6 +21,17 @@ SWITCH: dict[str, Any] = {
     "size": "small",
     "stylesheets": [".MuiTypography-root {font-size: 13px !important}"],
 }
+
+
+def explained(slider: Any, note: str | Html) -> pn.Column:
+    """Return a slider above a few words on what it means. An `Html` can be rewritten later."""
+    words = note if isinstance(note, Html) else Html(html=slider_note(note))
+    words.margin = (-8, 10, 6, 6)
+    return pn.Column(slider, words, sizing_mode="stretch_width")
+
+
+def slider_note(text: str) -> str:
+    return f'<div class="slider-note">{escape(text)}</div>'
 
 
 def choices(**options: Any) -> mui.MultiChoice:

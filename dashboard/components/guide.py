@@ -15,13 +15,14 @@ class Step:
     text: str
     settings: Mapping[str, Any] = field(default_factory=dict)
     view_state: Mapping[str, Any] = field(default_factory=dict)
+    card: str = ""  # the name of the card that the text discusses, which is scrolled to and marked
 
 
 @dataclass(frozen=True)
 class Guide:
     """A guide holds an analysis's page, its card, its lesson and its part of a report."""
 
-    page: Callable[[Any], Page[Any]]
+    page: type[Page[Any]]
     picture: str  # the inside of an SVG of 260 × 110
     needs: str  # the inputs that it needs, in a few sentences; each line is a paragraph
     with_inputs: Sequence[str]  # the settings that decide whether the inputs can be read
@@ -30,7 +31,8 @@ class Guide:
     score: Callable[[Any, Sequence[str]], list[tuple[bool, str]]]  # was each planted thing found?
     methods: Callable[[Any], str]  # writes a report's methods from a snapshot
     citation: str
-    reported: Sequence[Mapping[str, str]]  # the view states whose plots are in a report
+    reported: Sequence[Any]  # the names of the figures that are in a report
+    figures: Mapping[str, Any] = field(default_factory=dict)  # each `Figure` or `Plot`, by name
     # For the tables that a report opens with, what writes each as markup from a snapshot.
     leading_tables: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
     # The inputs to list under each heading. The rest then come last, as optional.

@@ -38,6 +38,12 @@ class Html(JSComponent):
         self.html = html
 
 
+def card_title(text: str, help_text: str = "") -> str:
+    """Return the title of a card that holds no plot, in the type of a plot's title."""
+    mark = help_mark(help_text) if help_text else ""
+    return f'<div class="card-title">{escape(text)}{mark}</div>'
+
+
 def heading(text: str) -> Html:
     return Html(html=f"<h3>{escape(text)}</h3>")
 
@@ -62,6 +68,16 @@ def prose(text: str) -> str:
 
 def hint(text: str) -> str:
     return f'<p class="muted">{prose(text)}</p>'
+
+
+def help_mark(text: str) -> str:
+    """Return a small question mark that shows this text under the mouse, or with the focus."""
+    return f'<span class="help" tabindex="0">?<span role="tooltip">{prose(text)}</span></span>'
+
+
+def empty_view(text: str) -> str:
+    """Return the message that stands in for a view with nothing to show."""
+    return f'<div class="empty"><p>{prose(text)}</p></div>'
 
 
 def fault(text: str) -> str:

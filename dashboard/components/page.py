@@ -14,13 +14,22 @@ from ...analyses.core.analysis import Analysis
 from ...analyses.core.settings import Input
 from ...analyses.core.snapshot import Snapshot
 from .background import Background, Demand, demand
-from .controls import Controls
+from .controls import Controls, with_labels
 from .downloads import mark_downloads
 from .fields import Field
+from .frame import RangePatch
 from .live import Job, Live, inline
-from .plot import RangePatch
 from .runners import PageRunner
 from .status import Status
+
+_GUTTER = "12px"
+_CARD = {
+    "background": "var(--mui-palette-background-paper, white)",
+    "border": "1px solid #8883",
+    "border-radius": "8px",
+    "padding": "8px 12px",
+    "box-sizing": "border-box",
+}
 
 type Stages = Mapping[str, tuple[Hashable, ...]]  # the arguments of each stage, by its name
 
@@ -30,7 +39,7 @@ class _Drawing(NamedTuple):
 
     snapshot: Snapshot
     demands: dict[str, Demand | None]
-    summary: tuple[str, str, list[str]]  # the funnel, the advice and the notes on the inputs
+    words: tuple[str, str, str, list[str]]  # the summary, the funnel, the advice and the notices
     record: Any
 
 
@@ -52,7 +61,8 @@ class Page[Kind: Analysis](Viewer):
             self.status.layout,
             RangePatch(height=0, margin=0),
             sizing_mode="stretch_width",
-            margin=(8, 14),
+            margin=(10, 16, 16, 16),
+            styles={"gap": _GUTTER},
         )
         self._lives: list[Live] = []
         self._tab_contents: list[Any] = []  # `main` holds only those of the open tabs
@@ -66,6 +76,11 @@ class Page[Kind: Analysis](Viewer):
             stage: Background(stage, self.status, self.live.request) for stage in slow_stages
         }
         self._lives += [background.live for background in self._backgrounds.values()]
+
+    @staticmethod
+    def summary(snapshot: Any) -> str:
+        """Say in one or two plain sentences what was found. No slow stage may be started."""
+        return ""
 
     def compute(self, snapshot: Any, view: Any) -> Any:
         """Return a plain record of all that is in sight. This runs in a worker thread.
@@ -138,8 +153,11 @@ class Page[Kind: Analysis](Viewer):
         return live
 
     def looking_at(self) -> Any:
-        """Return a copy of this page's params, which a job can read while they change."""
-        return SimpleNamespace(**self.param.values())
+        """Return a copy of this page's params, which a job can read while they change.
+
+        `wait` is false, since a page never waits for a slow stage. `figures` sets it.
+        """
+        return SimpleNamespace(**self.param.values(), wait=False)
 
     def _plan(self) -> Job[_Drawing]:
         compute = partial(self._compute_drawing, self.analysis.snapshot(), self.looking_at())
@@ -150,12 +168,14 @@ class Page[Kind: Analysis](Viewer):
         # These are asked for first, so that a stage which ends midway is drawn by the next job.
         wanted = self.wanted_stages(snapshot, view).items()
         demands = {stage: demand(snapshot, stage, arguments) for stage, arguments in wanted}
-        summary = (snapshot.headline(wait=False), snapshot.advice, snapshot.notices)
-        return _Drawing(snapshot, demands, summary, self.compute(snapshot, view))
+        summary = said_of(snapshot, self.summary(snapshot))
+        advice = with_labels(snapshot.advice, self.analysis)
+        words = (summary, snapshot.headline(wait=False), advice, snapshot.notices)
+        return _Drawing(snapshot, demands, words, self.compute(snapshot, view))
 
     def _draw_drawing(self, drawing: _Drawing) -> None:
         self.shown = drawing.snapshot
-        self.status.summarise(*drawing.summary)
+        self.status.summarise(*drawing.words)
         self.draw(drawing.record)
         for stage, background in self._backgrounds.items():
             background.meet(drawing.demands.get(stage))
@@ -225,13 +245,27 @@ class Page[Kind: Analysis](Viewer):
         return pn.Row(pn.Column(self.sidebar, width=270), self.main, sizing_mode="stretch_width")
 
 
+def said_of(snapshot: Snapshot, summary: str) -> str:
+    """Return a summary, with a warning in front of it if the data are shuffled."""
+    if summary and snapshot.shuffles:
+        return f"With the data shuffled: {summary}"
+    return summary
+
+
+def card(*parts: Any, name: str = "") -> pn.Column:
+    """Put parts on a card of their own. A lesson's step can point at it by its `name`."""
+    return pn.Column(
+        *parts, sizing_mode="stretch_width", margin=0, styles=_CARD, tags=[name] if name else []
+    )
+
+
 def columns(*parts: tuple[Any, int], reverse: bool = False) -> pn.Row:
     """Lay parts side by side in proportion to their widths, or stacked where they do not fit.
 
     With `reverse`, the first is on the right, and still on top.
     """
     cells = [
-        pn.Column(part, styles={"flex": f"{width} 1 {width}px", "min-width": "0"})
+        pn.Column(part, styles={"flex": f"{width} 1 {width}px", "min-width": "0", "gap": _GUTTER})
         for part, width in parts
     ]
     return pn.Row(
@@ -239,10 +273,15 @@ def columns(*parts: tuple[Any, int], reverse: bool = False) -> pn.Row:
         sizing_mode="stretch_width",
         styles={
             "flex-wrap": "wrap",
-            "gap": "4px 18px",
+            "gap": _GUTTER,
             "flex-direction": "row-reverse" if reverse else "row",
         },
     )
+
+
+def cards(*parts: Any) -> pn.Column:
+    """Lay cards one below another, with a gutter between them."""
+    return pn.Column(*parts, sizing_mode="stretch_width", styles={"gap": _GUTTER})
 
 
 def stack(*parts: Any) -> pn.Column:

@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 import panel as pn
 import param
-from bokeh.models import NumberFormatter, ScientificFormatter
+from bokeh.models import NumberFormatter
 from panel.custom import JSComponent
+from panel.io import JSCode
 
 from ...analyses.numerics.stats import SMALLEST_P
 from ...data.errors import counted
 from ...data.export.text import to_tsv
 from ...data.export.workbook import to_xlsx
 from .downloads import Downloads
-from .html import STYLE, Html, hint, is_p
+from .html import STYLE, Html, hint, is_p, prose
 
 _TITLES = {
     "n_both": "Both",
@@ -27,6 +28,13 @@ _TITLES = {
     "q_value": "q",
     "significant": "Sig.",
 }
+# The browser writes p-values as `p_text` does, since a column of text would not sort.
+_P_FORMAT = JSCode("""function (cell) {
+  const p = cell.getValue() ?? NaN, [digits, power] = Number(p).toExponential(1).split("e-")
+  let text = p >= 0.00095 ? Number(p.toPrecision(2)) : `${digits}×10<sup>−${power}</sup>`
+  if (p <= 1e-300) text = "&lt; 10<sup>−300</sup>"
+  return Number.isNaN(Number(p)) ? "" : `<div style="flex: 1; text-align: right">${text}</div>`
+}""")
 _SCRIPT = (Path(__file__).parent / "table.js").read_text(encoding="utf-8")
 _STYLE = (Path(__file__).parent / "table.css").read_text(encoding="utf-8")
 
@@ -70,6 +78,7 @@ class ResultTable:
     A download has all columns, of the rows that the search finds, in the order on screen.
     A click on a row calls `on_pick` with its id. `extras` are put beside the download buttons.
     `formats` are Numbro's patterns for some columns. With `shrinks`, few rows take little room.
+    `tips` says what each column means. A format that is no text is passed on to Tabulator.
     """
 
     def __init__(
@@ -81,7 +90,8 @@ class ResultTable:
         titles: Mapping[str, str] | None = None,
         *,
         widths: Mapping[str, str] | None = None,
-        formats: Mapping[str, str] | None = None,
+        formats: Mapping[str, Any] | None = None,
+        tips: Mapping[str, str] | None = None,
         extras: Sequence[Any] = (),
         shrinks: bool = False,
         **options: Any,
@@ -100,6 +110,9 @@ class ResultTable:
             pd.DataFrame(),
             # Panel 1.12 and Tabulator 6.7.1 escape markup in cells, but not in titles.
             titles={column: escape(title) for column, title in titles.items()},
+            header_tooltips={
+                column: prose(tips[column]) for column in columns if tips and column in tips
+            },
             show_index=False,
             pagination="remote",
             page_size=rows,
@@ -138,11 +151,14 @@ class ResultTable:
         old, self._rows = self._rows, rows
         self._download.disabled = False
         self.widget.hidden_columns = list(rows.hidden_columns)
+        is_newly_marked = rows.marked not in (None, self._marked_id)
         if rows.marked is not None:
             self._marked_id = rows.marked
         if old is None or not _are_same_rows(old, rows):
             self._fill(rows, self.widget.page)
         self.mark(self._marked_id)
+        if is_newly_marked:
+            self.reveal()
         self._draw_note()
 
     def show(self, table: pd.DataFrame, note: str = "") -> None:
@@ -166,6 +182,13 @@ class ResultTable:
             ids = self._rows.table[self._columns[0]]
             is_marked = (ids == id_).to_numpy(bool, na_value=False)[self.widget.value.index]
             self.widget.selection = np.flatnonzero(is_marked)[:1].tolist()
+
+    def reveal(self) -> None:
+        """Turn to the page that has the marked row."""
+        if self.widget.selection:
+            label = self.widget.value.index[self.widget.selection[0]]
+            place = self.widget.current_view.index.get_loc(label)
+            self.widget.page = place // self.widget.page_size + 1
 
     def id_at(self, row: int) -> Any:
         assert self._rows is not None
@@ -265,24 +288,25 @@ def _title(column: str) -> str:
 
 
 def _column_formats(
-    table: pd.DataFrame, titles: Mapping[str, str], patterns: Mapping[str, str]
+    table: pd.DataFrame, titles: Mapping[str, str], patterns: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Return Tabulator's `formatters` and `widths` for all columns but those of text."""
     formatters = {}
     widths = {}
     for name, column in table.items():
+        if not isinstance(patterns.get(str(name), ""), str):
+            formatters[name] = patterns[str(name)]
+            continue
         if pd.api.types.is_bool_dtype(column):
             formatters[name] = {"type": "tickCross", "crossElement": False}
         elif is_p(name):
-            formatters[name] = ScientificFormatter(
-                precision=1, power_limit_low=-1, nan_format="", text_align="right"
-            )
+            formatters[name] = _P_FORMAT
         elif pd.api.types.is_numeric_dtype(column):
             pattern = "0,0" if pd.api.types.is_integer_dtype(column) else "0,0.00"
             pattern = patterns.get(str(name), pattern)
             formatters[name] = NumberFormatter(format=pattern, nan_format="", text_align="right")
         else:
             continue
-        min_width = 62 if is_p(name) else 44
+        min_width = 72 if is_p(name) else 44
         widths[name] = max(min_width, 6 * len(titles[str(name)]) + 24)  # pixels
     return {"formatters": formatters, "widths": widths}

@@ -1,4 +1,4 @@
-"""The line at the top of a page shows the funnel, progress, faults, and notes on the inputs."""
+"""The top of a page shows what was found, the funnel, progress, faults and notes on inputs."""
 
 from collections.abc import Callable, Sequence
 from html import escape
@@ -18,6 +18,7 @@ class Status:
     """
 
     def __init__(self, waiting: str = "Reading the inputs…") -> None:
+        self._summary = ""
         self._funnel = ""
         self._advice = ""
         self._tasks: dict[object, tuple[str, Callable[[], None] | None]] = {}
@@ -36,8 +37,9 @@ class Status:
             css_classes=["status"],
         )
 
-    def summarise(self, funnel: str, advice: str, notices: Sequence[str]) -> None:
-        """Take a new result's summary. Its funnel and advice appear when the job finishes."""
+    def summarise(self, summary: str, funnel: str, advice: str, notices: Sequence[str]) -> None:
+        """Take the words on a new result. All but the notices appear when the job finishes."""
+        self._summary = summary
         self._funnel = funnel
         self._advice = advice
         items = "".join(f"<li>{escape(notice)}</li>" for notice in notices)
@@ -88,6 +90,8 @@ class Status:
     def _line_html(self) -> str:
         html = ""
         reassurance = ""
+        if self._summary:
+            html += f'<div class="summary">{escape(self._summary)}</div>'
         if self._funnel:
             html += f'<div class="line"><span class="funnel">{escape(self._funnel)}</span></div>'
             reassurance = " The last good result stays on the page."

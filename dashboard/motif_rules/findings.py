@@ -143,7 +143,7 @@ class FindingList:
             ("rule", *_MEASURES, "n_similar"),
             titles=SHARES | {"rule": "Best rule", "n_similar": "Folded"},
             extras=extras,
-            header_tooltips=EXPLANATIONS | {"n_similar": "How many more rules say the same."},
+            tips=EXPLANATIONS | {"n_similar": "How many more rules say the same."},
             css_classes=["findings"],
         )
         self._folded = table(
@@ -151,7 +151,7 @@ class FindingList:
             ("rule", *_MEASURES),
             rows=4,
             titles=SHARES | {"rule": "Folded rule"},
-            header_tooltips=EXPLANATIONS,
+            tips=EXPLANATIONS,
             css_classes=["folded"],
         )
         for each in (self._findings, self._folded):

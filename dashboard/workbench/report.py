@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import holoviews as hv
 import pandas as pd
 import panel as pn
 from bokeh.document import Document
@@ -20,9 +21,12 @@ from ...analyses.project.project import Project
 from ...analyses.project.writing import to_toml_value
 from ...data.errors import InputError, counted
 from ...data.export.shuffled import MARK
+from ..components.figure import render
 from ..components.html import STYLE, fault, hint, is_p, p_text, table
 from ..components.live import explain, inline
+from ..components.page import said_of
 from ..components.pins import pin_faults
+from ..figures import figures
 from ..registry import GUIDES
 
 _TOP_ROWS = 10
@@ -78,6 +82,8 @@ def _without_faulty_pins(analysis: Analysis) -> tuple[Analysis, list[str]]:
 def _plots(analysis: Analysis) -> list[Any]:
     """Draw the analysis's page without a browser, and return those of its plots that have data."""
     guide = GUIDES[analysis.key]
+    if guide.figures:
+        return _reported_plots(analysis)
     frames = {}  # used as a set that keeps its order
     with inline():
         page = guide.page(analysis.copy())
@@ -89,11 +95,26 @@ def _plots(analysis: Analysis) -> list[Any]:
             frames |= dict.fromkeys(pane.object for pane in panes if pane.visible)
         page.close()
     plots = [frame.select_one({"type": Plot}) for frame in frames]
+    plots = [plot for plot in plots if plot is not None]
     for plot in plots:
         _remove_interaction(plot)
         if analysis.snapshot().shuffles:
             plot.title.text = f"{MARK} · {plot.title.text}"
     return [plot for plot in plots if any(_has_data(renderer) for renderer in plot.renderers)]
+
+
+def _reported_plots(analysis: Analysis) -> list[Any]:
+    """Return the report's figures as Bokeh draws them, less those that have nothing to show."""
+    made = figures(analysis)
+    plots = []
+    for name in GUIDES[analysis.key].reported:
+        figure = made[name]
+        if isinstance(figure, hv.Overlay):
+            plots.append(render(figure).state)
+        elif not isinstance(figure, hv.Div):
+            _remove_interaction(figure)
+            plots.append(figure)
+    return plots
 
 
 def _remove_interaction(plot: Any) -> None:
@@ -135,10 +156,12 @@ def _analysis_section(
     tag = ' <span class="tag simulated">Simulated data</span>' if is_simulated else ""
     snapshot = analysis.snapshot()
     headline = snapshot.headline(wait=True)
+    summary = said_of(snapshot, GUIDES[analysis.key].page.summary(snapshot))
     leading = GUIDES[analysis.key].leading_tables
     reworded = partial(GUIDES[analysis.key].reworded, snapshot)
     parts = [
         f"<h2>{analysis.title}{tag}</h2><p>{reworded(analysis.question)}</p>",
+        f'<p class="summary">{escape(summary)}</p>',
         f'<p class="funnel">{escape(headline)}</p><p>{escape(analysis.advice)}</p>',
         *(write(snapshot) for write in leading.values()),
         f'<div class="plots">{placeholders}</div>',

@@ -27,7 +27,7 @@ def test_each_control_changes_the_result(visitor, demo):
         expect(visitor.cells("n_loci")).to_have_text(list(map(str, sizes)))
         assert visitor.plotted(COVERAGE, "n_loci") == sizes
     expect(visitor.funnel).to_contain_text("1 significant")
-    expect(visitor.cells("p_corrected")).to_have_text("9.9e-3")
+    expect(visitor.cells("p_corrected")).to_have_text("0.0099")
     assert (
         visitor.plotted(COVERAGE, "expected_loci") == analysis.biclusters["expected_loci"].tolist()
     )
