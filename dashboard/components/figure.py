@@ -24,7 +24,7 @@ hv.Store.set_current_backend("bokeh")
 _RENDERER: Any = BokehRenderer.instance(theme=None)  # the page's own theme colours the plots
 
 # A legend lies below the plot, where it covers no data and takes no width.
-_LEGEND = {
+LEGEND = {
     "location": "center",
     "orientation": "horizontal",
     "border_line_color": None,
@@ -137,7 +137,7 @@ def finished(layers: Sequence[Any], title: str, x: str, y: str, **options: Any) 
         "show_grid": True,
         "show_legend": any(layer.label for layer in layers),
         "legend_position": "bottom",
-        "legend_opts": _LEGEND,
+        "legend_opts": LEGEND,
         "fontsize": {"title": "13px", "labels": "12px", "ticks": "11px"},
     }
     for layer in layers:

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-SCATTER = "blue is significant"
+SCATTER = "support and confidence"
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from regulens import load_project
 
-SCATTER, MAP, SITES = "blue is significant", "Findings", "Genes with a site"
+SCATTER, MAP, SITES = "support and confidence", "Findings", "Genes with a site"
 
 
 @pytest.fixture

@@ -245,7 +245,7 @@ def test_the_address_sets_what_is_within_bounds(visit, demo_url, demo):
 @pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # in pandas's own call
 def test_plots_tables_and_the_script_are_taken_away(visit, demo_url, demo):
     visitor = visit(demo_url, theme="dark")
-    svg = ElementTree.parse(visitor.export("blue is significant", "SVG")).getroot()
+    svg = ElementTree.parse(visitor.export("support and confidence", "SVG")).getroot()
     texts = {text.text: text.get("fill") for text in svg.iter("{http://www.w3.org/2000/svg}text")}
     assert texts["Confidence"] in ("#222", "#222222", "rgb(34 34 34)")
     assert "Simulated data" in texts
