@@ -44,9 +44,10 @@ _TITLES = {
 }
 _STORE_AFTER_MS = 250  # so that a drag is written to the tab once, and after its plots
 _CHECK_FILES_MS = 3000
+_LOOK = {"chart_style": "standard", "typography": {"body1": {"fontSize": 14}}}
 _THEME = {
-    "light": {"chart_style": "standard", "palette": {"primary": {"main": TEAL}}},
-    "dark": {"chart_style": "standard", "palette": {"primary": {"main": "#5cc2d6"}}},
+    "light": _LOOK | {"palette": {"primary": {"main": TEAL}}},
+    "dark": _LOOK | {"palette": {"primary": {"main": "#5cc2d6"}}},
 }
 _MENU = {
     "& .MuiTab-root": {"color": "#fffd", "textTransform": "none", "px": 1.2, "minWidth": 0},
@@ -107,7 +108,7 @@ class Shell:
             busy_indicator=None,
             sx={
                 "& .MuiToolbar-root": {"minHeight": "48px !important"},
-                "& .main-scroll": {"bgcolor": "#80909916"},  # so that the cards stand out
+                "& .main": {"bgcolor": "#80909916"},  # so that the cards stand out
                 "& .header": {"boxShadow": 0, "bgcolor": TEAL, "& button": {"color": "white"}},
             },
             theme_config=_THEME,

@@ -6,6 +6,7 @@ from typing import Any
 
 import param
 
+from ...analyses.core.work import Cancelled
 from ...data.export.shuffled import marked
 from .html import Html, action, fault
 from .live import OnDemandJobs, explain
@@ -65,6 +66,8 @@ def _make_file(name: str, make: Callable[[], str | bytes], is_shuffled: bool) ->
     """Return a file's `name` and `content`, or else its `fault`."""
     try:
         content = make()
+    except Cancelled:
+        raise
     except Exception as error:
         return {"fault": explain(error)}
     if is_shuffled:

@@ -24,7 +24,7 @@ export function render({model}) {
   box.addEventListener("click", event => {
     const button = event.target.closest("[data-action]")
     if (!button) return
-    if (button.closest(".downloads")) button.setAttribute("aria-busy", true)
+    if (button.matches(".downloads > *")) button.setAttribute("aria-busy", true)
     model.send_msg(button.dataset.action)
   })
   model.on("html", show)

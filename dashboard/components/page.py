@@ -30,6 +30,14 @@ _CARD = {
     "padding": "8px 12px",
     "box-sizing": "border-box",
 }
+# These styles keep a part at the top of the window, however far the page is scrolled.
+STICKY = {
+    "position": "sticky",
+    "top": "0",
+    "z-index": "20",
+    "background": _CARD["background"],
+    "border-radius": _CARD["border-radius"],
+}
 
 type Stages = Mapping[str, tuple[Hashable, ...]]  # the arguments of each stage, by its name
 
@@ -59,7 +67,7 @@ class Page[Kind: Analysis](Viewer):
         self.sidebar = pn.Column(sizing_mode="stretch_width", margin=(0, 8, 48, 8))
         self.main = pn.Column(
             self.status.layout,
-            RangePatch(height=0, margin=0),
+            RangePatch(height=0, margin=0, styles={"position": "absolute"}),
             sizing_mode="stretch_width",
             margin=(10, 16, 16, 16),
             styles={"gap": _GUTTER},

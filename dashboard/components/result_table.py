@@ -309,4 +309,5 @@ def _column_formats(
             continue
         min_width = 72 if is_p(name) else 44
         widths[name] = max(min_width, 6 * len(titles[str(name)]) + 24)  # pixels
-    return {"formatters": formatters, "widths": widths}
+    header_align = {name: "right" for name in formatters if is_p(name)}
+    return {"formatters": formatters, "widths": widths, "header_align": header_align}

@@ -12,7 +12,7 @@ from ..components.downloads import download
 from ..components.guide import Guide
 from ..components.html import Html, action, hint, study_title
 from ..components.live import OnDemandJobs
-from ..components.page import Page, stack
+from ..components.page import STICKY, Page, card, stack
 from ..components.status import Status
 from ..server.config import demo_config
 from .inputs_panel import InputsPanel
@@ -55,7 +55,8 @@ class AnalysisView:
         self._header = Html(self._toggle_tool, margin=(0, 8))
         self._unloaded = Html(self._on_unloaded, margin=(0, 14))
         self._drawer = stack()
-        self._drawer.margin = self._status.layout.margin = (0, 14)
+        self._drawer.styles = STICKY
+        self._drawer.margin = self._status.layout.margin = (0, 16)
         self._lesson_start = Address(key)
         self._screen: Any = None
         self._watcher = self._analysis.param.watch(
@@ -132,7 +133,7 @@ class AnalysisView:
             page = self._page or self._new_page()
             if tool == "Keep set":
                 form = SetForm(self._workspace, page, self._guide, self._open_page)
-                self._drawer.objects = [form.layout]
+                self._drawer.objects = [card(form.layout)]
             else:
                 self._drawer.objects = []
             self._update_script()
@@ -243,4 +244,4 @@ class AnalysisView:
             html += hint("The download has the rest.")
         save = download("Script", f"{self._key}.py", lambda: text, align="start")
         save.is_shuffled = lambda: is_shuffled
-        self._drawer.objects = [Html(html=html, css_classes=["script"]), save]
+        self._drawer.objects = [card(Html(html=html, css_classes=["script"]), save)]

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from ...analyses.core.analysis import Analysis
 from ..components.guide import Guide
 from ..components.html import Html, action, prose
+from ..components.page import STICKY
 from ..server.config import demo_config
 from .links import Address, setting_texts, with_texts
+from .pointer import Pointer
 from .teaching import Teaching
 from .view_state import show_view
 
@@ -31,9 +33,11 @@ class Lesson:
         self._on_end = on_end
         self.page = guide.page(demo.copy())
         self._first_view_state = self.page.view_state
-        self._bar = Html(self._on_click, css_classes=["lesson-bar"])
+        self._bar = Html(self._on_click, css_classes=["lesson-bar"], styles=STICKY)
+        self._pointer = Pointer(height=0, margin=0, styles={"position": "absolute"})
         self._teaching = Teaching(self.page, guide, demo_config().planted(demo))
         self.page.main.insert(0, self._bar)
+        self.page.main.append(self._pointer)
         self._show_step(min(max(start.lesson_step, 1), len(self._steps)) - 1)
         if start.lesson_step:
             self.page.analysis.update(**with_texts(demo, start.settings)[0].settings)
@@ -60,6 +64,7 @@ class Lesson:
         step = self._steps[index]
         self.page.analysis.update(**self._demo.settings | dict(step.settings))
         self.page.set_view_state(self._first_view_state | dict(step.view_state))
+        self._pointer.param.update(card=step.card, step=index)
         is_last = index == len(self._steps) - 1
         buttons = (
             action("Back", disabled=index == 0)

@@ -15,7 +15,7 @@ from ...data.export.shuffled import MARK
 from ..components.downloads import download, mark_downloads
 from ..components.fields import FIELD, Field
 from ..components.html import Html, action, hint
-from ..components.page import row
+from ..components.page import card, cards, row
 from ..server.saved_work import open_saved
 from ..server.upload import LIMIT, Upload
 from .downloadable import Downloadable
@@ -53,17 +53,20 @@ class SavePage(PlainPage):
         buttons = action("New, empty study", "empty", "outlined")
         buttons += action("Back to the served study", "served", "outlined")
         self.main.max_width = 860
-        self.main.objects = [
+        saving = card(
             Html(html=f"<h1>Save</h1>{hint(retention)}"),
             title,
             self._remarks,
             *self._download_rows(),
+        )
+        opening = card(
             Html(html="<h1>Open</h1>" + hint("It takes the place of the work in this tab.")),
             Upload(workspace.file_access, self.status, self._open, label=label, multiple=True),
             self.status.layout,
             Html(self._confirm, html=f'<div class="buttons">{buttons}</div>'),
             self._question,
-        ]
+        )
+        self.main.objects = [cards(saving, opening)]
         mark_downloads(self.main, lambda: Downloadable(workspace).project.is_shuffled())
 
     def open(self, screen: Screen, tool: str) -> None:
@@ -103,7 +106,7 @@ class SavePage(PlainPage):
             " so keep it beside your originals."
         )
         report_about = hint(
-            "One file that opens offline: plots, top rows, settings, checksums and methods. Slow"
+            "One file that opens offline: findings, figures, settings, checksums and methods. Slow"
             " tests are finished first."
         )
         return [

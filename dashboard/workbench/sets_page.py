@@ -14,15 +14,20 @@ from ...data.errors import InputError, examples
 from ..components.buttons import button
 from ..components.downloads import download
 from ..components.fields import FIELD
-from ..components.html import Html, action, fault, heading, hint
+from ..components.html import Html, action, card_title, empty_view, fault, hint
 from ..components.live import OnDemandJobs
-from ..components.page import columns, stack
+from ..components.page import card, cards, columns, stack
 from . import hand_over
 from .hand_over import HandOver
 from .plain_page import PlainPage
 from .screen import Screen
 from .set_results import SetResults
 from .workspace import Workspace
+
+_NO_SELECTION = (
+    "This page needs a set. Paste a list of genes on the left, or open an analysis, select a"
+    " result and press Keep set. If you have sets already, click one to test it."
+)
 
 
 class _Contents(NamedTuple):
@@ -52,13 +57,14 @@ class SetsPage(PlainPage):
             label="Gene ids or names", rows=3, max_length=10**7, **FIELD
         )
         self._track_buttons = Html(lambda key: self._try(hand_over.of_tracks(key)))
-        left = stack(
-            self._set_list,
-            self._removed,
-            heading("Or paste a list"),
-            self._pasted_name,
-            self._pasted_genes,
-            button("Add the list", self._add_pasted_list, align="start"),
+        left = cards(
+            card(Html(html=card_title("Your sets")), self._set_list, self._removed),
+            card(
+                Html(html=card_title("Paste a list of genes")),
+                self._pasted_name,
+                self._pasted_genes,
+                button("Add the list", self._add_pasted_list, align="start"),
+            ),
             self._track_buttons,
         )
 
@@ -67,12 +73,13 @@ class SetsPage(PlainPage):
         self._objection = Html(self._overrule)
         self._export = download("Members", "", str, align="start")
         self._results = SetResults(workspace, self.status)
-        self._details = stack(self._about, self._uses, self._export, self._results.layout)
+        self._details = cards(card(self._about, self._uses, self._export), self._results.layout)
+        self._no_selection = card(Html(html=empty_view(_NO_SELECTION)))
         self._right = stack()
 
         intro = "<h1>Sets</h1>" + hint(
-            "On any analysis's page, Keep set saves what is selected. A live set follows that"
-            " page's sliders, and so does whatever uses it."
+            "A set is a list of genes or regions. Here you can test it, or pass it on to another"
+            " analysis. A live set follows the sliders of the page that it came from."
         )
         self.main.objects = [
             Html(html=intro),
@@ -84,7 +91,7 @@ class SetsPage(PlainPage):
     def open(self, screen: Screen, tool: str) -> None:
         """Name the sets at once. Their tables wait until the page is drawn."""
         self._selected = ""
-        self._right.objects = []
+        self._right.objects = [self._no_selection]
         self._draw_list(dict.fromkeys(self._project.sets.definitions, _Contents()))
         super().open(screen, tool)
 
@@ -95,7 +102,7 @@ class SetsPage(PlainPage):
             for key, analysis in self._project.analyses.items()
             if {"tracks", "genes"} <= set(analysis.inputs) and key != "mark_rules"
         )
-        title = "<h3>Tracks as the marks of Mark rules</h3>" if buttons else ""
+        title = "<h3>Use an analysis's tracks in Mark rules</h3>" if buttons else ""
         self._track_buttons.write(f'{title}<div class="buttons">{buttons}</div>')
         self._select(self._selected or next(reversed(self._project.sets.definitions), ""))
 
@@ -110,8 +117,9 @@ class SetsPage(PlainPage):
         sets = project.sets
         self._selected = name = name if name in sets.definitions else ""
         self._objection.write("")
-        if bool(name) != bool(self._right.objects):
-            self._right.objects = [self._details] if name else []
+        shown = self._details if name else self._no_selection
+        if self._right.objects != [shown]:
+            self._right.objects = [shown]
         if name:
             self._uses.write(_use_buttons(project, name))
             self._export.files = {"Members": (sets.file_name(name), partial(sets.text, name))}

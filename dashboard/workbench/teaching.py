@@ -28,8 +28,8 @@ class Teaching(param.Parameterized):
         self._page = page
         self._guide = guide
         self._planted = planted
-        self._scores = Html(css_classes=["planted"])
-        parts = [heading("Check"), page.controls.field("shuffle")]
+        self._scores = Html(css_classes=["planted"], visible=False)
+        parts = [heading("Check against chance"), page.controls.field("shuffle")]
         if planted:
             switch = mui.Switch.from_param(
                 self.param.shows_truth,
@@ -46,6 +46,7 @@ class Teaching(param.Parameterized):
 
     def _plan(self) -> Job[list[tuple[bool, str]]] | None:
         """Return the job that scores the present result, if the switch is on."""
+        self._scores.visible = self.shows_truth
         if not self.shows_truth:
             self._scores.write("")
             return None

@@ -219,10 +219,9 @@ def serving(tmp_path_factory):
 def panel_serving(serving):
     """`panel serve dashboard`, with these options."""
 
-    def serve(*arguments, **options):
+    def serve(*arguments, app=Path(__file__).parents[2] / "dashboard", **options):
         with socket.create_server(("127.0.0.1", 0)) as free:
             local = f"--address 127.0.0.1 --port {free.getsockname()[1]}"
-        app = Path(__file__).parents[2] / "dashboard"
         return serving(app, *local.split(), *arguments, program="panel", **options)
 
     return serve

@@ -212,3 +212,25 @@ def test_work_outlives_a_changed_file_and_a_restart(visit, serving, demo_url, tm
     other = visit(demo_url, page="save")
     other.upload(saved)
     expect(other.funnel).to_contain_text("4 genes", **SLOW)
+
+
+def test_a_set_joins_the_uploaded_groups_that_were_there(visit_slowly, demo_url, demo, tmp_path):
+    genes = demo.motif_rules.snapshot().picked("elm -> gut")["gene"].tolist()
+    (tmp_path / "uploaded.txt").write_text("\n".join(genes[:20]))
+    label = demo.motif_rules.declared["extra_consequents"].label
+    visitor = visit_slowly(demo_url, page="motif_rules")
+    visitor.press("Inputs")
+    visitor.upload_as(label, tmp_path / "uploaded.txt")
+    visitor.press("Load")
+    visitor.press("Mix them")
+    expect(visitor.page.locator(".done")).to_be_visible(**SLOW)
+    visitor.tab("Sets")
+    paste_set(visitor, "pasted", genes[20:40])
+    visitor.press(f"Use as {label.lower()} in Motif rules")
+    expect(visitor.funnel).to_contain_text("→", **SLOW)
+    groups = ["uploaded", "pasted"]
+    for group in groups:
+        type_over(visitor.page.get_by_role("textbox", name="Rule"), f"elm -> {group}\n")
+        visitor.press("Pin")
+    visitor.tab("Save")
+    assert re.findall(r'"elm -> (\w+)"', visitor.download("Project file").read_text()) == groups

@@ -38,7 +38,7 @@ def test_a_long_test_of_a_set_is_cancelled_and_run_again(demo, monkeypatch):
         await until(lambda: "cancelled" in calls)
         assert "Run again" in toast.html and "Shifting" not in toast.html
         page.status.press("Run again")
-        await until(lambda: "There is no other set" in page._results._overlaps._table._note.html)
+        await until(lambda: "There is no other set" in page._results._overlaps._words.html)
 
     monkeypatch.setattr(SetTests, "compare", endless_at_first)
     asyncio.run(visit())
