@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from bokeh.events import Tap
-from bokeh.models import ColumnDataSource, HoverTool, PlainText
+from bokeh.models import ColumnDataSource, HoverTool, Legend, LegendItem, PlainText
 from bokeh.plotting import figure
 
 from .frame import TEXT_COLOUR, Frame, Needs, add_picking, style
@@ -54,6 +54,21 @@ class Plot(Frame):
             # Given a string, Bokeh 3.10 would read $$…$$ in a user's name as TeX.
             overrides = {position: PlainText(text=text) for position, text in labels.items()}
             axis.update(ticker=list(labels), major_label_overrides=overrides)
+
+    def add_key(self, colours: Mapping[str, str], side: str = "below") -> dict[str, Any]:
+        """Put a legend of these colours beside the plot, and return its items by their labels."""
+        items = {}
+        for label, colour in colours.items():
+            swatch = self.figure.scatter(
+                [np.nan], [np.nan], marker="square", color=colour, line_width=0
+            )
+            items[label] = LegendItem(label=label, renderers=[swatch])
+        legend = Legend(items=list(items.values()), location="center", border_line_color=None)
+        legend.orientation = "horizontal" if side == "below" else "vertical"
+        legend.update(label_text_font_size="11px", label_height=14, glyph_height=14, glyph_width=14)
+        legend.update(spacing=10 if side == "below" else 3, margin=0, padding=2)
+        self.figure.add_layout(legend, side)
+        return items
 
     def on_tap(self, action: Callable[[float, float], object]) -> None:
         """Call `action` with the data coordinates of any click on the plot."""

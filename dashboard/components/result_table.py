@@ -179,8 +179,7 @@ class ResultTable:
         """Select the row with this id, both now and in the tables that are shown later."""
         self._marked_id = id_
         if self._rows is not None:
-            ids = self._rows.table[self._columns[0]]
-            is_marked = (ids == id_).to_numpy(bool, na_value=False)[self.widget.value.index]
+            is_marked = (self._ids() == id_).to_numpy(bool, na_value=False)[self.widget.value.index]
             self.widget.selection = np.flatnonzero(is_marked)[:1].tolist()
 
     def reveal(self) -> None:
@@ -191,8 +190,15 @@ class ResultTable:
             self.widget.page = place // self.widget.page_size + 1
 
     def id_at(self, row: int) -> Any:
+        return self._ids().iloc[self.widget.value.index[row]]
+
+    def _ids(self) -> Any:
+        """Return the first of the shown columns, which may be a derived one."""
         assert self._rows is not None
-        return self._rows.table[self._columns[0]].iloc[self.widget.value.index[row]]
+        name = self._columns[0]
+        if name in self._rows.table:
+            return self._rows.table[name]
+        return (self._rows.derived or {})[name]
 
     def as_on_screen(self) -> pd.DataFrame:
         """Return all columns of the rows that are listed, on every page, in their order."""
