@@ -3,7 +3,7 @@ PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: serve test lint bench docs check-wheel check-lowest
+.PHONY: serve test lint bench docs pictures check-wheel check-lowest
 
 serve: .venv/.app
 	$(BIN)/regulens serve $(ARGS)
@@ -21,6 +21,11 @@ bench: .venv/.test .venv/.peers
 
 docs: .venv/.app
 	$(BIN)/python docs/settings_reference.py > docs/settings.md
+	$(BIN)/python docs/columns_reference.py > docs/columns.md
+	$(BIN)/python docs/api_reference.py > docs/api.md
+
+pictures: .venv/.test
+	$(BIN)/python docs/pictures.py $(ARGS)
 
 check-wheel: .venv/.app
 	PYTHON=$(BIN)/python .ci/check-wheel
