@@ -45,7 +45,7 @@ def serve(program, arguments):
         try:
             assert any("regulens is at http://127.0.0.1:" in line for line in server.stdout)
         finally:
-            server.terminate()
+            server.kill()
 
 
 def run_line(line):
