@@ -103,12 +103,14 @@ def study(demo_file):
 
 @pytest.fixture
 def own_files(small_genome):
-    """The files that the guides ask for. The first 300 genes have a GATA site, and 300 do not."""
+    """The files that the guides ask for. The first 300 genes have an AP-1 site, and 300 do not."""
     import anndata
 
-    shutil.copy(small_genome / "genome.fa", "genome.fa")
     genes = [f"g{number}" for number in range(600)]
     starts = np.arange(600) * 2000 + 1500
+    bases = list((small_genome / "genome.fa").read_text().split()[1])
+    for start in starts[:300]:
+        bases[start - 30 : start - 19] = "GATGACTCATC"
     exons = [
         f'chr1\t.\texon\t{start + 1}\t{start + 300}\t.\t+\t.\tgene_id "{g}"; transcript_id "{g}t";'
         for g, start in zip(genes, starts, strict=True)
@@ -117,6 +119,7 @@ def own_files(small_genome):
     clusters = dict.fromkeys(genes[100:300], 0) | dict.fromkeys(genes[300:400], 1)
     markers = [f"{gene},1e-9,2,0.9,0.1,1e-6,{number},{gene}" for gene, number in clusters.items()]
     files = {
+        "genome.fa": [">chr1", "".join(bases)],
         "genes.gtf": exons,
         "my_genes.txt": genes[100:300],
         "treated.narrowPeak": peaks[100:300],
@@ -182,7 +185,7 @@ def test_the_examples_and_the_worm_recipe(shared, mirror):
     shutil.copy(worm / "genome_slice.gff3.gz", "annotations.gff3.gz")
     calls = pd.read_csv(worm / "expression.tsv.gz", sep="\t", index_col=0)
     names = pd.read_csv(worm / "gene_names.tsv.gz", sep="\t", index_col=0)["name"]
-    cengen = (calls * 12.5).rename_axis("Wormbase_ID").reset_index()
+    cengen = (calls.copy() * 12.5).rename_axis("Wormbase_ID").reset_index()
     cengen.insert(0, "gene_name", cengen["Wormbase_ID"].map(names).fillna(cengen["Wormbase_ID"]))
     cengen.set_axis(cengen.index + 1).to_csv("cengen.csv")
     run_page("docs/examples.md")
