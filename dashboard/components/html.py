@@ -75,6 +75,11 @@ def help_mark(text: str) -> str:
     return f'<span class="help" tabindex="0">?<span role="tooltip">{prose(text)}</span></span>'
 
 
+def tipped(text: str, tip: str) -> str:
+    """Return a text, such as a column's title in `table`, that shows a tip under the mouse."""
+    return f'<span title="{escape(tip.replace("`", ""))}">{escape(text)}</span>'
+
+
 def empty_view(text: str) -> str:
     """Return the message that stands in for a view with nothing to show."""
     return f'<div class="empty"><p>{prose(text)}</p></div>'
