@@ -45,6 +45,7 @@ class Carriers(NamedTuple):
     start: np.ndarray
     end: np.ndarray
     strand: np.ndarray
+    widths: np.ndarray  # by motif: that of its widest site
 
     @property
     def n_carriers(self) -> np.ndarray:
@@ -57,6 +58,7 @@ def find_carriers(index: SiteIndex, window: Window | None, length: int = WHOLE) 
     has_site = np.zeros((len(index.bounds) - 1, -(-index.n_genes // 64)), np.uint64)
     first_place = np.zeros((len(has_site), has_site.shape[1] + 1), np.int32)
     columns = [np.empty(len(index.start) + 1, dtype) for dtype in [np.int32] * 6 + [np.int8]]
+    columns.append(np.zeros(len(has_site), np.int32))
     carriers = Carriers(index.n_genes, index.is_oriented, has_site, first_place, *columns)
     _fill(carriers, index, near, far, length)
     return carriers
@@ -69,7 +71,7 @@ def _fill(carriers: Carriers, index: SiteIndex, near: int, far: int, length: int
     n_places = n_sites = uint64(0)
     for motif in range(len(has_site)):
         first_place[motif, 0], last_gene = n_places, -1
-        nearest = WHOLE
+        nearest, widest = WHOLE, 0
         for site in range(uint64(index.bounds[motif]), uint64(index.bounds[motif + 1])):
             if (
                 not (near <= index.distance[site])
@@ -87,6 +89,8 @@ def _fill(carriers: Carriers, index: SiteIndex, near: int, far: int, length: int
             carriers.start[n_sites], carriers.end[n_sites] = start, end
             carriers.strand[n_sites] = index.strand[site]
             n_sites += uint64(1)
+            widest = max(widest, end - start)
+        carriers.widths[motif] = widest
         for word in range(has_site.shape[1]):
             n_in_word = popcount(has_site[motif, word])
             first_place[motif, word + 1] = first_place[motif, word] + n_in_word
@@ -103,10 +107,10 @@ def list_fitting(carriers: Carriers, motifs: np.ndarray, ordered: bool, genes: n
     size = 1
     while size < MAX_MOTIFS and motifs[size] != NO_MOTIF:
         size += 1
+    if size == 1 or motifs[0] == motifs[1]:
+        return _list_fitting_copies(carriers, motifs[0], size, genes)
     if size == 2:
         return _list_fitting_pair(carriers, motifs[0], motifs[1], ordered, genes)
-    if motifs[0] == motifs[1]:
-        return _list_fitting_copies(carriers, motifs[0], size, genes)
     last_order = _FIRST_ORDER[size] + 1 if ordered else _FIRST_ORDER[size + 1]
     places = np.empty(MAX_MOTIFS, np.uint64)
     count: Any = 0
@@ -119,7 +123,7 @@ def list_fitting(carriers: Carriers, motifs: np.ndarray, ordered: bool, genes: n
             for i in range(size):
                 motif = uint64(motifs[i])
                 places[i] = first_place[motif, word] + popcount(has_site[motif, word] & earlier)
-            fits = size == 1
+            fits = False
             for order in range(_FIRST_ORDER[size], last_order):
                 free_from = nearest_end[places[_ORDERS[order, size - 1]]]
                 for i in range(size - 2, 0, -1):
@@ -163,20 +167,32 @@ def _list_fitting_pair(
 
 @kernel(**WITHOUT_ALLOCATION)
 def _list_fitting_copies(carriers: Carriers, motif: int, n_copies: int, genes: np.ndarray) -> int:
-    """Do as `list_fitting` does, for one motif. Only genes with enough sites are looked at."""
-    first_site, count = carriers.first_site, 0
-    for place in range(carriers.first_place[motif, 0], carriers.first_place[motif, -1]):
-        if first_site[place + 1] - first_site[place] < n_copies:
-            continue
-        n_apart, free_from = 0, -WHOLE
-        for site in range(first_site[place], first_site[place + 1]):
-            if carriers.start[site] >= free_from:
-                n_apart, free_from = n_apart + 1, carriers.end[site]
-            else:  # it can take the last one's place, if it ends sooner
-                free_from = min(free_from, carriers.end[site])
-        genes[count] = carriers.gene[place]
-        count += n_apart >= n_copies
+    """Do as `list_fitting` does, for one or more copies of one motif."""
+    first_site, n_listed, count = carriers.first_site, uint64(0), 0
+    first, past = carriers.first_place[motif, 0], carriers.first_place[motif, -1]
+    # The places that may fit are listed first. For up to two copies, that settles it.
+    for place in range(uint64(first), uint64(past)):
+        has_two = carriers.farthest_start[place] >= carriers.nearest_end[place]
+        has_enough = first_site[place + uint64(1)] - first_site[place] >= n_copies
+        genes[n_listed] = place
+        n_listed += uint64((has_two & has_enough) | (n_copies == 1))
+    for row in range(n_listed):
+        place = uint64(genes[row])
+        genes[uint64(count)] = carriers.gene[place]
+        count += n_copies <= 2 or _count_apart(carriers, place) >= n_copies
     return count
+
+
+@kernel(inline="always")
+def _count_apart(carriers: Carriers, place: np.uint64) -> int:
+    """Count the most sites of a place that share no base."""
+    n_apart, free_from = 0, -WHOLE
+    for site in range(carriers.first_site[place], carriers.first_site[place + uint64(1)]):
+        is_free, end = carriers.start[site] >= free_from, carriers.end[site]
+        n_apart += is_free
+        # A site that is not free can take the last one's place, if it ends sooner.
+        free_from = end if is_free else min(free_from, end)
+    return n_apart
 
 
 @kernel(inline="always")

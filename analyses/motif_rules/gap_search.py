@@ -4,26 +4,24 @@ Each range of gaps in each layout gets a rough z. The few that are promising are
 the best of each pair is kept.
 """
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64
 
 from ..numerics.bitsets import popcount
 from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
-from ..numerics.vectors import load, store
+from ..numerics.stratified import count_labels
+from ..numerics.vectors import any_above, load, repeated, store, unsaturated, where_above
 from .adjustment import LEFT_OUT
 from .carriers import Carriers
 from .spacing import (
     AFTER,
-    ANCHOR_FARTHER,
     ANCHOR_NEARER,
     ANY_WAY,
     BEFORE,
     MAX_GAP,
     MOST_CLASSES,
-    N_LAYOUTS,
     RANGES,
     chance_class,
     lacks_background,
@@ -33,9 +31,10 @@ from .spacing import (
 _WAYS = np.array([1, 1, 1, 1, 8, 4, 4])  # how many orders and strands each layout allows
 _SLACK = 6.0  # of ln p: by this much a wider range can be better by chance
 _N_CELLS = 2 * MOST_CLASSES + 4
-# What a gene adds to the sums of a gap. The fourth lane only makes the vector whole.
-_LABEL, _RESIDUAL, _VARIANCE = range(3)
-_LANES = 4
+_LABEL, _RESIDUAL, _VARIANCE = range(3)  # what a gene adds to the sums of a gap
+_LANES = 8  # a vector has a lane for each layout, and a byte has a bit
+_LANES_OF_BYTE = (np.arange(256)[:, None] >> np.arange(_LANES) & 1).astype(np.float32)
+_ROW = 64  # room for a byte for each gap
 
 
 class Searched(NamedTuple):
@@ -49,15 +48,17 @@ class Searched(NamedTuple):
 class _Pair(NamedTuple):
     """A _Pair is room for what is known of the anchor and one partner.
 
-    A *near* gene has a site of each with a gap of at most `MAX_GAP`. It gets a row.
+    A gene is *near* if the stretches that hold its sites of each come within `MAX_GAP`. Only such a
+    gene can have one of the gaps, and it gets a row.
     """
 
     compared: np.ndarray  # the table of all genes with the pair
     cell: np.ndarray  # by row
     places: np.ndarray  # row × the anchor's and the partner's
-    gaps: np.ndarray  # row × layout, with a bit for each gap
-    weights: np.ndarray  # cell × lane
-    sums: np.ndarray  # layout × gap × lane: the weights of all shorter gaps
+    lacking: np.ndarray  # row × gap, with a bit for each layout in which the gene lacks that gap
+    weights: np.ndarray  # cell × what it adds
+    sums: np.ndarray  # gap × what is added × layout: the weights of all shorter gaps
+    promising: np.ndarray  # range × layout: above 0 if it is worth an exact test
 
 
 @kernel
@@ -82,21 +83,25 @@ def search_gaps(
         np.empty(_N_CELLS, np.int32),
         np.empty(most_rows, np.uint8),
         np.empty((most_rows, 2), np.uint32),
-        np.empty((most_rows, N_LAYOUTS), np.uint64),
-        np.zeros((_N_CELLS, _LANES), np.float32),
-        np.empty((N_LAYOUTS, MAX_GAP + 2, _LANES), np.float32),
+        np.empty((most_rows, _ROW), np.uint8),
+        np.empty((_N_CELLS, 3), np.float32),
+        np.empty((MAX_GAP + 2, 3, _LANES), np.float32),
+        np.empty((len(RANGES), _LANES), np.float32),
     )
     best, best_log_p = np.empty((len(partners), 3), np.int64), np.empty(len(partners))
     log_p = np.empty((n_layouts, len(RANGES)))
     n_pairs = n_found = 0
     for partner in partners:
         n_shared = _list_shared(carriers, anchor, partner, pair.places)
-        n_genes, n_near, n_cells = _tabulate(carriers, cells, crowding, n_shared, pair)
+        reach = carriers.widths[anchor] + carriers.widths[partner] + MAX_GAP
+        n_genes, n_near, n_cells = _tabulate(carriers, cells, crowding, n_shared, reach, pair)
         if n_genes < min_count:
             continue
         n_pairs += 1
         _sum_gaps(carriers, n_near, n_cells, pair)
-        least = _test_ranges(pair, n_near, n_cells, min_count, min_z, factorials, log_p)
+        if not _mark_promising(pair, n_cells, min_count, min_z):
+            continue
+        least = _test_ranges(pair, n_near, n_cells, min_count, factorials, log_p)
         if least < 0:
             layout, gaps = _narrowest(log_p, min(least + _SLACK, max(least, enough_log_p)))
             best[n_found, 0], best[n_found, 1], best[n_found, 2] = partner, layout, gaps
@@ -124,34 +129,32 @@ def _list_shared(carriers: Carriers, anchor: int, partner: int, places: np.ndarr
 
 @kernel(**WITHOUT_ALLOCATION)
 def _tabulate(
-    carriers: Carriers, cells: np.ndarray, crowding: np.ndarray, n_shared: int, pair: _Pair
+    carriers: Carriers,
+    cells: np.ndarray,
+    crowding: np.ndarray,
+    n_shared: int,
+    reach: int,
+    pair: _Pair,
 ) -> tuple[int, int, int]:
     """Fill `compared`, and keep only the rows of the near genes.
 
-    Return how many genes have two sites that do not overlap, how many are near, and the cells.
+    `reach` is `MAX_GAP` plus the widths of the two motifs. Return how many genes have two sites
+    that do not overlap, how many are near, and the number of cells.
     """
-    first_site, start, end = carriers.first_site, carriers.start, carriers.end
+    first_site, nearest_end = carriers.first_site, carriers.nearest_end
     for cell in range(_N_CELLS):
         pair.compared[cell] = 0
     n_genes = n_near = n_cells = 0
     for row in range(n_shared):
         own, other = pair.places[row, 0], pair.places[row, 1]
-        first_own, past_own = uint64(first_site[own]), uint64(first_site[own + uint64(1)])
-        first_other, past_other = uint64(first_site[other]), uint64(first_site[other + uint64(1)])
-        is_apart = is_near = False
-        site, second = first_own, first_other
-        # This is one loop for two, since the processor often guesses wrong where a loop ends.
-        while site < past_own:
-            gap = max(start[site] - end[second], start[second] - end[site])
-            is_apart |= gap >= 0
-            is_near |= uint64(gap) <= MAX_GAP
-            second += uint64(1)
-            is_last = second == past_other
-            site += uint64(is_last)
-            second = first_other if is_last else second
+        n_own = first_site[own + uint64(1)] - first_site[own]
+        n_other = first_site[other + uint64(1)] - first_site[other]
+        if_farther = carriers.farthest_start[own] - nearest_end[other]
+        if_nearer = carriers.farthest_start[other] - nearest_end[own]
+        is_apart = bool(max(if_farther, if_nearer) >= 0)
+        is_near = is_apart & (min(if_farther, if_nearer) >= -reach)
         gene = uint64(carriers.gene[own])
-        n_combinations = np.int64(past_own - first_own) * np.int64(past_other - first_other)
-        cell = 2 + 2 * chance_class(n_combinations, crowding[gene]) + (cells[gene] & 1)
+        cell = 2 + 2 * chance_class(n_own * n_other, crowding[gene]) + (cells[gene] & 1)
         is_counted = cells[gene] != LEFT_OUT
         pair.compared[uint64(cell)] += is_apart & is_counted
         n_genes += is_apart
@@ -164,47 +167,87 @@ def _tabulate(
 
 @kernel(error_model="numpy", **WITHOUT_ALLOCATION)  # an empty stratum has weights that no gene uses
 def _sum_gaps(carriers: Carriers, n_near: int, n_cells: int, pair: _Pair) -> None:
-    """Fill `gaps` and `sums`. A gene counts once for each gap that it has in a layout."""
-    first_site, start, end, strand = carriers[7:]
+    """Fill `lacking` and `sums`. A gene counts once for each gap that it has in a layout."""
+    first_site, start, end = carriers.first_site, carriers.start, carriers.end
     compared, weights, sums = pair.compared, pair.weights, pair.sums
     for cell in range(n_cells):
         chance = compared[cell | 1] / (compared[cell] + compared[cell ^ 1])
         weights[cell, _LABEL], weights[cell, _RESIDUAL] = cell & 1, (cell & 1) - chance
         weights[cell, _VARIANCE] = chance * (1 - chance)
-    for layout in range(N_LAYOUTS):
-        for gap in range(MAX_GAP + 2):
-            for lane in range(_LANES):
-                sums[layout, gap, lane] = 0
-    for row in range(n_near):
+    for at in range(0, sums.size, _LANES):
+        store(sums, at, _all(0))
+    for row in range(uint64(n_near)):
+        store(pair.lacking, row * uint64(_ROW), repeated(np.uint8(255), _ROW))
         own, other = pair.places[row, 0], pair.places[row, 1]
-        for layout in range(N_LAYOUTS):
-            pair.gaps[row, layout] = 0
-        for site in range(uint64(first_site[own]), uint64(first_site[own + uint64(1)])):
-            for second in range(uint64(first_site[other]), uint64(first_site[other + uint64(1)])):
-                gap = uint64(max(start[site] - end[second], start[second] - end[site]))
-                if gap <= MAX_GAP:
-                    is_farther = start[site] > start[second]
-                    _add_gap(pair, row, ANY_WAY, gap)
-                    _add_gap(pair, row, ANCHOR_FARTHER if is_farther else ANCHOR_NEARER, gap)
-                    if strand[site] and strand[second]:
-                        side = AFTER if is_farther == (strand[site] > 0) else BEFORE
-                        _add_gap(pair, row, side + (strand[site] != strand[second]), gap)
-    for layout in range(N_LAYOUTS):
-        first = layout * (MAX_GAP + 2) * _LANES
-        total = load(sums, first, _LANES)
-        for at in range(first + _LANES, first + (MAX_GAP + 2) * _LANES, _LANES):
-            total = total + load(sums, at, _LANES)
-            store(sums, at, total)
+        site, past_own = uint64(first_site[own]), uint64(first_site[own + uint64(1)])
+        first_other, past_other = uint64(first_site[other]), uint64(first_site[other + uint64(1)])
+        second = first_other
+        # This is one loop for two, since the processor often guesses wrong where a loop ends.
+        while site < past_own:
+            gap = uint64(max(start[site] - end[second], start[second] - end[site]))
+            if gap <= MAX_GAP:
+                new = _layouts(carriers, site, second) & pair.lacking[row, gap]
+                pair.lacking[row, gap] ^= new
+                lanes = load(_LANES_OF_BYTE, new * _LANES, _LANES)
+                for added in range(3):
+                    at = (3 * (np.int64(gap) + 1) + added) * _LANES
+                    weight = _all(weights[pair.cell[row], added])
+                    store(sums, at, load(sums, at, _LANES) + lanes * weight)
+            second += uint64(1)
+            is_last = second == past_other
+            site += uint64(is_last)
+            second = first_other if is_last else second
+    for at in range(3 * _LANES, sums.size, _LANES):
+        store(sums, at, load(sums, at, _LANES) + load(sums, at - 3 * _LANES, _LANES))
 
 
-@kernel(inline="always")
-def _add_gap(pair: _Pair, row: int, layout: int, gap: np.uint64) -> None:
-    bit = uint64(1) << gap
-    if not pair.gaps[row, uint64(layout)] & bit:
-        pair.gaps[row, uint64(layout)] |= bit
-        at = (layout * (MAX_GAP + 2) + np.int64(gap) + 1) * _LANES
-        weight = load(pair.weights, pair.cell[row] * _LANES, _LANES)
-        store(pair.sums, at, load(pair.sums, at, _LANES) + weight)
+@kernel
+def _layouts(carriers: Carriers, site: np.uint64, second: np.uint64) -> int:
+    """Return a bit for each layout in which a site of the anchor and one of the partner lie."""
+    is_farther = carriers.start[site] > carriers.start[second]
+    own, other = carriers.strand[site], carriers.strand[second]
+    side = AFTER if is_farther == (own > 0) else BEFORE
+    by_strand = (own * other != 0) << (side + (own != other))
+    return by_strand | 1 << ANY_WAY | 1 << (ANCHOR_NEARER - is_farther)
+
+
+@kernel(**WITHOUT_ALLOCATION)
+def _mark_promising(pair: _Pair, n_cells: int, min_count: int, min_z: float) -> bool:
+    """Fill `promising` from each range's rough z, and tell whether any is."""
+    sums, is_scarce = pair.sums, lacks_background(pair.compared[:n_cells])
+    all_hits, total = _sum_between(sums, 0, MAX_GAP + 1, _LABEL), _all(0)
+    for number in range(len(RANGES)):
+        first, past = RANGES[number, 0], RANGES[number, 1] + 1
+        n_hits = _sum_between(sums, first, past, _LABEL)
+        excess = _sum_between(sums, first, past, _RESIDUAL)
+        marks = _stands_out(excess, _sum_between(sums, first, past, _VARIANCE), min_z)
+        if is_scarce:
+            n_if_even = all_hits * _all((past - first) / (MAX_GAP + 1))
+            marks = marks + _stands_out(n_hits - n_if_even, n_if_even, min_z)
+        marks = where_above(_all(min_count), n_hits, _all(0), marks)
+        store(pair.promising, number * _LANES, marks)
+        total = total + marks
+    return any_above(total, _all(0))
+
+
+@kernel
+def _all(value: float) -> Any:
+    """Return a vector with this value for each layout."""
+    return repeated(np.float32(value), _LANES)
+
+
+@kernel
+def _sum_between(sums: np.ndarray, first: int, past: int, added: int) -> Any:
+    """Return one of the sums over a range of gaps, for each layout."""
+    before = load(sums, (3 * first + added) * _LANES, _LANES)
+    return load(sums, (3 * past + added) * _LANES, _LANES) - before
+
+
+@kernel
+def _stands_out(excess: Any, variance: Any, min_z: float) -> Any:
+    """Return 1 for each layout whose z is above `min_z`, and 0 for the others."""
+    is_far = where_above(excess * excess, variance * _all(min_z * min_z), _all(1), _all(0))
+    return where_above(excess, _all(0), is_far, _all(0))
 
 
 @kernel
@@ -213,52 +256,30 @@ def _test_ranges(
     n_near: int,
     n_cells: int,
     min_count: int,
-    min_z: float,
     factorials: np.ndarray,
     log_p: np.ndarray,
 ) -> float:
     """Fill `log_p`, which is layout × range and 0 where that is not promising. Return the least."""
-    least, sums, compared = 0.0, pair.sums, pair.compared[:n_cells]
-    is_scarce = lacks_background(compared)
+    least, compared = 0.0, pair.compared[:n_cells]
+    inside, n_gaps = np.empty(n_cells, np.int32), np.empty(n_near, np.int64)
     for layout in range(len(log_p)):
+        other_layouts = repeated(np.uint8(255 - (1 << layout)), _ROW)
         for number in range(len(RANGES)):
             log_p[layout, number] = 0
-            first, past = uint64(RANGES[number, 0]), uint64(RANGES[number, 1] + 1)
-            n_hits = sums[layout, past, _LABEL] - sums[layout, first, _LABEL]
-            excess = sums[layout, past, _RESIDUAL] - sums[layout, first, _RESIDUAL]
-            variance = sums[layout, past, _VARIANCE] - sums[layout, first, _VARIANCE]
-            is_promising = excess * abs(excess) > min_z * min_z * variance
-            if is_scarce:
-                n_if_even = sums[layout, -1, _LABEL] * (past - first) / (MAX_GAP + 1)
-                is_promising |= n_hits > n_if_even + min_z * math.sqrt(n_if_even)
-            if is_promising and n_hits >= min_count:
-                near = pair.cell[:n_near], pair.gaps[:n_near, layout]
-                log_p[layout, number] = _test_range(compared, *near, number, min_count, factorials)
-                least = min(least, log_p[layout, number])
+            if not pair.promising[number, layout]:
+                continue
+            first, past = RANGES[number, 0], RANGES[number, 1] + 1
+            bits = (uint64(1) << uint64(past)) - (uint64(1) << uint64(first))
+            inside[:] = n_with_gaps = 0
+            for row in range(n_near):
+                gaps = unsaturated(load(pair.lacking, row * _ROW, _ROW) | other_layouts)
+                inside[pair.cell[row]] += gaps & bits != 0
+                n_gaps[n_with_gaps] = popcount(gaps)
+                n_with_gaps += (gaps != 0) & pair.cell[row]
+            if count_labels(inside)[1] >= min_count:
+                own = log_p_gap(factorials, compared, inside, n_gaps[:n_with_gaps], past - first)
+                log_p[layout, number], least = own, min(least, own)
     return least
-
-
-@kernel
-def _test_range(
-    compared: np.ndarray,
-    cells: np.ndarray,
-    gaps: np.ndarray,
-    number: int,
-    min_count: int,
-    factorials: np.ndarray,
-) -> float:
-    """Return the ln p of one of the `RANGES`, given the near genes' cells and gaps in a layout."""
-    first, past = RANGES[number, 0], RANGES[number, 1] + 1
-    bits = (uint64(1) << uint64(past)) - (uint64(1) << uint64(first))
-    inside, n_gaps = np.zeros(len(compared), np.int32), np.empty(len(cells), np.int64)
-    n_with_gaps = 0
-    for row, cell in enumerate(cells):
-        inside[cell] += gaps[row] & bits != 0
-        n_gaps[n_with_gaps] = popcount(gaps[row])
-        n_with_gaps += (gaps[row] != 0) & cell
-    if inside[1::2].sum() < min_count:
-        return 0.0
-    return log_p_gap(factorials, compared, inside, n_gaps[:n_with_gaps], past - first)
 
 
 @kernel

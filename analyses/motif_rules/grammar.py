@@ -60,9 +60,11 @@ def with_grammar(
         found[1, STRANDED] = _stranded_rules(anchors, evaluator, library)
     if not found:
         return mined
-    rules = [rule for each in found.values() for rule in each.log_p_layout]
+    rules, parts = [], [mined.tests]
+    for (_, form), each in found.items():
+        parts.append(_as_tests(each.log_p_layout, form, len(rules), evaluator, library))
+        rules += each.log_p_layout
     n_tests = mined.n_tests | {kind: each.n_tests for kind, each in found.items()}
-    parts = [mined.tests, _as_tests(rules, found, evaluator, library)]
     together = gathered(parts, evaluator.study, evaluator.test, n_tests, mined.min_count)
     return replace(together, arranged_rules=tuple(rules))
 
@@ -101,7 +103,7 @@ def _spaced_rules(
     """Return each pair's best spaced rule, if it is promising."""
     study, adjustment = evaluator.study, evaluator.adjustment
     jobs = [
-        (cell_type, anchor, np.setdiff1d(np.arange(len(library.ids)), own[:position]))
+        (cell_type, anchor, np.delete(np.arange(len(library.ids)), own[:position]))
         for cell_type, own in zip(study.mined.tolist(), anchors, strict=True)
         for position, anchor in enumerate(own)
     ]
@@ -152,9 +154,10 @@ def _stranded_rules(anchors: list[list[int]], evaluator: Evaluator, library: Lib
 
 
 def _as_tests(
-    rules: list[Rule], found: dict[Kind, _Promising], evaluator: Evaluator, library: Library
+    log_p_layout: dict[Rule, float], form: int, first: int, evaluator: Evaluator, library: Library
 ) -> Tests:
-    """Measure these rules as typed ones are measured."""
+    """Measure arranged rules of one form as typed ones are, and number them from `first`."""
+    rules = list(log_p_layout)
     measured = evaluator.test_rules(rules)
     motifs = padded(np.empty((len(rules), 0), np.int32))
     for row, rule in enumerate(rules):
@@ -162,9 +165,7 @@ def _as_tests(
     consequents = evaluator.study.consequents
     return Tests(
         motifs=motifs,
-        form=np.array(
-            [form for (_, form), each in found.items() for _ in each.log_p_layout], np.int8
-        ),
+        form=np.full(len(rules), form, np.int8),
         column=np.array([consequents.index(str(rule.cell_type)) for rule in rules], int),
         n_antecedent=measured.counts.n_antecedent,
         n_both=measured.counts.n_both,
@@ -172,6 +173,6 @@ def _as_tests(
         log_p_added=measured.log_p_added,
         log_p_order=measured.log_p_order,
         excess=measured.excess,
-        log_p_layout=np.array([p for each in found.values() for p in each.log_p_layout.values()]),
-        arranged_rule=np.arange(len(rules)),
+        log_p_layout=np.array(list(log_p_layout.values())),
+        arranged_rule=first + np.arange(len(rules)),
     )

@@ -11,6 +11,7 @@ from ...data.motifs.motif import CONSENSUS, Motif, consensus_motif, motif_labels
 from ...data.motifs.reader import read_motifs
 from ...data.motifs.sites import GivenSites
 from ...data.source import Source
+from ..rules.text import quote
 from .similarity import LOOK_ALIKE, redundant, similarities, stacked_columns
 
 
@@ -27,6 +28,10 @@ class Library:
     @cached_property
     def labels(self) -> list[str]:
         return motif_labels(self.ids, self.names)
+
+    @cached_property
+    def quoted_labels(self) -> list[str]:
+        return list(map(quote, self.labels))
 
     @cached_property
     def rows(self) -> dict[str, int]:

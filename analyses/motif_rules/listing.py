@@ -54,30 +54,32 @@ def measures_table(
 ) -> pd.DataFrame:
     """Return the rules that are shown, with all columns but those about findings."""
     rows = listed.shown
-    tests, counts = mined.tests.take(rows), mined.counts[rows]
-    names = list(map(quote, library.labels))
-    antecedents = joined(names, tests.motifs, " & ", " > ", which=tests.form == ORDERED)
-    is_arranged = tests.arranged_rule != NOT_ARRANGED
+    tests, counts = mined.tests, mined.counts[rows]
+    motifs, is_ordered = tests.motifs.take(rows, axis=0), tests.form[rows] == ORDERED
+    antecedents = joined(library.quoted_labels, motifs, " & ", " > ", which=is_ordered)
+    numbers = tests.arranged_rule[rows]
+    is_arranged = numbers != NOT_ARRANGED
     if is_arranged.any():
         arranged = as_text([rule.antecedent for rule in mined.arranged_rules])
-        antecedents[is_arranged] = arranged[tests.arranged_rule[is_arranged]]
+        antecedents[is_arranged] = arranged[numbers[is_arranged]]
     consequents = as_text(list(map(quote, study.consequents)))
+    log_p, q_value = tests.log_p[rows], q_value[rows]
     return pd.DataFrame(
-        counts.columns(antecedents, consequents[tests.column])
+        counts.columns(antecedents, consequents[tests.column[rows]])
         | {
             "within_cell_support": counts.n_both / counts.n_consequent,
-            "n_expected": counts.n_both - tests.excess,
-            "p_value": from_log(tests.log_p),
-            "q_value": q_value[rows],
-            "log10_p": tests.log_p / math.log(10),
+            "n_expected": counts.n_both - tests.excess[rows],
+            "p_value": from_log(log_p),
+            "q_value": q_value,
+            "log10_p": log_p / math.log(10),
             "p_unadjusted": from_log(mined.log_p_unadjusted[rows]),
-            "p_added": from_log(tests.log_p_added),
+            "p_added": from_log(tests.log_p_added[rows]),
             "q_added": further_q.added[rows],
-            "p_order": from_log(tests.log_p_order),
+            "p_order": from_log(tests.log_p_order[rows]),
             "q_order": further_q.order[rows],
-            "p_layout": from_log(tests.log_p_layout),
+            "p_layout": from_log(tests.log_p_layout[rows]),
             "q_layout": further_q.layout[rows],
-            "significant": q_value[rows] <= fdr,
+            "significant": q_value <= fdr,
         },
         copy=False,
     )

@@ -102,7 +102,9 @@ def find_sites(scanner: Scanner, given: GivenSites | None, threshold: float) -> 
     if given is not None:
         return given.sites.take(~dropped[given.sites.motif])
     sites = scan(scanner.sequences("A scan"), scanner.mined_matrices(), threshold)
-    return replace(sites, motif=np.flatnonzero(~dropped).astype(np.int32)[sites.motif])
+    if not dropped.any():
+        return sites
+    return replace(sites, motif=np.flatnonzero(~dropped).astype(np.int32).take(sites.motif))
 
 
 def resolve_overlaps(sites: Sites, overlaps: str) -> Sites:

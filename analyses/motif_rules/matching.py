@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy import uint64
 
 from ...data.errors import InputError
 from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
@@ -139,8 +138,9 @@ def _mark_fitting(
 ) -> None:
     """Unmark the genes that do not fit. Most lack a motif, which a quick first pass finds."""
     for row in range(len(limits)):
+        first, past = sites.first[row], sites.first[row, 1:]
         for gene in range(len(fits)):
-            fits[gene] &= sites.first[row, gene] != sites.first[row, uint64(gene + 1)]
+            fits[gene] &= first[gene] != past[gene]
     for gene in range(len(fits)):
         if fits[gene]:
             fits[gene] = _fits(sites, gene, limits, at, steps)

@@ -174,13 +174,14 @@ class _Miner:
         for batch in self.batches:
             is_whole = batch.carriers is self.whole  # the support goes by whole promoters
             min_count = self.min_count if is_whole else 1
-            screened = screen_pairs(batch.carriers, batch.strata.cells, min_count, min_z)
+            screened = screen_pairs(batch.carriers, batch.strata, min_count, min_z)
             promising.append(screened.tests)
             if is_whole:
                 counted = screened
         if counted is None:
             no_cells = np.empty((0, self.whole.n_genes), np.uint8)
-            counted = screen_pairs(self.whole, no_cells, self.min_count, min_z)
+            no_strata = pattern_tests.tabulate_motifs(self.whole, no_cells)
+            counted = screen_pairs(self.whole, no_strata, self.min_count, min_z)
         return promising, (counted.n_unordered, counted.n_ordered)
 
     def _run(

@@ -37,8 +37,8 @@ NO_LIMITS = Limits(-math.inf, (0.0, 0.0))
 
 def tabulate_motifs(carriers: Carriers, cells: np.ndarray) -> Strata:
     """Count the carriers of each motif in each cell of each cell type."""
-    n_cells = np.array(list(map(count_cells, cells)))
-    tables = np.zeros((len(carriers.has_site) + 1, len(cells), n_cells.max()), np.int32)
+    n_cells = np.array(list(map(count_cells, cells)), int)
+    tables = np.zeros((len(carriers.has_site) + 1, len(cells), n_cells.max(initial=0)), np.int32)
     _tabulate_motifs(carriers, cells, tables)
     return Strata(cells, n_cells, tables, log_factorials(carriers.n_genes))
 

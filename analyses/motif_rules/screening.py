@@ -16,6 +16,7 @@ from ..core.work import blocks, parallel_map
 from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from ..numerics.vectors import aligned_zeros, load, prefetch, repeated, store, where_above
 from .carriers import Carriers
+from .pattern_tests import Strata
 
 # A gene adds 1, and for each of some cell types a residual and a variance, to the sums of a pair.
 _LANES = 8  # in one vector
@@ -37,7 +38,7 @@ class Screened(NamedTuple):
 
     n_unordered: int  # pairs that enough genes fit
     n_ordered: int
-    tests: np.ndarray  # rows of first motif, second motif, whether ordered, and row of `cells`
+    tests: np.ndarray  # rows of first motif, second motif, whether ordered, and cell type
 
 
 class _ByGene(NamedTuple):
@@ -58,8 +59,8 @@ def least_z(largest_p: float) -> float:
     return -0.72 * NormalDist().inv_cdf(largest_p) - 0.1
 
 
-def screen_pairs(carriers: Carriers, cells: np.ndarray, min_count: int, min_z: float) -> Screened:
-    """Go through all pairs that `min_count` genes fit, against each row of `cells`.
+def screen_pairs(carriers: Carriers, strata: Strata, min_count: int, min_z: float) -> Screened:
+    """Go through all pairs that `min_count` genes fit, against each cell type of `strata`.
 
     A test is kept if the pair, each of its motifs given the other, and any order all reach `min_z`.
     """
@@ -67,9 +68,8 @@ def screen_pairs(carriers: Carriers, cells: np.ndarray, min_count: int, min_z: f
     n_motifs = len(carriers.has_site)
     n_parts = min(int(carriers.first_place[-1, -1]) // _PLACES_PER_JOB + 1, n_motifs, 16)
     jobs = []
-    for rows in blocks(max(len(cells), 1), _TYPES_PER_PASS):
-        weights = _gene_weights(cells[rows])
-        totals = _motif_totals(carriers, weights)
+    for rows in blocks(max(len(strata.cells), 1), _TYPES_PER_PASS):
+        weights, totals = _weights(carriers, strata.cells[rows], strata.motif_tables[:, rows])
         # Early motifs have the most partners, so each job takes some of all.
         jobs += [
             (rows.start, weights, totals, np.arange(part, n_motifs, n_parts))
@@ -81,57 +81,57 @@ def screen_pairs(carriers: Carriers, cells: np.ndarray, min_count: int, min_z: f
     return Screened(n_unordered, n_ordered, np.concatenate([tests for _, tests in found]))
 
 
-def _gene_weights(cells: np.ndarray) -> np.ndarray:
-    """Return gene × lane: a 1, and each cell type's residual and variance within its strata."""
+def _weights(
+    carriers: Carriers, cells: np.ndarray, motif_tables: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return gene × lane: a 1, and each cell type's residual and variance within its strata.
+
+    Also return their sums over the genes with each motif, and in a last row over all genes.
+    """
     width = (2 * len(cells) // _LANES + 1) * _LANES
-    weights = aligned_zeros((cells.shape[1], width), np.float32)
-    weights[:, 0] = 1
+    weights = aligned_zeros((carriers.n_genes, width), np.float32)
+    totals = np.zeros((len(motif_tables), width), np.float32)
+    weights[:, 0], totals[:, 0] = 1, np.append(carriers.n_carriers, carriers.n_genes)
     for row, own in enumerate(cells):
-        table = np.bincount(own, minlength=256).reshape(-1, 2)
-        chance = np.repeat(table[:, 1] / np.maximum(table.sum(axis=1), 1), 2)
-        weights[:, 1 + 2 * row] = (np.arange(256) % 2 - chance)[own]
-        weights[:, 2 + 2 * row] = (chance * (1 - chance))[own]
-    return weights
+        everyone = motif_tables[-1, row].reshape(-1, 2)
+        chance = np.repeat(everyone[:, 1] / np.maximum(everyone.sum(axis=1), 1), 2)
+        residual, variance = np.arange(len(chance)) % 2 - chance, chance * (1 - chance)
+        for lane, by_cell in enumerate((residual, variance), 1 + 2 * row):
+            weights[:, lane] = by_cell.take(own)
+            totals[:, lane] = (motif_tables[:, row] * by_cell).sum(axis=1)
+    return weights, totals
 
 
-@kernel
-def _motif_totals(carriers: Carriers, weights: np.ndarray) -> np.ndarray:
-    """Sum the weights over the genes with each motif, and in a last row over all genes."""
-    n_motifs, width = len(carriers.has_site), weights.shape[1]
-    totals = np.zeros((n_motifs + 1, width), np.float32)
-    for motif in range(n_motifs):
-        for place in range(carriers.first_place[motif, 0], carriers.first_place[motif, -1]):
-            for lane in range(0, width, _LANES):
-                own = load(weights, carriers.gene[place] * width + lane, _LANES)
-                at = motif * width + lane
-                store(totals, at, load(totals, at, _LANES) + own)
-    for gene in range(len(weights)):
-        for lane in range(width):
-            totals[n_motifs, lane] += weights[gene, lane]
-    return totals
-
-
-@kernel
 def _sort_by_gene(carriers: Carriers) -> _ByGene:
+    n_places = carriers.first_place[-1, -1]
+    by_gene = _ByGene(
+        np.empty(n_places, np.int32),
+        np.zeros(carriers.n_genes + 1, np.int64),
+        np.zeros((3, n_places + _CHUNK), np.int32),
+    )
+    _fill(by_gene, carriers)
+    return by_gene
+
+
+@kernel(**WITHOUT_ALLOCATION)
+def _fill(by_gene: _ByGene, carriers: Carriers) -> None:
+    row_of_place, free_row, places = by_gene
     first_place = carriers.first_place
-    n_places = first_place[-1, -1]
-    free_row = np.zeros(carriers.n_genes + 1, np.int64)
-    for place in range(n_places):
-        free_row[carriers.gene[place] + 1] += 1
-    for gene in range(carriers.n_genes):
-        free_row[gene + 1] += free_row[gene]
-    row_of_place, places = np.empty(n_places, np.int32), np.zeros((3, n_places + _CHUNK), np.int32)
+    for place in range(len(row_of_place)):
+        free_row[uint64(carriers.gene[place] + 1)] += 1
+    for after in range(1, len(free_row)):
+        free_row[after] += free_row[after - 1]
     n_motifs, n_words = carriers.has_site.shape
     for word in range(0, n_words, _WORDS_AT_ONCE):
         past = min(word + _WORDS_AT_ONCE, n_words)
         for motif in range(n_motifs):
-            for place in range(first_place[motif, word], first_place[motif, past]):
-                row = row_of_place[place] = free_row[carriers.gene[place]]
-                free_row[carriers.gene[place]] += 1
+            for place in range(uint64(first_place[motif, word]), uint64(first_place[motif, past])):
+                gene = uint64(carriers.gene[place])
+                row = uint64(free_row[gene])
+                row_of_place[place], free_row[gene] = row, row + uint64(1)
                 places[0, row] = motif
                 places[1, row] = carriers.nearest_end[place]
                 places[2, row] = carriers.farthest_start[place]
-    return _ByGene(row_of_place, free_row, places)
 
 
 def _screen_job(

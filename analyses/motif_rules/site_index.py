@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.motifs.sites import Sites
-from ..numerics.kernels import kernel
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 
 Window = tuple[int, int]
 
@@ -53,12 +53,10 @@ def index_sites(
     sites: Sites, genes: pd.Index, n_motifs: int, widths: np.ndarray | None
 ) -> SiteIndex:
     """Sort the sites that lie in these genes, and leave out the rest. Peaks have `widths`."""
-    row_of_gene = genes.get_indexer(sites.genes).astype(np.int32)
-    given = (row_of_gene[sites.gene], sites.start, sites.end, sites.strand, sites.p_value)
-    bounds, places = _places_by_motif(sites.motif, given[0], n_motifs)
-    columns = [np.empty(bounds[-1], column.dtype) for column in given]
-    for column, values in zip(columns, given, strict=True):
-        _scatter(values, places, column)
+    gene = genes.get_indexer(sites.genes).astype(np.int32).take(sites.gene)
+    bounds, places = _places(np.where(gene >= 0, sites.motif, np.int32(n_motifs)), n_motifs)
+    given = (gene, sites.start, sites.end, sites.strand, sites.p_value)
+    columns = [_placed(values, places, bounds[-1]) for values in given]
     for first, last in pairwise(bounds):  # one motif's sites are few enough to sort in the cache
         own = [column[first:last] for column in columns]
         gene, start, _, strand, _ = own
@@ -75,50 +73,45 @@ def index_sites(
     )
 
 
-@kernel
-def _places_by_motif(
-    motif: np.ndarray, gene: np.ndarray, n_motifs: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the bounds of the motifs, and each site's place. That is -1 if its gene is."""
-    bounds = np.zeros(n_motifs + 1, np.int64)
-    for site in range(len(motif)):
-        bounds[motif[site] + 1] += gene[site] >= 0
-    bounds = np.cumsum(bounds)
-    places, free = np.full(len(motif), -1, np.int32), bounds.copy()
-    for site in range(len(motif)):
-        if gene[site] >= 0:
-            places[site] = free[motif[site]]
-            free[motif[site]] += 1
-    return bounds, places
-
-
-@kernel
-def _scatter(values: np.ndarray, places: np.ndarray, column: np.ndarray) -> None:
-    for site, place in enumerate(places):
-        if place >= 0:
-            column[place] = values[site]
-
-
 def sorted_by(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return `rows` in the order of their keys, which are small counts. Ties keep their order."""
-    return _counting_sort(keys.take(rows).astype(np.int32, copy=False), rows)
+    own = keys.take(rows).astype(np.int32, copy=False)
+    return _placed(rows, _places(own, int(own.max(initial=0)) + 1)[1], len(rows))
 
 
-@kernel
-def _counting_sort(keys: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    highest = 0
+def _places(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sort by counting. Return the bounds of the keys below `n_keys`, and each key's place.
+
+    A key may also be `n_keys`, which is placed past the bounds.
+    """
+    bounds, places = np.zeros(n_keys + 2, np.int64), np.empty(len(keys), np.int32)
+    _count_and_place(keys, bounds, places)
+    return np.append(0, bounds[:n_keys]), places
+
+
+@kernel(**WITHOUT_ALLOCATION)
+def _count_and_place(keys: np.ndarray, free: np.ndarray, places: np.ndarray) -> None:
+    """Fill `places`. `free` starts as zeros, and is left with the place past each key's last."""
     for key in keys:
-        highest = max(highest, key)
-    places = np.zeros(highest + 2, np.int64)
-    for key in keys:
-        places[key + 1] += 1
-    for key in range(highest):
-        places[key + 1] += places[key]
-    ordered = np.empty(len(rows), np.int32)
-    for i, key in enumerate(keys):
-        ordered[places[key]] = rows[i]
-        places[key] += 1
-    return ordered
+        free[key + 1] += 1
+    for key in range(1, len(free)):
+        free[key] += free[key - 1]
+    for row in range(len(keys)):
+        places[row] = free[keys[row]]
+        free[keys[row]] += 1
+
+
+def _placed(values: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
+    """Move each value to its place, and keep the first `count`."""
+    placed = np.empty(len(values), values.dtype)
+    _scatter(values, places, placed)
+    return placed[:count]
+
+
+@kernel(**WITHOUT_ALLOCATION)
+def _scatter(values: np.ndarray, places: np.ndarray, placed: np.ndarray) -> None:
+    for row in range(len(places)):
+        placed[places[row]] = values[row]
 
 
 def of_motif(index: SiteIndex, motif: int) -> RuleSites:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..numerics.kernels import kernel
 from ..numerics.stats import log_binomial_tail
-from ..numerics.stratified import log_p_stratified
+from ..numerics.stratified import count_labels, log_p_stratified
 from .adjustment import LEFT_OUT
 from .rule import FORWARD, REVERSE, Condition, Link, Rule
 
@@ -71,9 +71,10 @@ def cells_by_chance(
     return by_chance
 
 
-@kernel(inline="always")
+@kernel
 def lacks_background(compared: np.ndarray) -> bool:
-    return compared[::2].sum() < _SCARCE * compared.sum()
+    n_background, n_expressed = count_labels(compared)
+    return n_background < _SCARCE * (n_background + n_expressed)
 
 
 @kernel
@@ -89,8 +90,8 @@ def log_p_gap(
     log_p = log_p_stratified(factorials, compared, inside, 0)
     if not lacks_background(compared):
         return log_p
-    n_hits, n_expressed = inside[1::2].sum(), compared[1::2].sum()
-    is_rarer_in_background = 2 * inside[::2].sum() * n_expressed <= n_hits * compared[::2].sum()
+    (n_strays, n_hits), (n_background, n_expressed) = count_labels(inside), count_labels(compared)
+    is_rarer_in_background = 2 * n_strays * n_expressed <= n_hits * n_background
     if is_rarer_in_background and len(n_gaps):
         chance = 0.0
         for count in n_gaps:

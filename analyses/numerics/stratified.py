@@ -34,6 +34,16 @@ def table_of(cells: np.ndarray, n_cells: int) -> np.ndarray:
     return np.bincount(cells, minlength=n_cells).astype(np.int32)
 
 
+@kernel
+def count_labels(table: np.ndarray) -> tuple[int, int]:
+    """Return how many rows of a table lack the label, and how many have it."""
+    n_without = n_with = 0
+    for cell in range(0, len(table), 2):
+        n_without += table[cell]
+        n_with += table[cell + 1]
+    return n_without, n_with
+
+
 def stratified_test(
     cells: np.ndarray, has_trait: np.ndarray, among: np.ndarray | None = None
 ) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 numba vectorises a simple loop by itself, but writes every partial sum back to memory. These are
 LLVM's portable vectors: where the processor's own are narrower, LLVM uses several. They have the
-operators `+`, `-`, `*` and `/` for floats, and `+`, `*` and `&` for integers.
+operators `+`, `-`, `*` and `/` for floats, and `+`, `*`, `&` and `|` for integers.
 
 `at` counts elements from the start of a C-contiguous array of any shape. No bound is checked.
 """
@@ -146,6 +146,17 @@ def where_above(_: Any, value: Any, bound: Any, chosen: Any, otherwise: Any) -> 
 
 
 @intrinsic
+def any_above(_: Any, value: Any, bound: Any) -> Any:
+    """Return `(value > bound).any()`, for floats."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(value.lanes))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(value, value), emit
+
+
+@intrinsic
 def widened(_: Any, bytes_: Any) -> Any:
     """Convert a vector of uint8 to one of int32."""
     wide = _Vector(types.int32, bytes_.lanes)
@@ -202,3 +213,4 @@ _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul", "mul")
 _define_operator(operator.truediv, "fdiv")
 _define_operator(operator.and_, for_integers="and_")
+_define_operator(operator.or_, for_integers="or_")
