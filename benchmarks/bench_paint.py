@@ -12,7 +12,7 @@ from harness import REGULENS, duration, report, report_ratio, study
 SLIDERS = {
     "worm": {"Confidence": "ArrowRight", "Support": "PageUp", "SoT window": "PageUp"},
     "yeast": {"Confidence": "ArrowRight", "Support": "ArrowRight"},
-    "enhancers": {"Alpha": "ArrowRight", "Beta": "ArrowRight"},
+    "enhancers": {"Likeness of loci": "ArrowRight", "Likeness of marks": "ArrowRight"},
     "mouse": {"FDR": "ArrowRight", "σ of": "ArrowRight"},
     "gm12878": {"Call specific": "ArrowRight"},
 }

@@ -91,26 +91,30 @@ class Biclusters(TrackAnalysis[BiclustersSnapshot]):
         bounds=(0, 1),
         softbounds=(0.4, 1),
         step=0.005,
-        label="Alpha (between loci)",
-        doc="Two loci cohere in a mark if its signals are at least this alike.",
+        label="Likeness of loci (α)",
+        doc="Two loci are alike in a mark if its shapes there correlate at least this well.",
     )
     beta = param.Number(
         0.625,
         bounds=(0, 1),
         softbounds=(0.3, 1),
         step=0.005,
-        label="Beta (between marks)",
-        doc="A set of marks holds at a locus if all of its pairs are more alike than this.",
+        label="Likeness of marks (β)",
+        doc="Marks share a shape at a locus if each pair of them correlates better than this.",
     )
     min_loci = param.Integer(
         20,
         bounds=(2, None),
         softbounds=(2, 200),
-        label="Loci",
+        label="Fewest loci",
         doc="The fewest loci in a bicluster.",
     )
     min_marks = param.Integer(
-        2, bounds=(2, 64), softbounds=(2, 8), label="Marks", doc="The fewest marks in a bicluster."
+        2,
+        bounds=(2, 64),
+        softbounds=(2, 8),
+        label="Fewest marks",
+        doc="The fewest marks in a bicluster.",
     )
     merge_overlap = param.Number(
         0.75,
@@ -118,12 +122,19 @@ class Biclusters(TrackAnalysis[BiclustersSnapshot]):
         inclusive_bounds=(False, True),
         softbounds=(0.1, 1),
         step=0.01,
-        label="Merge from overlap",
+        label="Merge at an overlap of",
         doc="Biclusters that share this much of their loci × marks become one. 1 merges none.",
     )
-    use_prior = param.Boolean(True, label="Use the prior", doc="Without it, this is plain CoSBI.")
+    use_prior = param.Boolean(
+        True,
+        label="Favour known pairs of marks",
+        doc="Uses the `prior`, which says which marks are seen on one histone tail (SS-CoSBI)."
+        " Without it, this is plain CoSBI.",
+    )
     coherence = param.Selector(
-        objects=["any", "all"], label="Loci cohere in", doc="Any mark of the set, or all of them."
+        objects=["any", "all"],
+        label="Loci must be alike in",
+        doc="Two loci of a bicluster are alike in at least one of its marks, or in all of them.",
     )
 
     marks = param.List([], item_type=str, label="Marks", doc="The marks to use. Empty means all.")
@@ -142,10 +153,18 @@ class Biclusters(TrackAnalysis[BiclustersSnapshot]):
         ),
     )
     upstream = param.Integer(
-        2500, bounds=(0, None), step=100, label="Upstream (bp)", doc="Of the anchor."
+        2500,
+        bounds=(0, None),
+        step=100,
+        label="Upstream (bp)",
+        doc="How far upstream of a locus's centre the signal is read.",
     )
     downstream = param.Integer(
-        2500, bounds=(0, None), step=100, label="Downstream (bp)", doc="Of the anchor."
+        2500,
+        bounds=(0, None),
+        step=100,
+        label="Downstream (bp)",
+        doc="How far downstream of a locus's centre the signal is read.",
     )
     bin_size = param.Integer(
         None,
@@ -163,7 +182,8 @@ class Biclusters(TrackAnalysis[BiclustersSnapshot]):
     normalise = param.Selector(
         objects=["sigmoid", "none"],
         label="Normalise",
-        doc="The paper's sigmoid, with the median and SD of each mark's non-zero bins.",
+        doc="The sigmoid of Teng and Tan (2012), with the median and SD of each mark's non-zero"
+        " bins.",
     )
     permutations = param.Integer(
         100,

@@ -212,7 +212,7 @@ class BiclustersSnapshot(TrackSnapshot):
     def funnel(self, wait: bool) -> str:
         steps = [
             f"{counted(len(self.tensor.loci), 'locus')} × {len(self.tensor.marks)} marks",
-            f"{counted(len(self.holding.marks), 'set')} of marks",
+            f"{counted(len(self.holding.marks), 'set')} of marks with one shape",
             f"{counted(len(self.described), 'bicluster')} covering"
             f" {counted(self.merged.blocks.n_covered, 'locus')}",
         ]
@@ -237,19 +237,22 @@ class BiclustersSnapshot(TrackSnapshot):
         most_loci = self.coherent.sizes.max(initial=0)
         if most_loci >= 2:
             return (
-                f"No set has {self.min_loci:,} coherent loci. Lower alpha, or lower min_loci"
-                f" to {most_loci:,}."
+                f"No set of marks has {self.min_loci:,} loci that are alike. Lower `alpha`, or"
+                f" lower min_loci to {most_loci:,}."
             )
         if len(self.holding.marks):
-            return "No two loci cohere. Lower alpha."
+            return "No two loci are alike. Lower `alpha`."
         if self.min_loci > len(self.tensor.loci):
             return f"There are only {len(self.tensor.loci):,} loci. Lower min_loci."
         mark_pairs = np.tril_indices(len(self.similar), -1)
         # The similarity that the best pair of marks reaches at `min_loci` loci.
         best_beta = np.sort(self.similar[mark_pairs], axis=1)[:, -self.min_loci].max()
         if best_beta > self.beta:
-            return f"No {self.min_marks} marks hold together. Lower min_marks to 2, or lower beta."
-        return f"No two marks hold at {self.min_loci:,} loci. Lower beta below {best_beta:.3f}."
+            return f"No {self.min_marks} marks share a shape. Lower min_marks to 2, or `beta`."
+        return (
+            f"No two marks share a shape at {self.min_loci:,} loci."
+            f" Lower `beta` below {best_beta:.3f}."
+        )
 
     @property
     def notices(self) -> list[str]:

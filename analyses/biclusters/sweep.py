@@ -61,7 +61,7 @@ def _grid(
     job = partial(_at_alpha, between, sets, min_loci, coherence, merge_overlap, labelled)
     # Each thread holds a bit for each pair of loci in each mark, at its own alpha.
     reserve_memory(min(CORES, len(ALPHAS)) * len(between.levels) * len(between.first) ** 2 / 8)
-    rows = chain.from_iterable(parallel_map(job, ALPHAS.tolist(), "Mapping alpha and beta"))
+    rows = chain.from_iterable(parallel_map(job, ALPHAS.tolist(), "Trying other thresholds"))
     return pd.DataFrame(rows, columns=["alpha", "beta", "count", "coverage", "enrichment"])
 
 

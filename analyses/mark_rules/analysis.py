@@ -72,20 +72,20 @@ class MarkRules(TrackAnalysis[MarkRulesSnapshot], RuleAnalysis[MarkRulesSnapshot
     binding = Input(
         roles=matrix_roles,
         label="Binding",
-        doc="A gene × factor table. Without it, step 4 is skipped.",
+        doc="A gene × factor table. Combinations that an ordinary factor explains are set aside.",
     )
     modifiers = Input(label="Modifiers", doc="The factors that recruit chromatin modifiers.")
     gene_names = Input(label="Gene names", doc="A table of gene ids and the names to show.")
 
-    min_support = shared.min_support(5, "transactions")
+    min_support = shared.min_support(5, "combinations or genes")
     min_confidence = shared.min_confidence(0.8)
     min_lift = shared.min_lift(1.1)
     fdr = shared.fdr()
     max_items = param.Integer(
         None,
         bounds=(2, None),
-        label="Most items in a rule",
-        doc="Counts the consequent. If combinations would be too many, it limits them as well.",
+        label="Most marks in a rule",
+        doc="Counts both sides. If combinations would be too many, it limits them as well.",
     )
     prune = param.Selector(
         objects=["both", "longer", "none"],
@@ -102,8 +102,9 @@ class MarkRules(TrackAnalysis[MarkRulesSnapshot], RuleAnalysis[MarkRulesSnapshot
     hypothesis_notes = shared.hypothesis_notes()
     transactions = param.Selector(
         objects=["combinations", "genes"],
-        label="Mine from",
-        doc="The paper's functional combinations, or the genes' states, which needs only `marks`.",
+        label="Look for rules among",
+        doc="The combinations of marks whose genes are co-expressed (Wang et al. 2010), or the"
+        " genes themselves, which needs only `marks`.",
     )
 
     use_marks = param.List(
@@ -116,35 +117,46 @@ class MarkRules(TrackAnalysis[MarkRulesSnapshot], RuleAnalysis[MarkRulesSnapshot
         doc="For `tracks`. The others are read within 1 kb of the TSS.",
     )
     high_percentile = param.Number(
-        60, bounds=(0, 100), softbounds=(50, 95), label="High above percentile", doc="Gives `[+]`."
+        60,
+        bounds=(0, 100),
+        softbounds=(50, 95),
+        label="High above percentile",
+        doc="A mark is high, written `[+]`, at the genes above this percentile of its levels.",
     )
     low_percentile = param.Number(
-        40, bounds=(0, 100), softbounds=(5, 50), label="Low below percentile", doc="Gives `[-]`."
+        40,
+        bounds=(0, 100),
+        softbounds=(5, 50),
+        label="Low below percentile",
+        doc="A mark is low, written `[-]`, at the genes below this percentile of its levels.",
     )
     min_genes = param.Integer(
         20,
         bounds=(2, None),
         softbounds=(5, 100),
         label="Genes in a combination",
-        doc="The fewest genes that have all of a combination's states.",
+        doc="The fewest genes that have all of a combination's high and low marks.",
     )
     max_states = param.Integer(
-        None, bounds=(1, None), label="Most states in a combination", doc="For many marks."
+        None,
+        bounds=(1, None),
+        label="Most marks in a combination",
+        doc="A limit keeps a study of many marks quick.",
     )
     min_ec = param.Number(
         None,
         bounds=(-1, 1),
         softbounds=(0, 0.3),
         step=0.002,
-        label="Coherence (EC)",
+        label="Coherence of expression",
         doc="The least mean correlation of a combination's genes. Unset, it is the 95th percentile"
-        " of random sets. The paper's is 0.08.",
+        " of random sets. Wang et al. (2010) call it EC, and use 0.08.",
     )
     random_sets = param.Integer(
         100_000,
         bounds=(100, 10_000_000),
         label="Random sets",
-        doc="How many random sets of genes the threshold on EC is estimated from.",
+        doc="How many random sets of genes the threshold on coherence is estimated from.",
     )
     binding_values = param.Selector(
         objects=["auto", "ratios", "calls", "p_values"],
@@ -156,13 +168,13 @@ class MarkRules(TrackAnalysis[MarkRulesSnapshot], RuleAnalysis[MarkRulesSnapshot
         bounds=(0, 1),
         step=0.01,
         label="Binding significant at",
-        doc="After Bonferroni's correction over coherent combinations × factors.",
+        doc="After Bonferroni's correction over co-expressed combinations × factors.",
     )
     null = param.Selector(
         objects=["genes", "transactions"],
         label="Permute",
         doc="For `p_corrected`. `genes` repeats the pipeline."
-        " `transactions` is the paper's draw of combinations.",
+        " `transactions` draws combinations at random, as Wang et al. (2010) do.",
     )
     permutations = param.Integer(
         1000,

@@ -243,10 +243,10 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
     def funnel(self, wait: bool) -> str:
         steps = [counted(len(self.source.states.genes), "gene")]
         if selection := self.source.selection:
-            steps.append(counted(len(selection.ec), "combination"))
-            steps.append(f"{len(selection.coherent):,} coherent")
+            steps.append(f"{counted(len(selection.ec), 'combination')} of marks")
+            steps.append(f"{len(selection.coherent):,} co-expressed")
             if selection.binding:
-                steps.append(f"{selection.count(N1):,} N1 + {selection.count(N2):,} N2")
+                steps.append(f"{selection.count(N1, N2):,} not due to a transcription factor")
         steps.append(counted(len(self.passed), "rule"))
         if len(self.shown) < len(self.passed):
             steps.append(f"{len(self.shown):,} not redundant")
@@ -280,9 +280,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
         if self.factors:
             notices += self.factors.notices
         else:
-            notices.append(
-                "There is no binding table, so every coherent combination is a transaction."
-            )
+            notices.append("There is no binding table, so every co-expressed combination is kept.")
         return notices
 
     def describe_inputs(self) -> list[str]:
@@ -308,14 +306,14 @@ def _why_no_rules(snapshot: MarkRulesSnapshot) -> str:
     if selection and not len(selection.ec):
         most_genes = selection.combinations.states.has_item.sum(axis=0).max()
         if most_genes > 2:
-            return f"No state has enough genes. Lower min_genes below {most_genes:,}."
-        return "No state has enough genes. Move the percentiles inward."
+            return f"No mark is high or low at enough genes. Lower min_genes below {most_genes:,}."
+        return "No mark is high or low at enough genes. Move the percentiles inward."
     if selection and not len(selection.coherent):
-        return f"No combination is coherent enough. Lower min_ec below {selection.ec.max():.3f}."
+        return f"No combination is co-expressed. Lower min_ec below {selection.ec.max():.3f}."
     if selection and not len(selection.functional):
-        return "A factor is bound to every coherent combination. Lower binding_alpha or min_ec."
+        return "A factor is bound to every co-expressed combination. Lower binding_alpha or min_ec."
     has_item = (snapshot.source.has_item & snapshot.is_used).astype(np.float32)
     best_pair_support = int(np.triu(has_item.T @ has_item, 1).max())
     if best_pair_support:
         return f"No rule reaches the support. Lower it to {best_pair_support:,}."
-    return "No transaction has two states. Lower min_ec or min_genes, or exclude fewer marks."
+    return "No two marks are left together. Lower min_ec or min_genes, or leave out fewer marks."

@@ -12,12 +12,12 @@ def visitor(visit, demo_url):
 def test_each_control_changes_the_result(visitor, demo):
     analysis = demo.biclusters
     for label, name, value in (
-        ("Alpha", "alpha", 0.65),
-        ("Beta", "beta", 0.7),
-        ("Use the prior", "use_prior", False),
-        ("Loci", "min_loci", 60),
+        ("Likeness of loci", "alpha", 0.65),
+        ("Likeness of marks", "beta", 0.7),
+        ("Favour known pairs", "use_prior", False),
+        ("Fewest loci", "min_loci", 60),
         ("Merge", "merge_overlap", 0.5),
-        ("Marks", "min_marks", 3),
+        ("Fewest marks", "min_marks", 3),
     ):
         before = analysis.snapshot().described["n_loci"].tolist()
         setattr(analysis, name, value)
@@ -42,8 +42,8 @@ def test_the_views_are_linked(visitor, demo):
 
     visitor.until(lambda: visitor.has_plot("Click a cell"))
     page.mouse.click(*visitor.point("Click a cell", "0.70", "0.55"))
-    expect(visitor.slider("Alpha")).to_have_value("0.7")
-    expect(visitor.slider("Beta")).to_have_value("0.55")
+    expect(visitor.slider("Likeness of loci")).to_have_value("0.7")
+    expect(visitor.slider("Likeness of marks")).to_have_value("0.55")
     for tab, title in (
         ("Marks", "observed over"),
         ("Prior", "one tail"),

@@ -153,7 +153,7 @@ def test_biclusters_keep_each_result_and_their_menu(visit, slow_demo_url):
     visitor.type_over(box(visitor, "Keep this"), "liver")
     visitor.press("Keep")
     expect(visitor.page.get_by_text("Kept as liver.")).to_be_visible()
-    visitor.drag_slider("Loci", 0.6, steps=4)
+    visitor.drag_slider("Fewest loci", 0.6, steps=4)
     visitor.press("Keep")
     visitor.until(lambda: len(visitor.plotted("Coverage: ", "x")) and visitor.has_plot("Each set"))
     expect(visitor.page.get_by_text("Kept as liver 2.")).to_be_visible()

@@ -66,5 +66,5 @@ def test_the_views_are_linked(visitor, demo):
     ):
         visitor.tab(tab)
         visitor.until(lambda title=title: visitor.has_plot(title))
-    visitor.choose("Mine from", "genes")
+    visitor.choose("Look for rules among", "genes")
     expect(visitor.funnel).not_to_contain_text("combinations")
