@@ -35,6 +35,7 @@ _P_FORMAT = JSCode("""function (cell) {
   if (p <= 1e-300) text = "&lt; 10<sup>−300</sup>"
   return Number.isNaN(Number(p)) ? "" : `<div style="flex: 1; text-align: right">${text}</div>`
 }""")
+MARKUP = {"type": "html"}  # the format of a column of our own markup, which is not searched
 _SCRIPT = (Path(__file__).parent / "table.js").read_text(encoding="utf-8")
 _STYLE = (Path(__file__).parent / "table.css").read_text(encoding="utf-8")
 
@@ -94,6 +95,7 @@ class ResultTable:
         tips: Mapping[str, str] | None = None,
         extras: Sequence[Any] = (),
         shrinks: bool = False,
+        row_height: int = 27,
         **options: Any,
     ) -> None:
         self._columns = list(columns)
@@ -101,6 +103,7 @@ class ResultTable:
         self._widths = dict(widths or {})
         self._formats = dict(formats or {})
         self._shrinks = shrinks
+        self._row_height = row_height
         self._has_extras = bool(extras)
         self._rows: Rows | None = None
         self._marked_id: Any = None
@@ -119,10 +122,10 @@ class ResultTable:
             layout="fit_columns",
             selectable=1 if on_pick else False,
             sizing_mode="stretch_width",
-            height=_height(rows, has_pages=True),
-            row_height=26,
+            height=_height(rows * row_height, has_pages=True),
+            row_height=row_height - 1,
             margin=0,
-            stylesheets=[_STYLE],
+            stylesheets=[_STYLE, f":host {{ --pmui-row-height: {row_height}px; }}"],
             configuration={"columnDefaults": {"tooltip": False, "minWidth": 30}},
             **options,
         )
@@ -211,7 +214,8 @@ class ResultTable:
         whole = rows.table.assign(**rows.derived or {}).reset_index(drop=True)
         shown = _with_ties_broken(whole.loc[:, self._columns], whole)
         if self._search.text.strip():
-            shown = shown.loc[_matches(whole, self._search.text)]
+            markup = [name for name, kind in self._formats.items() if kind is MARKUP]
+            shown = shown.loc[_matches(whole.drop(columns=markup), self._search.text)]
         elif rows.is_listed is not None:
             shown = shown.loc[rows.is_listed]
         formats = {}
@@ -220,7 +224,7 @@ class ResultTable:
             formats["widths"] |= self._widths
         if self._shrinks:  # by the whole table, so that the search box does not move
             n_rows = min(len(whole), self.widget.page_size)
-            formats["height"] = _height(n_rows, has_pages=len(whole) > n_rows)
+            formats["height"] = _height(n_rows * self._row_height, has_pages=len(whole) > n_rows)
         last_page = max(math.ceil(len(shown) / self.widget.page_size), 1)
         self.widget.param.update(value=shown, page=min(page, last_page), selection=[], **formats)
 
@@ -281,9 +285,9 @@ def _with_ties_broken(shown: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
     return shown
 
 
-def _height(rows: int, has_pages: bool) -> int:
-    """Return the pixels that these rows take, with the header and any buttons for the pages."""
-    return 27 * rows + (60 if has_pages else 32)
+def _height(of_rows: int, has_pages: bool) -> int:
+    """Return the pixels of a table: those of its rows, with the header and any buttons for the pages."""
+    return of_rows + (60 if has_pages else 32)
 
 
 def _title(column: str) -> str:
