@@ -228,9 +228,9 @@ def test_a_set_joins_the_uploaded_groups_that_were_there(visit_slowly, demo_url,
     paste_set(visitor, "pasted", genes[20:40])
     visitor.press(f"Use as {label.lower()} in Motif rules")
     expect(visitor.funnel).to_contain_text("→", **SLOW)
-    groups = ["uploaded", "pasted"]
+    groups = ["uploaded.txt", "pasted"]
     for group in groups:
         type_over(visitor.page.get_by_role("textbox", name="Rule"), f"elm -> {group}\n")
         visitor.press("Pin")
     visitor.tab("Save")
-    assert re.findall(r'"elm -> (\w+)"', visitor.download("Project file").read_text()) == groups
+    assert re.findall(r'"elm -> (.+?)"', visitor.download("Project file").read_text()) == groups
