@@ -17,6 +17,7 @@ from ..components.live import OnDemandJobs
 from .workspace import Workspace
 
 _DOWNLOADING = Lock()  # a class that clicks at once needs one transfer, and not thirty
+_FOUR_ACROSS = "grid-template-columns: repeat(auto-fit, minmax(230px, 1fr))"
 _PATIENCE = 0.2  # seconds between two looks at Cancel, while another visitor downloads
 
 
@@ -36,16 +37,17 @@ class ExampleCards:
         self._workspace = workspace
         self._jobs = jobs
         self._replace_project = replace_project
+        about = hint(
+            "Each is downloaded when you click it, and opens in place of the present study. The"
+            " Save page leads back to the study that you started with."
+        )
+        self.heading = Html(html=f"<h1>Try a real study</h1>{about}", margin=(16, 0, 0, 0))
         self.layout = Html(self._press)
 
     def draw(self, asking: str = "") -> None:
         """Draw the cards. That of the example `asking` asks whether to discard the work."""
         cards = "".join(_card(each, each.name == asking) for each in EXAMPLES.values())
-        about = hint(
-            "Each is downloaded when you click it, and opens in place of the present study. The"
-            " Save page leads back to the study that you started with."
-        )
-        self.layout.write(f'<h1>Try a real study</h1>{about}<div class="cards">{cards}</div>')
+        self.layout.write(f'<div class="cards" style="{_FOUR_ACROSS}">{cards}</div>')
 
     def _press(self, button: str) -> None:
         verb, _, name = button.partition("/")
@@ -66,7 +68,7 @@ def _card(example: Example, is_asking: bool) -> str:
         answers += action("Keep my work", "keep")
         buttons = f'<div class="advice">Unsaved work will be lost. {answers}</div>'
     else:
-        label = f"Download and open ({size_text(example.n_bytes)})"
+        label = f"Download ({size_text(example.n_bytes)})"
         buttons = action(label, f"open/{example.name}", "main")
     credit = hint(f"{example.source} The licence is {example.licence}.")
     return (

@@ -39,12 +39,13 @@ class StartPage(PlainPage):
             )
         intro = "<h1>Read the regulatory code of a genome</h1>" + hint(
             "Move a slider, and the result and every plot follow. Keep any result as a set, and"
-            " hand it to the next analysis. The pictures are sketches."
+            " hand it to the next analysis. The pictures are sketches, and real studies"
+            " are offered below them."
         )
         html = f'{intro}<div class="cards">{"".join(cards)}</div>'
         self.main.append(Html(lambda name: open_page(*name.split("/")), html=html))
         self._examples = ExampleCards(workspace, self.jobs, replace_project)
-        self.main.extend([self._examples.layout, self.status.layout])
+        self.main.extend([self._examples.heading, self.status.layout, self._examples.layout])
 
     def open(self, screen: Screen, tool: str) -> None:
         self._examples.draw()

@@ -12,7 +12,7 @@ def test_an_example_comes_on_a_click_can_be_cancelled_and_costs_no_work(
 ):
     monkeypatch.setenv("REGULENS_CACHE", str(tmp_path))
     folder = EXAMPLES["ctcf"].cached_folder
-    button = "Download and open (720.8 kB)"
+    button = "Download (720.8 kB)"
     with serving(demo_file) as url:
         visitor = visit(url, page="start")
         expect(visitor.page.get_by_role("button", name=button)).to_be_visible()
@@ -21,7 +21,7 @@ def test_an_example_comes_on_a_click_can_be_cancelled_and_costs_no_work(
         mirror.cut_at["/ctcf/CTCF.bed.gz"] = 1000
         visitor.press(button)
         expect(visitor.page.get_by_role("alert")).to_contain_text("cut short")
-        expect(visitor.page.get_by_role("alert")).to_be_in_viewport()
+        expect(visitor.page.get_by_role("alert")).to_be_in_viewport(ratio=1)
 
         mirror.cut_at, mirror.pause = {}, 0.5
         visitor.press(button)
@@ -43,7 +43,7 @@ def test_an_example_comes_on_a_click_can_be_cancelled_and_costs_no_work(
         # The example is now this visitor's work, and the server has its files.
         mirror.requests.clear()
         visitor.tab("Start")
-        visitor.press("Download and open (1.8 MB)")
+        visitor.press("Download (1.8 MB)")
         visitor.press("Keep my work")
         visitor.press(button)
         visitor.press("Discard and go on")
