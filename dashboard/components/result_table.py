@@ -41,7 +41,7 @@ _STYLE = (Path(__file__).parent / "table.css").read_text(encoding="utf-8")
 
 
 class TableNote(Html):
-    """Shows the line below a table, and brings the table's script to the browser."""
+    """Shows the line below a table, brings the table's script, and passes on its clicks."""
 
     _esm = f"{_SCRIPT}{Html._esm}"
 
@@ -116,6 +116,7 @@ class ResultTable:
             header_tooltips={
                 column: prose(tips[column]) for column in columns if tips and column in tips
             },
+            tags=self._columns[:1],
             show_index=False,
             pagination="remote",
             page_size=rows,
@@ -129,11 +130,12 @@ class ResultTable:
             configuration={"columnDefaults": {"tooltip": False, "minWidth": 30}},
             **options,
         )
-        self.widget.on_click(self._clicked)
         self._search = SearchBox(width=96, margin=(2, 6, 2, 0), align="center")
         self._search.param.watch(self._searched, "text")
         self.widget.param.watch(lambda _: self._draw_note(), "sorters")
-        self._note = TableNote(align="center", styles={"flex": "1 1 0", "min-width": "0"})
+        self._note = TableNote(
+            self._clicked, tags=["note"], align="center", styles={"flex": "1 1 0", "min-width": "0"}
+        )
         self._download = Downloads(
             {
                 "TSV": (f"{name}.tsv", lambda: to_tsv(self.as_on_screen())),
@@ -248,10 +250,12 @@ class ResultTable:
         self._note.write(hint(self._rows.note))
         self._remark.write(hint(" ".join(remarks)) if remarks else "")
 
-    def _clicked(self, event: Any) -> None:
-        is_editable = self.widget.editors.get(event.column) is not None
-        if self._on_pick and event.column in self._columns and not is_editable:
-            self._on_pick(self.id_at(event.row))
+    def _clicked(self, id_text: str) -> None:
+        """Pass on the id of the row that was clicked, unless that row is gone by now."""
+        if self._on_pick and self._rows is not None:
+            ids = self._rows.table[self._columns[0]]
+            for id_ in ids[ids.astype(str) == id_text].iloc[:1]:
+                self._on_pick(id_)
 
 
 def _are_same_rows(old: Rows, new: Rows) -> bool:

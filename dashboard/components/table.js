@@ -17,6 +17,12 @@ if (!table_view.catches_up) {
       tabulator._create = () => {}
       tabulator.off("tableBuilt")
     })
+    // Panel sends a clicked row's position, where another row may be by the time that it arrives.
+    // The id goes through the table's note instead. The model's tag names the column of ids.
+    tabulator.on("rowClick", (_event, row) => {
+      const note = [...this.parent.views.all_views()].find(view => view.model.tags?.includes("note"))
+      note?.model_proxy.send_msg(String(row.getData()[model.tags[0]]))
+    })
     init_callbacks.call(this)
   }
 }
