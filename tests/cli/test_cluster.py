@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from regulens import load_project
 from regulens.analyses.core import cluster
 from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.core.work import Work, parallel_map
@@ -116,6 +117,23 @@ def test_a_worker_that_joins_late_with_another_version_is_refused(tmp_path):
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_bam_files_are_read_by_workers_with_the_same_result(
+    scheduler, shared, tmp_path, monkeypatch
+):
+    def regions(name):
+        MEMORY.clear()
+        monkeypatch.setenv("REGULENS_CACHE", str(tmp_path / name))
+        return load_project(shared / "studies/k562.toml").region_selection.regions.to_csv()
+
+    tasks = set()
+    with cluster.cluster(scheduler.scheduler_address) as executor:
+        before = scheduler.scheduler.n_tasks
+        with Work(executor, lambda task, done, total: tasks.add(task)).active():
+            remote = regions("remote")
+    assert "Reading BAM files" in tasks and scheduler.scheduler.n_tasks > before
+    assert remote == regions("local") and remote.count("\n") > 100
 
 
 def test_the_same_bytes_as_a_local_run_even_if_a_worker_is_lost(
