@@ -8,11 +8,22 @@ import pandas as pd
 
 from .html import number_text, p_text, table
 
-_RATIO_TITLES = {
-    "within_cell_support": '<span title="The share of the group that fits">In group</span>',
-    "confidence": "Conf.",
-    "lift": "Lift",
+# Each column's title, and its tooltip.
+_RATIOS = {
+    "within_cell_support": ("In group", "The share of the group that fits the rule."),
+    "confidence": ("Confidence", "Of those that fit the left side, the share that fit the right."),
+    "lift": ("Lift", "The confidence as a multiple of what chance gives."),
 }
+_COUNTS_TIP = "Those that fit both sides of the rule, of those that fit its left side."
+_TEST_TIP = "How often chance gives so strong an association. A q allows for all rules tried."
+
+
+def _titled(title: str, tip: str) -> str:
+    return f'<span title="{escape(tip)}">{escape(title)}</span>'
+
+
+def _ratio_text(column: str, value: float) -> str:
+    return number_text(value) if column == "lift" or pd.isna(value) else f"{value:.0%}"
 
 
 def measures_table(names: Sequence[str], rules: pd.DataFrame, rows: str, *tests: str) -> str:
@@ -21,14 +32,15 @@ def measures_table(names: Sequence[str], rules: pd.DataFrame, rows: str, *tests:
     `names` are markup, `rows` is the word for what is counted, and `tests` are the columns of
     p-values to show.
     """
-    ratios = {column: title for column, title in _RATIO_TITLES.items() if column in rules}
-    header = ["", rows.capitalize(), *ratios.values()]
-    header += [test.removesuffix("_value").replace("_", " ") for test in tests]
+    ratios = [column for column in _RATIOS if column in rules]
+    header = ["", _titled(rows.capitalize(), _COUNTS_TIP)]
+    header += [_titled(*_RATIOS[ratio]) for ratio in ratios]
+    header += [_titled(test.removesuffix("_value").replace("_", " "), _TEST_TIP) for test in tests]
     lines = [
         [
             name,
             f"{rule['n_both']:,} of {rule['n_antecedent']:,}",
-            *(number_text(rule[ratio]) for ratio in ratios),
+            *(_ratio_text(ratio, rule[ratio]) for ratio in ratios),
             *(p_text(rule[test]) for test in tests),
         ]
         for name, rule in zip(names, rules.to_dict("records"), strict=True)

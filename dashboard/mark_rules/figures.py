@@ -1,156 +1,214 @@
-"""This module draws the paper's figures, each in a tab of the mark rules page."""
+"""This module draws the figures of the rules, and of how their combinations were chosen."""
 
-import math
+from typing import Any, NamedTuple
 
+import holoviews as hv
 import numpy as np
+import pandas as pd
 
-from ...analyses.mark_rules.binding import BOUND, N1, N2, binding_profile
-from ...analyses.mark_rules.combinations import targets
+from ...analyses.mark_rules.binding import BOUND, COHERENT, INCOHERENT, N1, N2
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
-from ...analyses.mark_rules.transactions import Selection
-from ..components.bars import BarData, Bars
-from ..components.chart import Across, Chart, ChartData, Columns, Layer, Points, Texts
-from ..components.colours import AMOUNT, BLUE, DIVERGING, GREEN, GREY, HIGH, LOW, ORANGE, SKY
-from ..components.image_plot import ImageData, ImagePlot
-from ..components.page import stack
-from ..components.plot import minus_log
+from ..components.colours import AMOUNT, BLUE, GREEN, GREY, HIGH, LOW, ORANGE, RED
+from ..components.figure import Figure, finished
+from ..components.frame import Needs
+from ..components.layers import bars, named_rows
+from ..components.rule_scatter import RuleScatter
+from .selection import shown_rules
+from .tables import KINDS
+from .wording import state_names
 
-HEIGHT = 300
-_MOST_GENES = 150
-_MOST_STATES = 22
-_NAMED_FACTORS = 4
-Items = tuple[int, ...]
-
-
-class Funnel(Bars):
-    """Shows how many combinations are left after each step."""
-
-    def __init__(self) -> None:
-        super().__init__("From combinations to transactions", "Combinations", HEIGHT)
-
-    @staticmethod
-    def compute(snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> BarData:
-        steps = [
-            ("Enough genes", len(selection.ec), GREY),
-            ("Coherent", len(selection.coherent), SKY),
-        ]
-        if selection.binding:
-            steps += [
-                ("N1: no factor bound", selection.count(N1), BLUE),
-                ("N2: only modifiers", selection.count(N2), GREEN),
-                ("Removed: other factors", selection.count(BOUND), ORANGE),
-            ]
-        names = [f"{name} ({count:,})" for name, count, _ in steps]
-        counts = [count for _, count, _ in steps]
-        colours = [colour for _, _, colour in steps]
-        return BarData(names, counts, colours)
+NEEDS_COMBINATIONS = Needs(
+    "This view needs expression, and “Look for rules among” set to co-expressed combinations."
+)
+_MOST_MARKS = 13
+_MOST_STATES = 24
+_MOST_WINDOWS = 1000
+_KIND_COLOURS = {INCOHERENT: GREY, BOUND: ORANGE, N2: GREEN, N1: BLUE, COHERENT: BLUE}
 
 
-class ByCoherence(ImagePlot):
-    """Shows each state's share among the transactions, from low coherence to high."""
+class _Scattered(NamedTuple):
+    """_Scattered holds the rules, the one to ring, and the word for what the support counts."""
 
-    def __init__(self) -> None:
-        x = "Transactions, from low EC to high"
-        super().__init__("", x, "", "Share", AMOUNT, HEIGHT, named_rows=True)
+    rules: pd.DataFrame
+    marked: pd.DataFrame | None
+    rows: str
+
+
+class Strength(RuleScatter):
+    """Shows each rule by its support and its confidence."""
 
     @staticmethod
-    def compute(snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> ImageData:
-        shares, ec = snapshot.states_by_coherence
-        order = np.argsort(np.arange(len(shares)) % 2, kind="stable")  # the high states first
-        names = [snapshot.all_states.labels[item] for item in order]
-        title = "Each state in windows of 10 transactions"
-        if len(ec):
-            title += f", EC {ec[0]:.2f} to {ec[-1]:.2f}"
-        drawn = shares[order, :: max(len(ec) // 1000, 1)]
-        return ImageData(drawn, (0, 1), names, (0, max(len(ec), 1)), title)
+    def compute(snapshot: MarkRulesSnapshot, view: Any) -> _Scattered | Needs:
+        shown = shown_rules(snapshot, view)
+        if shown.lack:
+            return Needs(shown.lack)
+        rules = shown.rules.fillna({"significant": False})
+        return _Scattered(rules, shown.measures, snapshot.transactions)
+
+    def draw(self, record: _Scattered | Needs) -> None:  # type: ignore[override]
+        if isinstance(record, Needs):
+            self.show(record)
+            return
+        self.figure.xaxis.axis_label = f"Support ({record.rows})"
+        super().draw(record.rules, record.marked)
+        self.show(self.figure)
 
 
-class RandomSets(Chart):
+class MarkShares(Figure[pd.DataFrame]):
+    """Shows the share of the rules that name each mark as high, and as low."""
+
+    help = "A long bar is a mark that many of the rules in the table name, on either side."
+
+    @staticmethod
+    def compute(snapshot: MarkRulesSnapshot, view: Any) -> pd.DataFrame | Needs:
+        shown = shown_rules(snapshot, view)
+        if shown.lack:
+            return Needs(shown.lack)
+        marks = snapshot.all_states.marks
+        counts = np.bincount(shown.items[shown.items >= 0], minlength=2 * len(marks))
+        percents = 100 * counts.reshape(-1, 2) / len(shown.items)
+        order = np.argsort(-percents.sum(axis=1), kind="stable")
+        return pd.DataFrame(percents, marks, ["High", "Low"]).iloc[order]
+
+    @staticmethod
+    def plot(record: pd.DataFrame) -> Any:
+        title = "Marks that the rules name"
+        if len(record) > _MOST_MARKS:
+            title += f" (the commonest {_MOST_MARKS} of {len(record)})"
+        drawn = record[:_MOST_MARKS]
+        rows = np.arange(len(drawn))
+        layers = []
+        for level, colour, start in (("High", HIGH, 0.0), ("Low", LOW, drawn["High"])):
+            table = drawn.assign(x0=start, y0=rows - 0.35, x1=start + drawn[level], y1=rows + 0.35)
+            part = hv.Rectangles(table, ["x0", "y0", "x1", "y1"], [level], label=level)
+            tooltips = [(level, f"@{level}{{0.0}}%")]
+            layers.append(part.opts(color=colour, line_width=0, hover_tooltips=tooltips))
+        options = named_rows(list(drawn.index))
+        return finished(layers, title, "Share of the rules (%)", "", xlim=(0, None), **options)
+
+
+class Outcomes(Figure[dict[str, int]]):
+    """Shows how many combinations are kept, and why the others are not."""
+
+    help = (
+        "A combination is a set of high and low marks that enough genes have. It is kept if those"
+        " genes are co-expressed, unless an ordinary transcription factor binds them and could"
+        " explain that. Wang et al. (2010) call the two kept kinds N2 and N1."
+    )
+
+    @staticmethod
+    def compute(snapshot: MarkRulesSnapshot, view: Any) -> dict[str, int] | Needs:
+        selection = snapshot.source.selection
+        if selection is None:
+            return NEEDS_COMBINATIONS
+        kinds = (INCOHERENT, BOUND, N2, N1) if selection.binding else (INCOHERENT, COHERENT)
+        return {kind: selection.count(kind) for kind in kinds}
+
+    @staticmethod
+    def plot(record: dict[str, int]) -> Any:
+        names = [f"{KINDS[kind]} ({count:,})" for kind, count in record.items()]
+        layer = bars(names, list(record.values()), [_KIND_COLOURS[kind] for kind in record])
+        title = "Combinations of marks that are kept"
+        return finished([layer], title, "Combinations", "", **named_rows(names))
+
+
+class _Coherences(NamedTuple):
+    """_Coherences holds two histograms of coherence, in percent, and the threshold."""
+
+    edges: np.ndarray
+    of_random_sets: np.ndarray
+    of_combinations: np.ndarray
+    threshold: float
+    share_passing: float  # of the random sets
+
+
+class Coherence(Figure[_Coherences]):
     """Shows the coherence of the combinations against that of random sets of genes."""
 
-    def __init__(self) -> None:
-        super().__init__("", "Expression coherence (EC)", "Share", HEIGHT)
+    help = (
+        "Coherence is the mean correlation in expression over all pairs of a set's genes. The"
+        " combinations to the right of the line count as co-expressed. Each random set is as large"
+        " as the smallest combination may be."
+    )
 
     @staticmethod
-    def compute(snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items) -> ChartData:
+    def compute(snapshot: MarkRulesSnapshot, view: Any) -> _Coherences | Needs:
+        selection = snapshot.source.selection
+        if selection is None:
+            return NEEDS_COMBINATIONS
         random_ec = snapshot.random_ec
-        edges = np.linspace(random_ec[0], max(random_ec[-1], selection.ec.max(initial=0)), 70)
+        span = (selection.ec.min(initial=random_ec[0]), selection.ec.max(initial=random_ec[-1]))
+        (of_random_sets, edges), (of_combinations, _) = (
+            np.histogram(ec, 60, span) for ec in (random_ec, selection.ec)
+        )
+        return _Coherences(
+            edges,
+            100 * of_random_sets / len(random_ec),
+            100 * of_combinations / max(len(selection.ec), 1),
+            selection.min_ec,
+            float(np.mean(random_ec >= selection.min_ec)),
+        )
+
+    @staticmethod
+    def plot(record: _Coherences) -> Any:
         layers = [
-            Columns(edges, np.histogram(ec, edges)[0] / max(len(ec), 1), colour, label)
-            for ec, colour, label in (
-                (random_ec, GREY, f"{len(random_ec):,} random sets of {snapshot.min_genes}"),
-                (selection.ec, BLUE, "Combinations"),
+            hv.Histogram((record.edges, shares), label=label).opts(
+                color=colour, alpha=0.65, line_width=0
+            )
+            for shares, colour, label in (
+                (record.of_random_sets, GREY, "Random sets of genes"),
+                (record.of_combinations, BLUE, "Combinations"),
             )
         ]
-        passing = np.mean(random_ec >= selection.min_ec)
-        title = f"{passing:.1%} of random sets reach the threshold of {selection.min_ec:.3f}"
-        return ChartData([*layers, Across(x=selection.min_ec)], title)
-
-
-class Combination:
-    """Shows each factor's binding at one combination, and the expression of its genes."""
-
-    def __init__(self) -> None:
-        self._binding = Chart("", "Factor (column of the table)", "−log₁₀ p", 190)
-        self._expression = ImagePlot("", "Condition", "Gene", "z", DIVERGING, 220)
-        self.layout = stack(self._binding.pane, self._expression.pane)
-
-    @staticmethod
-    def compute(
-        snapshot: MarkRulesSnapshot, selection: Selection, chosen: Items
-    ) -> tuple[ChartData, ImageData]:
-        if not chosen:
-            return ChartData([], ""), ImageData(np.empty((0, 0)), (-3, 3), title="")
-        states = selection.combinations.states
-        z = snapshot.profiles.z[targets(states, chosen)]
-        z = z[np.argsort(-z @ z.sum(axis=0))]  # the genes that are most like the mean first
-        n_genes, n_conditions = z.shape
-        ec = (np.square(z.sum(axis=0)).sum() - n_genes) / max(n_genes * (n_genes - 1), 1)
-        step = max(math.ceil(n_genes / _MOST_GENES), 1)
-        scores = z[::step] * np.sqrt(n_conditions)  # from unit length to unit variance
-        title = f"Expression of its {n_genes:,} genes, EC {ec:.3f}"
-        if step > 1:
-            title += f" (one in {step})"
-        name = " & ".join(states.labels[item] for item in sorted(chosen))
-        binding_title = f"Binding at {name}" if selection.binding else name
-        binding = ChartData(_binding_layers(selection, chosen, n_genes), binding_title)
-        return binding, ImageData(scores, (-3, 3), title=title)
-
-    def draw(self, record: tuple[ChartData, ImageData]) -> None:
-        binding, expression = record
-        self._binding.draw(binding)
-        self._expression.draw(expression)
-
-
-def _binding_layers(selection: Selection, chosen: Items, n_genes: int) -> list[Layer]:
-    """Return a point for each factor, the line of significance, and the strongest ones' names."""
-    binding = selection.binding
-    if binding is None or not n_genes:
-        return []
-    profile = binding_profile(selection.combinations, binding, chosen, n_genes)
-    x = np.arange(len(profile)) + 1
-    y = minus_log(profile["p_value"])
-    points = [
-        Points(x[rows], y[rows], colour, label, binding.factors[rows])
-        for rows, colour, label in (
-            (~binding.is_modifier, GREY, "Other factors"),
-            (binding.is_modifier, GREEN, "Modifiers"),
+        top = max(record.of_random_sets.max(), record.of_combinations.max())
+        line = hv.Curve([(record.threshold, 0), (record.threshold, top)], label="Threshold")
+        layers.append(line.opts(color=RED, line_width=1.5, line_dash="dashed"))
+        title = (
+            f"{record.share_passing:.1%} of random sets reach the threshold of"
+            f" {record.threshold:.3f}"
         )
-    ]
-    limit = minus_log(selection.alpha / max(selection.n_tests, 1))
-    top = y.argsort()[-_NAMED_FACTORS:]
-    return [*points, Across(y=float(limit)), Texts(x[top], y[top], binding.factors[top])]
+        return finished(layers, title, "Coherence of expression (mean r)", "Share of the sets (%)")
 
 
-class StateShares(Bars):
-    """Shows the share of the rules that name each state. It needs no combinations."""
+class _Windows(NamedTuple):
+    """_Windows holds each state's share in windows of combinations, by rising coherence."""
 
-    def __init__(self) -> None:
-        super().__init__("Rules that name each state", "Share of the rules shown", HEIGHT)
+    shares: np.ndarray  # state × window
+    names: list[str]
+    n_states: int
+    ec: np.ndarray  # of every window, drawn or not
+
+
+class ByCoherence(Figure[_Windows]):
+    """Shows each state's share among the kept combinations, from low coherence to high."""
+
+    help = (
+        "The kept combinations are ranked by coherence, and taken ten at a time. A row that darkens"
+        " to the right is a mark that goes with strong co-expression."
+    )
 
     @staticmethod
-    def compute(items: np.ndarray, labels: list[str]) -> BarData:
-        shares = np.bincount(items[items >= 0], minlength=len(labels)) / max(len(items), 1)
-        rows = np.sort(np.argsort(-shares, kind="stable")[:_MOST_STATES])
-        colours = np.where(rows % 2, LOW, HIGH).tolist()
-        return BarData([labels[row] for row in rows], shares[rows], colours)
+    def compute(snapshot: MarkRulesSnapshot, view: Any) -> _Windows | Needs:
+        if snapshot.source.selection is None:
+            return NEEDS_COMBINATIONS
+        shares, ec = snapshot.states_by_coherence
+        if not len(ec):
+            return Needs("This view needs a kept combination. Lower “Coherence of expression”.")
+        items = np.sort(np.argsort(-shares.mean(axis=1), kind="stable")[:_MOST_STATES])
+        items = items[np.argsort(items % 2, kind="stable")]  # the high states first
+        names = state_names(snapshot.all_states)
+        drawn = shares[items, :: max(len(ec) // _MOST_WINDOWS, 1)]
+        return _Windows(drawn, [names[item] for item in items], len(names), ec)
+
+    @staticmethod
+    def plot(record: _Windows) -> Any:
+        shares, names, n_states, ec = record
+        title = "Marks in the kept combinations, by coherence"
+        if len(names) < n_states:
+            title += f" (the commonest {len(names)} of {n_states} states)"
+        bounds = (0, -0.5, len(ec), len(names) - 0.5)
+        image = hv.Image(100 * shares[::-1], vdims=["share"], bounds=bounds).opts(
+            cmap=list(AMOUNT), clim=(0, 100), colorbar=True, clabel="Share of ten combinations (%)"
+        )
+        x = f"Rank by coherence, from {ec[0]:.2f} to {ec[-1]:.2f}"
+        return finished([image], title, x, "", show_grid=False, **named_rows(names))

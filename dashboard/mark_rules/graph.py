@@ -4,11 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from bokeh.models import Range1d
+from bokeh.models import Legend, Range1d
 
+from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ..components.colours import GREEN, GREY, HIGH, LOW
+from ..components.figure import LEGEND
+from ..components.frame import TEXT_COLOUR, Needs
 from ..components.plot import Plot, put, source
+from .selection import shown_rules
+from .wording import state_names
 
+_TITLE = "Marks that predict one another"
 _MOST_EDGES = 80
 _MOST_STATES = 24  # with more, only those that have an arrow are drawn
 _CURVE_COLUMNS = ("x0", "y0", "x1", "y1", "cx", "cy")
@@ -18,36 +24,64 @@ class GraphData(NamedTuple):
     """GraphData holds the rules to draw, and the one to highlight."""
 
     items: np.ndarray  # rule × place, with the consequent first
-    labels: Sequence[str]
+    labels: Sequence[str]  # as they are typed in a rule
+    names: Sequence[str]  # in words
     chosen: Sequence[int]  # like a row of `items`
 
 
 class RuleGraph(Plot):
     """Shows states around a circle, with an arrow from each antecedent state to its consequent."""
 
-    def __init__(self, on_pick: Callable[[str], object], height: int) -> None:
+    help = (
+        "An arrow leads from each mark on a rule's left side to the mark that the rule predicts."
+        " Thicker arrows and larger dots are in more rules. Click a dot to list only its rules."
+    )
+
+    def __init__(self, on_pick: Callable[[str], object] | None = None, height: int = 300) -> None:
         ranges = {
             "x_range": Range1d(start=-1.55, end=1.55),
             "y_range": Range1d(start=-1.25, end=1.25),
         }
-        super().__init__("States", "", "", height, tools="", **ranges)
+        super().__init__(_TITLE, "", "", height, tools="", **ranges)
         plot = self.figure
         plot.axis.visible = plot.grid.visible = False
-        self._edges = source(*_CURVE_COLUMNS, "tip_x", "tip_y", "angle", "width", "colour")
-        curve = {"line_width": "width", "line_color": "colour", "line_alpha": 0.6}
+        self._edges = source(*_CURVE_COLUMNS, "tip_x", "tip_y", "angle", "width", "colour", "alpha")
+        curve = {"line_width": "width", "line_color": "colour", "line_alpha": "alpha"}
         plot.quadratic(*_CURVE_COLUMNS, source=self._edges, **curve)
         tip = {"marker": "triangle", "angle": "angle", "size": 7, "color": "colour"}
-        plot.scatter("tip_x", "tip_y", source=self._edges, **tip)
-        self._nodes = source("x", "y", "state", "rules", "size", "colour", "side", "shift", "rise")
+        plot.scatter("tip_x", "tip_y", alpha="alpha", line_width=0, source=self._edges, **tip)
+        self._nodes = source(
+            "x", "y", "state", "name", "rules", "size", "colour", "side", "shift", "rise"
+        )
         nodes = plot.scatter("x", "y", size="size", color="colour", source=self._nodes)
-        text = {"text_font_size": "11px", "text_color": "#808a90", "text_baseline": "middle"}
+        text = {"text_font_size": "11px", "text_color": TEXT_COLOUR, "text_baseline": "middle"}
         placed = {"text_align": "side", "x_offset": "shift", "y_offset": "rise"}
-        plot.text("x", "y", "state", source=self._nodes, **text, **placed)
-        self.hover(nodes, [("", "@state"), ("rules", "@rules")])
-        self.on_pick(nodes, "state", on_pick)
+        plot.text("x", "y", "name", source=self._nodes, **text, **placed)
+        keys = [
+            ("High mark", [plot.scatter([], [], color=HIGH)]),
+            ("Low mark", [plot.scatter([], [], color=LOW)]),
+            ("The selected rule", [plot.line([], [], color=GREEN, line_width=2.5)]),
+            ("Other rules", [plot.line([], [], color=GREY, line_width=1.5)]),
+        ]
+        plot.add_layout(Legend(items=keys, **LEGEND), "below")
+        self.hover(nodes, [("", "@name"), ("Rules", "@rules")])
+        if on_pick:
+            self.on_pick(nodes, "state", on_pick)
 
-    def draw(self, data: GraphData) -> None:
-        items, labels, chosen = data
+    @staticmethod
+    def compute(snapshot: MarkRulesSnapshot, view: Any) -> GraphData | Needs:
+        shown = shown_rules(snapshot, view)
+        if shown.lack:
+            return Needs(shown.lack)
+        states = snapshot.all_states
+        return GraphData(shown.items, states.labels, state_names(states), shown.chosen[::-1])
+
+    def draw(self, data: GraphData | Needs) -> None:
+        if isinstance(data, Needs):
+            self.show(data)
+            return
+        self.show(self.figure)
+        items, labels, _, chosen = data
         weights = np.zeros((len(labels) + 1, len(labels)), int)  # the last row takes the padding
         np.add.at(weights, (items[:, 1:], items[:, :1]), 1)
         is_chosen = np.zeros(weights.shape, dtype=bool)
@@ -57,9 +91,9 @@ class RuleGraph(Plot):
         rank = np.where(is_chosen, weights + weights.max() + 1, weights).ravel()
         edges = np.argsort(rank, kind="stable")[-_MOST_EDGES:]
         tail, head = np.divmod(edges[rank[edges] > 0], len(labels))
-        title = "Arrows lead to consequents; click a state to filter"
-        if np.count_nonzero(rank) > _MOST_EDGES:
-            title += f" (top {_MOST_EDGES})"
+        title = _TITLE
+        if (n_edges := np.count_nonzero(rank)) > _MOST_EDGES:
+            title += f" (the {_MOST_EDGES} commonest of {n_edges:,} arrows)"
         self.figure.title.text = title
 
         shown = np.arange(len(labels)) if len(labels) <= _MOST_STATES else np.union1d(tail, head)
@@ -69,7 +103,7 @@ class RuleGraph(Plot):
         shares = weights[tail, head] / max(weights.max(), 1)
         self._show_edges(places[tail], places[head], shares, is_chosen[tail, head])
         n_rules = np.bincount(items[items >= 0], minlength=len(labels))
-        self._show_nodes(shown, labels, places[shown], n_rules[shown])
+        self._show_nodes(shown, data, places[shown], n_rules[shown])
 
     def _show_edges(self, start: Any, end: Any, shares: np.ndarray, is_chosen: np.ndarray) -> None:
         """Draw a quadratic curve between each pair of points, with its tip 85% of the way along."""
@@ -91,11 +125,12 @@ class RuleGraph(Plot):
                 "angle": angle - np.pi / 2,
                 "width": np.maximum(4 * shares, np.where(is_chosen, 2, 1)),
                 "colour": np.where(is_chosen, GREEN, GREY),
+                "alpha": np.where(is_chosen, 1, 0.4),
             },
         )
 
     def _show_nodes(
-        self, items: np.ndarray, labels: Sequence[str], places: Any, n_rules: np.ndarray
+        self, items: np.ndarray, data: GraphData, places: Any, n_rules: np.ndarray
     ) -> None:
         """Draw a dot for each state, with its name outside the circle."""
         x, y = places.real, places.imag
@@ -105,7 +140,8 @@ class RuleGraph(Plot):
             {
                 "x": x,
                 "y": y,
-                "state": [labels[item] for item in items.tolist()],
+                "state": [data.labels[item] for item in items.tolist()],
+                "name": [data.names[item] for item in items.tolist()],
                 "rules": n_rules,
                 "size": 6 + 10 * np.sqrt(n_rules / max(n_rules.max(initial=0), 1)),
                 "colour": np.where(items % 2, LOW, HIGH),

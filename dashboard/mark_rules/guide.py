@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
+from ...analyses.mark_rules.transactions import Selection
 from ..components.colours import GREY, HIGH, LOW
 from ..components.guide import Guide, Step
+from . import combination, figures
+from .graph import RuleGraph
 from .page import MarkRulesPage
 
 
@@ -17,41 +20,51 @@ def _picture() -> str:
         for name, x, y, colour in states
     )
     arrow = "M88 26Q120 26 130 50M88 74Q120 74 130 50h40m-7 -5l7 5l-7 5"
-    caption = '<text x="10" y="107">two states imply a third, in co-expressed genes</text>'
+    caption = '<text x="10" y="107">two marks predict a third, in co-expressed genes</text>'
     return f'{boxes}<path d="{arrow}" fill="none" stroke="{GREY}" stroke-width="2"/>{caption}'
 
 
+_PRUNING = {
+    "none": "",
+    "longer": "Rules that were no more confident than a shorter one were removed. ",
+    "both": "Rules that were no more confident than a shorter one, or that a longer one beat, were"
+    " removed. ",
+}
 _LESSON = (
     Step(
-        "From genes to transactions.",
-        "Each mark is high, low or neither at a gene. The funnel keeps the combinations of states"
-        " whose genes are expressed together, and not because one ordinary factor binds them all.",
+        "From genes to combinations.",
+        "Each mark is high, low or neither at a gene. A combination of marks is kept if its genes"
+        " are expressed together, and not because an ordinary transcription factor binds them.",
+        card="combinations",
     ),
     Step(
         "Coherence.",
         "The grey histogram is what random sets of genes give. Only the few combinations to the"
         " right of the line go on. The line is now a little further right, and fewer pass.",
         {"min_ec": 0.1},
-        {"figure": "Random EC"},
+        card="combinations",
     ),
     Step(
         "Rules.",
-        "The confidence slider is down to 0.6, so there are more rules. The graph has two groups"
-        " of states that imply each other, and those were planted.",
+        "The confidence slider is down to 0.6, so there are more rules. The network has two groups"
+        " of marks that predict each other, and those were planted.",
         {"min_confidence": 0.6},
-        {"figure": "States", "shows_truth": True},
+        {"shows_truth": True},
+        card="plots",
     ),
     Step(
         "Two tests.",
         "This rule's genes are expressed together, but H4ac is a passenger: among the genes"
-        " themselves the rule does not hold. Only a rule that passes both tests is significant.",
+        " themselves the rule is not true. Only a rule that passes both tests is significant.",
         view_state={"rule": "H4ac[+] & H3K36me3[+] -> H3K79me3[+]"},
+        card="evidence",
     ),
     Step(
         "What chance gives.",
         "Each mark is now shuffled among the genes. As many combinations have enough genes, but"
-        " hardly any is coherent, and no rule is left.",
+        " hardly any is co-expressed, and no rule is left.",
         {"shuffle": True},
+        card="combinations",
     ),
 )
 
@@ -66,27 +79,31 @@ def _score(snapshot: MarkRulesSnapshot, planted: Sequence[str]) -> list[tuple[bo
 
 def _methods(snapshot: MarkRulesSnapshot) -> str:
     """Write the paragraph of a report that says how the rules were found and tested."""
+    states = snapshot.source.states
     text = (
-        f"A mark was called high above its percentile {snapshot.high_percentile:g} and low below"
-        f" {snapshot.low_percentile:g} (Wang et al. 2010). "
+        f"The levels of {len(states.marks)} histone marks at {len(states.genes):,} genes were"
+        " analysed by association rule mining (Wang et al. 2010). Each mark was called high at the"
+        f" genes above percentile {snapshot.high_percentile:g} of its levels, and low at those"
+        f" below percentile {snapshot.low_percentile:g}. "
     )
     selection = snapshot.source.selection
     if selection:
-        text += (
-            f"Combinations of states with at least {snapshot.min_genes} genes were kept if the mean"
-            f" pairwise correlation of their expression reached {selection.min_ec:.3f}"
-        )
-        if selection.binding:
-            text += (
-                ", and no factor other than a chromatin modifier was bound to them"
-                f" (Bonferroni, {snapshot.binding_alpha:g})"
-            )
-        text += ". "
+        text += _selection_methods(snapshot, selection)
+    rows = snapshot.transactions
     text += (
-        f"Rules were mined from the {snapshot.transactions} at support {snapshot.min_support:g},"
-        f" confidence {snapshot.min_confidence:g} and lift {snapshot.min_lift:g}. A rule was"
-        f" significant at {snapshot.fdr:g} by a one-sided Fisher test among the genes, with"
-        " Benjamini-Hochberg correction"
+        f"Rules were mined from the {len(snapshot.source.has_item):,} {rows}, with a support of at"
+        f" least {snapshot.support_count:,} {rows}, a confidence of at least"
+        f" {snapshot.min_confidence:g} and a lift of at least {snapshot.min_lift:g}. "
+    )
+    if snapshot.max_items:
+        text += f"A rule had at most {snapshot.max_items} marks. "
+    if snapshot.exclude:
+        text += f"Rules that named {' or '.join(snapshot.exclude)} were left out. "
+    text += _PRUNING[snapshot.prune]
+    text += (
+        f"A rule was called significant, at a false discovery rate of {snapshot.fdr:g}, if its two"
+        " sides were associated among the genes (one-sided Fisher test with Benjamini-Hochberg"
+        " correction)"
     )
     if selection and snapshot.permutations:
         text += (
@@ -99,11 +116,29 @@ def _methods(snapshot: MarkRulesSnapshot) -> str:
     return text + "."
 
 
+def _selection_methods(snapshot: MarkRulesSnapshot, selection: Selection) -> str:
+    """Write the sentences that say which combinations of marks were kept."""
+    text = (
+        f"Combinations of high and low marks that at least {snapshot.min_genes} genes shared were"
+        " kept if the mean pairwise Pearson correlation of those genes' expression, over"
+        f" {snapshot.profiles.z.shape[1]:,} conditions, reached {selection.min_ec:.3f}"
+    )
+    if snapshot.min_ec is None:
+        text += f" (the 95th percentile of {snapshot.random_sets:,} random sets of that size)"
+    if selection.binding:
+        text += (
+            f", and if none of {len(selection.binding.factors):,} transcription factors, other than"
+            " those that recruit chromatin modifiers, was enriched at them (Bonferroni-corrected"
+            f" p ≤ {snapshot.binding_alpha:g})"
+        )
+    return text + ". "
+
+
 GUIDE = Guide(
     MarkRulesPage,
     _picture(),
     needs="It needs Marks, or Tracks with Gene models, and Expression. To do without expression,"
-    " mine from `genes`.",
+    " look for rules among all genes.",
     with_inputs=("transactions", "use_marks", "binding_values"),
     whole_set="All significant rules",
     lesson=_LESSON,
@@ -111,5 +146,15 @@ GUIDE = Guide(
     methods=_methods,
     citation='Wang et al. 2010, "Identifying the combinatorial effects of histone modifications by'
     ' association rule mining in yeast", doi:10.4137/EBO.S5602',
-    reported=[{"figure": tab} for tab in ("Funnel", "By EC", "States", "Random EC")],
+    reported=("network", "support_and_confidence", "marks_in_rules", "coherence", "combinations"),
+    figures={
+        "network": RuleGraph,
+        "support_and_confidence": figures.Strength,
+        "marks_in_rules": figures.MarkShares,
+        "expression": combination.Expression,
+        "binding": combination.Binding,
+        "coherence": figures.Coherence,
+        "combinations": figures.Outcomes,
+        "marks_by_coherence": figures.ByCoherence,
+    },
 )

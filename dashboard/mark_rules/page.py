@@ -1,136 +1,143 @@
 """This module lays out the mark rules page, and redraws it when a setting or a choice changes."""
 
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
 import param
 
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
-from ..components.fields import Field, Menu, choices
+from ..components.fields import Field, choices, explained
 from ..components.html import heading
-from ..components.page import Page, Stages, columns, stack
-from ..components.pins import PinFaults, PinList, Pins, pins_note, without_faulty_pins
-from ..components.result_table import ResultTable, Rows
-from ..components.rule_scatter import RuleScatter
-from . import figures
-from .graph import GraphData, RuleGraph
-from .rule_panel import Chosen, RulePanel, read_rule
+from ..components.page import Page, Stages, card, columns, stack
+from ..components.pins import PinFaults, PinList, Pins, without_faulty_pins
+from ..components.result_table import Rows
+from . import combination, figures, tables, wording
+from .graph import RuleGraph
+from .rule_panel import Chosen, RulePanel
+from .selection import shown_rules
 
+_HEIGHT = 290
 _FOLDED = {
-    "Marks and limits": ("use_marks", "exclude", "body_marks", "max_items", "max_states"),
+    "Marks and limits": ("use_marks", "exclude", "body_marks", "max_items", "max_states", "prune"),
     "Binding": ("binding_values", "binding_alpha"),
     "Statistics": ("fdr", "null", "permutations", "random_sets", "seed"),
     "BAM files": BAM_SETTINGS,
 }
-_RULE_COLUMNS = (
-    "rule",
-    "n_both",
-    "confidence",
-    "q_genes",
-    "holds_in_genes",
-    "q_coexpressed",
-    "significant",
-)
-_COMBINATION_COLUMNS = ("combination", "n_genes", "ec", "kind")
-_TITLES = {
-    "n_both": "Support",
-    "q_genes": "Genes q",
-    "holds_in_genes": "Holds",
-    "q_coexpressed": "Co-expr. q",
-    "n_genes": "Genes",
-    "ec": "EC",
+_WORDS = {
+    "transactions": {"combinations": "Co-expressed combinations", "genes": "All genes"},
+    "prune": {
+        "both": "If a shorter or longer one is better",
+        "longer": "If a shorter one is as good",
+        "none": "Never",
+    },
+    "null": {"genes": "Marks among the genes", "transactions": "Combinations (Wang et al.)"},
+    "binding_values": {
+        "auto": "Detect",
+        "ratios": "Ratios",
+        "calls": "Calls of 0 or 1",
+        "p_values": "p-values",
+    },
 }
-_ONLY_FOR_COMBINATIONS = ("Funnel", "By EC", "Random EC", "Combination")
-_BOTH_TESTS = "A significant rule holds among the genes, and is special to co-expressed ones."
 
 
 class Record(NamedTuple):
     """A record holds all that the page of mark rules draws."""
 
-    rules: pd.DataFrame
-    states: Menu
-    graph: GraphData
+    states: dict[str, str]  # what the filter offers, by the words for it
+    only_states: list[str]
     chosen: Chosen
-    min_ec: float | None  # None if the transactions are genes
+    min_ec: float | None  # None if rules are mined from the genes
     table: Rows | Pins  # that of the open tab
-    figure_tab: str
-    figure: Any
+    figures: list[Any]  # the records of those in the open tabs
 
 
 class MarkRulesPage(Page[MarkRules]):
-    """Shows the rules as a plot, a graph and tables, with the evidence for the selected one."""
+    """Shows the rules as a graph and a table, with the evidence for the selected one."""
 
-    rule = param.String("", doc="Empty follows the top rule.")
+    rule = param.String("", doc="Empty follows the best rule.")
     fallback = param.String("", doc="The rule that was on show when `rule` was typed.")
     combination = param.String("", doc="Empty follows the rule.")
     only_states = param.List([])
     listing = param.String()
     figure = param.String()
+    background = param.String(doc="The open tab of the figures below the table.")
+
+    summary = staticmethod(wording.summary)
 
     def __init__(self, analysis: MarkRules) -> None:
         super().__init__(analysis, ["coexpression", "chance"])
-        self._scatter = RuleScatter("transactions", self._choose, 270)
-        self._graph = RuleGraph(self._toggle_state, 270)
         self._panel = RulePanel(analysis, self._choose, lambda: self.rule or self._shown_rule)
         self._shown_rule = ""
         self._pin_faults = PinFaults(self, "typed", analysis.unpin)
-        pins_table = partial(
-            ResultTable, "hypotheses", (*_RULE_COLUMNS, "note"), rows=12, titles=_TITLES
-        )
         self._tables: dict[str, Any] = {
-            "Rules": ResultTable("rules", _RULE_COLUMNS, self._choose, 14, _TITLES),
-            "Combinations": ResultTable(
-                "combinations", _COMBINATION_COLUMNS, self._choose_combination, 14, _TITLES
+            "Rules": tables.rules_table(self._choose),
+            "Genes of the rule": tables.genes_table(),
+            "Combinations": tables.combinations_table(self._choose_combination),
+            "Hypotheses": PinList(
+                analysis, tables.pins_table, self._choose, analysis.pin, analysis.unpin
             ),
-            "Hypotheses": PinList(analysis, pins_table, self._choose, analysis.pin, analysis.unpin),
         }
         self._figures: dict[str, Any] = {
-            "Funnel": figures.Funnel(),
-            "By EC": figures.ByCoherence(),
-            "States": figures.StateShares(),
-            "Random EC": figures.RandomSets(),
-            "Combination": figures.Combination(),
-            "Genes": ResultTable("genes", ["name", "gene", "fits"], rows=9),
+            "Network": RuleGraph(self._toggle_state, _HEIGHT),
+            "Support and confidence": figures.Strength("combinations", self._choose, _HEIGHT),
+            "Marks": figures.MarkShares(_HEIGHT),
+            "Expression": combination.Expression(_HEIGHT),
+            "Binding": combination.Binding(_HEIGHT),
         }
-        self._lay_out()
+        self._background: dict[str, list[Any]] = {
+            "How combinations are kept": [figures.Coherence(), figures.Outcomes()],
+            "Marks by coherence": [figures.ByCoherence(400)],
+        }
+        self._lay_out_sidebar()
+        self._lay_out_main()
 
-    def _lay_out(self) -> None:
+    def _lay_out_sidebar(self) -> None:
         controls = self.controls
+        controls.words |= _WORDS
         self._filter = Field(
-            choices(label="Rules with the states"), partial(setattr, self, "only_states")
+            choices(label="Only rules with"), partial(setattr, self, "only_states")
         )
         self._combination_sliders = stack(
-            controls.slider("min_genes"), controls.optional_slider("min_ec")
+            explained(controls.slider("min_genes"), "The fewest that share a set of marks"),
+            explained(controls.optional_slider("min_ec"), "How well those genes must correlate"),
         )
         self.sidebar.extend(
             [
-                heading("Rules"),
-                controls.support_slider(),
-                controls.slider("min_confidence"),
-                controls.slider("min_lift"),
-                controls.field("prune"),
+                heading("Rules to list"),
+                explained(controls.support_slider(), "How many must have all of a rule's marks"),
+                explained(controls.slider("min_confidence"), "How often the rule must be right"),
+                explained(controls.slider("min_lift"), "How many times more often than chance"),
                 self._filter.widget,
-                heading("Transactions"),
-                controls.field("transactions"),
+                heading("High and low marks"),
                 controls.slider("high_percentile"),
                 controls.slider("low_percentile"),
+                heading("Combinations of marks"),
+                controls.field("transactions"),
                 self._combination_sliders,
                 controls.folded(_FOLDED),
             ]
         )
-        table_tabs = self.tabs("listing", {name: tab.layout for name, tab in self._tables.items()})
+
+    def _lay_out_main(self) -> None:
         figure_tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
+        table_tabs = self.tabs("listing", {name: tab.layout for name, tab in self._tables.items()})
+        background = {
+            name: columns(*((figure.layout, 420) for figure in tab))
+            for name, tab in self._background.items()
+        }
+        evidence = card(self._panel.evidence, name="evidence")
+        plots = card(figure_tabs, name="plots")
+        for each in (plots, evidence):
+            each.styles = each.styles | {"flex": "1 0 auto"}  # so that both end level
         self.main.extend(
             [
                 self._pin_faults.layout,
-                columns((self._scatter.pane, 420), (self._graph.pane, 380)),
-                columns(
-                    (stack(self._panel.layout, figure_tabs), 430), (table_tabs, 650), reverse=True
-                ),
+                columns((plots, 540), (evidence, 400)),
+                card(self._panel.box, table_tabs, name="table"),
+                card(self.tabs("background", background), name="combinations"),
             ]
         )
 
@@ -144,14 +151,15 @@ class MarkRulesPage(Page[MarkRules]):
         self.param.update(rule=rule.strip(), fallback=self._shown_rule, combination="")
 
     def _choose_combination(self, combination: str) -> None:
-        self.param.update(combination=combination, figure="Combination")
+        tab = "Binding" if self.figure == "Binding" else "Expression"
+        self.param.update(combination=combination, figure=tab)
 
     def _toggle_state(self, state: str) -> None:
         self.only_states = sorted({*self.only_states} ^ {state})
 
     def looking_at(self) -> Any:
         view = super().looking_at()
-        view.shown_rule = self._shown_rule  # it stays on show if the sliders leave no rule
+        view.last_rule = self._shown_rule  # it stays on show if the sliders leave no rule
         return view
 
     def usable(self, snapshot: MarkRulesSnapshot) -> MarkRulesSnapshot:
@@ -163,80 +171,34 @@ class MarkRulesPage(Page[MarkRules]):
             return {}
         return {"chance" if snapshot.is_computed("coexpression") else "coexpression": ()}
 
+    def _open_figures(self, view: Any) -> list[Any]:
+        return [self._figures[view.figure], *self._background[view.background]]
+
     def compute(self, snapshot: MarkRulesSnapshot, view: Any) -> Record:
-        labels = snapshot.all_states.labels
-        items = snapshot.listed.items
-        kept = np.ones(len(items), dtype=bool)
-        for state in view.only_states:
-            kept &= (items == labels.index(state)).any(axis=1) if state in labels else False
-        rules = snapshot.rules_so_far().loc[kept]
-        items = items[kept]
-        top_rule = rules["rule"].iloc[0] if len(rules) else ""
-        texts = [view.rule, view.fallback, top_rule] if view.rule else [top_rule or view.shown_rule]
-        chosen = read_rule(snapshot, *texts)
+        shown = shown_rules(snapshot, view)
+        view = SimpleNamespace(**vars(view), shown=shown)
+        chosen = self._panel.compute(snapshot, shown, view.rule or view.last_rule)
+        states = snapshot.all_states
+        offered = dict(sorted(zip(wording.state_names(states), states.labels, strict=True)))
+        # A chosen state that is gone stays on offer, so that it can be seen and removed.
+        offered |= {state: state for state in view.only_states if state not in states.labels}
         selection = snapshot.source.selection
-        figure_tab = view.figure
-        if selection is None and figure_tab in _ONLY_FOR_COMBINATIONS:
-            figure_tab = "States"
         return Record(
-            rules.fillna({"significant": False}),
-            Menu.of_several(sorted(labels), view.only_states),
-            GraphData(items, labels, chosen.items[::-1]),
+            offered,
+            list(view.only_states),
             chosen,
             None if selection is None else selection.min_ec,
-            _listed(snapshot, view, rules, chosen.text),
-            figure_tab,
-            self._compute_figure(snapshot, figure_tab, view.combination, items, chosen.items),
+            tables.listed(snapshot, view, shown, chosen.text),
+            [figure.compute(snapshot, view) for figure in self._open_figures(view)],
         )
-
-    def _compute_figure(
-        self,
-        snapshot: MarkRulesSnapshot,
-        tab: str,
-        combination: str,
-        items: np.ndarray,
-        chosen: tuple[int, ...],
-    ) -> Any:
-        states = snapshot.all_states
-        if tab == "Genes":
-            return _genes(snapshot, chosen) if chosen else None
-        if tab == "States":
-            return self._figures[tab].compute(items, states.labels)
-        picked = states.parse_combination(combination) if combination else ()
-        return self._figures[tab].compute(snapshot, snapshot.source.selection, picked or chosen)
 
     def draw(self, record: Record) -> None:
         self._shown_rule = record.chosen.text
-        self._filter.draw(record.states)
-        self._scatter.draw(record.rules, record.chosen.measures)
-        self._graph.draw(record.graph)
+        self._filter.show(options=record.states, value=record.only_states)
         self._panel.draw(record.chosen)
         self._tables[self.listing].draw(record.table)
         self._combination_sliders.visible = record.min_ec is not None
         if record.min_ec is not None:
             self.controls.show_unset("min_ec", record.min_ec)
-        self._figures[record.figure_tab].draw(record.figure)
-        self.figure = record.figure_tab
-
-
-def _listed(snapshot: MarkRulesSnapshot, view: Any, rules: pd.DataFrame, rule: str) -> Rows | Pins:
-    """Return the table whose tab is open, with its selected row marked."""
-    if view.listing == "Combinations":
-        note = "Click one to see its binding and expression."
-        return Rows(snapshot.combinations, note, view.combination)
-    if view.listing == "Hypotheses":
-        table = snapshot.hypotheses_so_far()
-        hidden_columns = [] if "note" in table else ["note"]
-        blank = dict.fromkeys(hidden_columns, "")
-        rows = Rows(table, pins_note(len(table)), None, hidden_columns, blank)
-        return Pins(rows, dict(zip(table["rule"], snapshot.hypotheses, strict=True)))
-    note = _BOTH_TESTS if snapshot.transactions == "combinations" else ""
-    if view.only_states:
-        note = f"The filter shows {len(rules):,} of {len(snapshot.listed.items):,} rules."
-    return Rows(rules, note, rule)
-
-
-def _genes(snapshot: MarkRulesSnapshot, rule: tuple[int, ...]) -> Rows:
-    genes = snapshot.genes_of(rule).sort_values("fits", ascending=False, kind="stable")
-    note = f"{len(genes):,} genes have the antecedent; {genes['fits'].sum():,} fit the rule."
-    return Rows(genes, note)
+        for figure, drawn in zip(self._open_figures(self), record.figures, strict=True):
+            figure.draw(drawn)

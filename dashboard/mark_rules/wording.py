@@ -1,0 +1,57 @@
+"""This module puts rules and results of mark rules into plain words."""
+
+from collections.abc import Sequence
+
+from ...analyses.mark_rules.stages import MarkRulesSnapshot
+from ...analyses.mark_rules.states import States
+from ...data.errors import counted
+from .selection import best_first
+
+_LEVELS = ("high", "low")
+
+
+def state_names(states: States) -> list[str]:
+    """Return each state in words, such as `H3K9ac high`."""
+    return [f"{mark} {level}" for mark in states.marks for level in _LEVELS]
+
+
+def clause(states: States, items: Sequence[int]) -> str:
+    """Write some states as a clause, such as `H4ac and H3K9ac are high and H3K4me2 is low`."""
+    parts = []
+    for parity, level in enumerate(_LEVELS):
+        marks = [states.marks[item // 2] for item in items if item % 2 == parity]
+        if len(marks) == 1:
+            parts.append(f"{marks[0]} is {level}")
+        elif marks:
+            parts.append(f"{', '.join(marks[:-1])} and {marks[-1]} are {level}")
+    return " and ".join(parts)
+
+
+def summary(snapshot: MarkRulesSnapshot) -> str:
+    """Say how many rules pass the tests, and read out the best of the significant ones."""
+    rules = snapshot.rules_so_far()
+    if rules.empty:
+        return "No rule reaches the present thresholds."
+    n_holding = rules["holds_in_genes"].sum()
+    n_significant = rules["significant"].sum()
+    of_all = f"of {counted(len(rules), 'rule')}"
+    if n_significant:
+        best = rules.iloc[best_first(rules)[0]]
+        states = snapshot.all_states
+        *left, right = states.parse(best["rule"])
+        return (
+            f"{n_significant:,} {of_all} {'is' if n_significant == 1 else 'are'} significant."
+            f" Where {clause(states, left)}, {clause(states, [right])} in"
+            f" {best['genes_confidence']:.0%} of genes, against"
+            f" {best['genes_consequent'] / best['genes']:.0%} of all genes."
+        )
+    if not n_holding:
+        return f"No rule is significant: none {of_all} is true among the genes themselves."
+    holding = f"{n_holding:,} {of_all} {'is' if n_holding == 1 else 'are'} true among the genes"
+    if rules["significant"].notna().any():
+        return (
+            f"No rule is significant. {holding}, but no such rule is special to co-expressed genes."
+        )
+    if snapshot.permutations and not snapshot.is_computed("coexpression"):
+        return f"{holding}. The test of co-expression has not finished, so none is significant yet."
+    return f"{holding}. Co-expression was not tested, so none can be called significant."
