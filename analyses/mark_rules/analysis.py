@@ -148,7 +148,7 @@ class MarkRules(TrackAnalysis[MarkRulesSnapshot], RuleAnalysis[MarkRulesSnapshot
         bounds=(-1, 1),
         softbounds=(0, 0.3),
         step=0.002,
-        label="Coherence of expression",
+        label="Coherence",
         doc="The least mean correlation of a combination's genes. Unset, it is the 95th percentile"
         " of random sets. Wang et al. (2010) call it EC, and use 0.08.",
     )

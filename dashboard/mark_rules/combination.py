@@ -1,6 +1,7 @@
 """This module draws the expression and the binding of the genes of one combination of marks."""
 
 import math
+import textwrap
 from typing import Any, NamedTuple
 
 import holoviews as hv
@@ -19,6 +20,7 @@ from .selection import shown_combination
 
 _MOST_GENES = 150
 _NAMED_FACTORS = 4
+_TITLE_WIDTH = 56  # characters
 _WHICH_GENES = "These are the genes that have all the marks of the selected rule or combination."
 
 
@@ -42,6 +44,11 @@ def _genes(snapshot: MarkRulesSnapshot, view: Any) -> _Genes | Needs:
     if is_member.sum() < 2:
         return Needs(f"This view needs two or more genes with {name}.")
     return _Genes(items, name, is_member)
+
+
+def _wrapped(title: str) -> str:
+    """Break a title into lines, since a combination's name can be wider than its plot."""
+    return textwrap.fill(title, _TITLE_WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 class _Scores(NamedTuple):
@@ -85,7 +92,12 @@ class Expression(Figure[_Scores]):
         if len(scores) < n_genes:
             y = f"{len(scores)} of {y}"
         return finished(
-            [image], f"Expression at {name}", "Condition", y, invert_yaxis=True, show_grid=False
+            [image],
+            _wrapped(f"Expression at {name}"),
+            "Condition",
+            y,
+            invert_yaxis=True,
+            show_grid=False,
         )
 
 
@@ -143,4 +155,6 @@ class Binding(Figure[_Factors]):
         layers.append(names.opts(xoffset=0.012 * n_factors, **look))
         x = "Factor, in the order of the table"
         xlim = (0, 1.1 * n_factors + 1)
-        return finished(layers, f"Binding at {record.name}", x, "−log₁₀ p of binding", xlim=xlim)
+        return finished(
+            layers, _wrapped(f"Binding at {record.name}"), x, "−log₁₀ p of binding", xlim=xlim
+        )

@@ -193,7 +193,7 @@ class ByCoherence(Figure[_Windows]):
             return NEEDS_COMBINATIONS
         shares, ec = snapshot.states_by_coherence
         if not len(ec):
-            return Needs("This view needs a kept combination. Lower “Coherence of expression”.")
+            return Needs("This view needs a kept combination. Lower “Coherence”.")
         items = np.sort(np.argsort(-shares.mean(axis=1), kind="stable")[:_MOST_STATES])
         items = items[np.argsort(items % 2, kind="stable")]  # the high states first
         names = state_names(snapshot.all_states)

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from bokeh.models import Legend, Range1d
+from bokeh.models import Range1d
 
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ..components.colours import GREEN, GREY, HIGH, LOW
-from ..components.figure import LEGEND
 from ..components.frame import TEXT_COLOUR, Needs
 from ..components.plot import Plot, put, source
 from .selection import shown_rules
@@ -57,13 +56,9 @@ class RuleGraph(Plot):
         text = {"text_font_size": "11px", "text_color": TEXT_COLOUR, "text_baseline": "middle"}
         placed = {"text_align": "side", "x_offset": "shift", "y_offset": "rise"}
         plot.text("x", "y", "name", source=self._nodes, **text, **placed)
-        keys = [
-            ("High mark", [plot.scatter([], [], color=HIGH)]),
-            ("Low mark", [plot.scatter([], [], color=LOW)]),
-            ("The selected rule", [plot.line([], [], color=GREEN, line_width=2.5)]),
-            ("Other rules", [plot.line([], [], color=GREY, line_width=1.5)]),
-        ]
-        plot.add_layout(Legend(items=keys, **LEGEND), "below")
+        self.add_key(
+            {"High mark": HIGH, "Low mark": LOW, "The selected rule": GREEN, "Other rules": GREY}
+        )
         self.hover(nodes, [("", "@name"), ("Rules", "@rules")])
         if on_pick:
             self.on_pick(nodes, "state", on_pick)

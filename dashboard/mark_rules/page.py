@@ -102,7 +102,7 @@ class MarkRulesPage(Page[MarkRules]):
         )
         self._combination_sliders = stack(
             explained(controls.slider("min_genes"), "The fewest that share a set of marks"),
-            explained(controls.optional_slider("min_ec"), "How well those genes must correlate"),
+            explained(controls.optional_slider("min_ec"), "How co-expressed those genes must be"),
         )
         self.sidebar.extend(
             [
@@ -130,8 +130,6 @@ class MarkRulesPage(Page[MarkRules]):
         }
         evidence = card(self._panel.evidence, name="evidence")
         plots = card(figure_tabs, name="plots")
-        for each in (plots, evidence):
-            each.styles = each.styles | {"flex": "1 0 auto"}  # so that both end level
         self.main.extend(
             [
                 self._pin_faults.layout,

@@ -12,12 +12,13 @@ from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...data.errors import InputError
 from ..components.buttons import button
+from ..components.colours import GREEN, GREY
 from ..components.fields import FIELD, Field
 from ..components.html import Html, card_title, empty_view, hint, p_text, tag
 from ..components.page import row
 from ..components.rule_measures import measures_table
 from .selection import Shown
-from .wording import clause
+from .wording import clause, state_names
 
 _HELP = (
     "A rule says that some high or low marks predict another. It is found among combinations of"
@@ -66,7 +67,7 @@ class RulePanel:
         )
         self._unpin = button("Unpin", lambda: on_newest_rule(analysis.unpin), disabled=True)
         self.box = row(box, self._pin, self._unpin)
-        self.evidence = Html(css_classes=["measures"], min_height=316)
+        self.evidence = Html(css_classes=["measures"], min_height=328)
 
     @staticmethod
     def compute(snapshot: MarkRulesSnapshot, shown: Shown, asked_for: str) -> Chosen:
@@ -77,7 +78,8 @@ class RulePanel:
         states = snapshot.all_states
         left, right = clause(states, shown.chosen[:-1]), clause(states, shown.chosen[-1:])
         reading = f"<h2>If {escape(left)}, then {escape(right)}.</h2>"
-        evidence = title + reading + _measures_html(snapshot, rule) + _verdict(snapshot, rule)
+        evidence = title + reading + _shares_html(rule, state_names(states)[shown.chosen[-1]])
+        evidence += _measures_html(snapshot, rule) + _verdict(snapshot, rule)
         is_pinned = rule["rule"] in snapshot.typed.table["rule"].to_numpy()
         return Chosen(rule["rule"], evidence, is_pinned, asked_for, shown.fault)
 
@@ -88,6 +90,24 @@ class RulePanel:
         self._pin.param.update(label="Pinned" if is_pinned else "Pin", disabled=False)
         self._unpin.disabled = not is_pinned
         self.evidence.write(chosen.evidence)
+
+
+def _shares_html(rule: Mapping[Any, Any], right_side: str) -> str:
+    """Draw the share of genes with the right side: among those with the left side, and all."""
+    if not rule["genes_antecedent"]:
+        return hint("No gene fits the rule's left side.")
+    html = ""
+    for name, share, colour in (
+        (f"{right_side}, in such genes", rule["genes_confidence"], GREEN),
+        (f"{right_side}, in all genes", rule["genes_consequent"] / rule["genes"], GREY),
+    ):
+        fill = f"linear-gradient(to right, {colour} {share:.1%}, var(--faint) 0)"
+        html += (
+            f'<span>{escape(name)}</span><span style="height: 12px; background: {fill}"></span>'
+            f"<b>{share:.0%}</b>"
+        )
+    grid = "display: grid; grid-template-columns: auto 1fr auto; gap: 2px 8px; align-items: center"
+    return f'<div style="{grid}; margin: 8px 0 10px">{html}</div>'
 
 
 def _measures_html(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
@@ -126,7 +146,7 @@ def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
             '<p class="muted">The corrected p of Wang et al. (2010), which decides nothing here,'
             f" is {p_text(rule['p_corrected'])}.</p>"
         )
-    return f'<div style="margin-top: 14px">{html}{hint(" ".join(notes))}</div>'
+    return f'<div style="margin-top: 8px">{html}{hint(" ".join(notes))}</div>'
 
 
 def _answer(question: str, passes: bool | None, q: float) -> str:

@@ -33,14 +33,14 @@ _STYLE = f"""
 .and {{ padding: 0 1.5px; }}
 .then::after {{ content: "→"; padding: 0 5px; font-weight: 600; }}
 .syntax {{ font-size: 0; }}
-.tabulator-cell:is([tabulator-field="combination"], [tabulator-field="note"]) {{
-  white-space: normal !important;
+.tabulator-cell[tabulator-field="combination"] {{ white-space: normal !important; }}
+.tabulator-row, .tabulator-cell {{
+  height: auto !important; min-height: calc(var(--pmui-row-height) - 1px);
 }}
-.tabulator-row, .tabulator-cell {{ height: auto !important; min-height: 26px; }}
 .tabulator-row {{ display: flex; }}
 """
 _RULE_COLUMNS = {
-    "rule": "Rule: if these marks → then this one",
+    "rule": "Rule: if these marks → then this mark",
     "n_both": "Support",
     "confidence": "Confidence",
     "lift": "Lift",
@@ -102,7 +102,9 @@ def rules_table(on_pick: Callable[[str], object]) -> ResultTable:
 def pins_table(on_pick: Callable[[str], object]) -> ResultTable:
     columns = (*_PIN_COLUMNS, "note")
     options = {"titles": _RULE_COLUMNS, "tips": _RULE_TIPS, "widths": {"note": "22%"}}
-    return _with_states("hypotheses", columns, on_pick=on_pick, **options)
+    return _with_states(
+        "hypotheses", columns, on_pick=on_pick, shrinks=True, row_height=46, **options
+    )
 
 
 def combinations_table(on_pick: Callable[[str], object]) -> ResultTable:

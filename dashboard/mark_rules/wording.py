@@ -50,7 +50,8 @@ def summary(snapshot: MarkRulesSnapshot) -> str:
     holding = f"{n_holding:,} {of_all} {'is' if n_holding == 1 else 'are'} true among the genes"
     if rules["significant"].notna().any():
         return (
-            f"No rule is significant. {holding}, but no such rule is special to co-expressed genes."
+            f"No rule is significant. {holding}, but none of those picks out genes that are"
+            " especially co-expressed."
         )
     if snapshot.permutations and not snapshot.is_computed("coexpression"):
         return f"{holding}. The test of co-expression has not finished, so none is significant yet."
