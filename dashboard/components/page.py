@@ -73,6 +73,7 @@ class Page[Kind: Analysis](Viewer):
             styles={"gap": _GUTTER},
         )
         self._lives: list[Live] = []
+        self._tab_titles: dict[str, list[str]] = {}  # by the param that holds the open one
         self._tab_contents: list[Any] = []  # `main` holds only those of the open tabs
         self.shown: Any = analysis.snapshot()  # clicks and downloads refer to what is drawn
         self._watchers = self.controls.watchers
@@ -125,7 +126,12 @@ class Page[Kind: Analysis](Viewer):
         return view_state
 
     def set_view_state(self, view_state: Mapping[str, Any]) -> None:
-        """Restore what `view_state` gave. Names that the page does not have are ignored."""
+        """Restore what `view_state` gave. Names and tabs that the page lacks are ignored."""
+        view_state = {
+            name: value
+            for name, value in view_state.items()
+            if name not in self._tab_titles or value in self._tab_titles[name]
+        }
         for owner in self.view_state_owners:
             known = {name: value for name, value in view_state.items() if name in owner.param}
             owner.param.update(known)
@@ -226,7 +232,7 @@ class Page[Kind: Analysis](Viewer):
         They are a menu above a column, because a Bokeh plot inside the `Tabs` of panel-material-ui
         0.16.7 can miss its first layout, and the page then never loads.
         """
-        titles = list(contents)
+        titles = self._tab_titles[name] = list(contents)
         self._tab_contents += contents.values()
         menu = mui.TabMenu(
             items=[{"label": title} for title in titles],

@@ -13,6 +13,8 @@ from playwright.sync_api import expect
 
 from regulens import InputError
 from regulens.analyses.core.settings import from_text
+from regulens.dashboard.mark_rules.selection import best_first
+from regulens.dashboard.registry import GUIDES
 
 pytestmark = pytest.mark.slow
 SEED, N_STEPS = map(int, os.environ.get("REGULENS_WALK", "0,14").split(","))
@@ -54,6 +56,12 @@ class Walker:
         self.visitor, self.page, self.analysis = visitor, visitor.page, analysis
         self.random = random.Random(seed)
         self.given = {}
+        self.words = GUIDES[analysis.key].page(analysis.copy()).controls.words
+
+    def options(self, name):
+        """Gives the values of a menu by the words that it shows."""
+        words = self.words.get(name, {})
+        return {words.get(value, value): value for value in self.analysis.declared[name].objects}
 
     def label(self, name):
         return self.analysis.declared[name].label
@@ -75,7 +83,7 @@ class Walker:
             return self.page.get_by_label(label).first.is_checked()
         if isinstance(declared.default, str):
             control = self.page.locator(".MuiFormControl-root", has_text=label)
-            return control.get_by_role("combobox").last.inner_text()
+            return self.options(name)[control.get_by_role("combobox").last.inner_text()]
         return round(float(self.slider(name).first.input_value()), 9)
 
     def change(self, name):
@@ -87,7 +95,7 @@ class Walker:
         elif isinstance(declared.default, bool):
             self.page.get_by_label(label).first.click()
         elif isinstance(declared.default, str):
-            self.visitor.choose(label, self.random.choice(list(declared.objects)))
+            self.visitor.choose(label, self.random.choice(list(self.options(name))))
         elif self.random.random() < 0.5:
             share = self.random.uniform(0.1, 0.6)
             self.visitor.drag_slider(re.escape(label), share, steps=4, pause=70)
@@ -115,6 +123,8 @@ class Walker:
 
 def first_ids(analysis, table, column, visitor):
     rows = getattr(analysis.snapshot(), table)
+    if analysis.key == "mark_rules":
+        rows = rows.iloc[best_first(rows)]
     if table == "predictions":
         menu = visitor.page.locator(".MuiFormControl-root", has_text=re.compile("^Promoters"))
         rows = rows.loc[rows["promoter_class"] == menu.get_by_role("combobox").inner_text()]
@@ -126,6 +136,8 @@ def test_a_random_walk_ends_in_agreement(key, visit, slow_demo_url, demo):
     quick, names, (tab, column, table) = PAGES[key]
     visitor, served = visit(slow_demo_url, page=key, **quick), demo.analyses[key]
     walker = Walker(visitor, served, f"{key} {SEED}")
+    if key == "mark_rules":
+        visitor.press("Marks and limits")
     for _ in range(N_STEPS):
         if walker.random.random() < 0.25:
             walker.look_around()
@@ -148,7 +160,7 @@ def test_a_random_walk_ends_in_agreement(key, visit, slow_demo_url, demo):
     else:
         expect(visitor.funnel).to_have_text(funnel, timeout=60_000)
         ids = first_ids(fresh, table, column, visitor)
-        visitor.until(lambda: visitor.cells(column).all_inner_texts()[:8] == ids)
+        visitor.until(lambda: visitor.cells(column).all_text_contents()[:8] == ids)
     shown = {name: walker.read(name) for name in names}
     if fresh.settings.get("min_ec", 0) is None:
         shown["min_ec"] = None
