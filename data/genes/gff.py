@@ -1,11 +1,15 @@
 """This module reads transcripts from GFF3 and GTF."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from ..intervals.windows import MAX_POSITION
 from ..source import Source
 from .records import (
     NO_GENE,
@@ -17,6 +21,7 @@ from .records import (
     has_strand,
     parse_span,
     require_fields,
+    split_rows,
 )
 
 _Key = tuple[str, str, str]  # a feature's id, chromosome and strand
@@ -29,6 +34,12 @@ _UTRS = {
     "5UTR",
     "3UTR",
 }
+_PARTS = {"exon": "exon", "CDS": "CDS"} | dict.fromkeys(_UTRS, "UTR")
+_CODONS = ("start_codon", "stop_codon")
+_IS_GFF3 = re.compile(r"[^\s=;]+=")
+_GTF_PAIR = re.compile(r'#.*|(\w+)\s+(?:"([^"]*)"|"?([^";]*))')
+_GTF_IDS = re.compile(r'gene_id "[^"]+";[^#]*? transcript_id "[^"]+";')
+_KIND_IN_ID = re.compile(r"^[Gg]ene:|^gene-(?!\d+$)")  # as WormBase, Ensembl and NCBI write it
 _PROTEINS = ("protein", "polypeptide")
 _MIN_SHARE_WITH_GENE = 0.1  # of the models, for a file to count as one that declares its genes
 
@@ -46,17 +57,28 @@ class _Model:
     """A _Model gathers the parts of one transcript."""
 
     line: int
-    edges: dict[str, list[int]] = field(default_factory=dict)  # of its exons, CDSs and UTRs
+    edges: dict[str, list[int]] = field(default_factory=partial(defaultdict, list))  # by part
     first_cds: tuple[int, bool] | None = None  # where it starts, and whether it is cut short
 
+    def add(self, part: str, start: int, end: int, fields: list[str]) -> None:
+        """Add an exon, a CDS or a UTR, given the fields of its row."""
+        self.edges[part] += start, end
+        if part == "CDS":
+            position = start if fields[6] == "+" else -end  # smaller is further upstream
+            if self.first_cds is None or position <= self.first_cds[0]:
+                cds = (position, fields[7].strip() in ("1", "2") or "cds_start_NF" in fields[8])
+                self.first_cds = min(self.first_cds or cds, cds)
 
-def read_gff(source: Source, rows: Iterable[Row]) -> Iterator[Transcript | Unusable]:
-    """Read transcripts from GFF3 or GTF.
+
+def read_gff(
+    source: Source, rows: Iterable[Row], lines: Iterable[tuple[int, str]] = ()
+) -> Iterator[Transcript | Unusable]:
+    """Read transcripts from GFF3 or GTF, given some rows and any numbered lines after them.
 
     A transcript is whatever has exons or a CDS; a gene without any stands for itself.
     """
     annotation = _Annotation(source)
-    for row in rows:
+    for row in chain(rows, split_rows(annotation.without_further_parts(lines))):
         annotation.add(row)
     return annotation.records()
 
@@ -71,12 +93,13 @@ class _Annotation:
         self._stated_spans: dict[_Key, tuple[int, int]] = {}  # from the feature's own row
         self._gene_rows: dict[str, tuple[int, Transcript]] = {}  # with their lines
         self._without_id: list[Unusable] = []
+        # This is the opening of the latest GTF row's attributes, up to its ids, and its key.
+        self._latest: tuple[str, _Key] = ("\t", ("", "", ""))  # no field opens with a tab
 
     def add(self, row: Row) -> None:
-        chrom, program, kind, start, end, _, strand, phase, text, *_ = require_fields(
-            self._source, row, 9
-        )
-        is_part = kind in ("exon", "CDS") or kind in _UTRS
+        fields = require_fields(self._source, row, 9)
+        chrom, program, kind, start, end, _, strand, _, text, *_ = fields
+        is_part = kind in _PARTS
         is_gene = kind == "gene" or kind.endswith("_gene")
         if not (is_part or is_gene or "ID=" in text or kind == "transcript"):
             return
@@ -88,11 +111,12 @@ class _Annotation:
             self._without_id.append(Unusable(NO_ID, f"{chrom}:{start}-{end}", line))
         for id_ in ids:
             key = (id_, chrom, strand)
+            if (given := _GTF_IDS.match(text)) and not attributes.keys() & {"ID", "Parent"}:
+                self._latest = (given.group(), key)
             if is_part:
                 if "Parent" not in attributes and id_ not in self._features:
                     self._features[id_] = _Feature(kind, program, attributes)
-                is_cut_short = phase in ("1", "2") or "cds_start_NF" in text
-                self._add_part(line, key, kind, span, is_cut_short)
+                self._model(key, line).add(_PARTS[kind], *span, fields)
                 continue
             self._features[id_] = _Feature(kind, program, attributes)
             self._stated_spans[key] = span
@@ -101,17 +125,34 @@ class _Annotation:
                 gene, name = self._gene_of(id_)
                 self._gene_rows[gene] = (line, Transcript(gene, name, chrom, strand, *span, span))
 
-    def _add_part(
-        self, line: int, key: _Key, kind: str, span: tuple[int, int], is_cut_short: bool
-    ) -> None:
+    def without_further_parts(self, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+        """Add each sound GTF row that is a further part of the latest transcript. Yield the rest.
+
+        Nine rows in ten are of that kind, and their attributes need not be parsed.
+        """
+        (opening, key), model = self._latest, None
+        for number, line in lines:
+            fields = line.split("\t")
+            if len(fields) == 9 and fields[8].startswith(opening):
+                chrom, _, kind, start, end, _, strand, _, _ = fields
+                if kind in _PARTS and chrom == key[1] and strand == key[2]:
+                    try:
+                        first, past = int(start) - 1, int(end)
+                    except ValueError:
+                        first = past = 0  # which leaves the row to `add`, to say what is wrong
+                    if 0 <= first < past < MAX_POSITION:
+                        model = model or self._model(key, number)
+                        model.add(_PARTS[kind], first, past, fields)
+                        continue
+                elif kind in _CODONS:
+                    continue
+            yield number, line
+            (opening, key), model = self._latest, None
+
+    def _model(self, key: _Key, line: int) -> _Model:
         if key not in self._models:
             self._models[key] = _Model(line)
-        model = self._models[key]
-        model.edges.setdefault("UTR" if kind in _UTRS else kind, []).extend(span)
-        if kind == "CDS":
-            position = span[0] if key[2] == "+" else -span[1]  # smaller is further upstream
-            cds = (position, is_cut_short)
-            model.first_cds = min(model.first_cds or cds, cds)
+        return self._models[key]
 
     def records(self) -> Iterator[Transcript | Unusable]:
         yield from self._without_id
@@ -121,15 +162,16 @@ class _Annotation:
             if list(model.edges) != ["UTR"] and not self._is_protein(key[0])
         }
         strays = self._strays([id_ for id_, _, _ in models])
+        gene_of = {id_: self._gene_of(id_) for id_, _, _ in models}
         genes_with_whole_cds = {
-            self._gene_of(id_)[0]
+            gene_of[id_][0]
             for (id_, _, _), model in models.items()
             if model.first_cds and not model.first_cds[1]
         }
         genes_without_parts = dict(self._gene_rows)
         for key, model in models.items():
             id_, _, strand = key
-            gene, name = self._gene_of(id_)
+            gene, name = gene_of[id_]
             if id_ in strays:
                 yield Unusable(NO_GENE, gene, model.line)
                 continue
@@ -197,8 +239,7 @@ class _Annotation:
         """Return the id and name of a feature's gene."""
         id_ = self._top_id(id_)
         attributes = self._attributes(id_)
-        # WormBase, Ensembl and NCBI put the kind of feature in front of the id.
-        gene = attributes.get("gene_id") or re.sub(r"^[Gg]ene:|^gene-(?!\d+$)", "", id_)
+        gene = attributes.get("gene_id") or _KIND_IN_ID.sub("", id_)
         names = (attributes.get(key) for key in ("gene_name", "locus", "gene", "Name"))
         return unquote(gene), unquote(next(filter(None, names), gene))
 
@@ -231,8 +272,8 @@ def _parse_attributes(text: str) -> dict[str, str]:
 
     The values stay escaped, so that a comma in an id does not part two parents.
     """
-    if re.match(r"[^\s=;]+=", text):
+    if _IS_GFF3.match(text):
         pairs = (pair.strip().partition("=") for pair in text.split(";"))
         return {key: value for key, _, value in pairs}
-    pairs = re.findall(r'#.*|(\w+)\s+(?:"([^"]*)"|"?([^";]*))', text)
+    pairs = _GTF_PAIR.findall(text)
     return {key: quoted or unquoted.strip() for key, quoted, unquoted in pairs}

@@ -22,6 +22,7 @@ from .records import (
     has_strand,
     parse_span,
     require_fields,
+    split_rows,
 )
 
 
@@ -73,7 +74,8 @@ def _records(source: Source) -> Iterator[Transcript | Unusable]:
     """Tell the format from the first row, and read the records."""
     if source.holds_frame or source.corrections:
         return read_gene_table(source)
-    rows = _split_rows(source)
+    lines = enumerate(source.stream(), 1)
+    rows = split_rows(lines)
     first = next(rows, None)
     if first is None:
         raise source.error("holds no gene.")
@@ -87,7 +89,7 @@ def _records(source: Source) -> Iterator[Transcript | Unusable]:
         and fields[4].isdecimal()
         and not fields[1].isdecimal()
     ):
-        return read_gff(source, rows)
+        return read_gff(source, [first], lines)
     if len(fields) >= 10 and (fields[2] in STRANDS or fields[3] in STRANDS):
         return _read_refgene(source, rows)
     if len(fields) >= 6 and fields[1].isdecimal():
@@ -95,21 +97,6 @@ def _records(source: Source) -> Iterator[Transcript | Unusable]:
     if re.search("(?i)strand", " ".join(fields)):
         return read_gene_table(source)
     raise source.error("expected GFF3, GTF, refGene, or BED with six or more columns.", line)
-
-
-def _split_rows(source: Source) -> Iterator[Row]:
-    """Yield the line number and fields of each row, skipping comments and stopping at FASTA."""
-    for number, line in enumerate(source.stream(), 1):
-        if line.startswith(("##FASTA", ">")):
-            return
-        if line.strip() and not re.match(r"#|(track|browser)\s", line):
-            fields = [field.strip() for field in line.split("\t" if "\t" in line else None)]
-            if '\t"' in line:  # a spreadsheet or R has put quotes around fields
-                fields = [
-                    re.sub(r'""|\\"', '"', field.removeprefix('"').removesuffix('"'))
-                    for field in fields
-                ]
-            yield number, fields
 
 
 def _coding_span(

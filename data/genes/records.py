@@ -1,5 +1,7 @@
 """This module holds what the readers of gene models share: their records and their checks."""
 
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..intervals.windows import MAX_POSITION
@@ -8,6 +10,7 @@ from ..source import Source
 Row = tuple[int, list[str]]  # the line number and the fields
 STRANDS = ("+", "-")
 NO_STRAND, NO_ID, NO_GENE = "no strand", "no id", "no gene"
+_COMMENT = re.compile(r"#|(track|browser)\s")
 
 
 class Transcript(NamedTuple):
@@ -30,6 +33,21 @@ class Unusable(NamedTuple):
     lack: str  # such as `NO_STRAND`
     label: str  # its id, or else its place
     line: int | None
+
+
+def split_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
+    """Split numbered lines into their fields, skipping comments and stopping at FASTA."""
+    for number, line in lines:
+        if line.startswith(("##FASTA", ">")):
+            return
+        if line.strip() and not _COMMENT.match(line):
+            fields = list(map(str.strip, line.split("\t" if "\t" in line else None)))
+            if '\t"' in line:  # a spreadsheet or R has put quotes around fields
+                fields = [
+                    re.sub(r'""|\\"', '"', field.removeprefix('"').removesuffix('"'))
+                    for field in fields
+                ]
+            yield number, fields
 
 
 def has_strand(source: Source, line: int | None, strand: str) -> bool:

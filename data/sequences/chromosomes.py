@@ -31,7 +31,7 @@ class _TwoBitChromosome:
 def chromosomes(genome: Source) -> Iterator[tuple[str, str | _TwoBitChromosome]]:
     """Yield each chromosome's name and bases. Those of one are good until the next is asked for."""
     if genome.path is None or not is_two_bit(genome):
-        for _line, name, bases in fasta_records(genome, genome.stream()):
+        for _line, name, bases in fasta_records(genome, genome.blocks()):
             yield name, bases
         return
     from Bio.SeqIO.TwoBitIO import TwoBitIterator

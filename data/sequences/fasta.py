@@ -32,7 +32,10 @@ IUPAC = {
     "N": "ACGT",
 }
 _LETTERS = "".join(IUPAC) + "".join(IUPAC).lower() + "Xx.-"
+_NO_COMMENT = re.compile(r"^(?![#;]).*\S", re.MULTILINE)
 _NOT_DNA = re.compile(f"[^{re.escape(_LETTERS)}\\s]")
+# This table for `bytes.translate` keeps the letters, and turns any other byte into 0.
+_ONLY_LETTERS = bytes(byte if chr(byte) in _LETTERS else 0 for byte in range(256))
 _CODE_BY_LETTER = {letter: BASES.index(bases) for letter, bases in IUPAC.items() if len(bases) == 1}
 # This is a table for `bytes.translate`, from a letter of either case to its code.
 _CODES = bytes(_CODE_BY_LETTER.get(chr(byte).upper(), UNKNOWN) for byte in range(256))
@@ -100,7 +103,7 @@ def read_sequences(source: Source) -> tuple[dict[str, str], list[str]]:
     if isinstance(source.value, Mapping | pd.Series):
         records = _mapping_records(source)
     else:
-        records = fasta_records(source, source.text().split("\n"))
+        records = fasta_records(source, [(1, source.text())])
     sequences: dict[str, str] = {}
     repeats = []
     for line, gene, sequence in records:
@@ -152,42 +155,59 @@ def _headers_by_gene(headers: list[str]) -> tuple[dict[str, str], list[str]]:
 def _mapping_records(source: Source) -> Iterator[tuple[int, str, str]]:
     """Yield the row, gene and sequence of each item of a mapping. A missing sequence is empty."""
     for row, (gene, sequence) in enumerate(source.value.items(), 1):
-        text = "" if pd.isna([sequence]).all() else str(sequence)
-        yield row, str(gene), _join_sequence(source, [text], row)
+        text = "" if pd.isna([sequence]).all() else str(sequence).replace("\n", "")
+        yield row, str(gene), _bases(source, text, row)
 
 
-def fasta_records(source: Source, lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
-    """Yield the line number, id and sequence of each record."""
+def fasta_records(
+    source: Source, blocks: Iterable[tuple[int, str]]
+) -> Iterator[tuple[int, str, str]]:
+    """Yield the line number, id and sequence of each record. `blocks` is as `Source` gives them."""
     header_line = 0  # until the first record opens
     name = ""
-    body = []
-    for number, line in enumerate(lines, 1):
-        if line.startswith(">"):
+    parts = []
+    for line, header, text in _sections(blocks):
+        if header is not None:
             if header_line:
-                yield header_line, name, _join_sequence(source, body, header_line + 1)
-            if not line[1:].strip():
-                raise source.error("the record has no name after '>'.", number)
-            header_line = number
-            name = line[1:].split()[0]
-            body = []
-        elif header_line:
-            body.append(line)
-        elif line.strip() and line[0] not in "#;":
-            raise source.error("expected FASTA, which starts with a line such as '>gene'.", number)
+                yield header_line, name, "".join(parts)
+            if not header.strip():
+                raise source.error("the record has no name after '>'.", line - 1)
+            header_line, name, parts = line - 1, header.split()[0], []
+        if header_line:
+            parts.append(_bases(source, text, line))
+        elif stray := _NO_COMMENT.search(text):
+            line += text.count("\n", 0, stray.start())
+            raise source.error("expected FASTA, which starts with a line such as '>gene'.", line)
     if header_line:
-        yield header_line, name, _join_sequence(source, body, header_line + 1)
+        yield header_line, name, "".join(parts)
 
 
-def _join_sequence(source: Source, lines: list[str], first_line: int) -> str:
-    """Join lines into one sequence without white space, and raise for a letter that is not DNA."""
-    sequence = "".join("".join(lines).split())
+def _sections(blocks: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str | None, str]]:
+    """Cut the blocks at each header. Yield a line's number, any header above it, and the text."""
+    for line, block in blocks:
+        header, start = None, 0
+        at = block.find(">")
+        while at >= 0:
+            if at == 0 or block[at - 1] == "\n":
+                yield line, header, block[start:at]
+                line += block.count("\n", start, at) + 1
+                start = block.find("\n", at) + 1 or len(block)
+                header = block[at + 1 : start]
+            at = block.find(">", at + 1)
+        yield line, header, block[start:]
+
+
+def _bases(source: Source, text: str, first_line: int) -> str:
+    """Return a text without its white space, and raise for a letter that is not DNA."""
+    letters = text.encode().translate(_ONLY_LETTERS, b"\n")
+    if b"\0" not in letters:
+        return letters.decode()
+    sequence = "".join(text.split())
     if sequence == "Sequenceunavailable":  # which BioMart writes in place of the bases
         return ""
-    other_letters = sequence.encode().translate(None, _LETTERS.encode())
-    if other_letters:
-        for number, line in enumerate(lines, first_line):
-            if letter := _NOT_DNA.search(line):
-                raise source.error(f"'{letter.group()}' is not a DNA base.", number)
+    if letter := _NOT_DNA.search(text):
+        line = first_line + text.count("\n", 0, letter.start())
+        raise source.error(f"'{letter.group()}' is not a DNA base.", line)
     return sequence
 
 

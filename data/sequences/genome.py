@@ -1,6 +1,8 @@
 """This module cuts promoters from a genome."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +12,26 @@ from ..genes.models import model_notices, read_transcripts
 from ..genes.names import names_by_id
 from ..intervals.windows import chromosome_key
 from ..source import Source
+from ..tracks.cache import cached_json
 from .chromosomes import chromosomes
 from .fasta import Promoters, encode_promoters, reverse_complement
 
 
 def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Promoters:
-    """Cut the `length` bases before each gene's start of "translation" or "transcription"."""
+    """Cut the `length` bases before each gene's start of "translation" or "transcription".
+
+    The result is kept on disk, since the two files may hold gigabytes.
+    """
+    files = [(each.checksum, each.name, each.short_name) for each in (genome, genes)]
+    key = ("promoters", files, dict(genes.corrections), length, anchor)
+    cut = cached_json(key, partial(_cut, genome, genes, length, anchor))
+    loci = pd.DataFrame(cut["loci"], columns=["chrom", "start", "end", "strand", "name"])
+    promoters = encode_promoters(genes.name, cut["sequences"], cut["notices"], loci)
+    return replace(promoters, names=cut["names"])
+
+
+def _cut(genome: Source, genes: Source, length: int, anchor: str) -> dict[str, Any]:
+    """Return the promoters' sequences and loci, the genes' names and the notices, as plain data."""
     transcripts = read_transcripts(genes)
     anchors, notices = _find_anchors(transcripts, anchor)
     keys = anchors["chrom"].map(chromosome_key)
@@ -53,10 +69,9 @@ def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Pr
         )
     if n_short := sum(len(sequence) < length for sequence in sequences.values()):
         notices.append(f"the end of a chromosome shortens {counted(n_short, 'promoter')}.")
-    table = pd.DataFrame(loci.values(), columns=["chrom", "start", "end", "strand", "name"])
     notices = [*model_notices(transcripts), *(f"{genes.short_name}: {each}" for each in notices)]
-    promoters = encode_promoters(genes.name, sequences, notices, table)
-    return replace(promoters, names=names_by_id(transcripts))
+    names = names_by_id(transcripts)
+    return {"sequences": sequences, "loci": [*loci.values()], "names": names, "notices": notices}
 
 
 def _find_anchors(transcripts: pd.DataFrame, anchor: str) -> tuple[pd.DataFrame, list[str]]:

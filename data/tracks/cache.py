@@ -1,11 +1,13 @@
-"""This module keeps arrays on disk, under the checksums of what they were made from."""
+"""This module keeps results on disk, under the checksums of what they were made from."""
 
 import hashlib
+import json
 import os
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,12 @@ def cached_array(key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
         values = compute()
         store_array(key, values)
     return values
+
+
+def cached_json(key: object, compute: Callable[[], Any]) -> Any:
+    """Do as `cached_array` does, for data that JSON can hold."""
+    text = cached_array(key, lambda: np.frombuffer(json.dumps(compute()).encode(), np.uint8))
+    return json.loads(text.tobytes())
 
 
 def load_array(key: object) -> np.ndarray | None:

@@ -3,7 +3,6 @@
 Uncovered bases count as 0.
 """
 
-import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from ..intervals.windows import Windows, chromosome_key
 from ..source import Source
 from . import bam
 from .bigwig import MAGIC, NO_SIGNAL, BigWig, bigwig_means, chromosome_sizes
-from .cache import cached_array
+from .cache import cached_json
 
 _BIG_BED = b"\xeb\xf2\x89\x87"
 
@@ -52,7 +51,7 @@ def extent(source: Source) -> Extent:
         sizes = bam.header_sizes(bam.Bam(source.path, source.name))
         return Extent(sizes, is_exact=True, is_bam=True)
 
-    def measure() -> np.ndarray:
+    def measure() -> dict[str, int]:
         ends: dict[str, int] = {}
         has_width = has_signal = False
         for block in interval_blocks(source):
@@ -70,10 +69,9 @@ def extent(source: Source) -> Extent:
             )
         if not has_signal:
             raise source.error(NO_SIGNAL)
-        return np.frombuffer(json.dumps(ends).encode(), np.uint8)  # the cache holds only arrays
+        return ends
 
-    ends_as_json = cached_array(("extent", source.checksum), measure).tobytes()
-    return Extent(json.loads(ends_as_json), is_exact=False)
+    return Extent(cached_json(("extent", source.checksum), measure), is_exact=False)
 
 
 def track_means(source: Source, windows: Windows) -> np.ndarray:

@@ -8,6 +8,7 @@ from regulens.data.motifs.jaspar import jaspar_motifs
 from regulens.data.motifs.motif import motif_labels
 from regulens.data.motifs.reader import read_motifs
 from regulens.data.motifs.sites import read_sites
+from regulens.data.sequences.chromosomes import chromosomes
 from regulens.data.sequences.fasta import read_promoters
 from regulens.data.sequences.genome import cut_promoters
 from regulens.data.source import Source
@@ -112,6 +113,33 @@ def test_every_gene_format_gives_the_same_promoters(saved, genes, anchor, expect
     promoters = cut_promoters(saved(GENOME, "genome.fa"), saved(genes), 4, anchor)
     assert bases(promoters) == expected
     assert "1 = chr1" in promoters.notices[0]
+
+
+def test_promoters_are_cut_once_for_the_same_files_and_settings(saved, monkeypatch):
+    def cut(genome=GENOME, genes=BED, length=4, anchor="translation"):
+        return cut_promoters(saved(genome, "genome.fa"), saved(genes), length, anchor)
+
+    first = cut()
+    for change in (
+        {"genome": GENOME.replace("G", "C")},
+        {"genes": BED.replace("\t10\t", "\t12\t")},
+        {"length": 3},
+        {"anchor": "transcription"},
+    ):
+        assert bases(cut(**change)) != bases(first)
+    monkeypatch.delattr("regulens.data.sequences.genome.read_transcripts")
+    again = cut()
+    assert (bases(again), again.notices) == (bases(first), first.notices)
+    pd.testing.assert_frame_equal(again.loci, first.loci)
+
+
+@pytest.mark.parametrize("block", [1, 7, 1000])
+def test_a_genome_reads_the_same_wherever_its_blocks_end(saved, monkeypatch, block):
+    monkeypatch.setattr("regulens.data.source._BLOCK", block)
+    text = "; a note\n\n>one a>b\nACGT\nac gt\n\n>two\n>three\nNNAC\nGT"
+    assert list(chromosomes(saved(text))) == [("one", "ACGTacgt"), ("two", ""), ("three", "NNACGT")]
+    with pytest.raises(InputError, match="line 11: '>' is not a DNA base"):
+        list(chromosomes(saved(text + "\nA>C\n")))
 
 
 def test_genes_on_other_chromosomes_show_names_from_both(saved):

@@ -163,3 +163,34 @@ def test_a_name_on_a_line_of_its_own_may_hold_a_space(saved):
 
 def test_a_title_is_no_term(saved):
     assert read_gene_sets(saved("My sets\t\t\nwnt\t\tAPC\n")) == {"wnt": ["APC"]}
+
+
+def gtf_rows():
+    """Give two genes of two transcripts each, whose rows lie together."""
+    for gene, strand in (("a", "+"), ("b", "-")):
+        for number, note in ((1, ""), (10, ' tag "cds_start_NF";')):
+            ids = f'gene_id "{gene}"; gene_version "1"; transcript_id "t{number}";'
+            yield "sim", "transcript", number, 400, strand, ids
+            for start in (100, 300, 200):
+                yield "sim", "exon", start, start + 50 + number, strand, ids
+                yield "sim", "CDS", start + number, start + 40 + number, strand, ids + note
+            yield "sim", "start_codon", 1, 3, strand, ids
+            yield "sim", "five_prime_utr", 5, 9, strand, ids
+
+
+def test_a_gtf_gives_the_same_transcripts_whether_or_not_their_rows_lie_together(saved):
+    together = read_transcripts(saved(gff(*gtf_rows())))
+    apart = read_transcripts(saved(gff(*sorted(gtf_rows(), key=lambda row: row[1:3]))))
+    assert together["coding_start"].fillna(0).tolist() == [100, 0, 100, 0]
+    assert together["exons"][0] == (99, 151, 199, 251, 299, 351)
+    pd.testing.assert_frame_equal(
+        together, apart.sort_values(["gene", "end"], ignore_index=True), check_like=True
+    )
+
+
+@pytest.mark.parametrize("span", [("x", 9), (0, 9), (9, 8), (9, 10**12)])
+def test_a_faulty_position_within_a_transcript_names_its_line(saved, span):
+    rows = list(gtf_rows())
+    rows[3] = ("sim", "exon", *span, *rows[3][4:])
+    with pytest.raises(InputError, match="line 4: "):
+        read_transcripts(saved(gff(*rows)))
