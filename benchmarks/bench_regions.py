@@ -1,13 +1,21 @@
-"""This suite times region selection on a simulated tensor, and on the mouse study."""
+"""This suite times region selection on simulated data, and on the mouse study."""
+
+import subprocess
+import sys
 
 import numpy as np
+import pandas as pd
 from harness import (
     SEED,
+    duration,
     moves,
+    peak_memory,
+    report,
     report_memory,
     report_ratio,
     report_time,
     run_command,
+    seconds,
     side_by_side,
     study,
     typical,
@@ -41,5 +49,22 @@ def on_a_tensor():
     report_ratio("Regions as in the paper, from that array to the table", times, 2)
 
 
-on_a_tensor()
-report_time("`regulens run mouse.toml`", typical(lambda: run_command(study("mouse")), 1))
+def on_counts(n_bins):
+    """Time the default model on three replicates of simulated counts, in a process of its own."""
+    rate = 10 * np.repeat(np.where(random.random(n_bins // 10) < 0.02, 4, 1), 10)
+    counts = {f"rep{n}": random.poisson(rate * random.gamma(10, 0.1, n_bins)) for n in (1, 2, 3)}
+    start = np.arange(n_bins) % 100_000 * 1000
+    chrom = pd.Series(np.arange(n_bins) // 100_000 + 1).map("chr{}".format)
+    signal = pd.DataFrame(counts).assign(chrom=chrom, start=start, end=start + 1000)
+    len(RegionSelection(signal=signal[:20_000]).domains)  # lets numba load
+    time = seconds(lambda: RegionSelection(signal=signal).domains)
+    report(f"Regions, {n_bins:,} bins × 3 samples", f"{duration(time)}, {peak_memory():.2f} GB")
+
+
+if len(sys.argv) > 1:
+    on_counts(int(sys.argv[1]))
+else:
+    for size in ("300000", "3000000"):
+        subprocess.run([sys.executable, __file__, size], check=True)
+    on_a_tensor()
+    report_time("`regulens run mouse.toml`", typical(lambda: run_command(study("mouse")), 1))

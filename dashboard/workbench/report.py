@@ -1,4 +1,4 @@
-"""This module writes `report.html`, with the plots, top rows, settings, checksums and methods."""
+"""This module writes `report.html`, with the findings, figures, methods, checksums and settings."""
 
 import json
 import re
@@ -17,12 +17,13 @@ from bokeh.models import Plot, TapTool
 from bokeh.resources import Resources
 
 from ...analyses.core.analysis import Analysis
+from ...analyses.core.tables import Table
 from ...analyses.project.project import Project
 from ...analyses.project.writing import to_toml_value
 from ...data.errors import InputError, counted
 from ...data.export.shuffled import MARK
 from ..components.figure import render
-from ..components.html import STYLE, fault, hint, is_p, p_text, table
+from ..components.html import STYLE, fault, hint, is_p, p_text, prose, table
 from ..components.live import explain, inline
 from ..components.page import said_of
 from ..components.pins import pin_faults
@@ -158,18 +159,14 @@ def _analysis_section(
     headline = snapshot.headline(wait=True)
     summary = said_of(snapshot, GUIDES[analysis.key].page.summary(snapshot))
     leading = GUIDES[analysis.key].leading_tables
-    reworded = partial(GUIDES[analysis.key].reworded, snapshot)
+    question = GUIDES[analysis.key].reworded(snapshot, analysis.question)
     parts = [
-        f"<h2>{analysis.title}{tag}</h2><p>{reworded(analysis.question)}</p>",
+        f"<h2>{analysis.title}{tag}</h2>{hint(question)}",
         f'<p class="summary">{escape(summary)}</p>',
-        f'<p class="funnel">{escape(headline)}</p><p>{escape(analysis.advice)}</p>',
+        f'<p class="funnel">{escape(headline)}</p><p>{prose(analysis.advice)}</p>',
         *(write(snapshot) for write in leading.values()),
         f'<div class="plots">{placeholders}</div>',
-        *(
-            _top_rows(name, rows, reworded)
-            for name, rows in tables.items()
-            if len(rows) and name not in leading
-        ),
+        *_tables(analysis, tables),
         _methods(analysis),
         _notices(analysis),
         _inputs(analysis),
@@ -178,13 +175,33 @@ def _analysis_section(
     return f"<section>{''.join(parts)}</section>"
 
 
-def _top_rows(name: str, rows: pd.DataFrame, reworded: Callable[[str], str]) -> str:
+def _tables(analysis: Analysis, tables: dict[str, pd.DataFrame]) -> list[str]:
+    """Return the top of each result table. All are folded, except one that leads the report."""
+    guide = GUIDES[analysis.key]
+    reworded = partial(guide.reworded, analysis.snapshot())
+    parts = []
+    for name, rows in tables.items():
+        if len(rows) and name not in guide.leading_tables:
+            is_open = not parts and not guide.leading_tables
+            parts.append(_top_rows(name, rows, analysis.tables[name], reworded, is_open))
+    return ["<h3>Result tables</h3>", *parts] if parts else []
+
+
+def _top_rows(
+    name: str, rows: pd.DataFrame, declared: Table, reworded: Callable[[str], str], is_open: bool
+) -> str:
     extent = counted(len(rows), "row")
     if len(rows) > _TOP_ROWS:
         extent = f"the first {_TOP_ROWS} of {extent}"
-    header = [escape(reworded(str(column))) for column in rows.columns]
+    header = []
+    for column in map(str, rows.columns):
+        meaning = escape(declared.columns.get(column, ""))
+        header.append(f'<abbr title="{meaning}">{escape(reworded(column))}</abbr>')
     cells = [list(map(_cell, row, rows.columns)) for row in rows[:_TOP_ROWS].to_numpy(object)]
-    return f'<h3>{name}: {extent}</h3><div class="wide">{table(header, cells)}</div>'
+    return (
+        f"<details{' open' if is_open else ''}><summary>{name}: {extent}</summary>"
+        f'{hint(declared.summary)}<div class="wide">{table(header, cells)}</div></details>'
+    )
 
 
 def _methods(analysis: Analysis) -> str:
