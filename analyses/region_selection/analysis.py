@@ -81,8 +81,9 @@ class RegionSelection(TrackAnalysis[RegionSelectionSnapshot]):
     fdr = shared.fdr(0.01)
     as_in_paper = param.Boolean(
         False,
-        label="As in the paper",
-        doc="Test each bin on its own against a Gaussian, in place of the model along the genome.",
+        label="Test as in the 2023 paper",
+        doc="Test each bin on its own against a Gaussian, as in Algorithms 16:401 (2023), in place"
+        " of the model along the genome.",
     )
     sigma = param.Number(
         None,
@@ -91,13 +92,15 @@ class RegionSelection(TrackAnalysis[RegionSelectionSnapshot]):
         softbounds=(0.01, 1.5),
         step=0.002,
         label="σ of the background",
-        doc="With `as_in_paper`, in SDs of the region vector. Unset, it is fitted.",
+        doc="With `as_in_paper`, how much the scores vary by noise alone, as a share of the SD of"
+        " all scores. Unset, it is fitted.",
     )
     bin_size = param.Integer(
         None,
         bounds=(10, None),
-        label="Bin (bp)",
-        doc="Unset, it is 1,000. With `as_in_paper`, sparse counts or weak domains widen it.",
+        label="Bin width (bp)",
+        doc="The width of the windows that the genome is cut into. Unset, it is 1,000. With"
+        " `as_in_paper`, sparse counts or weak domains widen it.",
     )
     mark = param.String(
         None, allow_None=True, label="Mark", doc="Needed if the tracks have several."
@@ -121,14 +124,14 @@ class RegionSelection(TrackAnalysis[RegionSelectionSnapshot]):
     region_vector = _vector_setting("region")
     direction = param.Selector(
         objects=["enriched", "depleted", "both"],
-        label="Genes of",
+        label="List the genes of",
         doc="Which bins' genes are listed in `genes` and tested in `enrichment`.",
     )
     shifts = param.Integer(
         5000,
         bounds=(20, 100_000),
         step=1000,
-        label="Shifts",
+        label="Shifts to test gene sets",
         doc="How many circular shifts the p-values in `enrichment` are estimated from.",
     )
     enrichment_fdr = param.Number(
@@ -136,5 +139,5 @@ class RegionSelection(TrackAnalysis[RegionSelectionSnapshot]):
         bounds=(0, 1),
         step=0.01,
         label="FDR of gene sets",
-        doc="For `enrichment`'s `significant`.",
+        doc="The false discovery rate at which a gene set is called significant.",
     )

@@ -19,8 +19,9 @@ from .null import Null
 _GENOME_COLUMNS = 900  # on the screen
 _LOCUS_COLUMNS = 300
 _MOST_TRACKS = 12
-_MOST_GENES = 40
-_COORDINATES = re.compile(r"(.+):\s*([\d,]{1,15})(?:\s*(?:-|–|\.\.)\s*([\d,]{1,15}))?")
+_MOST_GENES = 60
+_COORDINATES = re.compile(r"(\S+)\s*:\s*([\d,]{1,15})(?:\s*(?:-|–|\.\.)\s*([\d,]{1,15}))?")
+_BED_LINE = re.compile(r"(\S+)\s+([\d,]{1,15})[\s–-]+([\d,]{1,15})(?:\s.*)?")
 
 
 @dataclass(frozen=True)
@@ -84,23 +85,47 @@ class Place(NamedTuple):
 
 
 def find_place(bins: Bins, genes: pd.DataFrame, text: str) -> Place:
-    """Return the place of a gene, a position or a range, as someone would type it."""
+    """Return the place of a gene, a chromosome, a position, a range or a line of a BED file."""
     text = text.strip()
-    if match := _COORDINATES.fullmatch(text):
-        chrom = match[1]
-        start = _parse_position(match[2])
-        end = _parse_position(match[3]) if match[3] else start + 1
-    else:
-        if genes.empty:
-            raise InputError("Type chrom:start-end.")
-        is_named = find_genes([text], genes["gene"], names_by_id(genes)).is_listed
-        if not is_named.any():
-            raise unknown_name("gene", text, genes["name"])
-        chrom, start, end = genes.loc[is_named, ["chrom", "start", "end"]].iloc[0]
     keys = [chromosome_key(name) for name in bins.chroms]
+    if match := _COORDINATES.fullmatch(text) or _BED_LINE.fullmatch(text):
+        chrom, start = match[1], _parse_position(match[2])
+        end = _parse_position(match[3]) if match[3] else start + 1
+    elif chromosome_key(text) in keys:
+        chrom, start, end = text, 0, int(bins.end.max())
+    else:
+        chrom, start, end = _find_gene(bins, genes, text)
     if chromosome_key(chrom) not in keys:
         raise unknown_name("chromosome", chrom, bins.chroms)
-    return Place(keys.index(chromosome_key(chrom)), min(start, end), max(start, end))
+    number = keys.index(chromosome_key(chrom))
+    start, end = sorted((start, end))
+    reach = _reach(bins, number)
+    if not reach:
+        raise InputError(f"There are no data on {bins.chroms[number]}.")
+    if start >= reach:
+        raise InputError(
+            f"That is past the end: the data on {bins.chroms[number]} stop at {reach:,}."
+        )
+    return Place(number, start, min(end, reach))
+
+
+def _find_gene(bins: Bins, genes: pd.DataFrame, text: str) -> tuple[str, int, int]:
+    if genes.empty:
+        raise InputError(
+            f"Type a position, such as {bins.chroms[0]}:1,000-2,000. A gene's name needs gene"
+            " models among the inputs."
+        )
+    is_named = find_genes([text], genes["gene"], names_by_id(genes)).is_listed
+    if not is_named.any():
+        raise unknown_name("gene or chromosome", text, [*genes["name"], *bins.chroms])
+    chrom, start, end = genes.loc[is_named, ["chrom", "start", "end"]].iloc[0]
+    return chrom, start, end
+
+
+def _reach(bins: Bins, chrom: int) -> int:
+    """Return the end of a chromosome's last bin, or 0 if it has none."""
+    first, last = bins.chrom.searchsorted([chrom, chrom + 1])
+    return int(bins.end[last - 1]) if first < last else 0
 
 
 def _parse_position(text: str) -> int:
@@ -120,7 +145,8 @@ class Locus:
     top: float  # what a height of 1 stands for, in each track's mean over the genome
     labels: list[str]  # this and `is_control` are by track
     is_control: np.ndarray
-    genes: pd.DataFrame
+    genes: pd.DataFrame  # empty if they are too many to draw
+    n_genes: int
     exons: pd.DataFrame  # `start`, `end`, and `gene` as a place in `genes`
 
     @property
@@ -141,7 +167,7 @@ def locus_at(
     """
     margin = max((place.end - place.start) // 2, 25 * bins.size)
     left = max(place.start - margin, 0)
-    right = place.end + margin
+    right = min(place.end + margin, _reach(bins, place.chrom))
     first, last = bins.chrom.searchsorted([place.chrom, place.chrom + 1])
     rows = slice(
         first + bins.end[first:last].searchsorted(left, "right"),
@@ -154,7 +180,8 @@ def locus_at(
     values = np.maximum(bins.values[rows][:, columns], 0) / np.where(typical > 0, typical, 1)
     first_rows = np.arange(0, len(values), len(values) // _LOCUS_COLUMNS + 1)
     is_in_sight = (genes["last"] > rows.start) & (genes["first"] < rows.stop)
-    genes = genes.loc[is_in_sight][:_MOST_GENES]
+    n_genes = int(is_in_sight.sum())
+    genes = genes.loc[is_in_sight] if n_genes <= _MOST_GENES else genes[:0]
     top = float(values.max(initial=0) or 1)
     return Locus(
         chrom=bins.chroms[place.chrom],
@@ -167,6 +194,7 @@ def locus_at(
         labels=[labels[column] for column in columns],
         is_control=is_control[columns],
         genes=genes,
+        n_genes=n_genes,
         exons=_exons(genes, transcripts),
     )
 

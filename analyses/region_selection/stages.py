@@ -217,9 +217,7 @@ class RegionSelectionSnapshot(TrackSnapshot):
         else:
             smallest_q = self.fit.q_value.min()
         if smallest_q > _HIGHEST_ADVISED_FDR:
-            return (
-                "No bin stands out from the background. Wider bins (bin_size) gather weak signal."
-            )
+            return "No bin stands out from the background. To gather weak signal, raise bin_size."
         return f"No bin is within the FDR. Raise it to {np.ceil(smallest_q * 1000) / 1000:g}."
 
     @property

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
-from bokeh.models import NumeralTickFormatter, Range1d
+from bokeh.models import NoOverlap, NumeralTickFormatter, Range1d
 
 from .colours import GREY, TEAL
 from .plot import TEXT_COLOUR, Plot, put, source
 
 _GENE_ROWS = 3
+_LETTERS_ACROSS = 70  # of genes' names, in the narrowest plot that a page gives
+_LONGEST_LABEL = 24
 _TRACK_HEIGHT = 0.92
 
 
@@ -38,8 +40,9 @@ class LocusData(NamedTuple):
     is_grey: Any  # by track
     shaded: pd.DataFrame  # with the columns start, end and colour
     title: str
-    scale: str = ""  # the range of the heights, which is written on each track
+    scale: str  # what the heights stand for, which names the y axis
     exons: pd.DataFrame | None = None  # with a start, an end, and a `gene` as a place in `genes`
+    remark: str = ""  # written below the genes
 
 
 class LocusPlot(Plot):
@@ -47,10 +50,11 @@ class LocusPlot(Plot):
 
     def __init__(self, height: int) -> None:
         ranges = {"x_range": Range1d(start=0, end=1), "y_range": Range1d(start=-1, end=1)}
-        super().__init__("", "Position (kb)", "", height, tools="", **ranges)
+        super().__init__("", "Position (kb)", " ", height, tools="", **ranges)
         plot = self.figure
         plot.grid.visible = False
         plot.xaxis.formatter = NumeralTickFormatter(format="0,0[.][0]")
+        plot.xaxis.major_label_policy = NoOverlap(min_distance=6)
         self._shaded = source("left", "right", "colour")
         plot.vstrip(
             "left", "right", color="colour", fill_alpha=0.17, line_width=0, source=self._shaded
@@ -59,10 +63,10 @@ class LocusPlot(Plot):
         plot.quad(
             "left", "right", "top", "bottom", color="colour", line_width=0, source=self._tracks
         )
-        self._scales = source("x", "y", "text")
+        self._remark = source("x", "y", "text")
         self._exons = source("left", "right", "y")
         plot.segment("left", "y", "right", "y", color=TEXT_COLOUR, line_width=7, source=self._exons)
-        self._genes = source("left", "right", "y", "name", "middle")
+        self._genes = source("left", "right", "y", "name", "label", "middle")
         genes = plot.segment(
             "left", "y", "right", "y", color=GREY, line_width=2, source=self._genes
         )
@@ -72,38 +76,44 @@ class LocusPlot(Plot):
             "text_baseline": "top",
             "text_align": "center",
         }
-        plot.text("middle", "y", "name", y_offset=4, source=self._genes, **text_style)
-        text_style["text_align"] = "left"
-        plot.text("x", "y", "text", x_offset=3, source=self._scales, **text_style)
+        plot.text("middle", "y", "label", y_offset=4, source=self._genes, **text_style)
+        plot.text("x", "y", "text", source=self._remark, **text_style)
         self.hover(genes, [("", "@name")])
 
     def draw(self, data: LocusData) -> None:
-        locus, is_grey, shaded, title, scale, exons = data
+        locus = data.locus
         plot = self.figure
         n_tracks = locus.heights.shape[1]
-        plot.title.text = title
+        plot.title.text = data.title
+        plot.yaxis.axis_label = data.scale
         plot.x_range.update(start=locus.span[0] / 1000, end=locus.span[1] / 1000)
-        plot.y_range.update(start=-_gene_row_height(locus) * (_GENE_ROWS + 0.4), end=n_tracks)
-        self._show_tracks(locus, is_grey)
-        spans = {"left": shaded["start"] / 1000, "right": shaded["end"] / 1000}
-        put(self._shaded, spans | {"colour": shaded["colour"]})
-        self._show_genes(locus)
-        self._show_scale(locus, scale)
-        if exons is not None:
-            self._show_exons(locus, exons)
-        labels = {n_tracks - i - 0.5: label[:16] for i, label in enumerate(locus.labels)}
+        self._show_tracks(locus, data.is_grey)
+        spans = {"left": data.shaded["start"] / 1000, "right": data.shaded["end"] / 1000}
+        put(self._shaded, spans | {"colour": data.shaded["colour"]})
+        genes = lay_out_genes(locus.genes, locus.span)
+        y = -_gene_row_height(locus) * (genes["row"].to_numpy() + 0.3)
+        put(self._genes, dict(genes.drop(columns="row").items()) | {"y": y})
+        if data.exons is not None:
+            self._show_exons(locus, data.exons, y)
+        remark = data.remark
+        if n_unnamed := (genes["label"] == "").sum():
+            remark = f"There is no room to name {n_unnamed} of these {len(genes)} genes."
+        self._show_remark(locus, remark)
+        labels = {n_tracks - i - 0.5: _shortened(label) for i, label in enumerate(locus.labels)}
         self.label_ticks(plot.yaxis[0], labels)
 
-    def _show_scale(self, locus: Place, text: str) -> None:
-        """Write the range of the heights at the top left of each track."""
-        tops = np.arange(len(locus.labels)) + _TRACK_HEIGHT
-        left = np.full(len(tops), locus.span[0] / 1000)
-        put(self._scales, {"x": left, "y": tops, "text": [text] * len(tops)})
+    def _show_remark(self, locus: Place, text: str) -> None:
+        """Write a sentence below the genes, and make the plot reach as far down as it needs."""
+        row_height = _gene_row_height(locus)
+        y = -row_height * (_GENE_ROWS + 0.3)
+        bottom = y - 0.8 * row_height if text else y
+        self.figure.y_range.update(start=bottom, end=len(locus.labels))
+        put(self._remark, {"x": [sum(locus.span) / 2000], "y": [y], "text": [text]})
 
-    def _show_exons(self, locus: Place, exons: pd.DataFrame) -> None:
-        least = (locus.span[1] - locus.span[0]) / 800  # about a pixel, so that none vanishes
+    def _show_exons(self, locus: Place, exons: pd.DataFrame, y_of_gene: np.ndarray) -> None:
+        least = (locus.span[1] - locus.span[0]) / 500  # about a pixel, so that none vanishes
         right = np.maximum(exons["end"], exons["start"] + least)
-        y = _gene_y(locus, exons["gene"].to_numpy())
+        y = y_of_gene[exons["gene"].to_numpy()]
         put(self._exons, {"left": exons["start"] / 1000, "right": right / 1000, "y": y})
 
     def _show_tracks(self, locus: Place, is_grey: Any) -> None:
@@ -119,24 +129,40 @@ class LocusPlot(Plot):
         }
         put(self._tracks, bars)
 
-    def _show_genes(self, locus: Place) -> None:
-        """Draw the genes, which take turns among the rows so that neighbours do not overlap."""
-        genes = locus.genes
-        left = genes["start"].clip(*locus.span).to_numpy(float) / 1000
-        right = genes["end"].clip(*locus.span).to_numpy(float) / 1000
-        names = [
-            f"{name} →" if strand == "+" else f"← {name}"
-            for name, strand in zip(genes["name"], genes["strand"], strict=True)
-        ]
-        y = _gene_y(locus, np.arange(len(genes)))
-        middle = (left + right) / 2
-        put(self._genes, {"left": left, "right": right, "y": y, "name": names, "middle": middle})
+
+def lay_out_genes(genes: pd.DataFrame, span: tuple[int, int]) -> pd.DataFrame:
+    """Give each gene its place in kb, a row, and a label unless that would touch another."""
+    left = genes["start"].clip(*span).to_numpy(float) / 1000
+    right = genes["end"].clip(*span).to_numpy(float) / 1000
+    first, last = span[0] / 1000, span[1] / 1000
+    names = [
+        f"{name} →" if strand == "+" else f"← {name}"
+        for name, strand in zip(genes["name"], genes["strand"], strict=True)
+    ]
+    half = (np.array([len(name) for name in names]) + 1) * (last - first) / _LETTERS_ACROSS / 2
+    middle = np.clip((left + right) / 2, first + half, last - half)
+    rows, labels = np.zeros(len(genes), int), [""] * len(genes)
+    line_ends, label_ends = np.full((2, _GENE_ROWS), -np.inf)
+    for gene in np.argsort(left, kind="stable"):
+        fits_label = label_ends <= middle[gene] - half[gene]
+        fits_line = line_ends < left[gene]
+        fitting = np.flatnonzero(fits_label & fits_line)
+        row = rows[gene] = fitting[0] if len(fitting) else line_ends.argmin()
+        line_ends[row] = max(line_ends[row], right[gene])
+        if fits_label[row]:
+            labels[gene] = names[gene]
+            label_ends[row] = middle[gene] + half[gene]
+    places = {"left": left, "right": right, "middle": middle, "row": rows}
+    return pd.DataFrame(places | {"name": names, "label": labels})
 
 
 def _gene_row_height(locus: Place) -> float:
-    return 0.11 * (len(locus.labels) + 0.5)
+    return 0.085 * (len(locus.labels) + 0.5)
 
 
-def _gene_y(locus: Place, places: np.ndarray) -> np.ndarray:
-    """Return the heights at which the genes at these places in `locus.genes` are drawn."""
-    return -_gene_row_height(locus) * (places % _GENE_ROWS + 0.3)
+def _shortened(label: str) -> str:
+    """Cut a long label in its middle, since replicates often differ only at the end."""
+    if len(label) <= _LONGEST_LABEL:
+        return label
+    half = _LONGEST_LABEL // 2
+    return f"{label[: half - 1]}…{label[-half:]}"

@@ -11,10 +11,10 @@ from ...analyses.region_selection.layout import Envelope, GenomeAxis
 from ...analyses.region_selection.selection import Selected
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.colours import BLUE, GREY, ORANGE, RED
-from ..components.plot import Plot, put, source
+from ..components.plot import TEXT_COLOUR, Plot, put, source
+from .places import chosen_place
 
 _NARROWEST_NAMED = 0.025  # a chromosome's share of the axis, below which its name would not fit
-_TITLE = "Blue is enriched{}; drag to zoom, click to inspect"
 
 
 class GenomeData(NamedTuple):
@@ -24,6 +24,7 @@ class GenomeData(NamedTuple):
     axis: GenomeAxis
     chrom_names: np.ndarray
     marked: float
+    title: str
 
 
 class GenomePlot(Plot):
@@ -32,14 +33,19 @@ class GenomePlot(Plot):
     Only as many columns as fit on a screen are sent, at any zoom.
     """
 
+    help = (
+        "The score says how far the signal that the tracks share lies above the background, in"
+        " standard deviations of the background. Drag to zoom in, and click to see the tracks at"
+        " that place, which the dashed line marks."
+    )
+
     def __init__(
-        self, on_zoom: Callable[[Any], object], on_tap: Callable[[float], object], height: int
+        self,
+        on_zoom: Callable[[Any], object] | None = None,
+        on_tap: Callable[[float], object] | None = None,
     ) -> None:
-        title = _TITLE.format("")
         options = {"x_range": Range1d(start=0, end=1), "tools": "xbox_zoom,xpan,xwheel_zoom,reset"}
-        super().__init__(
-            title, "Position (Mb, chromosomes end to end)", "Score (u / σ)", height, **options
-        )
+        super().__init__("", "Position (Mb)", "Score (SDs)", 175, **options)
         self._extent = (0.0, 1.0)
         self._columns = source("left", "right", "low", "high", "colour")
         self._marked = source("x")
@@ -53,36 +59,46 @@ class GenomePlot(Plot):
             "left", "right", "high", "low", color="colour", line_width=0.6, source=self._columns
         )
         plot.vspan("x", line_color=GREY, line_alpha=0.5, source=self._chroms)
-        text_style = {"text_font_size": "10px", "text_color": "#808a90", "text_baseline": "top"}
+        text_style = {"text_font_size": "10px", "text_color": TEXT_COLOUR, "text_baseline": "top"}
         plot.text("x", "y", "name", x_offset=3, source=self._chroms, **text_style)
         plot.vspan("x", line_color=RED, line_dash=[3, 3], source=self._marked)
-        plot.on_event(RangesUpdate, lambda event: on_zoom((event.x0, event.x1)))
-        self.on_tap(lambda x, y: on_tap(x))
+        self._key = self.add_key(
+            {"Enriched": BLUE, "Depleted": ORANGE, "Background": GREY, "Place shown": RED}, "right"
+        )
+        if on_zoom:
+            plot.on_event(RangesUpdate, lambda event: on_zoom((event.x0, event.x1)))
+        if on_tap:
+            self.on_tap(lambda x, y: on_tap(x))
 
     @staticmethod
-    def compute(
-        snapshot: RegionSelectionSnapshot, span: tuple[float, float] | None, marked: float
-    ) -> GenomeData:
-        """Return the scores within `span`, with a dashed line at `marked`. Both are in Mb."""
+    def compute(snapshot: RegionSelectionSnapshot, view: Any) -> GenomeData:
+        """Return the scores within the view's `span`, and the middle of its `place`."""
         axis = snapshot.genome_axis
-        columns = _columns(snapshot.envelope(span), snapshot.used_sigma, snapshot.selected)
+        columns = _columns(snapshot.envelope(view.span), snapshot.used_sigma, snapshot.selected)
         is_wide = np.diff(axis.origins) > _NARROWEST_NAMED * axis.length
         chrom_names = np.where(is_wide, axis.chroms.str.removeprefix("chr"), "")
-        return GenomeData(columns, axis, chrom_names, marked)
+        extent = "the genome"
+        if len(axis.chroms) == 1:
+            extent, chrom_names = axis.chroms[0], np.array([""])
+        place = chosen_place(snapshot, view)
+        marked = axis.origins[place.chrom] + (place.start + place.end) / 2 / 1e6
+        title = f"{snapshot.target_mark or 'The signal'} along {extent}"
+        return GenomeData(columns, axis, chrom_names, marked, title)
 
     def draw(self, data: GenomeData) -> None:
-        columns, axis, chrom_names, marked = data
+        columns, axis, chrom_names, marked, title = data
         start, end = extent = (float(axis.left[0]), axis.length)
         if extent != self._extent:
             self._extent = extent
             self.figure.x_range.update(
                 start=start, end=end, reset_start=start, reset_end=end, bounds=extent
             )
-        self.figure.title.text = _TITLE.format(
-            " and orange depleted" if ORANGE in columns["colour"] else ""
-        )
+        self.figure.title.text = title
+        joined = ", chromosomes end to end" if len(axis.chroms) > 1 else ""
+        self.figure.xaxis.axis_label = f"Position (Mb{joined})"
+        self._key["Depleted"].visible = ORANGE in columns["colour"]
         put(self._columns, columns)
-        top = np.full(len(chrom_names), columns["high"].max(initial=1))
+        top = np.full(len(chrom_names), 1.08 * columns["high"].max(initial=1))
         put(self._chroms, {"x": axis.origins[:-1], "name": chrom_names, "y": top})
         put(self._marked, {"x": [marked]})
 

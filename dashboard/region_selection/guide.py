@@ -10,7 +10,10 @@ from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ...data.errors import counted
 from ..components.colours import BLUE, TEAL
 from ..components.guide import Guide, Step
+from . import fit, weights
+from .genome_plot import GenomePlot
 from .page import RegionSelectionPage
+from .places import Tracks
 
 
 def _picture() -> str:
@@ -36,30 +39,35 @@ _TRUTH = {"shows_truth": True}
 _LESSON = (
     Step(
         "One score from three replicates.",
-        "Each bin's score is what the replicates share. A model along the genome finds a background"
-        " and an enriched state, which Fit shows, and selects the bins that are surely enriched.",
+        "The genome is cut into bins, and each bin's score is what the replicates share. The blue"
+        " bins are surely enriched, and neighbours among them are joined into domains. Click a"
+        " domain in the table to see its tracks.",
         view_state=_TRUTH,
+        card="genome",
     ),
     Step(
         "A loose FDR.",
-        "The fit stays as it is, and less certain bins are let in. Few of them were planted, so"
-        " precision falls.",
+        "Less certain bins are now let in, and the blue reaches into the background's hump. Few of"
+        " the new bins were planted, so a smaller share of the calls is right.",
         {"fdr": 0.25},
-        _TRUTH,
+        _TRUTH | {"figure": "Fit"},
+        card="figures",
     ),
     Step(
         "The paper's test, with σ too small.",
-        "The paper tests each bin against a Gaussian, whose σ must make the histogram of 1 − P"
-        " flat. With this one, noise passes for signal in both directions.",
+        "The paper tests each bin against a bell curve of width σ, which must make the histogram of"
+        " p-values flat. This σ is too small, so noise passes for signal in both directions.",
         {"as_in_paper": True, "sigma": 0.2},
-        _TRUTH,
+        _TRUTH | {"figure": "Fit"},
+        card="figures",
     ),
     Step(
         "Weak, broad domains.",
         "This is H3K27me3, where no single bin of 1 kb stands out. Many weak bins in a row do, and"
-        " the domains appear. The peaks under Checks are still those of H3K27ac.",
+        " the domains appear. Their genes are those of the gene set that was planted.",
         {"mark": "H3K27me3"},
         _TRUTH | {"listing": "Enrichment"},
+        card="tables",
     ),
     Step(
         "What chance gives.",
@@ -67,6 +75,7 @@ _LESSON = (
         " they no longer agree, and nothing is selected.",
         {"shuffle": True},
         _TRUTH,
+        card="genome",
     ),
 )
 
@@ -89,34 +98,57 @@ def _methods(snapshot: RegionSelectionSnapshot) -> str:
     """Write a report's paragraph on the methods, with the settings that were used."""
     bins = snapshot.bins
     size = f" of {bins.size:,} bp" if bins.is_placed else ""
-    method = "HOSVD" if len(snapshot.design.conditions) > 1 else "PCA"
+    is_tensor = len(snapshot.design.conditions) > 1
+    method = "higher-order singular value decomposition" if is_tensor else "principal components"
     describe = _paper_methods if snapshot.method == "paper" else _model_methods
     preparation, test = describe(snapshot)
+    mark = f" of {snapshot.target_mark}" if snapshot.target_mark else ""
+    excluded = " outside a blacklist" if snapshot.blacklist else ""
     text = (
-        f"{counted(len(bins.columns), 'track')} in {len(bins):,} bins{size} were {preparation} and"
-        f" decomposed by {method} (Algorithms 16:401, 2023). {snapshot.component.reason} {test}"
-        " Adjacent selected bins were merged into domains."
+        f"The signal{mark} in {counted(len(bins.columns), 'track')} was measured in"
+        f" {len(bins):,} bins{size}{excluded}. The tracks were {preparation}, and decomposed by"
+        f" {method} (Algorithms 16:401, 2023). {_component_methods(snapshot)} {test} Adjacent"
+        " selected bins were merged into domains."
     )
+    if snapshot.transcripts is not None:
+        kind = "selected" if snapshot.direction == "both" else snapshot.direction
+        text += f" Genes were listed if a transcript overlapped any of the {kind} bins."
     if snapshot.terms is not None:
         text += (
             f" Gene sets were tested against {snapshot.shifts:,} or more circular shifts of the"
-            f" selection along each chromosome, at an FDR of {snapshot.enrichment_fdr:g}."
+            " selection along each chromosome, with Benjamini-Hochberg correction at an FDR of"
+            f" {snapshot.enrichment_fdr:g}."
         )
     return text
 
 
+def _component_methods(snapshot: RegionSelectionSnapshot) -> str:
+    """Say which component scored the bins."""
+    component = snapshot.component
+    if not component.is_automatic:
+        return (
+            f"Bins were scored by a component that was chosen by hand (sample vector"
+            f" {component.sample + 1}, condition vector {component.condition + 1} and region vector"
+            f" {component.region + 1})."
+        )
+    if control := snapshot.design.control:
+        return f"Bins were scored by the component that best separates {control} from the rest."
+    return "Bins were scored by the component that is most nearly equal across the samples."
+
+
 def _model_methods(snapshot: RegionSelectionSnapshot) -> tuple[str, str]:
     """Say how the tracks were prepared, and how the bins were called, by default."""
-    background = "their smoothed control" if snapshot.roles.inputs else "their means"
+    background = "their smoothed control" if snapshot.roles.inputs else "their own means"
     counts = "binomial" if snapshot.fit.is_contrast else "Poisson"
     shape = ""
     if snapshot.slices is not None and not snapshot.fit.is_contrast:
         shape = " The spread of the reads within each bin was weighed too."
     return (
-        f"set against {background} as square roots",
+        f"square-root transformed and set against {background}",
         "The reads were pooled by that component and fitted by a hidden Markov model of"
         f" overdispersed {counts} counts.{shape} Bins and domains were selected by their"
-        f" posterior probabilities, at an FDR of {snapshot.fdr:g}.",
+        f" posterior probabilities, at a false discovery rate (FDR) of"
+        f" {snapshot.fdr:g}.",
     )
 
 
@@ -127,7 +159,8 @@ def _paper_methods(snapshot: RegionSelectionSnapshot) -> tuple[str, str]:
     return (
         f"{divided}standardised",
         f"Scores were tested against a Gaussian background with σ = {snapshot.used_sigma:.3g},"
-        f" {origin}, with Benjamini-Hochberg correction at an FDR of {snapshot.fdr:g}.",
+        f" {origin}, with Benjamini-Hochberg correction at a false discovery rate (FDR) of"
+        f" {snapshot.fdr:g}.",
     )
 
 
@@ -143,5 +176,16 @@ GUIDE = Guide(
     citation='"Optimized Tensor Decomposition and Principal Component Analysis Outperforming'
     " State-of-the-Art Methods When Analyzing Histone Modification Chromatin Immunoprecipitation"
     ' Profiles", Algorithms 16(9):401, 2023, doi:10.3390/a16090401',
-    reported=[{"figure": tab} for tab in ("Fit", "Vectors")],
+    reported=("genome", "tracks", "fold_changes", "p_values", "sigma", "sample_weights"),
+    figures={
+        "genome": GenomePlot,
+        "tracks": Tracks,
+        "fold_changes": fit.FoldChanges,
+        "states": fit.States,
+        "p_values": fit.PValues,
+        "sigma": fit.Sigma,
+        "sample_weights": weights.SampleWeights,
+        "condition_weights": weights.ConditionWeights,
+        "core": weights.Core,
+    },
 )

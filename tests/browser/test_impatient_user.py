@@ -165,19 +165,19 @@ def test_a_bin_size_with_a_comma_and_an_axis_after_reopening(visit, slow_demo_ur
     def top_of_axis():
         return visitor.page.evaluate(
             """[...Bokeh.index.all_views()].map(view => view.model)
-                .find(model => model.title?.text?.startsWith("Blue is")).y_range.end"""
+                .find(model => model.title?.text?.endsWith("the genome")).y_range.end"""
         )
 
     visitor.tab("Start")
     expect(visitor.page.locator(".cards").first).to_be_visible()
     visitor.tab(analysis.title)
-    visitor.until(lambda: visitor.has_plot("Blue is") and visitor.plotted("Blue is", "high"))
+    visitor.until(lambda: visitor.has_plot("the genome") and visitor.plotted("the genome", "high"))
     before = top_of_axis()
-    visitor.type_over(box(visitor, "Bin (bp)"), "10,000\n")
+    visitor.type_over(box(visitor, "Bin width"), "10,000\n")
     visitor.page.get_by_label("Shuffle the data").first.click()  # which lowers the scores
     analysis.update(bin_size=10_000, shuffle=True)
     expect(visitor.funnel).to_have_text(analysis.snapshot().headline(wait=True), timeout=30_000)
-    highest = max(visitor.plotted("Blue is", "high"))
+    highest = max(visitor.plotted("the genome", "high"))
     assert highest < 0.7 * before
     visitor.until(lambda: top_of_axis() == pytest.approx(highest, rel=0.2))
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-GENOME = "Blue is enriched"
+GENOME = " along the genome"
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     expect(visitor.page.get_by_text("Input (automatic)").first).to_be_visible()
     for label, name, value in (("FDR", "fdr", 0.2), ("σ of", "sigma", 0.3)):
         if name == "sigma":
-            visitor.page.get_by_text("As in the paper").click()
+            visitor.page.get_by_text("Test as in the 2023 paper").click()
             analysis.as_in_paper = True
             expect(visitor.funnel).to_have_text(analysis.funnel)
         before = visitor.plotted(GENOME, "high")
@@ -27,9 +27,10 @@ def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     visitor.choose("Control", "Input")
     analysis.update(sigma=None, mark="H3K27me3", control="Input")
     expect(visitor.funnel).to_have_text(analysis.funnel)
-    visitor.tab("Vectors")
+    visitor.tab("Sample weights")
     expect(visitor.page.locator(".reason")).to_contain_text("best separates")
-    visitor.page.mouse.click(*visitor.point("Sample loadings", "2", "rep1"))
+    visitor.until(lambda: visitor.has_plot("Weight of each sample"))
+    visitor.page.mouse.click(*visitor.point("Weight of each sample", 1, 0))
     expect(visitor.page.locator(".reason")).to_contain_text("Sample vector 2 is your choice")
 
 
@@ -48,16 +49,24 @@ def test_zooming_clicking_and_searching(visitor, demo):
     search.fill(gene["name"].upper())
     search.press("Enter")
     visitor.until(lambda: visitor.has_plot(f"{gene['chrom']}:{gene['start'] - 25_000:,}"))
-    assert any(gene["name"] in name for name in visitor.plotted("are shaded", "name"))
-    assert visitor.plotted("are shaded", "text")[0].endswith("× mean")
+    assert any(gene["name"] in name for name in visitor.plotted("Tracks at", "label"))
+    search.fill("chr1:999,000,000")
+    search.press("Enter")
+    expect(page.get_by_text("That is past the end")).to_be_visible()
     peaks = analysis.snapshot().export("domains.narrowPeak")
     assert visitor.download("narrowPeak").read_text() == peaks
     assert visitor.download("BED").read_text() == analysis.snapshot().export("domains.bed")
+    visitor.tab("Fit")
+    visitor.tab("Regions")
+    visitor.cells("bin").nth(9).click()
+    region = analysis.regions.iloc[9]
+    visitor.until(lambda: visitor.has_plot(f"-{region['end'] + 25_000:,}"))
     visitor.tab("Enrichment")
     expect(visitor.cells("term").first).to_have_text("H3K27ac targets (planted)")
-    visitor.tab("Peaks' enrichment")
+    expect(visitor.cells("p_value").first).to_be_visible()
+    visitor.tab("Enrichment in peaks")
     expect(visitor.cells("n_selected").first).to_have_text(
         str(analysis.peak_enrichment["n_selected"][0])
     )
     visitor.tab("Checks")
-    expect(page.locator(".checks")).to_contain_text("4 Gaussians")
+    expect(page.locator(".checks")).to_contain_text(f"{analysis.agreement['n_both'][0]:,}")

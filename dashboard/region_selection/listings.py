@@ -1,0 +1,190 @@
+"""These tabs list the domains, their bins and their genes, and the gene sets among those."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ...analyses.region_selection import tables
+from ...analyses.region_selection.stages import RegionSelectionSnapshot
+from ...data.errors import counted
+from ..components.frame import Needs
+from ..components.html import Html, empty_view, hint
+from ..components.page import stack
+from ..components.result_table import ResultTable, Rows
+from .places import strongest_place
+
+ENRICHMENT_STAGES = {"Enrichment": "enrichment", "Enrichment in peaks": "peak_enrichment"}
+HEIGHT = 496  # of a tab's contents, in pixels
+_TITLES = {
+    "name": "Gene",
+    "chrom": "Chromosome",
+    "n_bins": "Selected bins",
+    "length": "Size, kb",
+    "fold_enrichment": "Fold",
+    "term": "Gene set",
+    "n_genes": "Genes",
+    "n_selected": "Found",
+}
+_SCORE = "lies above the background, in standard deviations of the background."
+_TIPS = {
+    "domains": {
+        "length": "The domain's length, in thousands of bases.",
+        "score": f"How far the domain's strongest bin {_SCORE}",
+    },
+    "regions": {
+        "bin": "The bin's place, with its start counted from 0 as in a BED file.",
+        "score": f"How far the bin {_SCORE}",
+    },
+    "genes": {"score": f"How far the gene's strongest bin {_SCORE}"},
+}
+_WIDTHS: dict[str, Any] = {"domain": 186, "length": 62, "fold_enrichment": 50, "score": 52}
+_FORMATS = {
+    "length": "0,0[.][00]",
+    "fold_enrichment": "0,0.0",
+    "score": "0,0.0",
+    "expected": "0,0.0",
+}
+_TWO_LINES = """
+.tabulator-cell[tabulator-field="term"] {
+  white-space: normal !important; line-height: 12.5px !important;
+}
+.tabulator-cell[tabulator-field="term"] > div { overflow: visible !important; }
+"""
+_CLICK = "Click a row to see its tracks."
+
+
+class Listed(NamedTuple):
+    """Listed holds a table, or None while it is computed, and a sentence on what is in it."""
+
+    rows: Rows | None
+    caption: str
+
+
+class Listing:
+    """Shows a table below its caption, or else what the table needs."""
+
+    def __init__(
+        self,
+        name: str,
+        meanings: Mapping[str, str],
+        columns: Sequence[str],
+        on_pick: Callable[[str], object] | None = None,
+        extras: Sequence[Any] = (),
+    ) -> None:
+        self._table = ResultTable(
+            name,
+            columns,
+            on_pick,
+            rows=14,
+            titles=_TITLES,
+            widths={column: _WIDTHS[column] for column in columns if column in _WIDTHS},
+            formats=_FORMATS,
+            tips=dict(meanings) | _TIPS.get(name, {}),
+            extras=extras,
+        )
+        self._table.widget.stylesheets = [*self._table.widget.stylesheets, _TWO_LINES]
+        self._caption = Html(css_classes=["caption"])
+        self._lack = Html(height=HEIGHT, styles={"display": "grid"}, visible=False)
+        self._content = stack(self._caption, self._table.layout)
+        self.layout = stack(self._content, self._lack)
+
+    def draw(self, record: Listed | Needs) -> None:
+        self._lack.visible = isinstance(record, Needs)
+        self._content.visible = not self._lack.visible
+        if isinstance(record, Needs):
+            self._lack.write(empty_view(record.text))
+        else:
+            self._caption.write(hint(record.caption))
+            self._table.draw(record.rows)
+
+
+def make_listings(
+    on_place: Callable[[str], object], download: Callable[[str, str], Any]
+) -> dict[str, Listing]:
+    """Make each tab, by its title. `download` makes the button with a label for a file's name."""
+    peak_files = [download(kind, f"domains.{kind}") for kind in ("narrowPeak", "broadPeak")]
+    listings = {
+        "Domains": Listing(
+            "domains",
+            tables.DOMAINS.columns,
+            ["domain", "direction", "length", "fold_enrichment", "score", "q_value", "genes"],
+            on_place,
+            [download("BED", "domains.bed"), *peak_files],
+        ),
+        "Regions": Listing(
+            "regions",
+            tables.REGIONS.columns,
+            ["bin", "direction", "score", "q_value"],
+            on_place,
+            [download("BED", "regions.bed"), download("bedGraph", "scores.bedGraph")],
+        ),
+        "Genes": Listing(
+            "genes",
+            tables.GENES.columns,
+            ["name", "chrom", "direction", "n_bins", "score"],
+            on_place,
+            [download("List", "genes.txt")],
+        ),
+    }
+    columns = ["term", "n_genes", "n_selected", "expected", "p_value", "q_value"]
+    for title, stage in ENRICHMENT_STAGES.items():
+        listings[title] = Listing(stage, tables.ENRICHMENT.columns, columns)
+    return listings
+
+
+def listed(snapshot: RegionSelectionSnapshot, view: Any) -> Listed | Needs:
+    """Return the table whose tab is open."""
+    if view.listing in ENRICHMENT_STAGES:
+        return _enrichment(snapshot, ENRICHMENT_STAGES[view.listing])
+    marked = view.place or strongest_place(snapshot)
+    hidden = ["direction"] if snapshot.selected.is_enriched.all() else []
+    if view.listing == "Genes":
+        if snapshot.transcripts is None:
+            return Needs("This table needs gene models. Add them under Inputs.")
+        kind = "selected" if snapshot.direction == "both" else snapshot.direction
+        rows = Rows(snapshot.genes_table, marked=marked, hidden_columns=hidden)
+        return Listed(rows, f"These genes overlap {kind} bins. {_CLICK}")
+    if view.listing == "Regions":
+        bins = snapshot.regions
+        names = bins["chrom"] + ":" + bins["start"].astype(str) + "-" + bins["end"].astype(str)
+        rows = Rows(bins, marked=marked, hidden_columns=hidden, derived={"bin": names})
+        return Listed(rows, f"Each row is one selected bin, in the genome's order. {_CLICK}")
+    domains = snapshot.ranked_domains
+    if snapshot.method == "paper":
+        hidden.append("fold_enrichment")
+    if snapshot.transcripts is None:
+        hidden.append("genes")
+    if not snapshot.bins.is_placed:
+        hidden.append("length")
+    derived = {"length": (domains["end"] - domains["start"]) / 1000}
+    rows = Rows(domains, marked=marked, hidden_columns=hidden, derived=derived)
+    return Listed(rows, f"A domain is a run of selected bins. {_CLICK}")
+
+
+def lack_of(snapshot: RegionSelectionSnapshot, stage: str) -> Needs | None:
+    """Return what a test of gene sets lacks, if anything."""
+    wanted = {"gene models": snapshot.transcripts, "gene sets (a GMT file)": snapshot.library}
+    if stage == "peak_enrichment":
+        wanted["another caller's peaks"] = snapshot.peaks
+    if missing := [name for name, value in wanted.items() if value is None]:
+        return Needs(f"This test needs {' and '.join(missing)}. Add them under Inputs.")
+    if stage == "enrichment" and snapshot.genes_table.empty:
+        return Needs("This test needs selected bins that overlap genes, and there are none.")
+    return None
+
+
+def _enrichment(snapshot: RegionSelectionSnapshot, stage: str) -> Listed | Needs:
+    if lack := lack_of(snapshot, stage):
+        return lack
+    if not snapshot.is_computed(stage):
+        return Listed(None, "The gene sets are being tested.")
+    table = getattr(snapshot, stage)
+    enriched = table.query("significant")
+    where = "the domains" if stage == "enrichment" else "the other caller's peaks"
+    caption = (
+        f"Of {counted(len(table), 'gene set')}, {len(enriched):,} had more genes in {where} than"
+        f" chance gives (q ≤ {snapshot.enrichment_fdr:g})."
+    )
+    note = ""
+    if snapshot.target_mark and len(enriched):
+        note = f"Of those, {enriched['names_mark'].sum():,} named {snapshot.target_mark}."
+    return Listed(Rows(table, note), caption)
