@@ -253,7 +253,7 @@ class ResultTable:
     def _clicked(self, id_text: str) -> None:
         """Pass on the id of the row that was clicked, unless that row is gone by now."""
         if self._on_pick and self._rows is not None:
-            ids = self._rows.table[self._columns[0]]
+            ids = self._ids()
             for id_ in ids[ids.astype(str) == id_text].iloc[:1]:
                 self._on_pick(id_)
 

@@ -1,16 +1,18 @@
-// While Tabulator 6.7.1 is building a table, Panel 1.12 passes on new columns, which break it. This
-// patch of Panel's private view holds them back until the table is built.
+// While Tabulator 6.7.1 is building a table, Panel 1.12 passes on new or newly hidden columns,
+// which break it. This patch of Panel's private view holds them back until the table is built.
 const table_view = Bokeh.Panel.DataTabulator.prototype.default_view.prototype
 if (!table_view.catches_up) {
   const {init_callbacks} = table_view
   table_view.catches_up = true
   table_view.init_callbacks = function () {
-    const {tabulator, model} = this, {columns} = model
-    tabulator.setColumns = () => {}
+    const {tabulator, model} = this, {columns, hidden_columns} = model
+    tabulator.setColumns = tabulator.columnManager.redraw = () => {}
     // This comes before Panel's own callback, which brings the rows up to date.
     tabulator.on("tableBuilt", () => {
       delete tabulator.setColumns
+      delete tabulator.columnManager.redraw
       if (model.columns !== columns) model.properties.columns.change.emit()
+      if (model.hidden_columns !== hidden_columns) model.properties.hidden_columns.change.emit()
     })
     // Tabulator builds a moment after it is made, and would do so for a view that is gone by then.
     tabulator.on("tableDestroyed", () => {
