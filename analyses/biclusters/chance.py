@@ -9,12 +9,13 @@ import pandas as pd
 from numpy import uint64
 
 from ..core.work import blocks, child_generator, parallel_map
-from ..numerics.bitsets import pack, unpack
 from ..numerics.kernels import kernel
 from ..numerics.stats import permutation_p, verdicts
+from .coherence import coherent_loci
 from .control import Control
 from .merging import Merged
-from .search import Blocks, coherent_loci, holding_sets, loci_holding, members_of, pairs_above
+from .pairs import Pairs
+from .search import Blocks, holding_sets, loci_holding, pairs_above
 from .similarity import between_marks, with_prior
 from .strata import Strata
 
@@ -25,7 +26,7 @@ class SearchInputs(NamedTuple):
     signals: np.ndarray
     strata: Strata
     prior: np.ndarray | None
-    pairs: np.ndarray
+    pairs: Pairs
     beta: float
     min_loci: int
     min_marks: int
@@ -83,23 +84,17 @@ def shuffle_marks(inputs: SearchInputs, observed: Blocks, permutations: int, see
 def _shuffles(inputs: SearchInputs, wanted: np.ndarray, seed: int, numbers: slice) -> list[_Run]:
     """Search the shuffles with these numbers. The sets in `wanted` are measured in every one."""
     signals, strata, prior, pairs, beta, min_loci, min_marks, coherence = inputs
-    n_marks, _, n_loci = signals.shape
     shuffled = np.empty_like(signals)
     runs = []
     for number in range(numbers.start, numbers.stop):
-        origin = strata.draw(child_generator(seed, "marks", number), n_marks)
+        origin = strata.draw(child_generator(seed, "marks", number), len(signals))
         _take_loci(signals, origin, shuffled)
         above = pairs_above(with_prior(between_marks(shuffled), shuffled, prior), beta)
         sets = holding_sets(above, min_loci, min_marks)
         others = wanted[~np.isin(wanted, sets.marks)]  # too small to count, but not to average
         marks = np.append(sets.marks, others)
-        held = unpack(np.vstack([sets.loci, loci_holding(above, others)]), n_loci)
-        # Only the loci where some set holds need their pairs moved.
-        needed = held.any(axis=0)
-        used = unpack(marks[:, None], n_marks).T.astype(np.float32) @ held[:, needed] > 0
-        moved = _moved_pairs(pairs, np.ascontiguousarray(origin[:, needed]), pack(used))
-        loci = coherent_loci(Blocks(marks, pack(held[:, needed])), moved, coherence)
-        coherent = Blocks(marks, loci)
+        held = np.vstack([sets.loci, loci_holding(above, others)])
+        coherent = Blocks(marks, coherent_loci(marks, held, pairs, coherence, origin))
         sizes = coherent.sizes
         order = np.argsort(marks)
         wanted_sizes = sizes[order[marks.searchsorted(wanted, sorter=order)]]
@@ -115,26 +110,6 @@ def _take_loci(signals: np.ndarray, origin: np.ndarray, shuffled: np.ndarray) ->
         for i in range(signals.shape[1]):
             for locus in range(signals.shape[2]):
                 shuffled[mark, i, locus] = signals[mark, i, uint64(origin[mark, locus])]
-
-
-@kernel
-def _moved_pairs(pairs: np.ndarray, origin: np.ndarray, used: np.ndarray) -> np.ndarray:
-    """Return the coherent pairs of loci after a shuffle, among the loci that each mark uses.
-
-    A shuffle moves signals and changes none, so their pairs are looked up, not computed.
-    """
-    moved = np.zeros((*origin.shape, used.shape[1]), np.uint64)
-    loci = np.empty(origin.shape[1], np.uint64)
-    word_shift, bit_mask = uint64(6), uint64(63)  # these give a locus's word and its bit
-    for mark in range(len(origin)):
-        count = members_of(used[mark], loci)
-        sources = origin[mark][loci[:count]].astype(np.uint64)
-        for i in range(count):
-            row, target = pairs[mark, sources[i]], moved[mark, loci[i]]
-            for j in range(count):
-                bit = row[sources[j] >> word_shift] >> (sources[j] & bit_mask) & uint64(1)
-                target[loci[j] >> word_shift] |= bit << (loci[j] & bit_mask)
-    return moved
 
 
 def judged(

@@ -9,16 +9,10 @@ from ...data.budget import reserve_memory
 from ..core.work import child_generator
 from .labels import Labelled
 from .merging import Merged, united
+from .pairs import BetweenLoci, between_loci, coherent_pairs
 from .search import Blocks, coherent_sets, loci_holding, pairs_above
 from .sigmoid import normalised
-from .similarity import (
-    BetweenLoci,
-    between_loci,
-    between_marks,
-    coherent_pairs,
-    unit_signals,
-    with_prior,
-)
+from .similarity import between_marks, unit_signals, with_prior
 from .tensor import Tensor
 
 REAL = "real"

@@ -11,8 +11,10 @@ from numpy import uint64
 
 from ...data.errors import InputError
 from ..core.work import blocks, parallel_map
-from ..numerics.bitsets import count_shared, lowest_bit, pack, popcount
+from ..numerics.bitsets import count_shared, pack, popcount
 from ..numerics.kernels import kernel
+from .coherence import coherent_loci, members_of
+from .pairs import Pairs
 
 MAX_MARK_SETS = 50_000
 MAX_STEPS = 3e10  # about 20 seconds
@@ -69,7 +71,7 @@ def holding_sets(above: np.ndarray, min_loci: int, min_marks: int) -> Blocks:
 def _steps(sets: Blocks) -> np.ndarray:
     """Estimate the work of searching each set's loci."""
     sizes = sets.sizes.astype(float)
-    return sizes * (np.bitwise_count(sets.marks) * float(sets.loci.shape[1]) + sizes)
+    return sizes * (np.bitwise_count(sets.marks) * float(sets.loci.shape[1]) + sizes / 8)
 
 
 @kernel
@@ -113,32 +115,18 @@ def _cliques(
     return count
 
 
-def coherent_sets(sets: Blocks, pairs: np.ndarray, coherence: str) -> Blocks:
+def coherent_sets(sets: Blocks, pairs: Pairs, coherence: str) -> Blocks:
     """Reduce each set's loci to a maximal set that all cohere, in parallel jobs."""
     n_jobs = int(min(_steps(sets).sum() // _STEPS_PER_JOB + 1, 16))
     parts = blocks(len(sets.marks), max(-(-len(sets.marks) // n_jobs), 1))
-    search = partial(coherent_loci, pairs=pairs, coherence=coherence)
+    search = partial(_search_part, pairs, coherence)
     loci = parallel_map(search, list(map(sets.take, parts)), "Searching loci")
     no_rows = sets.loci[:0]  # gives the shape when there are no sets
     return Blocks(sets.marks, np.concatenate([no_rows, *loci]))
 
 
-def coherent_loci(sets: Blocks, pairs: np.ndarray, coherence: str) -> np.ndarray:
-    """Return a maximal set of coherent loci for each set of marks, as set × word."""
-    return _search(sets.marks, sets.loci, pairs, coherence == "all", int(sets.sizes.max(initial=0)))
-
-
-@kernel
-def members_of(bits: np.ndarray, members: np.ndarray) -> int:
-    """Fill `members` with the positions of the bits that are set, and count them."""
-    count = 0
-    for word in range(len(bits)):
-        left = bits[word]
-        while left:
-            members[count] = 64 * word + lowest_bit(left)
-            left &= left - uint64(1)
-            count += 1
-    return count
+def _search_part(pairs: Pairs, coherence: str, sets: Blocks) -> np.ndarray:
+    return coherent_loci(sets.marks, sets.loci, pairs, coherence, origin=None)
 
 
 @kernel
@@ -152,80 +140,6 @@ def loci_holding(above: np.ndarray, marks: np.ndarray) -> np.ndarray:
                 for word in range(above.shape[2]):
                     held[row, word] &= above[used[i], earlier, word]
     return held
-
-
-@kernel
-def _search(
-    marks: np.ndarray, held: np.ndarray, pairs: np.ndarray, needs_all: bool, most_loci: int
-) -> np.ndarray:
-    """Find which pairs of each set's loci fail to cohere, and keep loci among which none does."""
-    kept = held.copy()
-    n_words = held.shape[1]
-    loci = np.empty(most_loci, np.int64)
-    fails = np.empty(
-        (most_loci, n_words), np.uint64
-    )  # for each of `loci`, those that it fails with
-    used = np.empty(64, np.int64)  # the set's marks
-    for row in range(len(marks)):
-        count = members_of(held[row], loci)
-        n_used = members_of(marks[row : row + 1], used)
-        for i in range(count):
-            locus = loci[i]
-            for word in range(n_words):
-                fails[i, word] = ~pairs[used[0], locus, word]
-            for mark in used[1:n_used]:
-                for word in range(n_words):
-                    other = ~pairs[mark, locus, word]
-                    fails[i, word] = fails[i, word] | other if needs_all else fails[i, word] & other
-            for word in range(n_words):
-                fails[i, word] &= held[row, word]
-            fails[i, locus // 64] &= ~(uint64(1) << uint64(locus % 64))
-        _remove_and_add_back(fails[:count], loci[:count], kept[row])
-    return kept
-
-
-@kernel
-def _remove_and_add_back(fails: np.ndarray, loci: np.ndarray, kept: np.ndarray) -> None:
-    """Remove the locus with most failures until none fails, then add back those that fit."""
-    count = len(loci)
-    one = uint64(1)
-    place = np.empty(64 * len(kept), np.uint32)  # each locus's index in `loci`
-    removed = np.empty(count, np.int64)
-    # Failures in the high half and the locus in the low, so that one maximum finds both.
-    rank = np.empty(count, np.int32)
-    total = 0
-    for i in range(count):
-        failures = count_shared(fails[i], kept)
-        place[loci[i]] = i
-        rank[i] = (failures << 16 | i) - (1 << 31)
-        total += failures
-    # If most pairs fail, lowering all ranks by one and raising those that agree is less work.
-    is_dense = 2 * total > count * count
-    flip = ~uint64(0) if is_dense else uint64(0)
-    step = 1 << 16 if is_dense else -(1 << 16)
-    n_removed = 0
-    lowest = np.int32(-(1 << 31))
-    while n_removed < count:
-        best = lowest
-        for i in range(count):
-            best = max(best, rank[i])
-        most_failures = (np.int64(best) + (1 << 31)) >> 16
-        if is_dense:  # each removal stands for lowering all ranks by one
-            most_failures -= n_removed
-        if most_failures <= 0:
-            break
-        worst = removed[n_removed] = best & 0xFFFF
-        rank[worst] = lowest
-        n_removed += 1
-        kept[loci[worst] // 64] &= ~(one << uint64(loci[worst] % 64))
-        for word in range(len(kept)):
-            left = (fails[worst, word] ^ flip) & kept[word]
-            while left:
-                rank[place[uint64(64 * word + lowest_bit(left))]] += step
-                left &= left - one
-    for i in removed[:n_removed][::-1]:
-        if not count_shared(fails[i], kept):
-            kept[loci[i] // 64] |= one << uint64(loci[i] % 64)
 
 
 def maximal(sets: Blocks, min_loci: int) -> Blocks:

@@ -19,6 +19,7 @@ from . import tensor as tensors
 from .control import against_control
 from .decoys import Pool, pool_with_decoys, search_pool
 from .labels import Labelled, enrichment_table, label_loci
+from .pairs import between_loci, coherent_pairs
 from .prior import Prior, prior_for, read_prior
 from .sigmoid import normalised, sigmoid_scales
 from .strata import stratify
@@ -104,7 +105,7 @@ class BiclustersSnapshot(TrackSnapshot):
     normalised = Stage(normalised, "tensor", "scales")
     signals = Stage(similarity.unit_signals, "tensor", "normalised")
     between_marks = Stage(similarity.between_marks, "signals")
-    between_loci = Stage(similarity.between_loci, "signals")
+    between_loci = Stage(between_loci, "signals")
     strata = Stage(stratify, "tensor")
     control = Stage(against_control, "tensor", "strata")
     pool = Stage(pool_with_decoys, "tensor", "scales", "decoys", "seed")
@@ -126,7 +127,7 @@ class BiclustersSnapshot(TrackSnapshot):
     # When a slider moves
     above = Stage(search.pairs_above, "similar", "beta")
     holding = Stage(search.holding_sets, "above", "min_loci", "min_marks")
-    pairs = Stage(similarity.coherent_pairs, "between_loci", "alpha")
+    pairs = Stage(coherent_pairs, "between_loci", "alpha")
     coherent = Stage(search.coherent_sets, "holding", "pairs", "coherence")
     unmerged = Stage(search.maximal, "coherent", "min_loci")
     merged = Stage(merging.merge, "unmerged", "merge_overlap")

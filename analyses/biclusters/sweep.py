@@ -9,13 +9,14 @@ import pandas as pd
 
 from ...data.budget import reserve_memory
 from ...data.errors import InputError
-from ..core.work import CORES, parallel_map
+from ..core.work import CORES, parallel_map, tracked
 from .decoys import Pool
 from .labels import Labelled
 from .merging import merge
+from .pairs import BetweenLoci, coherent_pairs
 from .prior import Prior
 from .search import Blocks, coherent_sets, holding_sets, maximal, pairs_above
-from .similarity import BetweenLoci, coherent_pairs, with_prior
+from .similarity import with_prior
 
 ALPHAS = np.arange(50, 96, 5) / 100
 BETAS = np.arange(40, 91, 5) / 100
@@ -59,9 +60,14 @@ def _grid(
         except InputError:
             break
     job = partial(_at_alpha, between, sets, min_loci, coherence, merge_overlap, labelled)
-    # Each thread holds a bit for each pair of loci in each mark, at its own alpha.
-    reserve_memory(min(CORES, len(ALPHAS)) * len(between.levels) * len(between.first) ** 2 / 8)
-    rows = chain.from_iterable(parallel_map(job, ALPHAS.tolist(), "Trying other thresholds"))
+    alphas, task = ALPHAS.tolist(), "Trying other thresholds"
+    if between.levels is None:  # the pairs are so many that there is room for one alpha's alone
+        by_alpha = [job(alpha) for alpha in tracked(alphas, task)]
+    else:
+        # Each thread holds a bit for each pair of loci in each mark, at its own alpha.
+        reserve_memory(min(CORES, len(alphas)) * len(between.levels) * between.first[-1] / 8)
+        by_alpha = parallel_map(job, alphas, task)
+    rows = chain.from_iterable(by_alpha)
     return pd.DataFrame(rows, columns=["alpha", "beta", "count", "coverage", "enrichment"])
 
 

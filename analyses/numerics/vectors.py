@@ -2,7 +2,8 @@
 
 numba vectorises a simple loop by itself, but writes every partial sum back to memory. These are
 LLVM's portable vectors: where the processor's own are narrower, LLVM uses several. They have the
-operators `+`, `-`, `*` and `/` for floats, and `+`, `*`, `&` and `|` for integers.
+operators `+`, `-`, `*` and `/` for floats, and `+`, `*`, `&`, `|`, `^`, `<<` and `>>` for integers.
+A shift to the right fills with zeros.
 
 `at` counts elements from the start of a C-contiguous array of any shape. No bound is checked.
 """
@@ -214,3 +215,6 @@ _define_operator(operator.mul, "fmul", "mul")
 _define_operator(operator.truediv, "fdiv")
 _define_operator(operator.and_, for_integers="and_")
 _define_operator(operator.or_, for_integers="or_")
+_define_operator(operator.xor, for_integers="xor")
+_define_operator(operator.lshift, for_integers="shl")
+_define_operator(operator.rshift, for_integers="lshr")
