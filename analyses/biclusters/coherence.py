@@ -8,7 +8,7 @@ import numpy as np
 from numpy import uint64
 
 from ...data.errors import InputError
-from ..numerics.bitsets import count_shared, lowest_bit, pack, unpack
+from ..numerics.bitsets import count_shared, members_of, pack, unpack
 from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from ..numerics.vectors import aligned_zeros, load, prefetch, repeated, store, where_above
 from .pairs import WORDS_PER_READ as _WORDS
@@ -40,19 +40,6 @@ def coherent_loci(
         origin = np.tile(np.arange(len(pairs.first) - 1), (len(pairs.words), 1))
     block = aligned_zeros((64, _WORDS), np.uint64)
     return _search(marks, held, *pairs, origin, coherence == "all", most_loci, block)
-
-
-@kernel
-def members_of(bits: np.ndarray, members: np.ndarray) -> int:
-    """Fill `members` with the positions of the bits that are set, and count them."""
-    count = 0
-    for word in range(len(bits)):
-        left = bits[word]
-        while left:
-            members[count] = 64 * word + lowest_bit(left)
-            left &= left - uint64(1)
-            count += 1
-    return count
 
 
 @kernel(inline="always")

@@ -11,9 +11,9 @@ from numpy import uint64
 
 from ...data.errors import InputError
 from ..core.work import blocks, parallel_map
-from ..numerics.bitsets import count_shared, pack, popcount
+from ..numerics.bitsets import count_shared, members_of, pack, popcount
 from ..numerics.kernels import kernel
-from .coherence import coherent_loci, members_of
+from .coherence import coherent_loci
 from .pairs import Pairs
 
 MAX_MARK_SETS = 50_000

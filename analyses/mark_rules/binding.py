@@ -10,13 +10,14 @@ from scipy.special import stdtr
 from ...data.errors import InputError, counted, examples
 from ...data.genes.matching import Names, match_genes
 from ...data.tables.matrices import Matrix
-from ..numerics.bitsets import lowest_bit
+from ..numerics.bitsets import members_of
 from ..numerics.kernels import kernel
 from ..numerics.stats import SMALLEST_P, p_values
 from ..numerics.sums import add_rows
 from .coherence import Profiles
-from .combinations import Combinations, column_blocks, sums
+from .combinations import Combinations, column_blocks
 from .itemsets import intersect
+from .summing import sums
 
 # The kinds of combination. The first three are coherent too.
 N1 = "N1"  # no factor is bound
@@ -119,7 +120,7 @@ def strongest_factors(combinations: Combinations, binding: Binding | None) -> St
     n_genes = combinations.n_genes
     evidence = np.empty((len(n_genes), len(binding.factors)), np.float32)
     for columns in column_blocks(plan, len(binding.factors)):
-        values = np.ascontiguousarray(binding.values[:, columns])
+        values = binding.values[:, columns]
         evidence[:, columns] = _evidence(
             binding, columns, n_genes, sums(plan, values), sums(plan, values**2)
         )
@@ -220,11 +221,9 @@ def _direct_sums(
     n_genes = np.zeros(len(items), np.int64)
     for row in range(len(items)):
         intersect(bits, items[row], gene_bits)
-        for word in range(len(gene_bits)):
-            while gene_bits[word]:
-                genes[n_genes[row]] = shuffle[64 * word + lowest_bit(gene_bits[word])]
-                gene_bits[word] &= gene_bits[word] - np.uint64(1)
-                n_genes[row] += 1
+        n_genes[row] = members_of(gene_bits, genes)
+        for i in range(n_genes[row]):
+            genes[i] = shuffle[genes[i]]
         add_rows(values, genes[: n_genes[row]], total[row])
         for gene in genes[: n_genes[row]]:
             for column in range(values.shape[1]):

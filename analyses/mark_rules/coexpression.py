@@ -7,21 +7,30 @@ the random sets too, and counts for nothing.
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from ...data.errors import InputError
-from ..core.work import blocks, child_generator, parallel_map
+from ..core.work import child_generator, parallel_map
 from ..numerics.stats import benjamini_hochberg
-from .coherence import Profiles, random_sets_ec
-from .combinations import Combinations, targets
-from .itemsets import NO_ITEM, find_splits
+from .coherence import Profiles
+from .combinations import Combinations
+from .itemsets import find_splits
 from .permutations import MAX_ADDITIONS
+from .side_draws import (
+    LEAST_VARIANCE,
+    N_STEPS,
+    SCORE_STEP,
+    Draws,
+    in_blocks,
+    plan_draws,
+    score_random_sets,
+)
 
 # The draws of all sides are pooled, so a few for each side resolve very small p-values.
 FEWEST_DRAWS, MOST_DRAWS = 20, 200
-_SIDES_PER_JOB = 100
-_SCORE_STEP, _N_STEPS = 0.01, 10_000  # of the histogram that the random scores are kept in
+_ADDITIONS_PER_JOB = 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -78,61 +87,33 @@ def _p_within(
     Each EC becomes a standard score among its own random sets, and p is the share of the scores of
     all random sets that are as large.
     """
-    sizes = combinations.n_genes[wholes]
+    sizes, n_genes = combinations.n_genes[wholes], combinations.n_genes
     # Where every gene of a side fits the rule, there is nothing to compare with.
-    compared = np.flatnonzero(sizes < combinations.n_genes[sides])
-    compared = compared[np.argsort(sides[compared], kind="stable")]
-    distinct, starts = np.unique(sides[compared], return_index=True)
+    compared = np.flatnonzero(sizes < n_genes[sides])
     p = np.ones(len(sides))
     if not len(compared):
         return p
-    if np.maximum.reduceat(sizes[compared], starts).sum() * n_draws > MAX_ADDITIONS / z.shape[1]:
+    draws, draw_of = plan_draws(combinations, sides[compared], sizes[compared])
+    additions = np.cumsum(draws.n_drawn[draws.first[1:] - 1]) * n_draws * z.shape[1]
+    if additions[-1] > MAX_ADDITIONS:
         raise InputError(
             f"Testing the co-expression of {len(combinations.items):,} combinations would take too"
             " long. Lower permutations, or raise min_genes."
         )
-    tasks = [
-        (int(side), sizes[rows], ec[rows])
-        for side, rows in zip(distinct, np.split(compared, starts[1:]), strict=True)
-    ]
-    jobs = [tasks[part] for part in blocks(len(tasks), _SIDES_PER_JOB)]
-    job = partial(_score_sides, combinations, z, n_draws, seed)
-    scores, counts = zip(*parallel_map(job, jobs, "Testing co-expression"), strict=True)
+    starts = np.unique(additions // _ADDITIONS_PER_JOB, return_index=True)[1].tolist()
+    jobs = [(start, draws.part(start, end)) for start, end in pairwise([*starts, len(additions)])]
+    job = partial(_draw_sides, combinations.states.bits, in_blocks(z), n_draws, seed)
+    moments, counts = zip(*parallel_map(job, jobs, "Testing co-expression"), strict=True)
+    mean, variance = np.concatenate(moments)[draw_of].T
+    scores = (ec[compared] - mean) / np.sqrt(np.maximum(variance, LEAST_VARIANCE))
+    steps = np.clip(scores / SCORE_STEP, 0, N_STEPS - 1).astype(int)
     as_large = np.sum(counts, axis=0)[::-1].cumsum()[::-1]
-    p[compared] = (as_large[_step_of(np.concatenate(scores))] + 1) / (as_large[0] + 1)
+    p[compared] = (as_large[steps] + 1) / (as_large[0] + 1)
     return p
 
 
-def _step_of(scores: np.ndarray) -> np.ndarray:
-    """Return the steps of these scores. The first step takes all that are below 0 too."""
-    return np.clip(scores / _SCORE_STEP, 0, _N_STEPS - 1).astype(int)
-
-
-def _score_sides(
-    combinations: Combinations,
-    z: np.ndarray,
-    n_draws: int,
-    seed: int,
-    tasks: list[tuple[int, np.ndarray, np.ndarray]],
+def _draw_sides(
+    bits: np.ndarray, z: np.ndarray, n_draws: int, seed: int, job: tuple[int, Draws]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the scores of these sides' wholes, and a histogram of those of their random sets."""
-    random = child_generator(seed, "sides", tasks[0][0])
-    scores, random_scores = [], []
-    for side, sizes, ec in tasks:
-        items = combinations.items[side]
-        genes = np.flatnonzero(targets(combinations.states, tuple(items[items != NO_ITEM])))
-        distinct, column = np.unique(sizes, return_inverse=True)
-        random_ec = random_sets_ec(z, genes, distinct, n_draws, random)
-        mean, variance = random_ec.mean(axis=0), random_ec.var(axis=0, ddof=1)
-        scores.append(_standard(ec - mean[column], variance[column]))
-        # A random set is scored among the others, as a real one is, and not among itself.
-        apart = (random_ec - mean) * n_draws / (n_draws - 1)
-        of_others = (variance - apart**2 / n_draws) * (n_draws - 1) / (n_draws - 2)
-        random_scores.append(_standard(apart, of_others).ravel())
-    counts = np.bincount(_step_of(np.concatenate(random_scores)), minlength=_N_STEPS)
-    return np.concatenate(scores), counts
-
-
-def _standard(difference: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Divide differences in EC by their SD, which is taken to be no less than EC's rounding."""
-    return difference / np.sqrt(np.maximum(variance, 1e-10))
+    first_side, draws = job
+    return score_random_sets(draws, bits, z, n_draws, child_generator(seed, "sides", first_side))

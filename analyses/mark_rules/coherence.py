@@ -15,7 +15,8 @@ from ...data.tables.matrices import Matrix
 from ..core.work import blocks, child_generator, parallel_map
 from ..numerics.kernels import kernel
 from ..numerics.sums import add_rows
-from .combinations import Combinations, Plan, column_blocks, sums
+from .combinations import Combinations
+from .summing import squared_sums
 
 
 @dataclass(frozen=True)
@@ -67,15 +68,25 @@ def unit_profiles(marks: Matrix, expression: Matrix, names: Names = None) -> Pro
 
 
 def coherence(combinations: Combinations, profiles: Profiles) -> np.ndarray:
-    return coherence_of(combinations.plan, combinations.n_genes, profiles.z)
+    """Return the EC of each combination."""
+    (squares,) = squared_sums(combinations.plan, profiles.z, [np.arange(len(profiles.z))])
+    return from_squares(squares, combinations.n_genes)
 
 
-def coherence_of(plan: Plan, n_genes: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """Return the EC of each combination in the plan, from the unit profiles `z`."""
-    squares = np.zeros(len(n_genes))
-    for columns in column_blocks(plan, z.shape[1]):
-        totals = sums(plan, np.ascontiguousarray(z[:, columns]))
-        squares += np.einsum("ij,ij->i", totals, totals)
+@kernel
+def coherent_rows(squares: np.ndarray, n_genes: np.ndarray, min_ec: float) -> np.ndarray:
+    """Return the sets whose EC reaches `min_ec`, from their ‖Σz‖²."""
+    rows = np.empty(len(squares), np.int32)
+    count = 0
+    for row in range(len(squares)):
+        rows[count] = row
+        count += from_squares(squares[row], n_genes[row]) >= min_ec
+    return rows[:count].copy()
+
+
+@kernel(error_model="numpy")
+def from_squares(squares: np.ndarray, n_genes: np.ndarray | int) -> np.ndarray:
+    """Return the EC of sets with so many genes, from their ‖Σz‖²."""
     return (squares - n_genes) / (n_genes * (n_genes - 1.0))
 
 
@@ -96,42 +107,23 @@ def threshold(random_ec: np.ndarray, min_ec: float | None) -> float:
 def _random_sets(z: np.ndarray, size: int, seed: int, sets: slice) -> np.ndarray:
     """Draw one block of the random sets, and return their EC."""
     random = child_generator(seed, "random sets", sets.start)
-    return random_sets_ec(z, np.arange(len(z)), np.array([size]), sets.stop - sets.start, random)[
-        :, 0
-    ]
-
-
-def random_sets_ec(
-    z: np.ndarray, genes: np.ndarray, sizes: np.ndarray, n_draws: int, random: np.random.Generator
-) -> np.ndarray:
-    """Draw sets of these ascending sizes from the genes, and return their EC as draw × size."""
-    sizes = sizes.astype(np.int64)
-    uniform = random.random((n_draws, sizes[-1]))
-    squares = _squared_sums(z, genes.astype(np.uint32), sizes, uniform)
-    return (squares - sizes) / (sizes * (sizes - 1))
+    return from_squares(_random_squares(z, random.random((sets.stop - sets.start, size))), size)
 
 
 @kernel(fastmath=True)
-def _squared_sums(
-    z: np.ndarray, genes: np.ndarray, sizes: np.ndarray, uniform: np.ndarray
-) -> np.ndarray:
-    """Shuffle the genes with each row of `uniform`, and return ‖Σz‖² of the first so many.
-
-    `sizes` is ascending, and the result is draw × size.
-    """
+def _random_squares(z: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """Draw a set of genes with each row of `uniform`, and return its ‖Σz‖²."""
+    genes = np.arange(len(z)).astype(np.uint32)
     total = np.empty(z.shape[1], z.dtype)
-    squares = np.empty((len(uniform), len(sizes)))
+    squares = np.empty(len(uniform))
     for row in range(len(uniform)):
         for i in range(uniform.shape[1]):  # the first steps of a shuffle draw without replacement
             j = i + int(uniform[row, i] * (len(genes) - i))
             genes[i], genes[j] = genes[j], genes[i]
         total[:] = 0
-        n_added = 0
-        for place, size in enumerate(sizes):
-            add_rows(z, genes[n_added:size], total)
-            n_added = size
-            square = np.float32(0)
-            for column in range(len(total)):
-                square += total[column] * total[column]
-            squares[row, place] = square
+        add_rows(z, genes[: uniform.shape[1]], total)
+        square = np.float32(0)
+        for column in range(len(total)):
+            square += total[column] * total[column]
+        squares[row] = square
     return squares

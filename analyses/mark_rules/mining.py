@@ -28,7 +28,7 @@ class Mined:
         return self.splits.rest > 0
 
     @cached_property
-    def _item_counts(self) -> np.ndarray:
+    def item_counts(self) -> np.ndarray:
         """Count the rows that have each item."""
         singles = slice(*self.tree.children[0])
         return np.bincount(self.tree.item[singles], self.tree.n_rows[singles]).astype(np.int64)
@@ -38,7 +38,7 @@ class Mined:
         return Counts(
             n=int(n_rows[0]),
             n_antecedent=n_rows[self.splits.rest[rules]],
-            n_consequent=self._item_counts[self.splits.item[rules]],
+            n_consequent=self.item_counts[self.splits.item[rules]],
             n_both=n_rows[self.splits.node[rules]],
         )
 

@@ -7,14 +7,23 @@ import numpy as np
 
 from ...data.errors import InputError
 from ..core.work import blocks, child_generator, parallel_map
-from ..numerics.stats import log_p_values, permutation_p
+from ..numerics.kernels import kernel
+from ..numerics.stats import (
+    FISHER_TWO_SIDED,
+    log_factorials,
+    log_hypergeometric,
+    log_p_value,
+    permutation_p,
+)
 from .binding import kinds, strongest_after_shuffle
-from .coherence import Profiles, coherence_of
+from .coherence import Profiles, coherent_rows
+from .itemsets import Splits
 from .mining import mine
+from .summing import squared_sums
 from .transactions import Selection, is_functional
 
 MAX_ADDITIONS = 3e12  # some ten minutes
-_PERMUTATIONS_PER_JOB = 10
+_PERMUTATIONS_PER_JOB = 25
 
 
 def draw_transactions(
@@ -30,7 +39,7 @@ def draw_transactions(
         random = child_generator(seed, "transactions")
         size = len(selection.functional)
         return [random.choice(selection.coherent, size, replace=False) for _ in range(permutations)]
-    additions = len(selection.combinations.plan.genes) * profiles.z.shape[1]  # in one permutation
+    additions = 2 * len(selection.combinations.plan.steps) * profiles.z.shape[1]  # a permutation's
     if additions * permutations > MAX_ADDITIONS:
         raise InputError(
             f"Permuting {len(selection.ec):,} combinations {permutations:,} times would take too"
@@ -46,12 +55,12 @@ def _permuted(selection: Selection, z: np.ndarray, seed: int, numbers: slice) ->
     """Select the functional combinations again, under each of these permutations of the genes."""
     combinations = selection.combinations
     binding = selection.binding
+    randoms = [child_generator(seed, "genes", each) for each in range(numbers.start, numbers.stop)]
+    shuffles = [random.permutation(len(z)) for random in randoms]
+    all_squares = squared_sums(combinations.plan, z, shuffles)
     draws = []
-    for number in range(numbers.start, numbers.stop):
-        shuffle = child_generator(seed, "genes", number).permutation(len(z))
-        plan = combinations.plan._replace(genes=shuffle.astype(np.uint32)[combinations.plan.genes])
-        ec = coherence_of(plan, combinations.n_genes, z)
-        rows = np.flatnonzero(ec >= selection.min_ec).astype(np.int32)
+    for shuffle, squares in zip(shuffles, all_squares, strict=True):
+        rows = coherent_rows(squares, combinations.n_genes, float(selection.min_ec))
         if binding is not None:
             strongest = strongest_after_shuffle(combinations, binding, rows, shuffle)
             n_tests = len(rows) * len(binding.factors)
@@ -89,7 +98,7 @@ def mine_draws(
 ) -> Null:
     """Mine the transactions of every permutation, and keep the p of its best rule."""
     job = partial(_best_rules, selection, is_used, min_count, max_items)
-    jobs = [draws[rows] for rows in blocks(len(draws), 5 * _PERMUTATIONS_PER_JOB)]
+    jobs = [draws[rows] for rows in blocks(len(draws), 2 * _PERMUTATIONS_PER_JOB)]
     return Null(np.concatenate(parallel_map(job, jobs, "Mining the permutations")), min_count)
 
 
@@ -104,6 +113,22 @@ def _best_rules(
     best = []
     for rows in draws:
         mined = mine(selection.has_item(rows) & is_used, min_count, max_items)
-        counts = mined.counts_of(mined.passing(0, 1))
-        best.append(log_p_values(*counts.table, "fisher_two_sided").min(initial=0))
+        factorials = log_factorials(len(rows))
+        best.append(_smallest_log_p(mined.tree.n_rows, mined.splits, mined.item_counts, factorials))
+    return best
+
+
+@kernel
+def _smallest_log_p(
+    n_rows: np.ndarray, splits: Splits, item_counts: np.ndarray, factorials: np.ndarray
+) -> float:
+    """Return the smallest two-sided ln p among the rules with a lift of at least 1."""
+    n = np.int64(n_rows[0])
+    best = 0.0
+    for rule in range(len(splits.node)):
+        n_a, n_both = np.int64(n_rows[splits.rest[rule]]), np.int64(n_rows[splits.node[rule]])
+        n_c = item_counts[splits.item[rule]]
+        # A p is at least the probability of its own table, so few rules need the whole test.
+        if log_hypergeometric(factorials, n, n_a, n_c, n_both) < best and n_both * n >= n_a * n_c:
+            best = min(best, log_p_value(FISHER_TWO_SIDED, factorials, n, n_a, n_c, n_both))
     return best

@@ -40,3 +40,16 @@ def count_shared(one: np.ndarray, other: np.ndarray) -> int:
     for i in range(len(one)):
         count += popcount(one[i] & other[i])
     return count
+
+
+@kernel
+def members_of(bits: np.ndarray, members: np.ndarray) -> int:
+    """Fill `members` with the positions of the bits that are set, and count them."""
+    count = 0
+    for word in range(len(bits)):
+        left = bits[word]
+        while left:
+            members[count] = 64 * word + lowest_bit(left)
+            left &= left - np.uint64(1)
+            count += 1
+    return count

@@ -134,6 +134,12 @@ def multiply_add(_: Any, one: Any, other: Any, total: Any) -> Any:
 
 
 @intrinsic
+def square_root(_: Any, vector: Any) -> Any:
+    """Return the square root of each lane."""
+    return vector(vector), lambda _, builder, __, values: _call_llvm(builder, "sqrt", *values)
+
+
+@intrinsic
 def where_above(_: Any, value: Any, bound: Any, chosen: Any, otherwise: Any) -> Any:
     """Return `np.where(value > bound, chosen, otherwise)`, for floats or signed integers."""
 
@@ -194,6 +200,20 @@ def count_bits(_: Any, words: Any) -> Any:
         return _call_llvm(builder, "vector.reduce.add", counts, result=ir.IntType(64))
 
     return types.int64(words), emit
+
+
+@intrinsic
+def lane_sum(_: Any, vector: Any) -> Any:
+    """Add up the floats in all lanes, by halves, so that every processor rounds alike."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        total, index = values[0], ir.IntType(32)
+        while half := total.type.count // 2:
+            lanes = (ir.VectorType(index, half)(list(range(at, at + half))) for at in (0, half))
+            total = builder.fadd(*(builder.shuffle_vector(total, total, each) for each in lanes))
+        return builder.extract_element(total, index(0))
+
+    return vector.dtype(vector), emit
 
 
 def _define_operator(operation: Any, for_floats: str = "", for_integers: str = "") -> None:

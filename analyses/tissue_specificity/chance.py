@@ -7,6 +7,7 @@ genes differ from other genes far more than a test between the genes allows for.
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,6 @@ import pandas as pd
 from ..core.work import blocks, child_generator, parallel_map
 from .boosting import fit
 from .features import Features
-from .labels import HOUSEKEEPING, SPECIFIC
 from .models import Models
 from .validation import Cohort, Cohorts, Training, expression_strata
 
@@ -44,10 +44,10 @@ def best_by_chance(
     jobs = []
     for cohort in cohorts.usable:
         is_own = (candidates["promoter_class"] == cohort.name).to_numpy()
-        weights = _shuffled_weights(cohort, measures["expression"], training.seed)
+        labels, weights = _shuffled_labels(cohort, measures["expression"], training.seed)
         own_codes = (codes[:, cohort.rows], codes[:, candidates.index[is_own]])
         for models in blocks(len(weights), _MODELS_PER_JOB):
-            jobs.append(((models, is_own), (*own_codes, weights[models])))
+            jobs.append(((models, is_own), (*own_codes, labels[models], weights[models])))
     results = parallel_map(partial(_score, training), [job for _, job in jobs], "Shuffling labels")
     log_odds = np.empty((1 + SHUFFLES, len(candidates)), np.float32)
     for (place, _), result in zip(jobs, results, strict=True):
@@ -56,27 +56,21 @@ def best_by_chance(
     return candidates["entropy"].to_numpy()[best]
 
 
-def _shuffled_weights(cohort: Cohort, expression: pd.Series, seed: int) -> np.ndarray:
-    """Return model × (label, gene): the weight of each gene under its label, and 0 otherwise."""
+def _shuffled_labels(
+    cohort: Cohort, expression: pd.Series, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each model's labels and weights, both as model × gene."""
     random = child_generator(seed, "entropy", cohort.name)
     strata = expression_strata(expression, cohort.rows)
     by_stratum = np.argsort(strata, kind="stable")
-    labels = cohort.labels.copy()
-    rows = []
-    for _ in range(1 + SHUFFLES):
-        weights = replace(cohort, labels=labels).weights()
-        rows.append([np.where(labels == label, weights, 0) for label in (HOUSEKEEPING, SPECIFIC)])
-        labels[by_stratum] = labels[np.lexsort((random.random(len(labels)), strata))]
-    return np.reshape(rows, (len(rows), -1))
+    labels = np.tile(cohort.labels, (1 + SHUFFLES, 1))
+    for previous, own in pairwise(labels):
+        own[by_stratum] = previous[np.lexsort((random.random(len(own)), strata))]
+    return labels, np.array([replace(cohort, labels=own).weights() for own in labels])
 
 
-def _score(training: Training, job: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
-    """Return model × candidate log-odds. Models that are fitted together share their labels.
-
-    So each gene is there twice, once with each label, and the weights pick one.
-    """
-    codes, candidate_codes, weights = job
-    labels = np.repeat([HOUSEKEEPING, SPECIFIC], codes.shape[1])
-    rounds = training.rounds or _ROUNDS
-    stumps = fit(np.tile(codes, 2), labels, weights, rounds, training.shrinkage)
-    return np.array([stumps.steps(candidate_codes, i).sum(axis=0) for i in range(len(weights))])
+def _score(training: Training, job: tuple[np.ndarray, ...]) -> np.ndarray:
+    """Fit some models, and return their log-odds as model × candidate."""
+    codes, candidate_codes, labels, weights = job
+    stumps = fit(codes, labels, weights, training.rounds or _ROUNDS, training.shrinkage)
+    return stumps.log_odds(candidate_codes)

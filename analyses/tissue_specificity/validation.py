@@ -238,10 +238,10 @@ def cross_validate(
 
     scores = np.zeros(is_sampled.shape, np.float32)
     gains = np.zeros((len(replicates), len(codes)))
+    log_odds = stumps.log_odds(codes)
     for model, is_tested in enumerate(is_test.reshape(weights.shape)):
         row = model // training.folds
-        log_odds = stumps.steps(codes[:, is_tested], model).sum(axis=0)
-        scores[row, is_tested] = probability(log_odds)
+        scores[row, is_tested] = probability(log_odds[model, is_tested])
         np.add.at(gains[row], stumps.feature[model], stumps.gain[model])
     return Runs(is_sampled, scores, stumps.feature[:, 0].reshape(len(replicates), -1), gains)
 

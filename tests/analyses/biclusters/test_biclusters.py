@@ -10,8 +10,10 @@ from scipy import stats
 from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
 
 from regulens import Biclusters, InputError
+from regulens.analyses.biclusters import coherence, pairs
 from regulens.analyses.biclusters.merging import merge
 from regulens.analyses.biclusters.search import Blocks
+from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.core.work import child_generator
 from regulens.analyses.numerics.bitsets import pack
 from regulens.analyses.project.writing import result_files
@@ -232,3 +234,54 @@ def test_an_empty_result_names_its_cause(demo, name, value):
     setattr(demo.biclusters, name, value)
     assert result_files(demo.biclusters)["biclusters.tsv"].count("\n") == 1
     assert name in demo.biclusters.advice or "beta" in demo.biclusters.advice
+
+
+@pytest.mark.parametrize("combine", [any, all])
+def test_a_search_among_many_shuffled_loci_equals_the_definition(combine):
+    """The loci span several of the blocks that are transposed together."""
+    random, n_loci = np.random.default_rng(0), 1300
+    snapshot = plain(peaks(0, n_loci, 2), alpha=0.8).snapshot()
+    rows, columns = np.tril_indices(n_loci, -1)
+    alike = np.zeros((2, n_loci, n_loci), bool)
+    for own, levels in zip(alike, snapshot.between_loci.levels, strict=True):
+        is_alike = levels[snapshot.between_loci.first[rows] + columns] >= 160
+        own[rows, columns] = own[columns, rows] = is_alike
+    origin = np.array([random.permutation(n_loci) for _ in alike])
+    is_held = random.random(n_loci) < 0.6
+    moved = [own[np.ix_(loci, loci)] for own, loci in zip(alike, origin[:, is_held], strict=True)]
+    fails = ~getattr(np, combine.__name__)(moved, axis=0) & ~np.eye(is_held.sum(), dtype=bool)
+    kept, removed = np.ones(len(fails), bool), []
+    while (failures := np.where(kept, fails[:, kept].sum(axis=1), 0)).any():
+        removed.append(np.flatnonzero(failures == failures.max())[-1])
+        kept[removed[-1]] = False
+    for locus in removed[::-1]:
+        kept[locus] = not fails[locus, kept].any()
+    expected = np.isin(np.arange(n_loci), np.flatnonzero(is_held)[kept])
+    both_marks, held = np.array([3], np.uint64), pack(is_held[None])
+    loci = coherence.coherent_loci(both_marks, held, snapshot.pairs, combine.__name__, origin)
+    assert 20 < kept.sum() < len(kept) - 20
+    np.testing.assert_array_equal(loci, pack(expected[None]))
+
+
+@pytest.mark.parametrize("alpha", [0.75, 0.8123])
+def test_results_are_the_same_when_the_similarities_are_too_many_to_keep(monkeypatch, alpha):
+    signal = peaks(2, 600, 3)
+    kept = plain(signal, alpha=alpha, permutations=3)
+    expected = result_files(kept), kept.snapshot().sweep
+    MEMORY.clear()
+    monkeypatch.setattr(pairs, "MAX_KEPT_LEVELS", 0)
+    monkeypatch.setattr(pairs, "_PAIRS_PER_JOB", 50_000)
+    analysis = plain(signal, alpha=alpha, permutations=3)
+    assert analysis.snapshot().between_loci.levels is None
+    assert len(analysis.biclusters)
+    assert result_files(analysis) == expected[0]
+    pd.testing.assert_frame_equal(analysis.snapshot().sweep, expected[1])
+    MEMORY.clear()
+
+
+def test_too_many_loci_are_refused_before_any_is_compared():
+    with pytest.raises(InputError, match="too many for 10 marks; the limit is 63,181"):
+        pairs.between_loci(np.zeros((10, 6, 64_000), np.float32))
+    held = pack(np.ones((1, 70_000), bool))
+    with pytest.raises(InputError, match="holds at 70,000 loci; the limit is 65,536"):
+        coherence.coherent_loci(np.array([3], np.uint64), held, None, "any", None)

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from regulens import MarkRules
+from regulens.analyses.mark_rules.combinations import targets
 from regulens.analyses.mark_rules.itemsets import NO_ITEM, find_splits, items_of
+from regulens.analyses.mark_rules.side_draws import in_blocks, plan_draws, score_random_sets
 
 GENES = [f"g{number}" for number in range(1000)]
 
@@ -78,3 +80,22 @@ def test_a_rule_of_too_few_genes_is_not_tested():
     rule = analysis.evaluate("a[+] & b[+] & c[-] & d[+] -> e[-]").iloc[0]
     assert rule["genes_both"] < 20
     assert rule[["q_coexpressed", "significant"]].isna().all()
+
+
+def test_random_sets_have_the_mean_and_variance_of_plain_draws():
+    """The sides differ in size, and a set has few, half or nearly all of its side's genes."""
+    random = np.random.default_rng(0)
+    snapshot = analysis_of(*study(random)).snapshot()
+    combinations, z = snapshot.all_combinations, snapshot.profiles.z
+    sides = np.repeat(np.argsort(combinations.n_genes)[[-30, 0, 40]], 3)
+    sizes = (combinations.n_genes[sides] * np.tile([0.9, 0.25, 0.5], 3)).astype(np.int32)
+    draws, place = plan_draws(combinations, sides, sizes)
+    moments, counts = score_random_sets(draws, combinations.states.bits, in_blocks(z), 2001, random)
+    assert counts.sum() == 2001 * len(sides)
+    for side, size, (mean, variance) in zip(sides, sizes, moments[place], strict=True):
+        items = combinations.items[side]
+        own = z[targets(combinations.states, tuple(items[items != NO_ITEM]))]
+        sets = own[random.random((2000, len(own))).argsort()[:, :size]]
+        ec = (np.square(sets.sum(axis=1)).sum(axis=1) - size) / (size * (size - 1))
+        assert mean == pytest.approx(ec.mean(), abs=0.12 * ec.std())
+        assert variance == pytest.approx(ec.var(), rel=0.25)
