@@ -1,6 +1,6 @@
 """This module turns mined or typed rules into tables, with the evidence among the genes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..numerics.stats import Family, ascending, from_log, log_p_values, p_values
 from ..rules.measures import Counts
 from ..rules.text import as_text
 from .coexpression import Coexpression
-from .combinations import Combinations
+from .family import largest_p
 from .itemsets import NO_ITEM, count_rows, items_of
 from .mining import Mined
 from .permutations import Null
@@ -94,31 +94,9 @@ def _count(
     )
 
 
-def gene_family(mined: Mined, is_used: np.ndarray, max_items: int | None) -> Family:
-    """Test every frequent antecedent with every state of another mark, one-sided on the genes.
-
-    `mined` is from the genes. A rule that too few genes fit to be in it counts as a p of 1.
-    """
-    tree, splits = mined.tree, mined.splits
-    max_size = max_items or len(is_used)
-    is_excluded = np.bincount(splits.node, ~is_used[splits.item], len(tree.size)) > 0
-    is_allowed = ~is_excluded & (tree.size <= max_size)
-    is_antecedent = ~is_excluded & (tree.size > 0) & (tree.size < max_size)
-    # Each state of an antecedent rules out both states of its mark as the consequent.
-    n_rules = int((is_used.sum() - 2 * tree.size[is_antecedent]).sum())
-    counts = mined.counts_of(np.flatnonzero(mined.is_rule & is_allowed[splits.node]))
-    tested = p_values(*counts.table)
-    return Family.of(tested, untested=n_rules - len(tested))
-
-
-def combinations_family(
-    combinations: Combinations, is_used: np.ndarray, max_items: int | None
-) -> Family:
-    """Return `gene_family` of the combinations, which are the genes' frequent sets of states."""
-    return gene_family(Mined(combinations.tree, combinations.splits), is_used, max_items)
-
-
-def with_genes(listed: Listed, transactions: Transactions, family: Family) -> pd.DataFrame:
+def with_genes(
+    listed: Listed, transactions: Transactions, family: Callable[[float], Family]
+) -> pd.DataFrame:
     """Return the table with each rule's counts and test among the genes themselves."""
     if transactions.selection is None:
         genes = listed.counts
@@ -134,7 +112,7 @@ def with_genes(listed: Listed, transactions: Transactions, family: Family) -> pd
         genes_confidence=genes.confidence,
         genes_lift=genes.lift,
         p_genes=p_genes,
-        q_genes=family.q(p_genes),
+        q_genes=family(largest_p(p_genes)).q(p_genes),
     )
 
 

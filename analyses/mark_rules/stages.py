@@ -1,6 +1,6 @@
 """This module declares the stages of mark rules: what is computed, and from which settings."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from ...data.genes.names import extended_names, names_by_id, read_gene_names, re
 from ...data.source import Source
 from ...data.tables.matrices import Matrix, read_matrix
 from ..core.settings import required
-from ..core.stages import Choice, Stage, Value
+from ..core.stages import Choice, Query, Stage, Value
 from ..core.track_analysis import TrackSnapshot
 from ..core.track_set import optional_transcripts
 from ..core.work import child_generator
@@ -23,6 +23,7 @@ from . import coherence, listing, mining
 from .binding import N1, N2, prepare_binding, strongest_factors
 from .coexpression import compare_with_sides, draws_for
 from .combinations import enumerate_states, find_combinations, targets
+from .family import combinations_family, gene_family
 from .itemsets import Itemsets
 from .levels import read_levels
 from .permutations import draw_transactions, mine_draws
@@ -153,11 +154,9 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
     listed = Stage(listing.list_mined, "mined", "shown", "all_states")
     typed = Stage(listing.list_typed, "source", "hypotheses")
 
-    genes_family = Stage(listing.gene_family, "mined", "is_used", "max_items")
-    combinations_family = Stage(
-        listing.combinations_family, "all_combinations", "is_used", "max_items"
-    )
-    family = Choice[Family](
+    genes_family = Query(gene_family, "mined", "is_used", "max_items")
+    combinations_family = Query(combinations_family, "all_combinations", "is_used", "max_items")
+    family = Choice[Callable[[float], Family]](
         "transactions", genes="genes_family", combinations="combinations_family"
     )
     uncorrected = Stage(listing.with_genes, "listed", "source", "family")

@@ -90,7 +90,7 @@ def fit(
             np.array(values[models].T, np.float32, order="C")
             for values in np.broadcast_arrays(labels, weights)
         )
-        search = new_search(*codes.shape, N_BINS)
+        search = new_search(len(codes), codes.shape[1], N_BINS)
         fields = np.zeros((len(Stumps._fields), own_weights.shape[1], rounds), np.float32)
         _fit_batch(codes, by_bin, own_labels, own_weights, shrinkage, search, fields)
         batches.append(fields)

@@ -205,7 +205,7 @@ def _sum_bins(by_bin: ByBin, feature: int, gradients: np.ndarray, above: np.ndar
         a, b, c, d = genes[at], genes[at + uint64(1)], genes[at + uint64(2)], genes[at + uint64(3)]
         residual = residual + _two(gradients, a, b, 0) + _two(gradients, c, d, 0)
         weight = weight + _two(gradients, a, b, _LANES) + _two(gradients, c, d, _LANES)
-        bin_ = np.int64(bins[four])
+        bin_ = int(bins[four])
         store(above, bin_ * _STRIDE, residual)
         store(above, bin_ * _STRIDE + _LANES, weight)
     return bin_ + 1

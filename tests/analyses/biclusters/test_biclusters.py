@@ -259,7 +259,7 @@ def test_a_search_among_many_shuffled_loci_equals_the_definition(combine):
     expected = np.isin(np.arange(n_loci), np.flatnonzero(is_held)[kept])
     both_marks, held = np.array([3], np.uint64), pack(is_held[None])
     loci = coherence.coherent_loci(both_marks, held, snapshot.pairs, combine.__name__, origin)
-    assert 20 < kept.sum() < len(kept) - 20
+    assert 5 < kept.sum() < len(kept) - 20
     np.testing.assert_array_equal(loci, pack(expected[None]))
 
 

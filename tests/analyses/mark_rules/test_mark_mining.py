@@ -134,3 +134,18 @@ def test_states_are_strict_and_a_missing_value_has_none():
 def test_faults_in_a_typed_rule_are_explained(text, message):
     with pytest.raises(InputError, match=message):
         on_genes(np.eye(3)).evaluate(text)
+
+
+@pytest.mark.parametrize("confidence", [0.6, 0.7, 0.8])
+def test_q_is_the_same_though_the_weak_tests_are_only_counted(confidence):
+    random = np.random.default_rng(0)
+    levels = random.normal(size=(3000, 7)) + random.normal(size=(3000, 1)) * np.linspace(0, 2, 7)
+    analysis = on_genes(np.sign(levels), min_support=100, min_confidence=confidence, prune="none")
+    everything = analysis.copy()
+    everything.update(min_confidence=0, min_lift=0)
+    rules, all_rules = analysis.rules.set_index("rule"), everything.rules.set_index("rule")
+    assert rules["q_genes"].tolist() == all_rules["q_genes"][rules.index].tolist() != []
+    n_tested = len(analysis.snapshot().family(rules["p_genes"].max()).p_values)
+    assert n_tested < len(everything.snapshot().family(1.0).p_values) == len(all_rules)
+    weakest = all_rules["p_genes"].idxmax()
+    assert analysis.evaluate(weakest)["q_genes"].item() == all_rules["q_genes"][weakest]
