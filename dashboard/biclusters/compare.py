@@ -1,30 +1,81 @@
 """This module compares the present result with kept ones, such as those of other cell types."""
 
-from collections.abc import Mapping
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 from typing import Any
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
 import panel_material_ui as mui
-from bokeh.models import DataRange1d
 
 from ...analyses.biclusters.analysis import Biclusters
 from ...analyses.biclusters.context import by_state
 from ...analyses.biclusters.stages import BiclustersSnapshot
 from ..components.buttons import button
-from ..components.chart import Chart, ChartData, Line, Points
-from ..components.colours import OKABE_ITO, SKY
+from ..components.colours import GREY, OKABE_ITO
 from ..components.fields import FIELD
+from ..components.figure import Figure, finished
+from ..components.frame import Needs
 from ..components.html import number_text
 from ..components.live import OnDemandJobs
 from ..components.page import row, stack
 from ..components.status import Status
-from .figures import HEIGHT
+from .figures import HEIGHT, SideBySide
 
-_INVITATION = "Keep a result, then change the tracks, loci or settings"
 _Result = tuple[pd.Series, pd.Series]  # the coverage and the expression, by set of marks
+_Pairs = dict[str, pd.DataFrame]  # for each kept result, the columns `now` and `kept`
+
+
+class CoverageCompared(Figure[_Pairs]):
+    """Shows the coverage of each set of marks, in the present result and in each kept one."""
+
+    help = "Each dot is a set of marks. One on the diagonal covers as many loci in both results."
+
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> _Pairs | Needs:
+        coverage, _ = _present_result(snapshot)
+        pairs = {
+            name: 100 * pd.DataFrame({"now": coverage, "kept": kept}).fillna(0)
+            for name, kept in snapshot.other_results.items()
+        }
+        return _with_rows(pairs) or Needs(
+            "This view needs another result. Keep this one, and then change the tracks, the loci"
+            " or the settings. Or add an Earlier result under Inputs."
+        )
+
+    @staticmethod
+    def plot(record: _Pairs) -> Any:
+        top = max(both.to_numpy().max() for both in record.values())
+        diagonal = hv.Curve([(0, 0), (top, top)], "now", "kept").opts(color=GREY, line_width=1)
+        title = "Loci that each set of marks covers, in two results"
+        x, y = "Share of the loci now (%)", "Share in the kept result (%)"
+        return finished([diagonal, *_points(record)], title, x, y, padding=0.05)
+
+
+class ExpressionCompared(Figure[_Pairs]):
+    """Shows the expression near each set of marks, in the present result and in each kept one."""
+
+    help = "Each dot is a set of marks that both results have, at the median of its nearest genes."
+
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> _Pairs | Needs:
+        pairs = {
+            name: pd.DataFrame(
+                {"now": snapshot.state_expression, "kept": pd.Series(kept, dtype=float)}
+            ).dropna()
+            for name in snapshot.other_results
+            if (kept := snapshot.kept_expression.get(name))
+        }
+        return _with_rows(pairs) or Needs(
+            "This view needs Expression and Gene models, both now and in a kept result."
+        )
+
+    @staticmethod
+    def plot(record: _Pairs) -> Any:
+        title = "Expression near each set of marks, in two results"
+        x, y = "Median expression now (z)", "Median in the kept result (z)"
+        return finished(_points(record), title, x, y)
 
 
 class Compare:
@@ -33,17 +84,11 @@ class Compare:
     def __init__(self, analysis: Biclusters, status: Status) -> None:
         self._analysis = analysis
         self._keeping = OnDemandJobs(status)
-        self._coverage = Chart(
-            "", "Coverage now", "Coverage in the kept result", HEIGHT, legend="top_left"
-        )
-        ranges: Any = {axis: DataRange1d(range_padding=0.15) for axis in ("x_range", "y_range")}
-        self._expression = Chart(
-            "", "Median expression now (z)", "In the kept result", 240, legend="top_left", **ranges
-        )
+        self._figures = SideBySide(CoverageCompared(HEIGHT), ExpressionCompared(HEIGHT))
         self._name = mui.TextInput(label="Keep this result as", placeholder="a name", **FIELD)
         clear = button("Forget all", lambda: analysis.update(kept={}, kept_expression={}))
         top = row(self._name, button("Keep", self._keep), clear)
-        self.layout = stack(top, self._coverage.pane, self._expression.pane)
+        self.layout = stack(top, self._figures.layout)
 
     def _keep(self) -> None:
         """Keep the result of the present settings, which may be ahead of what is drawn."""
@@ -68,42 +113,28 @@ class Compare:
             kept_expression=analysis.setting("kept_expression") | {name: expression},
         )
 
-    @staticmethod
-    def compute(snapshot: BiclustersSnapshot, view: Any) -> tuple[ChartData, ChartData]:
-        coverage, expression = _present_result(snapshot)
-        coverage_pairs, expression_pairs = {}, {}
-        for name, kept_coverage in snapshot.other_results.items():
-            kept_expression = pd.Series(snapshot.kept_expression.get(name, {}), dtype=float)
-            coverage_pairs[name] = pd.concat([coverage, kept_coverage], axis=1).fillna(0)
-            expression_pairs[name] = pd.concat([expression, kept_expression], axis=1).dropna()
-        top = max([0.01, *(both.to_numpy().max(initial=0) for both in coverage_pairs.values())])
-        diagonal = Line([0, top], [0, top], SKY)
-        title = "Each set of marks" if coverage_pairs else _INVITATION
-        near_genes = ChartData(
-            _points(expression_pairs), "The nearest genes of sets that both have"
-        )
-        return ChartData([diagonal, *_points(coverage_pairs)], title), near_genes
+    def compute(self, snapshot: BiclustersSnapshot, view: Any) -> list[Any]:
+        return self._figures.compute(snapshot, view)
 
-    def draw(self, record: tuple[ChartData, ChartData]) -> None:
-        coverage, near_genes = record
-        self._coverage.draw(coverage)
-        self._expression.pane.visible = bool(near_genes.layers)
-        self._expression.draw(near_genes)
+    def draw(self, records: list[Any]) -> None:
+        self._figures.draw(records)
 
 
 def _present_result(snapshot: BiclustersSnapshot) -> _Result:
     return by_state(snapshot.described.set_index("marks")["coverage"]), snapshot.state_expression
 
 
-def _points(pairs: Mapping[str, pd.DataFrame]) -> list[Points]:
-    """Return points for each kept result, from its two columns: the present and the kept values."""
+def _with_rows(pairs: _Pairs) -> _Pairs:
+    return {name: both for name, both in pairs.items() if len(both)}
+
+
+def _points(pairs: _Pairs) -> list[Any]:
+    """Return a layer of points for each kept result, labelled with its correlation."""
     layers = []
-    for number, (name, both) in enumerate(pairs.items()):
-        if not len(both):
-            continue
+    for (name, both), colour in zip(pairs.items(), cycle(OKABE_ITO), strict=False):
         with np.errstate(invalid="ignore", divide="ignore"):
             r = np.corrcoef(both.T)[0, 1] if len(both) > 2 else np.nan
-        colour = OKABE_ITO[number % len(OKABE_ITO)]
-        label = f"{name} (r = {number_text(r)})"
-        layers.append(Points(both.iloc[:, 0], both.iloc[:, 1], colour, label, both.index, size=9))
+        table = both.rename_axis("marks").reset_index()
+        points = hv.Points(table, ["now", "kept"], "marks", label=f"{name} (r = {number_text(r)})")
+        layers.append(points.opts(color=colour, size=9, alpha=0.7, hover_tooltips=[("", "@marks")]))
     return layers

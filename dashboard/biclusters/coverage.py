@@ -1,18 +1,24 @@
-"""This module draws each bicluster's coverage over a matrix of its marks, as in Figure 3A."""
+"""This module draws each bicluster's size over a matrix of its marks."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from bokeh.models import Range1d
 
-from ..components.colours import BLUE, GREY, ORANGE, RED
+from ...analyses.biclusters.merging import has_mark
+from ...analyses.biclusters.stages import BiclustersSnapshot
+from ..components.colours import BLUE, GREY, ORANGE, RED, mark_colours
+from ..components.frame import Needs
 from ..components.plot import Plot, put, source
+from .selection import NEEDS_BICLUSTER, shown_biclusters
 
-MOST_BICLUSTERS = 40
+SELECTED = f"{RED}29"
+_TITLE = "Biclusters and their marks"
+_MOST_BICLUSTERS = 40
 _MOST_MARKS = 12
-_TICK_STEPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25)  # shares of the loci
+_TICK_STEPS = [step * 10**power for power in range(9) for step in (1, 2, 5)]
 
 
 class CoverageData(NamedTuple):
@@ -21,7 +27,6 @@ class CoverageData(NamedTuple):
     table: pd.DataFrame
     has_mark: np.ndarray  # bicluster × mark
     marks: Sequence[str]
-    colours: Sequence[str]
     chosen: str
 
 
@@ -31,48 +36,78 @@ class Coverage(Plot):
     The bars lie above y = 0, scaled to a height of 1, and the matrix of marks lies below.
     """
 
-    def __init__(self, on_pick: Callable[[str], object], height: int) -> None:
+    help = (
+        "Each column is a bicluster. The squares are its marks, and the bar is the number of loci"
+        " at which those marks share one shape. Click a column to select it, which shades it."
+    )
+
+    def __init__(self, on_pick: Callable[[str], object] | None = None, height: int = 360) -> None:
         ranges = {"x_range": Range1d(start=0, end=1), "y_range": Range1d(start=-1, end=1)}
-        super().__init__("Coverage", "", "Marks, and share of the loci", height, tools="", **ranges)
+        super().__init__(_TITLE, "", "", height, tools="", **ranges)
         plot = self.figure
         plot.xaxis.visible = plot.grid.visible = False
         self._bars = source("x", "top", "chance", "colour", "bicluster", "n_loci", "expected_loci")
         self._marked = source("x")
         self._dots = source("x", "y", "colour")
-        full_height = {"x": "x", "width": 1, "bottom": -2, "top": 2, "line_width": 0}
-        plot.vbar(color=RED, alpha=0.16, source=self._marked, **full_height)
+        full_height = {"x": "x", "width": 1, "bottom": -3, "top": 2, "line_width": 0}
+        plot.vbar(color=SELECTED, source=self._marked, **full_height)
         plot.vbar("x", 0.72, "top", color="colour", source=self._bars)
         plot.rect("x", "chance", 0.9, 3, height_units="screen", color=ORANGE, source=self._bars)
         plot.scatter("x", "y", marker="square", size=8, color="colour", source=self._dots)
         columns = plot.vbar(alpha=0, source=self._bars, **full_height)
+        self.add_key({"Significant": BLUE, "Not, or untested": GREY, "By chance": ORANGE})
         self.hover(
-            columns, [("", "@bicluster"), ("loci", "@n_loci"), ("by chance", "@expected_loci{0.0}")]
+            columns, [("", "@bicluster"), ("Loci", "@n_loci"), ("By chance", "@expected_loci{0.0}")]
         )
-        self.on_pick(columns, "bicluster", on_pick)
+        if on_pick:
+            self.on_pick(columns, "bicluster", on_pick)
 
-    def draw(self, data: CoverageData) -> None:
-        table, has_mark, marks, colours, chosen = data
-        subject = f"The {MOST_BICLUSTERS} largest" if len(table) > MOST_BICLUSTERS else "Coverage"
-        self.figure.title.text = f"{subject}: blue is significant, orange is what chance gives"
-        table, has_mark = table.iloc[:MOST_BICLUSTERS], has_mark[:MOST_BICLUSTERS]
-        chance = (table["expected_loci"] * table["coverage"] / table["n_loci"]).to_numpy()
-        top = max(table["coverage"].to_numpy().max(initial=0.001), np.nanmax(chance, initial=0))
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> CoverageData | Needs:
+        table, name = shown_biclusters(snapshot, view)
+        if not name:
+            return NEEDS_BICLUSTER
+        tensor = snapshot.tensor
+        return CoverageData(table, has_mark(snapshot.merged, tensor), tensor.marks, name)
+
+    def draw(self, data: CoverageData | Needs) -> None:
+        if isinstance(data, Needs):
+            self.show(data)
+            return
+        self.show(self.figure)
+        table, has_mark, marks, chosen = data
+        self.figure.title.text = _title(len(table), len(marks))
+        table, has_mark = table.iloc[:_MOST_BICLUSTERS], has_mark[:_MOST_BICLUSTERS]
+        sizes, chance = table["n_loci"].to_numpy(), table["expected_loci"].to_numpy()
+        top = max(sizes.max(), np.nanmax(chance, initial=0))
         x = np.arange(len(table)) + 0.5
-        bars = {"x": x, "top": table["coverage"] / top, "chance": chance / top}
+        bars = {"x": x, "top": sizes / top, "chance": chance / top}
         bars |= {name: table[name] for name in ("bicluster", "n_loci", "expected_loci")}
         put(self._bars, bars | {"colour": np.where(table["significant"].fillna(False), BLUE, GREY)})
         put(self._marked, {"x": x[(table["bicluster"] == chosen).to_numpy()]})
 
         # The matrix has a row for each of the commonest marks.
         rows = np.sort(np.argsort(-has_mark.sum(axis=0), kind="stable")[:_MOST_MARKS])
-        row_height = 0.1 + 0.008 * len(rows)
+        names = [marks[mark] for mark in rows.tolist()]
+        row_height = 0.09 + 0.006 * len(rows)
         ys = -row_height * (np.arange(len(rows)) + 1)
         column, row = np.indices((len(table), len(rows))).reshape(2, -1)
-        colour = np.where(has_mark[:, rows].ravel(), np.array(colours)[rows][row], "#88888822")
+        colours = np.array(mark_colours(names))
+        colour = np.where(has_mark[:, rows].ravel(), colours[row], "#88888822")
         put(self._dots, {"x": x[column], "y": ys[row], "colour": colour})
         unit = next(tick_step for tick_step in _TICK_STEPS if top <= 4 * tick_step)
-        labels = {float(y): marks[int(mark)] for y, mark in zip(ys, rows, strict=True)}
-        labels |= {float(at / top): f"{100 * at:g}%" for at in np.arange(0, top * 1.001, unit)}
-        self.figure.x_range.end = max(len(table), 12)
+        labels = dict(zip(ys.tolist(), names, strict=True))
+        labels |= {float(at / top): f"{at:,} loci" for at in range(0, int(top) + 1, unit)}
+        self.figure.x_range.end = max(len(table), 6)
         self.figure.y_range.update(start=float(ys[-1] - row_height / 2), end=1.05)
         self.label_ticks(self.figure.yaxis[0], labels)
+
+
+def _title(n_biclusters: int, n_marks: int) -> str:
+    """Return the plot's title, which says if any bicluster or mark is left out."""
+    limits = []
+    if n_biclusters > _MOST_BICLUSTERS:
+        limits.append(f"largest {_MOST_BICLUSTERS} of {n_biclusters:,}")
+    if n_marks > _MOST_MARKS:
+        limits.append(f"{_MOST_MARKS} of {n_marks} marks")
+    return f"{_TITLE} ({', '.join(limits)})" if limits else _TITLE

@@ -1,190 +1,131 @@
-"""This module draws the tabs that put the biclusters in context."""
+"""This module draws the figures that say which marks the biclusters have."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
-import panel_material_ui as mui
-from bokeh.models import DataRange1d
 
-from ...analyses.biclusters.context import EXPRESSION
 from ...analyses.biclusters.prior import clustered
 from ...analyses.biclusters.stages import BiclustersSnapshot
-from ..components.bars import BarData, Bars
-from ..components.boxes import BoxData, Boxes
-from ..components.chart import Chart, ChartData, Line, Points
-from ..components.colours import AMOUNT, BLUE, DIVERGING, GREY, ORANGE, mark_colours
-from ..components.fields import FIELD, Field, Menu
+from ..components.colours import AMOUNT, BLUE, DIVERGING, GREY
 from ..components.figure import Figure, finished
 from ..components.frame import Needs
-from ..components.grid_map import GridMap, MapData, matrix_cells
-from ..components.html import Html, hint, number_text
-from ..components.layers import heat_map, named_cells
-from ..components.page import columns, row, stack
-from ..components.result_table import ResultTable, Rows
+from ..components.layers import heat_map, named_cells, named_rows
+from ..components.page import columns
+from .selection import NEEDS_BICLUSTER
 
-HEIGHT = 330
-_MOST_MARKS = 10
-_MOST_BICLUSTER_BOXES = 12
-_MOST_MARK_BOXES = 6
+HEIGHT = 340
+PRIOR_HEIGHT = 540  # it has up to 27 rows
+_MOST_MARKS = 14
 
 
-class Marks:
-    """Shows how often each mark, and each pair of marks, is in a bicluster."""
+class SideBySide:
+    """Lays figures side by side, and computes and draws them as one."""
 
-    def __init__(self) -> None:
-        self._shares = Bars("In biclusters", "Share of the loci", HEIGHT)
-        self._pairs = GridMap(
-            "Pairs: observed over expected", "", "", "log₁₀", HEIGHT, palette=DIVERGING
-        )
-        self.layout = columns((self._shares.pane, 220), (self._pairs.pane, 300))
+    def __init__(self, *figures: Figure[Any]) -> None:
+        self._figures = figures
+        self.layout = columns(*((figure.layout, 420) for figure in figures))
+
+    def compute(self, snapshot: BiclustersSnapshot, view: Any) -> list[Any]:
+        return [figure.compute(snapshot, view) for figure in self._figures]
+
+    def draw(self, records: list[Any]) -> None:
+        for figure, record in zip(self._figures, records, strict=True):
+            figure.draw(record)
+
+
+class _ByMark(NamedTuple):
+    """_ByMark holds a table with a row for each of the commonest marks."""
+
+    table: pd.DataFrame
+    n_marks: int
+
+    def titled(self, title: str) -> str:
+        """Return this title, with a remark if any mark is left out."""
+        if len(self.table) == self.n_marks:
+            return title
+        return f"{title} ({len(self.table)} of {self.n_marks} marks)"
+
+
+def _commonest(shares: pd.DataFrame) -> np.ndarray:
+    return np.sort(np.argsort(-shares["in_biclusters"].to_numpy(), kind="stable")[:_MOST_MARKS])
+
+
+class MarkShares(Figure[_ByMark]):
+    """Shows the share of the loci at which each mark is in a bicluster, and has any signal."""
+
+    help = (
+        "A mark with a long grey bar and a short blue one is present at many loci, but seldom has"
+        " the shape of another mark."
+    )
 
     @staticmethod
-    def compute(snapshot: BiclustersSnapshot, view: Any) -> tuple[BarData, MapData]:
-        colours = mark_colours(snapshot.tensor.marks)
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> _ByMark:
+        shares, _ = snapshot.frequencies
+        return _ByMark(100 * shares.iloc[_commonest(shares)], len(shares))
+
+    @staticmethod
+    def plot(record: _ByMark) -> Any:
+        rows = np.arange(len(record.table))
+        table = record.table.assign(zero=0.0, top=rows - 0.35, bottom=rows + 0.35)
+        layers = [
+            hv.Rectangles(table, ["zero", "top", column, "bottom"], [], label=label).opts(
+                color=colour, line_width=0
+            )
+            for column, colour, label in (
+                ("with_signal", GREY, "Has signal"),
+                ("in_biclusters", BLUE, "Is in a bicluster"),
+            )
+        ]
+        title = record.titled("How often each mark is in a bicluster")
+        options = named_rows(list(table.index))
+        return finished(layers, title, "Share of the loci (%)", "", xlim=(0, 100), **options)
+
+
+class MarkPairs(Figure[_ByMark]):
+    """Shows how much more often each pair of marks is in one bicluster than expected."""
+
+    help = (
+        "Red pairs are in one bicluster at more loci than their own shares of the loci would give,"
+        " and blue pairs at fewer. Grey pairs are never in one."
+    )
+
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> _ByMark | Needs:
+        if snapshot.described.empty:
+            return NEEDS_BICLUSTER
         shares, ratios = snapshot.frequencies
-        marks = list(shares.index)
-        commonest = np.argsort(-shares["in_biclusters"].to_numpy(), kind="stable")[:_MOST_MARKS]
-        names, lengths, bar_colours = [], [], []
-        for mark in sorted(commonest):
-            names += [marks[mark], f"{marks[mark]} has signal"]
-            lengths += [shares["in_biclusters"].iloc[mark], shares["with_signal"].iloc[mark]]
-            bar_colours += [colours[mark], GREY]
-        cells = matrix_cells(pd.DataFrame(ratios, marks, marks))
-        limit = float(np.nanmax(np.abs(ratios), initial=0.1))
-        return BarData(names, lengths, bar_colours), MapData(cells, marks, marks, -limit, limit)
+        rows = _commonest(shares)
+        table = pd.DataFrame(ratios, shares.index, shares.index).iloc[rows, rows]
+        return _ByMark(table, len(shares))
 
-    def draw(self, record: tuple[BarData, MapData]) -> None:
-        shares, pairs = record
-        self._shares.draw(shares)
-        self._pairs.draw(pairs)
+    @staticmethod
+    def plot(record: _ByMark) -> Any:
+        table = record.table
+        limit = float(np.nanmax(np.abs(table.to_numpy()), initial=0.1))
+        cells = heat_map(table, "log₁₀ (observed / expected)", DIVERGING, (-limit, limit))
+        title = record.titled("Pairs of marks in one bicluster")
+        return finished([cells], title, "", "", **named_cells(table))
 
 
-class Prior(Figure[pd.DataFrame]):
+class Prior(Figure[_ByMark]):
     """Shows the prior as a clustered heat map."""
 
     help = "Dark cells are pairs of marks that mass spectrometry has seen on one histone tail."
 
     @staticmethod
-    def compute(snapshot: BiclustersSnapshot, view: Any) -> pd.DataFrame | Needs:
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> _ByMark | Needs:
         if snapshot.study_prior.matrix is None or snapshot.prior_table is None:
-            return Needs("This view needs a prior. Add one under Inputs.")
-        return clustered(snapshot.prior_table, snapshot.tensor.marks)
+            return Needs(
+                "This view needs a prior, which lists the marks that were seen on one histone"
+                " tail. Add one under Inputs."
+            )
+        table = snapshot.prior_table
+        return _ByMark(clustered(table, snapshot.tensor.marks), len(table))
 
     @staticmethod
-    def plot(record: pd.DataFrame) -> Any:
-        cells = heat_map(record, "Prior", AMOUNT, (0, 1))
-        return finished([cells], "Marks seen on one histone tail", "", "", **named_cells(record))
-
-
-class _Values(NamedTuple):
-    """_Values holds what the tab of values draws."""
-
-    variables: Menu
-    boxes: BoxData
-    tests: Rows
-    medians: ChartData | None
-
-
-class Values:
-    """Shows one variable in each group of loci, with its tests and its relation to expression."""
-
-    def __init__(self, on_pick: Callable[[str], object]) -> None:
-        self._variable = Field(mui.Select(label="Variable", **FIELD), on_pick)
-        self._boxes = Boxes("", "", HEIGHT)
-        shown = ["group", "n_loci", "median", "median_others", "p_corrected"]
-        self._table = ResultTable("value_tests", shown, titles={"n_loci": "Loci"})
-        self._medians = Chart(
-            "", "", "Median expression (z)", 240, x_range=DataRange1d(range_padding=0.15)
-        )
-        self.layout = stack(
-            self._variable.widget, self._boxes.pane, self._medians.pane, self._table.layout
-        )
-
-    @staticmethod
-    def compute(snapshot: BiclustersSnapshot, view: Any) -> _Values:
-        variables = Menu.of_one(list(snapshot.locus_values.table), view.variable)
-        variable = variables.chosen
-        tests = snapshot.value_tests
-        tests = tests.loc[tests["variable"] == variable]
-        is_mark = tests["group"].str.startswith("with ").astype(bool)
-        drawn = pd.concat(
-            [tests.loc[~is_mark][:_MOST_BICLUSTER_BOXES], tests.loc[is_mark][:_MOST_MARK_BOXES]]
-        )
-        colours = np.where(drawn["p_corrected"] <= snapshot.max_p, BLUE, GREY).tolist()
-        if variable:
-            title = "5th to 95th percentile; blue differs from the rest"
-        else:
-            title = "Set expression or values"
-        note = "Kolmogorov-Smirnov, corrected by Bonferroni."
-        boxes = BoxData(drawn["group"].tolist(), drawn, colours, title)
-        return _Values(variables, boxes, Rows(tests, note), _against_expression(snapshot, variable))
-
-    def draw(self, record: _Values) -> None:
-        variable = record.variables.chosen or ""
-        self._variable.draw(record.variables)
-        self._boxes.figure.xaxis[0].axis_label = variable
-        self._boxes.draw(record.boxes)
-        self._table.draw(record.tests)
-        self._medians.pane.visible = record.medians is not None
-        if record.medians is not None:
-            self._medians.figure.xaxis[0].axis_label = f"Median: {variable}"
-            self._medians.draw(record.medians)
-
-
-def _against_expression(snapshot: BiclustersSnapshot, variable: str) -> ChartData | None:
-    """Plot each bicluster's median against its median expression, if both are known."""
-    r = snapshot.value_correlations.set_index("variable")["r"]
-    if variable not in r:
-        return None
-    medians = snapshot.medians
-    points = Points(medians[variable], medians[EXPRESSION], BLUE, names=medians.index, size=9)
-    title = f"Each bicluster against its nearest genes: r = {number_text(r[variable])}"
-    return ChartData([points], title)
-
-
-class _Profiles(NamedTuple):
-    """_Profiles holds what the tab of profiles draws."""
-
-    tracks: Menu
-    marks: Menu
-    chart: ChartData
-    note: str
-
-
-class Profiles:
-    """Shows a track's mean profile in the biclusters with a mark, in the others, and in none."""
-
-    def __init__(self, on_track: Callable[[str], object], on_mark: Callable[[str], object]) -> None:
-        self._track = Field(mui.Select(label="Track", **FIELD), on_track)
-        self._mark = Field(mui.Select(label="Split the biclusters by", **FIELD), on_mark)
-        self._chart = Chart(
-            "", "From the anchor (bp), or the bin's number", "Mean signal", HEIGHT - 40
-        )
-        self._note = Html()
-        self.layout = stack(
-            row(self._track.widget, self._mark.widget), self._chart.pane, self._note
-        )
-
-    @staticmethod
-    def compute(snapshot: BiclustersSnapshot, view: Any) -> _Profiles:
-        names = snapshot.tensor.marks
-        extra = snapshot.extra
-        all_names = list(dict.fromkeys([*extra.marks, *names])) if extra else names
-        tracks, marks = Menu.of_one(all_names, view.track), Menu.of_one(names, view.mark)
-        classes = snapshot.class_profiles(tracks.chosen, marks.chosen).items()
-        lines = [
-            Line(means.index, means, colour, f"{name} ({count:,})")
-            for (name, (count, means)), colour in zip(classes, (BLUE, ORANGE, GREY), strict=True)
-            if count
-        ]
-        note = "" if extra else "Set `extra_tracks` to see a track that is not clustered on."
-        chart = ChartData(lines, f"{tracks.chosen} at each class of loci")
-        return _Profiles(tracks, marks, chart, note)
-
-    def draw(self, record: _Profiles) -> None:
-        self._track.draw(record.tracks)
-        self._mark.draw(record.marks)
-        self._chart.draw(record.chart)
-        self._note.write(hint(record.note))
+    def plot(record: _ByMark) -> Any:
+        cells = heat_map(record.table, "Prior", AMOUNT, (0, 1))
+        title = record.titled("Marks seen on one histone tail")
+        return finished([cells], title, "", "", height=PRIOR_HEIGHT, **named_cells(record.table))

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from ...analyses.biclusters.stages import BiclustersSnapshot
 from ..components.colours import BLUE, GREY, ORANGE
 from ..components.guide import Guide, Step
+from . import compare, figures, sweeps, values
+from .coverage import Coverage
 from .page import BiclustersPage
+from .selected import Selected
 
 
 def _picture() -> str:
@@ -26,35 +29,40 @@ def _picture() -> str:
 _LESSON = (
     Step(
         "Biclusters.",
-        "Each bar is a set of marks, shown below it, with the share of enhancers at which they have"
-        " one shape. The heatmap has a row for each locus of the selected one.",
+        "Each bar is a set of marks, shown below it, with the number of enhancers at which they"
+        " have one shape. The heat map has a row for each locus of the selected one.",
         view_state={"shows_truth": True},
+        card="sizes",
     ),
     Step(
-        "Alpha.",
-        "Alpha is up to 0.8, so the loci must be more like each other. The biclusters shrink, and"
-        " the faint one, H3K4me1 with H3K4me2, is lost.",
+        "Likeness of loci.",
+        "This slider is up to 0.8, so the loci must be more like each other. The biclusters shrink,"
+        " and the faint one, H3K4me1 with H3K4me2, is lost.",
         {"alpha": 0.8},
         {"shows_truth": True},
+        card="sizes",
     ),
     Step(
-        "Beta.",
-        "Beta is down to 0.55, so marks need hardly be alike. The bars grow, but so do the orange"
-        " lines, which show chance. One large bicluster is now no more than that.",
+        "Likeness of marks.",
+        "This slider is down to 0.55, so marks need hardly be alike. The bars grow, but so do the"
+        " orange lines, which show chance. One large bicluster is now no more than that.",
         {"beta": 0.55},
+        card="sizes",
     ),
     Step(
-        "The prior.",
-        "The prior says which marks are seen on one histone tail. It is now off, and the faint"
-        " bicluster has less than half of the loci that it had with it.",
+        "Known pairs of marks.",
+        "Mass spectrometry says which marks are seen on one histone tail. Those pairs are no longer"
+        " favoured, and the faint bicluster has less than half of the loci that it had.",
         {"use_prior": False},
-        {"bicluster": "H3K4me1+H3K4me2", "figure": "Prior"},
+        {"bicluster": "H3K4me1+H3K4me2", "figure": "Known pairs"},
+        card="table",
     ),
     Step(
         "What chance gives.",
         "Each mark is now shuffled among the loci. There are still biclusters, because peaks look"
         " alike, but they are as large as expected, and none is significant.",
         {"shuffle": True},
+        card="sizes",
     ),
 )
 
@@ -79,20 +87,30 @@ def _score(snapshot: BiclustersSnapshot, planted: Sequence[str]) -> list[tuple[b
 def _methods(snapshot: BiclustersSnapshot) -> str:
     """Write the paragraph of a report that says how the biclusters were found and tested."""
     n_loci, n_marks, n_bins = snapshot.tensor.raw.shape
-    text = f"Profiles of {n_marks} marks in {n_bins} bins at {n_loci:,} loci"
+    method = "CoSBI" if snapshot.used_prior is None else "SS-CoSBI"
+    text = (
+        f"The signals of {n_marks} marks at {n_loci:,} loci were biclustered with {method} (Teng"
+        f" and Tan 2012). Each signal had {n_bins} bins"
+    )
+    positions = snapshot.tensor.positions
+    if (bin_size := positions[1] - positions[0]) > 1:
+        text += f" of {bin_size:,.0f} bp"
     if snapshot.normalise == "sigmoid":
-        text += ", after a sigmoid,"
-    text += " were compared by their largest cross-correlation"
+        text += ", and was normalised with a sigmoid"
+    text += ". "
+    if snapshot.min_tss_distance:
+        text += f"Loci within {snapshot.min_tss_distance:,} bp of a TSS were left out. "
+    text += "The similarity of two signals was their largest cross-correlation"
     if snapshot.used_prior is not None:
-        text += ", adjusted by a prior of marks that are seen together"
+        text += ", adjusted between marks by a prior of which marks occur together"
+    which = "at least one" if snapshot.coherence == "any" else "all"
     text += (
-        f" (Teng and Tan 2012). A bicluster had at least {snapshot.min_marks} marks that were"
-        f" pairwise more alike than beta = {snapshot.beta:g}, at a maximal set of at least"
-        f" {snapshot.min_loci} loci that were pairwise alike at alpha = {snapshot.alpha:g} in"
-        f" {snapshot.coherence} of those marks."
+        f". A bicluster had at least {snapshot.min_marks} marks whose pairwise similarity exceeded"
+        f" β = {snapshot.beta:g}, at a maximal set of at least {snapshot.min_loci} loci whose"
+        f" pairwise similarity reached α = {snapshot.alpha:g} in {which} of those marks."
     )
     if snapshot.merge_overlap < 1:
-        text += f" Biclusters that overlapped by {snapshot.merge_overlap:g} were merged."
+        text += f" Biclusters that overlapped by {snapshot.merge_overlap:.0%} or more were merged."
     if not snapshot.permutations:
         return text + " Their sizes were not tested."
     text += (
@@ -119,5 +137,19 @@ GUIDE = Guide(
     methods=_methods,
     citation='Teng and Tan 2012, "Finding combinatorial histone code by semi-supervised'
     ' biclustering", BMC Genomics 13:301, doi:10.1186/1471-2164-13-301',
-    reported=[{"figure": tab} for tab in ("Marks", "Prior", "Values")],
+    reported=("biclusters", "signals", "marks", "pairs_of_marks", "values"),
+    figures={
+        "biclusters": Coverage,
+        "signals": Selected,
+        "thresholds": sweeps.Thresholds,
+        "marks": figures.MarkShares,
+        "pairs_of_marks": figures.MarkPairs,
+        "prior": figures.Prior,
+        "enrichment": sweeps.EnrichmentOverGrid,
+        "values": values.ValueBoxes,
+        "values_against_expression": values.AgainstExpression,
+        "profiles": values.MeanProfiles,
+        "coverage_compared": compare.CoverageCompared,
+        "expression_compared": compare.ExpressionCompared,
+    },
 )

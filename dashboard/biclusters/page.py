@@ -1,23 +1,25 @@
 """This module lays out the biclusters page, and redraws it when a setting or a choice changes."""
 
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 import param
 
 from ...analyses.biclusters.analysis import Biclusters
-from ...analyses.biclusters.merging import as_bed, has_locus, has_mark
+from ...analyses.biclusters.merging import as_bed
 from ...analyses.biclusters.stages import BiclustersSnapshot
+from ...analyses.biclusters.tables import BICLUSTERS
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...data.export.text import to_bed, to_tsv
-from ..components.colours import mark_colours
 from ..components.downloads import download
+from ..components.fields import explained
+from ..components.frame import Needs
 from ..components.html import Html, heading, p_text
-from ..components.page import Page, Stages, columns, stack
+from ..components.page import Page, Stages, card, columns
 from ..components.result_table import ResultTable, Rows
-from . import figures, sweeps
+from . import figures, selection, sweeps, values
 from .compare import Compare
 from .coverage import Coverage, CoverageData
 from .selected import Selected, Signals
@@ -28,8 +30,29 @@ _FOLDED = {
     "Statistics": ("permutations", "max_p", "decoys", "label", "expression_column", "seed"),
     "BAM files": BAM_SETTINGS,
 }
-_COLUMNS = ("bicluster", "n_loci", "expected_loci", "p_corrected", "merged", "significant")
-_TITLES = {"n_loci": "Loci", "expected_loci": "Chance", "p_corrected": "p corr."}
+_WORDS = {
+    "coherence": {"any": "At least one of the marks", "all": "Every one of the marks"},
+    "anchor": {"summit": "The summit or centre", "tss": "The 5′ end (TSS)"},
+    "normalise": {"sigmoid": "With a sigmoid", "none": "Not at all"},
+}
+_COLUMNS = {
+    "bicluster": "Bicluster (its marks)",
+    "n_loci": "Loci",
+    "coverage": "Share of all loci",
+    "expected_loci": "Loci by chance",
+    "p_corrected": "Corrected p",
+    "significant": "Significant",
+    "merged": "Merged",
+}
+_TIPS = {
+    **BICLUSTERS.columns,
+    "expected_loci": "The mean number of loci that these marks get when each mark is shuffled among"
+    " loci of like depth. A merged bicluster has that of its largest part.",
+    "p_corrected": "How often any set of marks in a shuffle is as far above its expected size.",
+    "significant": "Whether it is larger than chance gives, and beats any control track.",
+    "merged": "Whether it was made from overlapping biclusters, so its loci may be less alike.",
+}
+_GRID_TAB = "Other thresholds"
 
 
 def _control_text(chosen: pd.DataFrame) -> str:
@@ -51,8 +74,8 @@ class Record(NamedTuple):
 
     has_prior: bool
     has_places: bool
-    coverage: CoverageData
-    signals: Signals
+    coverage: CoverageData | Needs
+    signals: Signals | Needs
     control: str  # markup
     table: Rows
     figure: Any  # that of the open tab
@@ -61,37 +84,50 @@ class Record(NamedTuple):
 class BiclustersPage(Page[Biclusters]):
     """Shows the biclusters as bars and a table, with the selected one's signals and context."""
 
-    bicluster = param.String("", doc="Empty, or one that is gone, follows the largest.")
+    bicluster = param.String("", doc="Empty, or one that is gone, follows the strongest.")
     figure = param.String()
     measure = param.String("count")
     variable = param.String("")
     track = param.String("")
     mark = param.String("", doc="Splits the biclusters into those with it and those without.")
 
+    summary = staticmethod(selection.summary)
+
     def __init__(self, analysis: Biclusters) -> None:
         super().__init__(analysis, ["chance", "sweep", "both_sweeps"])
         self._shown_bicluster = ""
         choose = partial(setattr, self, "bicluster")
-        self._coverage = Coverage(choose, 325)
+        self._coverage = Coverage(choose)
         self._selected = Selected()
         self._control = Html(css_classes=["verdict"])
-        members = download("Members", "members.tsv", lambda: to_tsv(self.shown.members))
+        members = download("All loci as TSV", "members.tsv", lambda: to_tsv(self.shown.members))
         self._beds = [
-            download("BED", "members.bed", partial(self._bed, only_chosen=False), visible=False),
-            download(
-                "Its BED", "bicluster.bed", partial(self._bed, only_chosen=True), visible=False
-            ),
+            download(label, name, partial(self._bed, only_chosen), visible=False)
+            for label, name, only_chosen in (
+                ("Selected loci as BED", "bicluster.bed", True),
+                ("All loci as BED", "members.bed", False),
+            )
         ]
         self._table = ResultTable(
-            "biclusters", _COLUMNS, choose, 13, _TITLES, extras=[*self._beds, members]
+            "biclusters",
+            list(_COLUMNS),
+            choose,
+            8,
+            _COLUMNS,
+            widths=dict.fromkeys(list(_COLUMNS)[1:5], "11%"),
+            formats={"coverage": "0.0%", "expected_loci": "0,0.0"},
+            tips=_TIPS,
+            extras=[*self._beds, members],
         )
         self._figures: dict[str, Any] = {
-            "α × β": sweeps.Grid(analysis, partial(setattr, self, "measure")),
-            "Marks": figures.Marks(),
-            "Prior": figures.Prior(),
+            _GRID_TAB: sweeps.Grid(analysis, partial(setattr, self, "measure")),
+            "Marks": figures.SideBySide(
+                figures.MarkShares(figures.HEIGHT), figures.MarkPairs(figures.HEIGHT)
+            ),
+            "Known pairs": figures.Prior(figures.PRIOR_HEIGHT),
             "Enrichment": sweeps.Enrichment(analysis, choose),
-            "Values": figures.Values(partial(setattr, self, "variable")),
-            "Profiles": figures.Profiles(
+            "Values": values.Values(partial(setattr, self, "variable")),
+            "Profiles": values.Profiles(
                 partial(setattr, self, "track"), partial(setattr, self, "mark")
             ),
             "Compare": Compare(analysis, self.status),
@@ -100,26 +136,33 @@ class BiclustersPage(Page[Biclusters]):
 
     def _lay_out(self) -> None:
         controls = self.controls
+        controls.words |= _WORDS
         self._prior = controls.field("use_prior")
         self.sidebar.extend(
             [
-                heading("Similarity"),
-                controls.slider("alpha"),
-                controls.slider("beta"),
+                heading("How alike the shapes must be"),
+                explained(controls.slider("alpha"), "One mark's shape, from locus to locus"),
+                explained(controls.slider("beta"), "Two marks' shapes, at the same locus"),
                 controls.field("coherence"),
                 self._prior,
-                heading("Smallest bicluster"),
-                controls.slider("min_loci"),
-                controls.slider("min_marks"),
-                controls.slider("merge_overlap"),
+                heading("Size of a bicluster"),
+                explained(controls.slider("min_loci"), "Biclusters with fewer loci are dropped"),
+                explained(controls.slider("min_marks"), "Biclusters with fewer marks are dropped"),
+                explained(
+                    controls.slider("merge_overlap"), "Those that overlap so much become one"
+                ),
                 controls.folded(_FOLDED),
             ]
         )
         tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
         self.main.extend(
             [
-                columns((self._coverage.pane, 380), (self._selected.layout, 340)),
-                columns((stack(self._control, self._table.layout), 540), (tabs, 490)),
+                columns(
+                    (card(self._coverage.layout, name="sizes"), 420),
+                    (card(self._selected.layout, name="signals"), 500),
+                ),
+                card(self._control, self._table.layout, name="table"),
+                card(tabs, name="context"),
             ]
         )
 
@@ -135,43 +178,37 @@ class BiclustersPage(Page[Biclusters]):
         regions = as_bed(members)
         return "" if regions is None else to_bed(regions)
 
+    def looking_at(self) -> Any:
+        view = super().looking_at()
+        view.last_bicluster = self._shown_bicluster
+        return view
+
     def wanted_stages(self, snapshot: BiclustersSnapshot, view: Any) -> Stages:
         is_wanted = {
             "chance": snapshot.needs_shuffles,
-            "sweep": view.figure == "α × β",
+            "sweep": view.figure == _GRID_TAB,
             "both_sweeps": view.figure == "Enrichment" and snapshot.first_label is not None,
         }
         return {stage: () for stage in is_wanted if is_wanted[stage]}
 
     def compute(self, snapshot: BiclustersSnapshot, view: Any) -> Record:
-        tensor = snapshot.tensor
-        table = snapshot.biclusters_so_far()
-        colours = mark_colours(tensor.marks)
-        marks = has_mark(snapshot.merged, tensor)
-        if len(table):
-            row = np.argmax(table["bicluster"] == view.bicluster)  # the largest, if none matches
-            name = table["bicluster"].iloc[row]
-            chosen_loci = has_locus(snapshot.merged, tensor)[row]
-            chosen_marks = marks[row]
-        else:
-            name = ""
-            chosen_loci = np.zeros(len(tensor.loci), dtype=bool)
-            chosen_marks = np.zeros(len(tensor.marks), dtype=bool)
-        note = "A merged bicluster is not strictly coherent." if table["merged"].any() else ""
+        table, name = shown = selection.shown_biclusters(snapshot, view)
+        view = SimpleNamespace(**vars(view), shown=shown)
+        note = ""
         if snapshot.control is not None:
-            note = f"A significant bicluster beats the control too. {note}"
+            note = "A significant bicluster beats the control too."
         return Record(
             snapshot.prior is not None,
-            "chrom" in tensor.loci,
-            CoverageData(table, marks, tensor.marks, colours, name),
-            self._selected.compute(snapshot, name, chosen_loci, chosen_marks, colours),
+            "chrom" in snapshot.tensor.loci,
+            Coverage.compute(snapshot, view),
+            Selected.compute(snapshot, view),
             _control_text(table.loc[table["bicluster"] == name]),
             Rows(table, note, name),
             self._figures[view.figure].compute(snapshot, view),
         )
 
     def draw(self, record: Record) -> None:
-        self._shown_bicluster = record.coverage.chosen
+        self._shown_bicluster = record.table.marked
         self._prior.disabled = not record.has_prior
         for bed in self._beds:
             bed.visible = record.has_places

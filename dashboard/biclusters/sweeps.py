@@ -3,82 +3,162 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import holoviews as hv
 import numpy as np
+import pandas as pd
 import panel_material_ui as mui
 
 from ...analyses.biclusters.analysis import Biclusters
 from ...analyses.biclusters.stages import BiclustersSnapshot
 from ...analyses.biclusters.sweep import ALPHAS, BETAS
+from ...analyses.biclusters.tables import ENRICHMENT
 from ..components.buttons import button
-from ..components.chart import Chart, ChartData, Points
-from ..components.colours import AMOUNT, BLUE, ORANGE
+from ..components.colours import AMOUNT, BLUE, ORANGE, RED
 from ..components.fields import FIELD, Field
-from ..components.grid_map import GridMap, MapData
+from ..components.figure import Figure, finished
+from ..components.frame import Needs
 from ..components.html import Html, hint, p_text
-from ..components.page import row, stack
+from ..components.layers import heat_map, named_cells
+from ..components.page import columns, row, stack
 from ..components.result_table import ResultTable, Rows
+from .figures import HEIGHT
 
 _MEASURES = {
-    "Biclusters": "count",
-    "Coverage": "coverage",
-    "Enrichment (−log₂ mean p)": "enrichment",
+    "count": "Number of biclusters",
+    "coverage": "Share of the loci covered",
+    "enrichment": "Enrichment (−log₂ mean p)",
 }
-
 _METHOD_COLOURS = {"SS-CoSBI (with the prior)": BLUE, "CoSBI": ORANGE}
-_NOT_SEARCHED = "The grid is not searched yet"
+_TEST_COLUMNS = {
+    "bicluster": "Bicluster",
+    "label": "Label",
+    "n_loci": "Loci",
+    "n_label": "Labelled",
+    "q_value": "q",
+}
+_NOT_SEARCHED = Needs(
+    "This view needs a search at each pair of thresholds, which has not finished."
+)
+_NEEDS_LABELS = Needs(
+    "This view needs labels for the loci, such as known enhancers. Add Labels under Inputs, or"
+    " press “Add decoy loci” under Enrichment to test against loci whose signal is scrambled."
+)
+
+
+class _Grid(NamedTuple):
+    """_Grid holds one measure as beta × alpha, and the cell that the sliders are nearest to."""
+
+    measure: str
+    values: np.ndarray
+    column: int
+    row: int
+
+
+class Thresholds(Figure[_Grid]):
+    """Shows one measure of the result at each alpha and beta."""
+
+    help = (
+        "The search is repeated at each pair of thresholds. The outlined cell is nearest to the"
+        " sliders, and a click on any cell moves them there. Grey cells have no value."
+    )
+
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> _Grid | Needs:
+        if view.measure == "enrichment" and snapshot.first_label is None:
+            return _NEEDS_LABELS
+        if not (view.wait or snapshot.is_computed("sweep")):
+            return _NOT_SEARCHED
+        sweep = snapshot.sweep
+        values = np.full((len(BETAS), len(ALPHAS)), np.nan)
+        cells = BETAS.searchsorted(sweep["beta"]), ALPHAS.searchsorted(sweep["alpha"])
+        values[cells] = sweep[view.measure]
+        step = ALPHAS[1] - ALPHAS[0]
+        column = round((snapshot.alpha - ALPHAS[0]) / step)
+        row = round((BETAS[-1] - snapshot.beta) / step)
+        return _Grid(view.measure, values[::-1], column, row)
+
+    @staticmethod
+    def plot(record: _Grid) -> Any:
+        measure, values, column, row = record
+        alphas, betas = ([f"{value:.2f}" for value in axis] for axis in (ALPHAS, BETAS[::-1]))
+        matrix = pd.DataFrame(values, betas, alphas)
+        ids = pd.DataFrame([[f"α {alpha}, β {beta}" for alpha in alphas] for beta in betas])
+        limits = (0, float(np.nanmax(values, initial=0.01)))
+        cells = heat_map(matrix, _MEASURES[measure], AMOUNT, limits, ids)
+        corners = (column - 0.5, row - 0.5, column + 0.5, row + 0.5)
+        outline = hv.Rectangles([corners], label="The present thresholds")
+        outline.opts(fill_alpha=0, line_color=RED, line_width=2.5)
+        title = f"{_MEASURES[measure]} at other thresholds"
+        x, y = "Likeness of loci (α)", "Likeness of marks (β)"
+        return finished([cells, outline], title, x, y, **named_cells(matrix))
 
 
 class Grid:
-    """Shows one measure of the result at each alpha and beta. A click on a cell sets the two."""
+    """Shows `Thresholds` beside the menu of its measure. A click on a cell sets alpha and beta."""
 
     def __init__(self, analysis: Biclusters, on_measure: Callable[[str], object]) -> None:
         def picked(cell: str) -> None:
             alpha, beta = (float(part.split()[1]) for part in cell.split(", "))
             analysis.update(alpha=alpha, beta=beta)
 
-        self._map = GridMap("", "Alpha", "Beta", "", 320, picked, AMOUNT)
-        self._measure = Field(mui.Select(label="Colour by", options=_MEASURES, **FIELD), on_measure)
-        self.layout = stack(self._measure.widget, self._map.pane)
+        self._figure = Thresholds(HEIGHT, picked)
+        options = {words: measure for measure, words in _MEASURES.items()}
+        self._measure = Field(mui.Select(label="Colour by", options=options, **FIELD), on_measure)
+        note = hint(
+            "Lower thresholds give more and larger biclusters, by chance too. Click a cell to move"
+            " both sliders there."
+        )
+        menu = stack(self._measure.widget, Html(html=note, margin=(0, 6)))
+        self.layout = columns((menu, 230), (self._figure.layout, 620))
 
     @staticmethod
-    def compute(snapshot: BiclustersSnapshot, view: Any) -> tuple[str, MapData]:
-        if snapshot.is_computed("sweep"):
-            sweep = snapshot.sweep
-            x = sweep["alpha"].map(_axis_text)
-            y = sweep["beta"].map(_axis_text)
-            cells = sweep.assign(x=x, y=y, value=sweep[view.measure])
-            cells["id"] = "alpha " + x + ", beta " + y
-            high = float(np.nanmax(cells["value"], initial=0.01))
-            title = "Click a cell to set alpha and beta"
-        else:
-            cells = high = None
-            title = _NOT_SEARCHED
-        xs = [_axis_text(alpha) for alpha in ALPHAS]
-        ys = [_axis_text(beta) for beta in BETAS[::-1]]
-        nearest_cell = tuple(  # the grid has steps of 1 / 20
-            _axis_text(round(value * 20) / 20) for value in (snapshot.alpha, snapshot.beta)
-        )
-        return view.measure, MapData(cells, xs, ys, 0, high, title, [nearest_cell])
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> tuple[str, _Grid | Needs]:
+        return view.measure, Thresholds.compute(snapshot, view)
 
-    def draw(self, record: tuple[str, MapData]) -> None:
+    def draw(self, record: tuple[str, _Grid | Needs]) -> None:
         measure, grid = record
         self._measure.show(value=measure)
-        self._map.draw(grid)
+        self._figure.draw(grid)
 
 
-def _axis_text(value: float) -> str:
-    return f"{value:.2f}"
+class EnrichmentOverGrid(Figure[dict[str, pd.DataFrame]]):
+    """Shows the enrichment at each alpha and beta, with the prior and without it."""
+
+    help = (
+        "Each dot is a search at one pair of thresholds. Higher dots have biclusters that are"
+        " richer in the label. SS-CoSBI favours known pairs of marks, and CoSBI does not."
+    )
+
+    @staticmethod
+    def compute(snapshot: BiclustersSnapshot, view: Any) -> dict[str, pd.DataFrame] | Needs:
+        if snapshot.first_label is None:
+            return _NEEDS_LABELS
+        if not (view.wait or snapshot.is_computed("both_sweeps")):
+            return _NOT_SEARCHED
+        return dict(snapshot.both_sweeps)
+
+    @staticmethod
+    def plot(record: dict[str, pd.DataFrame]) -> Any:
+        tooltips = [("α", "@alpha{0.00}"), ("β", "@beta{0.00}")]
+        layers = [
+            hv.Points(sweep, ["count", "enrichment"], ["alpha", "beta"], label=method).opts(
+                color=_METHOD_COLOURS[method], size=6, alpha=0.7, hover_tooltips=tooltips
+            )
+            for method, sweep in record.items()
+        ]
+        title = "Enrichment at other thresholds"
+        return finished(layers, title, _MEASURES["count"], _MEASURES["enrichment"])
 
 
 class _Enriched(NamedTuple):
     """_Enriched holds what the tab of enrichment draws."""
 
-    note: str
+    note: str  # empty without a label
     has_decoys: bool
     n_decoys: int  # how many the button adds
     tests: Rows
     verdict: str  # markup
-    over_grid: ChartData
+    over_grid: dict[str, pd.DataFrame] | Needs
 
 
 class Enrichment:
@@ -90,57 +170,51 @@ class Enrichment:
 
         self._next_decoys = 0  # what the button sets, so that it does what its label says
         self._decoys = button("Add decoy loci", toggle, variant="outlined")
-        shown = ["bicluster", "label", "n_loci", "n_label", "q_value"]
         self._table = ResultTable(
-            "enrichment", shown, on_pick, 8, {"n_loci": "Loci", "n_label": "Labelled"}
+            "enrichment",
+            list(_TEST_COLUMNS),
+            on_pick,
+            8,
+            _TEST_COLUMNS,
+            tips=ENRICHMENT.columns,
+            widths={"label": "18%"},
         )
-        self._chart = Chart("", "Biclusters at a setting", "−log₂ mean p", 230)
-        self._note = Html(align="center")
+        self._figure = EnrichmentOverGrid(300)
+        self._note = Html(align="center", margin=(0, 8))
         self._verdict = Html(css_classes=["verdict"])
-        self.layout = stack(
-            row(self._note, self._decoys), self._table.layout, self._verdict, self._chart.pane
-        )
+        both = columns((stack(self._table.layout, self._verdict), 560), (self._figure.layout, 360))
+        self._tests = both[0]
+        self.layout = stack(row(self._decoys, self._note, margin=(4, 0, 8, 0)), both)
 
     @staticmethod
     def compute(snapshot: BiclustersSnapshot, view: Any) -> _Enriched:
         labelled = snapshot.first_label
-        note = "Without labels, add decoys: loci whose positions are shuffled."
-        verdict = title = ""
-        layers = []
+        note = verdict = ""
         if labelled:
             has_label = labelled.has_label
-            note = f"{has_label.sum():,} of {len(has_label):,} loci are '{labelled.label}'."
-            title = _NOT_SEARCHED
-            if snapshot.is_computed("both_sweeps"):
-                title = "Enrichment over the grid of alpha and beta"
-                layers = _sweep_points(snapshot)
+            note = f"{has_label.sum():,} of {len(has_label):,} loci are “{labelled.label}”."
             if snapshot.study_prior.matrix is not None:
                 verdict = (
-                    "<p>With the prior against without, here: KS p"
-                    f" <b>{p_text(snapshot.prior_ks_test)}</b></p>"
+                    "<p>Does favouring known pairs change the enrichment? The Kolmogorov-Smirnov p"
+                    f" is <b>{p_text(snapshot.prior_ks_test)}</b>.</p>"
                 )
-        test = "Hypergeometric test."
+        test = "The test is hypergeometric."
         if snapshot.decoys:
-            test += " The rows for 'real' come from a second search, with the decoys."
-        n_decoys = len(snapshot.tensor.loci) // 2
-        tests, over_grid = Rows(snapshot.enrichment, test), ChartData(layers, title)
-        return _Enriched(note, bool(snapshot.decoys), n_decoys, tests, verdict, over_grid)
+            test += " The rows for “real” come from a second search, with the decoys."
+        return _Enriched(
+            note,
+            bool(snapshot.decoys),
+            len(snapshot.tensor.loci) // 2,
+            Rows(snapshot.enrichment, test),
+            verdict,
+            EnrichmentOverGrid.compute(snapshot, view),
+        )
 
     def draw(self, record: _Enriched) -> None:
         self._next_decoys = 0 if record.has_decoys else record.n_decoys
         self._decoys.label = "Remove decoys" if record.has_decoys else "Add decoy loci"
         self._note.write(hint(record.note))
+        self._tests.visible = bool(record.note)
         self._table.draw(record.tests)
         self._verdict.write(record.verdict)
-        self._chart.draw(record.over_grid)
-
-
-def _sweep_points(snapshot: BiclustersSnapshot) -> list[Points]:
-    """Return a layer for each method, with a point for each cell of the grid."""
-    layers = []
-    for method, sweep in snapshot.both_sweeps.items():
-        cells = zip(sweep["alpha"], sweep["beta"], strict=True)
-        names = [f"alpha {alpha}, beta {beta}" for alpha, beta in cells]
-        colour = _METHOD_COLOURS[method]
-        layers.append(Points(sweep["count"], sweep["enrichment"], colour, method, names))
-    return layers
+        self._figure.draw(record.over_grid)
