@@ -55,7 +55,8 @@ class Coverage(Plot):
         plot.rect("x", "chance", 0.9, 3, height_units="screen", color=ORANGE, source=self._bars)
         plot.scatter("x", "y", marker="square", size=8, color="colour", source=self._dots)
         columns = plot.vbar(alpha=0, source=self._bars, **full_height)
-        self.add_key({"Significant": BLUE, "Not, or untested": GREY, "By chance": ORANGE})
+        key = self.add_key({"Significant": BLUE, "Not tested": GREY, "Loci by chance": ORANGE})
+        self._grey_entry = key["Not tested"]
         self.hover(
             columns, [("", "@bicluster"), ("Loci", "@n_loci"), ("By chance", "@expected_loci{0.0}")]
         )
@@ -77,6 +78,8 @@ class Coverage(Plot):
         self.show(self.figure)
         table, has_mark, marks, chosen = data
         self.figure.title.text = _title(len(table), len(marks))
+        is_tested = table["significant"].notna().any()
+        self._grey_entry.label = "Not significant" if is_tested else "Not tested"
         table, has_mark = table.iloc[:_MOST_BICLUSTERS], has_mark[:_MOST_BICLUSTERS]
         sizes, chance = table["n_loci"].to_numpy(), table["expected_loci"].to_numpy()
         top = max(sizes.max(), np.nanmax(chance, initial=0))

@@ -60,7 +60,9 @@ class Selected(Plot):
         bar.update(title_text_font_style="normal", title_text_font_size="11px", title_standoff=8)
         bar.update(ticker=BasicTicker(desired_num_ticks=4), background_fill_alpha=0)
         plot.add_layout(bar, "right")
-        self.add_key({"Its marks": SELECTED, "Mean at its loci": GREEN, "At other loci": GREY})
+        self.add_key(
+            {"The bicluster's marks": SELECTED, "Mean at its loci": GREEN, "At other loci": GREY}
+        )
         self.hover(image, [("Signal", "@image{0.00}")])
 
     @staticmethod

@@ -54,19 +54,22 @@ def summary(snapshot: BiclustersSnapshot) -> str:
     if table.empty:
         return "No marks share a shape at enough loci, at the present thresholds."
     found = f"{counted(len(table), 'bicluster')} (marks that share one shape at a set of loci)"
+    best = strongest(table)
+    example = (
+        f"{best['marks'].replace(',', ' + ')}, at {best['n_loci']:,} of"
+        f" {len(snapshot.tensor.loci):,} loci"
+    )
     if table["significant"].isna().all():
         state = "has not finished" if snapshot.permutations else "is turned off"
-        return f"The search found {found}. The test against chance {state}."
+        return (
+            f"The search found {found}, and the largest is {example}."
+            f" The test against chance {state}."
+        )
     n_significant = table["significant"].sum()
     if not n_significant:
         cause = "chance" if snapshot.control is None else "chance or the control"
         return f"The search found {found}, but none is significant: {cause} could give as much."
-    best = strongest(table)
-    text = (
-        f"{n_significant:,} of {found} {'is' if n_significant == 1 else 'are'} significant."
-        f" The strongest is {best['marks'].replace(',', ' + ')}, at {best['n_loci']:,} of"
-        f" {len(snapshot.tensor.loci):,} loci"
-    )
-    if best["merged"]:  # what chance gives is known only for its parts
-        return f"{text}."
-    return f"{text}, where chance gives {best['expected_loci']:,.1f}."
+    if not best["merged"]:  # for a merged one, what chance gives is known only of its parts
+        example += f", where chance gives {best['expected_loci']:,.1f}"
+    verb = "is" if n_significant == 1 else "are"
+    return f"{n_significant:,} of {found} {verb} significant. The strongest is {example}."

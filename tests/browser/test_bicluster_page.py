@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-COVERAGE = "what chance gives"
+COVERAGE = "Biclusters and their marks"
+GRID = "biclusters at other thresholds"
 
 
 @pytest.fixture
@@ -37,19 +38,20 @@ def test_the_views_are_linked(visitor, demo):
     page, second = visitor.page, demo.biclusters.snapshot().described.iloc[1]
     page.mouse.click(*visitor.point(COVERAGE, 1.5, 0.1))
     expect(page.locator(".tabulator-selected")).to_contain_text(second["bicluster"])
-    assert visitor.has_plot(f"{second['bicluster']}: {second['n_loci']} loci")
-    assert len(visitor.download("Its BED").read_text().splitlines()) == second["n_loci"]
+    assert visitor.has_plot(f"Signal of {second['bicluster']}")
+    bed = visitor.download("Selected loci as BED")
+    assert len(bed.read_text().splitlines()) == second["n_loci"]
 
-    visitor.until(lambda: visitor.has_plot("Click a cell"))
-    page.mouse.click(*visitor.point("Click a cell", "0.70", "0.55"))
+    visitor.until(lambda: visitor.has_plot(GRID))
+    page.mouse.click(*visitor.point(GRID, 4, 7))
     expect(visitor.slider("Likeness of loci")).to_have_value("0.7")
     expect(visitor.slider("Likeness of marks")).to_have_value("0.55")
     for tab, title in (
-        ("Marks", "observed over"),
-        ("Prior", "one tail"),
-        ("Values", "95th"),
+        ("Marks", "Pairs of marks"),
+        ("Known pairs", "one histone tail"),
+        ("Values", "Biclusters by expression"),
         ("Profiles", "each class of loci"),
-        ("Enrichment", "over the grid"),
+        ("Enrichment", "Enrichment at other"),
     ):
         visitor.tab(tab)
         visitor.until(lambda title=title: visitor.has_plot(title))
@@ -57,6 +59,6 @@ def test_the_views_are_linked(visitor, demo):
     expect(visitor.cells("label").last).to_have_text("real")
     expect(visitor.funnel).to_contain_text("600 loci")
     visitor.tab("Compare")
-    visitor.until(lambda: visitor.has_plot("Keep a result"))
+    expect(page.locator(".empty", has_text="needs another result")).to_be_visible()
     visitor.press("Keep")
-    visitor.until(lambda: visitor.has_plot("Each set of marks"))
+    visitor.until(lambda: visitor.has_plot("each set of marks covers"))

@@ -133,7 +133,7 @@ def test_a_cancelled_job_waits_to_be_run_again(visit, slow_demo_url):
     expect(toast).to_contain_text("Cancelled")
     visitor.cells("bicluster").nth(1).click()
     visitor.tab("Marks")
-    visitor.until(lambda: visitor.has_plot("In biclusters") and visitor.plotted("In bic", "name"))
+    visitor.until(lambda: visitor.has_plot("How often") and visitor.plotted("How often", "top"))
     page.wait_for_timeout(1000)
     expect(toast).to_have_text("Cancelled. Run again")
     visitor.press("Run again")
@@ -145,17 +145,17 @@ def test_a_cancelled_job_waits_to_be_run_again(visit, slow_demo_url):
 
 def test_biclusters_keep_each_result_and_their_menu(visit, slow_demo_url):
     visitor = visit(slow_demo_url, page="biclusters", permutations=0)
-    visitor.choose("Colour by", "Coverage")
+    visitor.choose("Colour by", "Share of the loci covered")
     reload(visitor)
     menu = visitor.page.locator(".MuiFormControl-root", has_text="Colour by")
-    expect(menu.get_by_role("combobox")).to_have_text("Coverage")
+    expect(menu.get_by_role("combobox")).to_have_text("Share of the loci covered")
     visitor.tab("Compare")
     visitor.type_over(box(visitor, "Keep this"), "liver")
     visitor.press("Keep")
     expect(visitor.page.get_by_text("Kept as liver.")).to_be_visible()
     visitor.drag_slider("Fewest loci", 0.6, steps=4)
     visitor.press("Keep")
-    visitor.until(lambda: len(visitor.plotted("Coverage: ", "x")) and visitor.has_plot("Each set"))
+    visitor.until(lambda: visitor.plotted("and their marks", "x") and visitor.has_plot("each set"))
     expect(visitor.page.get_by_text("Kept as liver 2.")).to_be_visible()
 
 
