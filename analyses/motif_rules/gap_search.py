@@ -236,7 +236,7 @@ def _all(value: float) -> Any:
     return repeated(np.float32(value), _LANES)
 
 
-@kernel
+@kernel(inline="always")
 def _sum_between(sums: np.ndarray, first: int, past: int, added: int) -> Any:
     """Return one of the sums over a range of gaps, for each layout."""
     before = load(sums, (3 * first + added) * _LANES, _LANES)

@@ -55,7 +55,7 @@ def with_grammar(
     anchors = _anchors(mined, alike, len(evaluator.study.mined))
     found: dict[Kind, _Promising] = {}
     if "spacing" in grammar and max_motifs > 1:
-        found[2, SPACED] = _spaced_rules(anchors, carriers, evaluator, library, mined.min_count)
+        found[2, SPACED] = spaced_rules(anchors, carriers, evaluator, library, mined.min_count)
     if "strand" in grammar and not evaluator.study.are_peaks:
         found[1, STRANDED] = _stranded_rules(anchors, evaluator, library)
     if not found:
@@ -93,7 +93,7 @@ def _anchors(mined: Mined, alike: np.ndarray, n_columns: int) -> list[list[int]]
     return anchors
 
 
-def _spaced_rules(
+def spaced_rules(
     anchors: list[list[int]],
     carriers: dict[int, Carriers],
     evaluator: Evaluator,

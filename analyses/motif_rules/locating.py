@@ -18,7 +18,7 @@ from . import mast
 from .library import Library
 from .scan import refuse_too_many, scan
 from .scoring import Matrix, scoring_matrix
-from .site_index import RuleSites, SiteIndex, index_sites, of_motif
+from .site_index import RuleSites, SiteIndex, index_sites, of_motif, sorted_by
 from .study import GeneOrder, Study
 
 DEFAULT_LENGTH = 1000
@@ -182,7 +182,7 @@ def reach(promoters: Promoters | None, length: int | None, sites: Sites) -> int:
 def list_sites(index: SiteIndex, study: GeneOrder, library: Library) -> pd.DataFrame:
     """List every site, by gene and then by its distance from the SoT."""
     motif, gene = index.motif, index.gene
-    rows = np.argsort(gene.astype(np.int64) << 20 | index.start, kind="stable")
+    rows = sorted_by(gene, sorted_by(index.start, np.arange(len(gene), dtype=np.int32)))
     return pd.DataFrame(
         {
             "gene": study.genes[gene[rows]],
@@ -199,18 +199,24 @@ def sites_table(sites: pd.DataFrame, promoters: Promoters | None) -> pd.DataFram
     """Return the sites as users see them. In a peak they count from its centre, left to right."""
     if promoters is None or not promoters.are_peaks:
         return sites
-    lengths = promoters.lengths[promoters.genes.get_indexer(pd.Index(sites["gene"]))]
+    lengths = promoters.lengths[_promoter_rows(sites, promoters)]
     after_centre = lengths - lengths // 2
     distance = np.abs(sites["start"] + sites["end"] - lengths) // 2
     start, end = after_centre - sites["end"], after_centre - sites["start"]
     return sites.assign(start=start, end=end, distance=distance)
 
 
+def _promoter_rows(sites: pd.DataFrame, promoters: Promoters) -> np.ndarray:
+    """Return the row of each site's promoter, or -1. Each gene is looked up only once."""
+    codes, genes = sites["gene"].factorize()
+    return promoters.genes.get_indexer(genes)[codes]
+
+
 def site_regions(sites: pd.DataFrame, promoters: Promoters | None) -> pd.DataFrame | None:
     """Place the sites on the genome, in BED's columns, if the promoters were cut from one."""
     if promoters is None or promoters.loci is None:
         return None
-    rows = promoters.genes.get_indexer(pd.Index(sites["gene"]))
+    rows = _promoter_rows(sites, promoters)
     is_placed = (rows >= 0) & promoters.loci["chrom"].notna().to_numpy()[rows]  # shuffles are not
     sites = sites.loc[is_placed].reset_index(drop=True)
     loci = promoters.loci.iloc[rows[is_placed]].reset_index(drop=True)

@@ -44,7 +44,9 @@ class Matcher:
         """
         limits = self._limits(rule.with_range(bound, ANYWHERE))
         steps, row = np.zeros(1, np.int64), bound.position + bound.is_gap
-        found = _fitting_values(self.sites(rule), limits, row, bound.is_gap, steps)
+        sites = self.sites(rule)
+        genes = np.flatnonzero(_fitting_genes(sites, limits, steps))
+        found = _fitting_values(sites, genes, limits, row, bound.is_gap, steps)
         _check_steps(steps, rule)
         found = np.unique(found)
         return found >> 32, found & 0xFFFFFFFF
@@ -77,9 +79,10 @@ def _check_steps(steps: np.ndarray, rule: Rule) -> None:
 def _fits(
     sites: RuleSites, gene: int | np.intp, limits: np.ndarray, at: np.ndarray, steps: np.ndarray
 ) -> bool:
-    if _fits_along(sites, gene, limits, 1, at, steps):
+    along, against = np.int64(1), np.int64(-1)
+    if _fits_along(sites, gene, limits, along, at, steps):
         return True
-    return limits[0, _EITHER_WAY] == 1 and _fits_along(sites, gene, limits, -1, at, steps)
+    return limits[0, _EITHER_WAY] == 1 and _fits_along(sites, gene, limits, against, at, steps)
 
 
 @kernel(**WITHOUT_ALLOCATION)
@@ -87,7 +90,7 @@ def _fits_along(
     sites: RuleSites,
     gene: int | np.intp,
     limits: np.ndarray,
-    direction: int,
+    direction: int | np.int64,
     at: np.ndarray,
     steps: np.ndarray,
 ) -> bool:
@@ -125,7 +128,6 @@ def _fits_along(
     return False
 
 
-@kernel
 def _fitting_genes(sites: RuleSites, limits: np.ndarray, steps: np.ndarray) -> np.ndarray:
     fits, at = np.ones(sites.first.shape[1] - 1, np.bool_), np.empty(len(limits), np.int64)
     _mark_fitting(sites, limits, at, steps, fits)
@@ -148,13 +150,18 @@ def _mark_fitting(
 
 @kernel
 def _fitting_values(
-    sites: RuleSites, limits: np.ndarray, row: int, is_gap: bool, steps: np.ndarray
+    sites: RuleSites,
+    genes: np.ndarray,
+    limits: np.ndarray,
+    row: int,
+    is_gap: bool,
+    steps: np.ndarray,
 ) -> np.ndarray:
     """Narrow the range to each value in turn, and see if the gene still fits."""
     first, start, end = sites.first, sites.start, sites.end
     column = _MIN_GAP if is_gap else _NEAR
     at, found = np.empty(len(limits), np.int64), [np.int64(0)][:0]
-    for gene in np.flatnonzero(_fitting_genes(sites, limits, steps)):
+    for gene in genes:
         for site in range(first[row, gene], first[row, gene + 1]):
             others = range(1)
             if is_gap:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from ..numerics.kernels import kernel
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from ..numerics.stats import log_factorials
-from ..numerics.stratified import count_cells, excess_and_variance, log_p_stratified
+from ..numerics.stratified import count_cells, excess_and_variance, log_p_stratified, table_of
 from .carriers import MAX_MOTIFS, NO_MOTIF, Carriers, list_fitting
 from .patterns import Patterns
 
@@ -39,18 +39,20 @@ def tabulate_motifs(carriers: Carriers, cells: np.ndarray) -> Strata:
     """Count the carriers of each motif in each cell of each cell type."""
     n_cells = np.array(list(map(count_cells, cells)), int)
     tables = np.zeros((len(carriers.has_site) + 1, len(cells), n_cells.max(initial=0)), np.int32)
-    _tabulate_motifs(carriers, cells, tables)
+    _tabulate_motifs(carriers.first_place, carriers.gene, cells, tables)
+    for column, own in enumerate(cells):
+        tables[-1, column] = table_of(own, tables.shape[2])
     return Strata(cells, n_cells, tables, log_factorials(carriers.n_genes))
 
 
-@kernel
-def _tabulate_motifs(carriers: Carriers, cells: np.ndarray, tables: np.ndarray) -> None:
-    everyone = np.arange(carriers.n_genes).astype(np.int32)
+@kernel(**WITHOUT_ALLOCATION)
+def _tabulate_motifs(
+    first_place: np.ndarray, gene: np.ndarray, cells: np.ndarray, tables: np.ndarray
+) -> None:
     for column in range(len(cells)):
-        for motif in range(len(tables) - 1):
-            genes = carriers.gene[carriers.first_place[motif, 0] : carriers.first_place[motif, -1]]
+        for motif in range(len(first_place)):
+            genes = gene[first_place[motif, 0] : first_place[motif, -1]]
             _tabulate(cells[column], genes, tables[motif, column])
-        _tabulate(cells[column], everyone, tables[-1, column])
 
 
 @kernel(inline="always")
@@ -138,14 +140,15 @@ def run_tests(
         for turn in range(n_views):
             view = (weakest + turn) % n_views  # the likeliest to miss the limit goes first
             compared = tables[view, :n_cells] if view else everyone
-            log_p[view] = log_p_stratified(strata.factorials, compared, fitting, 0)
+            log_p[view] = log_p_stratified(strata.factorials, compared, fitting, np.int64(0))
             if log_p[view] > max_log_p:
                 break
         else:
             results[test, LOG_P] = log_p[0]
             results[test, EXCESS] = excess_and_variance(everyone, fitting)[0]
-            if n_views > 1:
-                results[test, LOG_P_ADDED] = log_p[1 : n_views - is_ordered].max()
+            for view in range(1, n_views - is_ordered):
+                if view == 1 or log_p[view] > results[test, LOG_P_ADDED]:
+                    results[test, LOG_P_ADDED] = log_p[view]
             if is_ordered:
                 results[test, LOG_P_ORDER] = log_p[n_views - 1]
     return results

@@ -43,7 +43,7 @@ def motif_sets(carriers: Carriers, size: int, min_count: int) -> np.ndarray:
     """Return the sets of `size` different motifs that at least `min_count` genes have sites of."""
     sets = np.empty((1, 0), np.int32)
     for reached in range(size):
-        sets = _extend(sets, carriers.has_site, min_count, MAX_SETS + 1)
+        sets = _extend(sets, carriers.has_site, min_count, MAX_SETS + 1).copy()
         if len(sets) > MAX_SETS:
             raise InputError(
                 f"Over {MAX_SETS:,} sets of {reached + 1} motifs reach the support of"
@@ -72,11 +72,12 @@ def _extend(sets: np.ndarray, has_site: np.ndarray, min_count: int, most: int) -
     """Add one later motif to each set in every way that keeps the support, up to `most` sets."""
     size = sets.shape[1]
     larger = np.empty((min(most, len(sets) * len(has_site)), size + 1), np.int32)
-    count = 0
+    genes, count = np.empty(has_site.shape[1], np.uint64), 0
     for motifs in sets:
-        genes = ~np.zeros(has_site.shape[1], np.uint64)
-        for motif in motifs:
-            genes &= has_site[motif]
+        for word in range(len(genes)):
+            genes[word] = ~np.uint64(0)
+            for motif in motifs:
+                genes[word] &= has_site[motif, word]
         for motif in range(motifs[-1] + 1 if size else 0, len(has_site)):
             if count_shared(genes, has_site[motif]) >= min_count:
                 if count == most:
@@ -85,7 +86,7 @@ def _extend(sets: np.ndarray, has_site: np.ndarray, min_count: int, most: int) -
                     larger[count, i] = motifs[i]
                 larger[count, size] = motif
                 count += 1
-    return larger[:count].copy()
+    return larger[:count]
 
 
 def _supported_variants(carriers: Carriers, min_count: int, sets: np.ndarray) -> Patterns:

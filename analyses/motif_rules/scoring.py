@@ -30,7 +30,7 @@ class Matrix:
     def p_values(self, most: int | None = None) -> np.ndarray:
         """Return P(deficit ≤ d) in random sequence, for each d up to `most`."""
         most = self._worst if most is None else min(most, self._worst)
-        return _cumulative(self.deficits, self.background, most)
+        return _masses(self.deficits, self.background, most).cumsum()
 
     def p_values_below(self, threshold: float) -> np.ndarray:
         """Return the p of each deficit that makes a site."""
@@ -38,7 +38,7 @@ class Matrix:
             return self.p_values(0)
         # Rounding deficits up on a coarse scale bounds, cheaply, how far the fine one must go.
         coarse = -(-self.deficits // _COARSE)
-        bound = _cumulative(coarse, self.background, 64 * STEPS_PER_NAT // _COARSE)
+        bound = _masses(coarse, self.background, 64 * STEPS_PER_NAT // _COARSE).cumsum()
         steps = bound.searchsorted(threshold)
         p = self.p_values(int(steps + 1) * _COARSE if steps < len(bound) else None)
         return p[: max(p.searchsorted(threshold), int(self.has_best_word))]
@@ -71,8 +71,8 @@ def scoring_matrix(
 
 
 @kernel
-def _cumulative(deficits: np.ndarray, background: np.ndarray, most: int) -> np.ndarray:
-    """Return the distribution function of the deficit, by dynamic programming."""
+def _masses(deficits: np.ndarray, background: np.ndarray, most: int) -> np.ndarray:
+    """Return the probability of each deficit up to `most`, by dynamic programming."""
     mass, following = np.zeros(most + 1), np.zeros(most + 1)
     mass[0] = 1.0
     for position in range(len(deficits)):
@@ -82,4 +82,4 @@ def _cumulative(deficits: np.ndarray, background: np.ndarray, most: int) -> np.n
             for d in range(len(target)):
                 target[d] += mass[d] * frequency
         mass, following = following, mass
-    return np.cumsum(mass)
+    return mass

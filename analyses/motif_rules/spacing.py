@@ -87,7 +87,7 @@ def log_p_gap(
     anything, the range is also tested against the other gaps up to `MAX_GAP`, as SpaMo does. For
     that, `n_gaps` says how many of those gaps each expressed gene has, if it has any.
     """
-    log_p = log_p_stratified(factorials, compared, inside, 0)
+    log_p = log_p_stratified(factorials, compared, inside, np.int64(0))
     if not lacks_background(compared):
         return log_p
     (n_strays, n_hits), (n_background, n_expressed) = count_labels(inside), count_labels(compared)

@@ -234,7 +234,7 @@ def _test_windows(windows: _Windows) -> np.ndarray:
     for start in range(size):
         for end in range(start, size):
             if windows.tables[start, end, 1::2].sum() >= windows.min_count:
-                log_p[start, end] = _log_p_of(windows, start, end, 0)
+                log_p[start, end] = _log_p_of(windows, start, end, np.int64(0))
     return log_p
 
 

@@ -44,14 +44,22 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function on its first call, to run without the GIL, and keep the code on disk.
 
-    Write `@kernel`, or `@kernel(fastmath=True)` with any options of `numba.njit`.
+    Write `@kernel`, or `@kernel(fastmath=True)` with any options of `numba.njit`. A kernel is
+    compiled once more for each constant integer that another passes to it, which `np.int64` avoids.
     """
     if function is None:
         return partial(kernel, **options)
     record_source(function)
-    dispatcher: Any = numba.njit(nogil=True, **options)(function)
+    # No kernel is passed around as a value, so none needs the wrapper that numba compiles for that.
+    options = {"nogil": True, "no_cfunc_wrapper": True, **options}
+    dispatcher: Any = numba.njit(**options)(function)
     dispatcher._cache = KernelCache(dispatcher)
     return dispatcher
+
+
+def is_compiled(dispatcher: Any) -> bool:
+    """Tell whether a kernel is likely to be loaded from disk, without knowing its arguments."""
+    return dispatcher._cache.has_file()
 
 
 def intrinsic(typer: Callable[..., Any]) -> Any:
@@ -98,14 +106,24 @@ class KernelCache(NullCache):
                 write_files({folder / name: _checksum(current, code) + code})
                 return
 
+    def has_file(self) -> bool:
+        """Tell whether the kernel was kept for any signature, since its source was last written."""
+        written = Path(self._dispatcher.py_func.__code__.co_filename).stat().st_mtime
+        files = (path for folder in self._folders() for path in folder.glob(f"{self._stem}.*"))
+        return any(path.stat().st_mtime >= written for path in files)
+
+    @property
+    def _stem(self) -> str:
+        function = self._dispatcher.py_func
+        return f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+
     def _name_and_fingerprint(self, signature: Any, codegen: Any) -> tuple[str, bytes | None]:
         """Return the name of the file for a signature, and the fingerprint that it must have."""
         function = self._dispatcher.py_func
         arguments, result = sigutils.normalize_signature(signature)
         platform = (_VERSIONS, codegen.magic_tuple(), getattr(config, "BOUNDSCHECK", None))
         key = repr((function.__module__, function.__qualname__, arguments, result, platform))
-        stem = Path(function.__code__.co_filename).stem
-        name = f"{stem}.{function.__name__}.{_short_hash(key)}.kernel"
+        name = f"{self._stem}.{_short_hash(key)}.kernel"
         return name, fingerprint(self._dispatcher, arguments, key)
 
     def _folders(self) -> Iterator[Path]:

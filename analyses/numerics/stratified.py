@@ -10,6 +10,7 @@ cells. A test takes the table of the rows that are compared, and the table of th
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -94,10 +95,10 @@ def _crossed_tables(
     return tables
 
 
-@kernel(inline="always")
-def _margins(compared: np.ndarray, with_trait: np.ndarray, cell: int) -> tuple[int, int, int, int]:
+@kernel
+def _margins(compared: np.ndarray, with_trait: np.ndarray, cell: int) -> tuple[Any, ...]:
     """Return the 2×2 table of the stratum that starts at this cell, as `stats` takes it."""
-    n_labelled, n_both = int(compared[cell + 1]), int(with_trait[cell + 1])
+    n_labelled, n_both = np.int64(compared[cell + 1]), np.int64(with_trait[cell + 1])
     return compared[cell] + n_labelled, with_trait[cell] + n_both, n_labelled, n_both
 
 
@@ -137,7 +138,7 @@ def log_p_stratified(
     if observed <= least:
         return 0.0
     if n_varying == 1:
-        n, n_a, n_c, n_both = _margins(compared, with_trait, last_varying)
+        n, n_a, n_c, n_both = _margins(compared, with_trait, np.int64(last_varying))
         return log_fisher(factorials, n, n_a, n_c, n_both + n_more)
     if observed == most:
         return log_mass

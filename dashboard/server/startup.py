@@ -13,6 +13,7 @@ from bokeh.server.server import BaseServer
 from ...data.budget import BUDGET, machine_memory
 from ...data.errors import InputError
 from .access import Access
+from .warming import compile_ahead
 
 DEMO_GIGABYTES = 4  # the most that a server with no files of its own takes by default
 _IS_SET_UP = "regulens.is_set_up"  # a key in Panel's cache, which outlives a reload of modules
@@ -30,7 +31,10 @@ def set_budget(memory: float | None, has_own_files: bool) -> None:
 
 
 def announce(access: Access) -> None:
-    """Print where the dashboard is. The address for other visitors follows, if it differs."""
+    """Print where the dashboard is, and get ready for its first visitor.
+
+    The address for other visitors follows, if it differs.
+    """
     local = access.local_address()
     print(f"regulens is at {local}", flush=True)
 
@@ -39,6 +43,7 @@ def announce(access: Access) -> None:
             print(f"From another machine or through a proxy: {remote}", flush=True)
 
     Thread(target=announce_remote, daemon=True).start()
+    compile_ahead()
 
 
 def panel_options(arguments: Sequence[str]) -> argparse.Namespace:

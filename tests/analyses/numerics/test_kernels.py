@@ -99,6 +99,15 @@ def warm(compiled_once, tmp_path):
     return shutil.copytree(compiled_once, tmp_path / "copy")
 
 
+def test_a_kernel_counts_as_compiled_until_its_source_is_written_again(warm):
+    (warm / "toy/unrelated.py").touch()
+    prelude = """
+from regulens.analyses.numerics.kernels import is_compiled
+assert is_compiled(callers.caller) and not is_compiled(unrelated.double)
+"""
+    assert run(warm, prelude)[0] == RESULT
+
+
 def test_a_later_process_compiles_only_what_was_edited(warm):
     edit(warm, "unrelated", "2 * x", "x + x")
     edit(warm, "constants", "SCALE", "UNUSED = 1\nSCALE")
