@@ -76,7 +76,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     promoters = Input(
         displaces=("genome", "genes", "sites", "peaks", "background_peaks"),
         label="Promoters",
-        doc="FASTA. Each sequence runs 5' to 3' up to the SoT.",
+        doc="FASTA. Each sequence runs 5' to 3' up to the gene start.",
     )
     genome = Input(
         displaces=("promoters", "sites"),
@@ -143,7 +143,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     gene_names = Input(label="Gene names", doc="A table of gene ids and the names to show.")
     extra_consequents = Input(
         takes=SETS_OF_GENES,
-        label="Extra consequents",
+        label="Extra groups",
         doc="Sets of genes to mine as if they were cell types: `set:NAME`.",
     )
 
@@ -154,28 +154,29 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     window = param.Range(
         None,
         bounds=(0, MAX_DISTANCE),
-        label="SoT window (bp)",
-        doc="Only sites this far from the SoT count, unless their motif has its own window.",
+        label="Promoter window (bp)",
+        doc="Only sites this far from the gene start count, unless their motif has its own window.",
     )
     max_motifs = param.Integer(
-        2, bounds=(1, MAX_MOTIFS), label="Motifs in a rule", doc="The most motifs in a mined rule."
+        2, bounds=(1, MAX_MOTIFS), label="Most motifs in a rule", doc="No longer rule is sought."
     )
     prune = param.Selector(
         objects=["longer", "none"],
-        label="Hide rules",
-        doc="`longer` hides a rule with a motif or an order that adds nothing; `none` shows all.",
+        label="Rules with a needless part",
+        doc="A rule is hidden (`longer`) or shown (`none`) if a motif or an order adds nothing.",
     )
     grammar = param.ListSelector(
         list(GRAMMAR),
         objects=list(GRAMMAR),
-        label="Also mine",
+        label="Also look for",
         doc="The gap between two motifs, two or three copies of one, and a motif's strand.",
     )
     adjust_for = param.ListSelector(
         list(CONFOUNDERS),
         objects=list(CONFOUNDERS),
-        label="Hold equal",
-        doc="Tests compare only genes that are alike in these. Empty gives the plain test.",
+        label="Correct for",
+        doc="Tests compare only genes that are alike in GC, length and breadth (the number of"
+        " cell types that a gene is in), and count duplicates once. Empty gives the plain test.",
     )
     hypotheses = Rules(
         results.HYPOTHESES, label="Hypotheses", doc="Rules to evaluate, mined or not."
@@ -185,8 +186,8 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
     cell_types = param.List(
         [],
         item_type=str,
-        label="Cell types to mine",
-        doc="The consequents to mine. Empty means all.",
+        label="Cell types to search",
+        doc="The cell types for which rules are sought. Empty means all.",
     )
     max_cell_types = param.Integer(
         None,
@@ -283,7 +284,7 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
 
     as_in_paper = param.Boolean(
         False,
-        label="As in the paper",
+        label="As in Wan et al. 2013",
         doc="Sets the paper's preprocessing and statistics, and trusts a window's plain p.",
     )
     scoring = param.Selector(

@@ -113,9 +113,7 @@ def advice(
 ) -> str:
     """Say which setting left no rule, and the value that brings some back."""
     if len(listed.passed):
-        return (
-            'Each rule has a motif that adds nothing to the rest. Set prune to "none" to see them.'
-        )
+        return "Each rule has a motif that adds nothing to the rest. Change `prune` to see them."
     supported = np.flatnonzero(mined.counts.n_both >= sliders.min_count)
     if len(supported):
         return threshold_advice(mined.counts[supported], sliders.min_confidence, sliders.min_lift)

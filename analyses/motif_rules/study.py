@@ -32,9 +32,9 @@ class Words(NamedTuple):
     broad: str  # the consequent of a motif that goes with breadth itself
 
 
-GENE_WORDS = Words("gene", "promoter", "cell type", "SoT", "broad expression")
-GROUP_WORDS = Words("gene", "promoter", "group", "SoT", "many groups")
-PEAK_WORDS = Words("peak", "peak", "group", "centre", "many groups")
+GENE_WORDS = Words("gene", "promoter", "cell type", "gene start", "broad expression")
+GROUP_WORDS = Words("gene", "promoter", "group", "gene start", "many groups")
+PEAK_WORDS = Words("peak", "peak", "group", "peak centre", "many groups")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """These parts show how a group's genes differ from the others, and when that explains a rule."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import compress
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from ...analyses.motif_rules.adjustment import LEFT_OUT
 from ...analyses.motif_rules.rule import Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...analyses.motif_rules.tables import COMPOSITION
 from ..components.html import p_text
 from ..components.result_table import ResultTable, Rows
 from .wording import Wording, reworded
@@ -27,6 +28,9 @@ _TITLES = {
     "length_background": "Others",
     "breadth": "Breadth",
     "breadth_background": "Others",
+}
+_TIPS = {**COMPOSITION.columns, "n_consequent": "The number of its genes."} | {
+    "breadth": "The mean number of cell types that one of its genes is in."
 }
 _FORMATS = {
     f"{trait}{side}": pattern
@@ -58,8 +62,16 @@ class Groups(ResultTable):
     """Shows the GC, length and breadth of each group beside those of the other genes."""
 
     def __init__(self, wording: Wording) -> None:
-        super().__init__("composition", list(_TITLES), titles=_TITLES, formats=_FORMATS)
-        wording.keep(self.widget, "titles")
+        super().__init__(
+            "composition",
+            list(_TITLES),
+            rows=12,
+            titles=_TITLES,
+            formats=_FORMATS,
+            tips=_TIPS,
+            shrinks=True,
+        )
+        wording.keep(self.widget, "titles", "header_tooltips")
 
     @staticmethod
     def compute(snapshot: MotifRulesSnapshot, cell_types: Sequence[str]) -> Rows:
@@ -67,9 +79,9 @@ class Groups(ResultTable):
         table, held_equal = snapshot.composition_table, snapshot.adjustment.held_equal
         if cell_types:
             table = table.loc[np.isin(snapshot.study.consequents, cell_types)]
-        note = "The tests hold nothing equal."
+        note = "The tests correct for nothing."
         if held_equal:
-            note = f"The tests allow for {in_words(held_equal)}."
+            note = f"The tests correct for {in_words(held_equal)}."
         hidden_columns = ["breadth", "breadth_background"]
         if "breadth" in held_equal:
             note += reworded(" Breadth is how many cell types a gene is in.", snapshot.study.words)
@@ -77,9 +89,9 @@ class Groups(ResultTable):
         return Rows(table, note, hidden_columns=hidden_columns)
 
 
-def in_words(names: Sequence[str]) -> str:
+def in_words(items: Sequence[str], names: Mapping[str, str] = _NAMES) -> str:
     """List confounders as a sentence would, such as 'GC, length and breadth'."""
-    *others, last = (_NAMES.get(name, name) for name in names)
+    *others, last = (names.get(item, item) for item in items)
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -91,19 +103,21 @@ def confounder_lines(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
         return ""
     held_equal = snapshot.adjustment.held_equal
     row = snapshot.study.words.row
-    counts = f"<b>{measures['n_expected']:,.1f}</b> such {row}s; there are {measures['n_both']:,}"
+    n_group, n_both = measures["n_consequent"], measures["n_both"]
+    counts = (
+        f"<b>{n_both:,} of {n_group:,}</b> {row}s in {escape(str(rule.cell_type))} fit, and"
+        f" {measures['n_antecedent'] - n_both:,} of {measures['n'] - n_group:,} others. Chance"
+        f" alone would give <b>{measures['n_expected']:,.1f}</b> in the group."
+    )
     if held_equal:
-        lines = [
-            f"Chance alone would give {counts}."
-            f" The unadjusted p is {p_text(measures['p_unadjusted'])}."
-        ]
+        lines = [f"{counts} The unadjusted p is {p_text(measures['p_unadjusted'])}."]
     else:
-        lines = [f"Chance alone would give {counts}. The test holds nothing equal."]
+        lines = [f"{counts} The test corrects for nothing."]
     traits = [trait for trait in _traits(snapshot) if trait.name != "CpG ratio"]
     if traits:
         compared = "; ".join(trait.compared(in_group) for trait in traits)
         lines.append(f"Group and others: {compared}.")
-    html = f'<p class="muted">{"<br>".join(lines)}</p>'
+    html = f'<p class="muted">{" ".join(lines)}</p>'
     q_unadjusted = snapshot.families.q_of_rules([rule], snapshot.measures(rule)["p_unadjusted"])[0]
     if held_equal and q_unadjusted <= snapshot.fdr < measures["q_value"]:
         html = f'<div class="explained">{_explanation(snapshot, rule)}</div>{html}'

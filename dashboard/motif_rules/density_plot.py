@@ -1,18 +1,19 @@
 """`DensityPlot` sets how densely a motif's sites lie in a group against the background."""
 
-from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
-from bokeh.models import BasicTicker, Range1d
 
 from ...analyses.motif_rules.rule import MINUS, PLUS, Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
-from ..components.plot import Plot, put, source
+from ...analyses.motif_rules.study import Study
+from ..components.figure import Figure, finished
+from ..components.frame import Needs
+from .selection import NEEDS_RULE, looks_of, selected_rule
 
-LEFT_BORDER = 84  # pixels; the same in the plot of sites, so that the two line up
+LEFT_BORDER = 72  # pixels; the same in the plot of sites, so that the two line up
 _BINS = 25
 _LEAST_COVERED = 0.1  # of a side's sequences; where fewer reach, one site would be a spike
 _STRAND_SIGNS = {PLUS: 1, MINUS: -1}
@@ -23,6 +24,11 @@ def on_wanted_strand(rule: Rule, sites: pd.DataFrame) -> np.ndarray:
     signs = np.array([_STRAND_SIGNS.get(each.strand or "", 0) for each in rule.conditions])
     wanted = signs[sites["condition"].to_numpy()]
     return (wanted == 0) | (wanted == sites["strand"].to_numpy())
+
+
+def distance_label(study: Study) -> str:
+    relation = "from" if study.are_peaks else "upstream of"
+    return f"Distance {relation} the {study.words.origin} (bp)"
 
 
 def site_density(
@@ -55,29 +61,26 @@ class Densities(NamedTuple):
     in_group: list[np.ndarray]
     in_others: list[np.ndarray]
     colours: list[str]
+    labels: list[str]  # of each line of the group, and last of the background
     title: str
+    axis: str
+    reach: int
+    is_upstream: bool
 
 
-class DensityPlot(Plot):
-    """A plot with a solid line for each motif in the group, and a dashed one in the background."""
+class DensityPlot(Figure[Densities]):
+    """Shows a solid line for each motif in the group, and a dashed one in the background."""
 
-    def __init__(self, x_range: Range1d, height: int) -> None:
-        ranges = {"x_range": x_range, "y_range": Range1d(start=0, end=1)}
-        super().__init__("Site density", "", "Sites per kb", height, tools="", **ranges)
-        self.figure.min_border_left = LEFT_BORDER
-        self.figure.yaxis.ticker = BasicTicker(desired_num_ticks=3)
-        self.figure.ygrid.visible = False
-        self._group = source("xs", "ys", "colour")
-        self._others = source("xs", "ys", "colour")
-        draw = partial(self.figure.multi_line, "xs", "ys", color="colour")
-        draw(source=self._group, line_width=2)
-        draw(source=self._others, line_width=1.3, line_dash=[4, 3])
+    help = (
+        "How many sites lie at each distance, whatever the rule's windows. A bump that the dashed"
+        " line lacks suggests that position matters."
+    )
 
     @staticmethod
-    def compute(
-        snapshot: MotifRulesSnapshot, rule: Rule, looks: Sequence[tuple[str, str]]
-    ) -> Densities:
-        """Count all sites of the rule's motifs, whatever its ranges."""
+    def compute(snapshot: MotifRulesSnapshot, view: Any) -> Densities | Needs:
+        rule, study = selected_rule(snapshot, view), snapshot.study
+        if rule is None:
+            return NEEDS_RULE
         sites = snapshot.rule_sites(rule)
         in_group, lengths = snapshot.evaluator.expressed(rule), _lengths(snapshot)
         is_wanted = on_wanted_strand(rule, sites)
@@ -95,13 +98,39 @@ class DensityPlot(Plot):
                 distances = sites["start"].to_numpy()[is_own & (site_is_in_group == side)]
                 density = site_density(distances, n_places[in_group == side], edges, n_sides)
                 densities.append(density.astype(np.float32))
-        title = f"Site density in {rule.cell_type} (solid) and in the background (dashed)"
-        return Densities(middles, lines[True], lines[False], [colour for colour, _ in looks], title)
+        labels = rule.motifs if rule.links else [f"In {rule.cell_type}"]
+        motifs = " and ".join(dict.fromkeys(rule.motifs))
+        return Densities(
+            middles,
+            lines[True],
+            lines[False],
+            [colour for colour, _ in looks_of(view, rule)],
+            [*labels, f"Other {study.words.row}s"],
+            f"Site density of {motifs} in {rule.cell_type}",
+            distance_label(study),
+            snapshot.reach,
+            not study.are_peaks,
+        )
 
-    def draw(self, data: Densities) -> None:
-        shared = {"xs": [data.middles] * len(data.colours), "colour": data.colours}
-        put(self._group, shared | {"ys": data.in_group})
-        put(self._others, shared | {"ys": data.in_others})
-        highest = float(np.nanmax([data.in_group, data.in_others], initial=0))
-        self.figure.y_range.end = 1.08 * highest or 1
-        self.figure.title.text = data.title
+    @staticmethod
+    def plot(record: Densities) -> Any:
+        *labels, others = record.labels
+        layers = []
+        for densities, colour, label in zip(record.in_group, record.colours, labels, strict=True):
+            curve = hv.Curve((record.middles, densities), "distance", "density", label=label)
+            layers.append(curve.opts(color=colour, line_width=2))
+        for densities, colour in zip(record.in_others, record.colours, strict=True):
+            curve = hv.Curve((record.middles, densities), "distance", "density", label=others)
+            layers.append(curve.opts(color=colour, line_width=1.3, line_dash="dashed"))
+        highest = float(np.nanmax([record.in_group, record.in_others], initial=0))
+        return finished(
+            layers,
+            record.title,
+            record.axis,
+            "Sites per kb",
+            xlim=(0, record.reach),
+            ylim=(0, 1.08 * highest or 1),
+            yticks=3,
+            invert_xaxis=record.is_upstream,
+            backend_opts={"plot.min_border_left": LEFT_BORDER},
+        )

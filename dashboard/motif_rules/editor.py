@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 import panel_material_ui as mui
+from bokeh.models import CustomJSTickFormatter
 
 from ...analyses.motif_rules.rule import (
     FORWARD,
@@ -22,17 +23,40 @@ from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.colours import SHAPES
 from ..components.fields import FIELD, SWITCH, Field, RangeField
-from ..components.html import Html
+from ..components.html import Html, card_title
 from ..components.page import row, stack
 from .draft import Draft, bound_name, bound_names, focus_in
 from .logo import logo
 from .wording import Wording
 
 _ALL_CELL_TYPES = "All, side by side"
-_COMPACT_FIELD = FIELD | {"margin": (6, 3, 2, 3)}
+_SMALL_TYPE = {"& .MuiInputBase-root, & .MuiInputLabel-root": {"fontSize": 13}}
+_COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE}
+# The Rule box is a text area that is as high as its text.
+_AS_HIGH_AS_ITS_TEXT = {"& textarea": {"fieldSizing": "content", "height": "auto !important"}}
+_HELP = (
+    "Click a finding, or type any rule. The controls below edit it, and the figures follow. Pin"
+    " keeps it under Hypotheses."
+)
 _EITHER = "either"
 _BY_GENE = (PLUS, MINUS)
 _BY_RULE = (FORWARD, REVERSE)
+
+
+class EditorTitle(Html):
+    """Shows the card's title, and brings the script that keeps Enter from breaking a rule."""
+
+    _esm = f"""
+    addEventListener("keydown", event => {{
+      const is_rule = event.composedPath()[0].matches?.("textarea[enterkeyhint=go]")
+      if (is_rule && event.key === "Enter") event.preventDefault()
+    }})
+    {Html._esm}"""
+
+
+def as_distance() -> CustomJSTickFormatter:
+    """Return the format that writes an upstream position as rules and plots do, with no sign."""
+    return CustomJSTickFormatter(code="return String(Math.abs(tick))")
 
 
 def _restranded(rule: Rule, position: int, strand: str | None, are_peaks: bool) -> Rule:
@@ -63,16 +87,16 @@ def motif_card(snapshot: MotifRulesSnapshot, label: str, look: tuple[str, str]) 
         for other, similarity in snapshot.look_alikes(label).to_numpy()
     )
     if look_alikes:
-        remark = f"like {escape(look_alikes)}"
+        remark = f"It resembles {escape(look_alikes)}."
     elif motif:
-        remark = "no look-alike"
+        remark = "No other motif resembles it."
     else:
-        remark = "no matrix"
+        remark = "It has no matrix."
     title = escape(label if name == label else f"{label} ({name})")
     return (
-        f'<div class="motif">{logo(motif) if motif else ""}<div>'
-        f'<b title="{title}"><span style="color:{colour}">{SHAPES[shape]}</span> {title}</b>'
-        f'<span class="muted" title="{remark}">{remark}</span></div></div>'
+        f'<div class="motif" title="{remark}">'
+        f'<b><span style="color:{colour}">{SHAPES[shape]}</span> {title}</b>'
+        f"{logo(motif) if motif else ''}</div>"
     )
 
 
@@ -90,22 +114,34 @@ class _ConditionRow:
     """Shows one motif of the rule, with its strand, its window and a button that drops it."""
 
     def __init__(self, draft: Draft, position: int, on_strand: Callable[[str], object]) -> None:
-        self.card = Html(width=250, align="center")
+        self.card = Html(width=132, align="center")
         menu = mui.Select(
             label="Strand",
             options=[_EITHER],
             size="small",
-            width=88,
+            width=82,
+            sx=_SMALL_TYPE,
             margin=(6, 6, 2, 3),
             align="center",
         )
         self.strand = Field(menu, on_strand)
-        self.window = RangeField(lambda limits: draft.set_range(Bound(position), limits))
+        self.window = RangeField(
+            lambda limits: draft.set_range(Bound(position), limits),
+            format=as_distance(),
+            align="center",
+            margin=(0, 0, 0, 4),
+        )
 
         def dropped(rule: Rule) -> Rule:
             return rule.without(position) if rule.links else rule
 
-        self.drop = button("Drop", lambda: draft.edit(dropped, Bound(position)))
+        self.drop = button(
+            "Remove",
+            lambda: draft.edit(dropped, Bound(position)),
+            width=58,
+            margin=0,
+            sx={"minWidth": 0},
+        )
         self.layout = row(self.card, menu, self.window.widget, self.drop, css_classes=["condition"])
 
 
@@ -114,9 +150,9 @@ class _LinkRow:
 
     def __init__(self, draft: Draft, position: int) -> None:
         switch = mui.Switch(
-            label="Upper one farther",
-            width=262,
-            margin=(0, 0, 0, 12),
+            label="In this order",
+            width=150,
+            margin=0,
             align="center",
             **SWITCH,
         )
@@ -130,17 +166,25 @@ class _LinkRow:
         swap = button(
             "Swap", lambda: draft.edit(lambda rule: rule.swapped(position), bound), width=69
         )
-        self.gap = RangeField(lambda limits: draft.set_range(bound, limits), margin=(0, 78, 0, 6))
+        self.gap = RangeField(lambda limits: draft.set_range(bound, limits), margin=(0, 58, 0, 4))
         self.layout = row(switch, swap, self.gap.widget, css_classes=["link"])
 
 
 class Editor:
-    """Edits a draft. `top` holds the rule's text, and `parts` the widgets for its parts."""
+    """Edits a draft, both as text and through a widget for each of its parts."""
 
     def __init__(self, draft: Draft, wording: Wording) -> None:
         self._draft = draft
         self._are_peaks = False
-        box = mui.TextInput(label="Rule", placeholder="pha-4[0:200] > cnd-1 -> ASE", **FIELD)
+        box = mui.TextInput(
+            label="Rule",
+            placeholder="pha-4[0:200] > cnd-1 -> ASE",
+            enter_key_hint="go",
+            sx=_AS_HIGH_AS_ITS_TEXT,
+            **FIELD,
+        )
+        # The `TextAreaInput` of panel-material-ui 0.18 takes Enter as a new line.
+        box._constants = box._constants | {"multiline": True}
         self._text = Field(box, draft.type)
         self._pin = button("Pin", draft.pin, variant="contained", disable_elevation=True)
         undo = button("Undo", draft.undo, disabled=draft.param.can_undo.rx.not_())
@@ -156,14 +200,15 @@ class Editor:
             mui.Select(label="Cell type", **_COMPACT_FIELD), self._set_cell_type
         )
         wording.keep(self._cell_type.widget, "label")
-        focus = mui.Select(label="Boxes and searches set", **_COMPACT_FIELD)
+        focus = mui.Select(label="Range to drag or search", **_COMPACT_FIELD)
         self._focus = Field(focus, lambda name: setattr(draft, "focus", self._bounds[name]))
         self._bounds: dict[str, Bound] = {}
         self._conditions: list[_ConditionRow] = []
         self._links: list[_LinkRow] = []
         self._rows = stack()
-        self.top = row(box, self._pin, undo)
-        self.parts = stack(self._rows, row(adder, self._cell_type.widget, focus))
+        title = EditorTitle(html=card_title("Selected rule", _HELP), align="center", margin=(4, 8, 0, 4))
+        menus = row(adder, self._cell_type.widget, focus)
+        self.layout = stack(row(title, self._pin, undo), box, self._rows, menus)
 
     def offer(self, motifs: Sequence[str], cell_types: Sequence[str], are_peaks: bool) -> None:
         """Fill the menus of motifs and of cell types. Peaks have no strands of their own."""
@@ -183,7 +228,7 @@ class Editor:
         self._cell_type.show(value=rule.cell_type)
         self._bounds = bound_names(rule)
         focus = bound_name(rule, focus_in(rule, self._draft.focus))
-        self._focus.show(options=list(self._bounds), value=focus)
+        self._focus.show(options=list(self._bounds), value=focus, visible=bool(rule.links))
         self._show_rows(rule, cards, windows, reach)
 
     def _show_rows(
@@ -196,14 +241,12 @@ class Editor:
         for position in range(len(self._links), len(rule.links)):
             self._links.append(_LinkRow(self._draft, position))
         strands = [_EITHER, *(() if self._are_peaks else _BY_GENE), *_BY_RULE]
-        has_no_direction = self._are_peaks or rule.reads_either_way
-        order_label = "Upper one first" if has_no_direction else "Upper one farther"
         layouts = []
         for position, (window, card) in enumerate(zip(windows, cards, strict=True)):
             if position > 0:
                 link = rule.links[position - 1]
                 link_row = self._links[position - 1]
-                link_row.ordered.show(value=link.ordered, label=order_label)
+                link_row.ordered.show(value=link.ordered)
                 link_row.gap.show_range(link.gap, reach, label="Gap (bp)")
                 layouts.append(link_row.layout)
             condition_row = self._conditions[position]
@@ -211,7 +254,7 @@ class Editor:
             strand = rule.conditions[position].strand or _EITHER
             condition_row.strand.show(options=strands, value=strand)
             condition_row.window.show_range(window, reach, not self._are_peaks, label="Window (bp)")
-            condition_row.drop.disabled = not rule.links
+            condition_row.drop.visible = bool(rule.links)
             layouts.append(condition_row.layout)
         if layouts != self._rows.objects:
             self._rows.objects = layouts

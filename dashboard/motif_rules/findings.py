@@ -1,37 +1,28 @@
 """The findings are the page's first table. The one that holds the chosen rule is open below it."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ...analyses.motif_rules.rule import parse_rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.rules.measures import share
 from ...analyses.rules.text import quote
 from ...data.errors import counted
+from ..components.colours import BLUE, GREY
 from ..components.html import Html, p_text
 from ..components.page import stack
-from ..components.result_table import ResultTable, Rows
+from ..components.result_table import MARKUP, ResultTable, Rows
+from . import cells
+from .columns import TIPS, TITLES
+from .logo import rule_logos
 from .wording import Wording
 
-SHARES = {
-    "within_cell_support": "In group",
-    "others_share": "Others",
-    "chance_share": "Chance",
-}
-EXPLANATIONS = {
-    "within_cell_support": "The share of the group's genes that fit the rule.",
-    "others_share": "The share of all other genes that fit the rule.",
-    "chance_share": "The share of the group that would fit by chance, given what is held equal.",
-    "lift": "The share in the group over the share in all genes, with nothing held equal.",
-    "q_value": "The false discovery rate of the test of In group against Chance.",
-    "p_layout": "The p of the gap or strand, among the genes with the motifs in any layout.",
-}
 UNFILTERED = "Downloads of sites are not filtered."
-_MEASURES = (*SHARES, "lift", "q_value", "p_layout")
+_MEASURES = ("within_cell_support", "others_share", "lift", "q_value")
 
 
 class Shown(NamedTuple):
@@ -86,6 +77,17 @@ def hidden_columns(rules: pd.DataFrame, spare: str = "lift") -> list[str]:
     return [spare] if rules["p_layout"].notna().any() else ["p_layout"]
 
 
+def rule_table(name: str, columns: Sequence[str], wording: Wording, **options: Any) -> ResultTable:
+    """Return a table of rules, whose titles and tooltips stay in the study's words."""
+    titles = {column: title for column, title in TITLES.items() if column in columns}
+    shares = dict.fromkeys(("within_cell_support", "others_share", "confidence"), "0.0%")
+    formats = shares | options.pop("formats", {})
+    titles |= options.pop("titles", {})
+    table = ResultTable(name, columns, titles=titles, tips=TIPS, formats=formats, **options)
+    wording.keep(table.widget, "titles", "header_tooltips")
+    return table
+
+
 def telling_readings(findings: pd.DataFrame) -> list[str]:
     """Return each `reads_as`, or nothing where it only repeats the rule's left side."""
 
@@ -124,6 +126,7 @@ def no_finding(snapshot: MotifRulesSnapshot) -> str:
 class FindingData(NamedTuple):
     """FindingData holds the findings, the markup below them, and the open one's folded rules."""
 
+    compared: str  # what each group is compared with, as markup
     findings: Rows
     message: str
     folded: Rows | None
@@ -135,55 +138,76 @@ class FindingList:
     def __init__(
         self, on_pick: Callable[[str], object], extras: Sequence[Any], wording: Wording
     ) -> None:
-        table = partial(
-            ResultTable, on_pick=on_pick, formats=dict.fromkeys(SHARES, "0.0%"), shrinks=True
-        )
-        self._findings = table(
+        self._findings = rule_table(
             "findings",
-            ("rule", *_MEASURES, "n_similar"),
-            titles=SHARES | {"rule": "Best rule", "n_similar": "Folded"},
+            ("rule", "logos", *_MEASURES, "n_similar", "similar"),
+            wording,
+            on_pick=on_pick,
+            rows=12,
+            row_height=42,
+            shrinks=True,
+            titles={"rule": "Finding"},
+            formats={
+                "rule": cells.RULE,
+                "logos": MARKUP,
+                "within_cell_support": cells.share_bar(BLUE),
+                "others_share": cells.share_bar(GREY),
+                "lift": "0,0.0",
+                "n_similar": cells.FOLDED,
+            },
+            widths={
+                "logos": "25%",
+                "within_cell_support": "10%",
+                "others_share": "10%",
+                "n_similar": "16%",
+            },
+            sortable={"logos": False},
             extras=extras,
-            tips=EXPLANATIONS | {"n_similar": "How many more rules say the same."},
             css_classes=["findings"],
         )
-        self._folded = table(
+        self._folded = rule_table(
             "folded_rules",
-            ("rule", *_MEASURES),
+            ("rule", *_MEASURES, "p_layout"),
+            wording,
+            on_pick=on_pick,
             rows=4,
-            titles=SHARES | {"rule": "Folded rule"},
-            tips=EXPLANATIONS,
+            shrinks=True,
+            titles={"rule": "Folded rule"},
             css_classes=["folded"],
         )
-        for each in (self._findings, self._folded):
-            wording.keep(each.widget, "header_tooltips")
+        self._compared = Html(css_classes=["compared-with"])
         self._folded.layout.visible = False
         self._open = ""  # the best rule of the finding whose rules were last listed
         self._message = Html(css_classes=["finding-message"])
-        self.layout = stack(self._findings.layout, self._message, self._folded.layout)
+        self.layout = stack(
+            self._compared, self._findings.layout, self._message, self._folded.layout
+        )
 
     @staticmethod
     def compute(snapshot: MotifRulesSnapshot, shown: Shown, best: str, chosen: str) -> FindingData:
         """List the findings, open the one that `best` leads, and mark the chosen rule in it."""
         findings, n_findings = shown.findings, len(snapshot.findings)
-        # A rule with a gap or a strand fills its cell, and is read out when it is opened.
-        readings = np.where(findings["p_layout"].isna(), telling_readings(findings), "")
-        names = [
-            f"{rule} ({reading})" if reading else rule
-            for rule, reading in zip(findings["rule"], readings, strict=True)
-        ]
+        library, study = snapshot.motif_library, snapshot.study
+        compared = (
+            f'<p class="muted">Each {study.words.group} is compared with'
+            f" <b>{escape(study.background)}</b>.</p>"
+        )
         note = "Click a finding to open it."
         if len(findings) < n_findings:
             note = f"The filters show {len(findings):,} of {counted(n_findings, 'finding')}."
             note += f" {UNFILTERED}"
-        derived = {"rule": names, **further_shares(findings)}
-        rows = Rows(findings, note, best, hidden_columns(findings), derived)
+        logos = [rule_logos(library, parse_rule(library, study, text)) for text in findings["rule"]]
+        # As objects, the logos are not copied. Only those of the open page reach the browser.
+        derived = {"logos": pd.Series(logos, findings.index, object), **further_shares(findings)}
+        rows = Rows(findings, note, best, ["similar"], derived)
         if not findings.empty:
-            return FindingData(rows, *_opened(shown, best, chosen))
+            return FindingData(compared, rows, *_opened(shown, best, chosen))
         text = f"<b>No finding passes “Show only”.</b> Clear it to see {n_findings:,}."
         text = text if n_findings else no_finding(snapshot)
-        return FindingData(rows, f'<div class="no-finding">{text}</div>', None)
+        return FindingData(compared, rows, f'<div class="no-finding">{text}</div>', None)
 
     def draw(self, data: FindingData) -> None:
+        self._compared.write(data.compared)
         self._findings.draw(data.findings)
         self._findings.layout.visible = not data.findings.table.empty
         self._message.write(data.message)
@@ -211,5 +235,5 @@ def _opened(shown: Shown, best: str, chosen: str) -> tuple[str, Rows | None]:
     heading += ".</p>"
     if folded.empty:
         return heading, None
-    note = "They are look-alikes, or add nothing to the findings."
+    note = "They are look-alikes, or add nothing to it."
     return heading, Rows(folded, note, chosen, hidden_columns(folded), further_shares(folded))

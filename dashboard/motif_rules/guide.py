@@ -5,9 +5,15 @@ from collections.abc import Sequence
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.colours import BLUE, GREY, ORANGE
 from ..components.guide import Guide, Step
+from .comparisons import BesidePins, CombinedEffect, EachGroup
+from .density_plot import DensityPlot
+from .finding_figures import AllRules, FindingMap, FindingShares
+from .gap_plots import AllGaps, CloseGaps
 from .page import MotifRulesPage
 from .reporting import findings_by_group, methods
+from .sequence_plot import SequencePlot
 from .sidebar import idle_settings
+from .window_map import WindowMap
 from .wording import reworded, words_of
 
 
@@ -36,9 +42,10 @@ def _view_of_rule(text: str, origin: str = "", **view_state: str) -> dict[str, s
 _LESSON = (
     Step(
         "Rules and findings.",
-        "Each dot is a rule: genes with these motifs tend to be expressed in that cell type. Blue"
-        " ones survive the correction for all that were tried. They fold into three findings, and"
-        " three were planted. Click `alder -> neuron` to see its look-alike, aspen, under it.",
+        "Each row is a finding: a cell type's genes have these motifs more often than the others"
+        " do, even after the correction for all that were tried. There are three, and three were"
+        " planted. Click `alder -> neuron` to see its look-alike, aspen, folded under it.",
+        card="findings",
     ),
     Step(
         "Confidence is not significance.",
@@ -46,18 +53,21 @@ _LESSON = (
         " `alder -> neuron` has gone, though its q has not changed: a real motif may hold in under"
         " half its genes.",
         {"min_confidence": 0.45},
+        card="findings",
     ),
     Step(
         "Order matters.",
         "This is the top rule with its two motifs swapped. It is far from significant, so it is the"
         " order that goes with muscle, and not just having both.",
         view_state=_view_of_rule("cedar > birch -> muscle", "birch > cedar -> muscle"),
+        card="rule",
     ),
     Step(
         "A real window.",
         "Sites of elm in gut genes crowd between 100 and 250 bp. With that window the confidence"
         " doubles, and `p search` is as small as the shuffles can show.",
         view_state=_view_of_rule("elm[100:250] -> gut", "elm -> gut", question="Best window"),
+        card="sites",
     ),
     Step(
         "A window by eye manufactures significance.",
@@ -67,12 +77,29 @@ _LESSON = (
         view_state=_view_of_rule(
             "maple[280:370] -> neuron", "maple -> neuron", question="Best window"
         ),
+        card="questions",
+    ),
+    Step(
+        "A finding that is only GC.",
+        "Correct for is now empty, and a fourth finding appears: `willow -> germline`. Nothing was"
+        " planted for it. Germline promoters are richer in GC than the others, and so is willow.",
+        {"adjust_for": []},
+        _view_of_rule("willow -> germline"),
+        card="findings",
+    ),
+    Step(
+        "Compare like with like.",
+        "The correction is back on, so germline genes are compared with genes of the same GC."
+        " Willow is no commoner in them than chance gives, and the three planted findings stay.",
+        view_state=_view_of_rule("willow -> germline"),
+        card="rule",
     ),
     Step(
         "What chance gives.",
         "Expression is now shuffled among genes of similar GC. Rules still pass the sliders, and"
         " some have a small p, but none is significant and there is no finding.",
         {"shuffle": True},
+        card="rules",
     ),
 )
 
@@ -118,7 +145,20 @@ GUIDE = Guide(
     score=_score,
     methods=methods,
     citation="Wan, Barrett, Ruiz and Ryder 2013, doi:10.5220/0004252300810089",
-    reported=[{}],
+    reported=["findings", "findings_map", "sites", "site_density"],
+    figures={
+        "findings": FindingShares,
+        "findings_map": FindingMap,
+        "rules": AllRules,
+        "sites": SequencePlot,
+        "site_density": DensityPlot,
+        "combined_effect": CombinedEffect,
+        "windows": WindowMap,
+        "gaps": AllGaps,
+        "short_gaps": CloseGaps,
+        "each_group": EachGroup,
+        "hypotheses": BesidePins,
+    },
     leading_tables={"findings": findings_by_group},
     input_sections={
         "Start from one of these": ("groups", "expression", "peaks"),

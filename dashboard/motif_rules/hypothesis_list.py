@@ -5,9 +5,9 @@ from functools import partial
 from ...analyses.motif_rules.analysis import MotifRules
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ..components.pins import PinList, Pins, pins_note
-from ..components.result_table import ResultTable, Rows
+from ..components.result_table import Rows
 from .draft import Draft
-from .findings import hidden_columns
+from .findings import hidden_columns, rule_table
 from .wording import Wording
 
 _COLUMNS = ("rule", "n_both", "q_value", "p_layout", "p_search", "significant", "note")
@@ -17,9 +17,8 @@ class HypothesisList(PinList):
     """Lists the pinned rules. Notes and unpinning go through the draft, which can undo them."""
 
     def __init__(self, analysis: MotifRules, draft: Draft, wording: Wording) -> None:
-        table = partial(ResultTable, "hypotheses", _COLUMNS, rows=6, titles={"n_both": "Genes"})
+        table = partial(rule_table, "hypotheses", _COLUMNS, wording, rows=6, row_height=54)
         super().__init__(analysis, table, draft.choose, draft.annotate, draft.unpin)
-        wording.keep(self.table.widget, "titles")
 
     @staticmethod
     def compute(snapshot: MotifRulesSnapshot) -> Pins:

@@ -4,6 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...analyses.motif_rules.library import Library
+from ...analyses.motif_rules.rule import MINUS, REVERSE, Rule
 from ...data.motifs.motif import Motif
 from ..components.colours import BLUE, GREEN, ORANGE, RED
 
@@ -14,28 +16,45 @@ _LETTERS = (
     (ORANGE, "M9.6 2.4A5.1 5 0 1 0 10 6.4V4.8H5.4v1.7h2.6A3.1 3.2 0 1 1 7.8 3.3z"),
     (RED, "M0 0h10v1.8H6V10H4V1.8H0z"),
 )
-WIDTH, HEIGHT = 132, 40
+_LETTER_WIDTH = 13  # pixels; a logo narrows where it has less room
+_HEIGHT = 34
 
 
-@lru_cache(maxsize=256)
-def logo(motif: Motif) -> str:
-    """Return a motif's logo, which is 2 bits high.
+def rule_logos(library: Library, rule: Rule) -> str:
+    """Return the logos of a rule's motifs in a row, each as it reads on the rule's strand."""
+    motifs = tuple(
+        (library.motif(condition.motif), condition.strand in (MINUS, REVERSE))
+        for condition in rule.conditions
+    )
+    return _logo_row(motifs)
+
+
+@lru_cache(maxsize=2048)
+def _logo_row(motifs: tuple[tuple[Motif | None, bool], ...]) -> str:
+    logos = "".join(logo(motif, is_reversed) for motif, is_reversed in motifs if motif)
+    return f'<div style="display: flex; gap: 8px; min-width: 0">{logos}</div>'
+
+
+@lru_cache(maxsize=1024)
+def logo(motif: Motif, is_reversed: bool = False) -> str:
+    """Return the logo of a motif or of its reverse complement, which is 2 bits high.
 
     Each letter's height is its share of the information at its position.
     """
-    shares = motif.probabilities
+    shares = motif.probabilities[::-1, ::-1] if is_reversed else motif.probabilities
     bits = 2 + (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1, keepdims=True)
     paths = []
     for position, heights in enumerate(shares * bits):
         top = 2.0
         for base in heights.argsort():
             top -= heights[base]
-            if heights[base] > 0.02:
+            if heights[base] > 0.05:
                 colour, outline = _LETTERS[base]
-                transform = f"matrix(.094 0 0 {heights[base] / 10:.4f} {position} {top:.3f})"
+                transform = f"matrix(.094 0 0 {heights[base] / 10:.3f} {position} {top:.2f})"
                 paths.append(f'<path fill="{colour}" transform="{transform}" d="{outline}"/>')
     return (
-        f'<svg class="logo" width="{WIDTH}" height="{HEIGHT}" viewBox="0 0 {max(motif.width, 8)} 2"'
-        f' preserveAspectRatio="none" fill-rule="evenodd" role="img" aria-label="Sequence logo">'
-        f"{''.join(paths)}</svg>"
+        f'<svg class="logo" width="{_LETTER_WIDTH * motif.width}" height="{_HEIGHT}"'
+        f' viewBox="0 0 {motif.width} 2" preserveAspectRatio="none" fill-rule="evenodd"'
+        ' style="flex: 0 1 auto; min-width: 0; max-width: 100%" role="img"'
+        f' aria-label="Sequence logo">{"".join(paths)}</svg>'
     )

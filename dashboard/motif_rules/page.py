@@ -1,7 +1,7 @@
 """The page of motif rules lays out its parts, and keeps them in step with the settings."""
 
 from functools import partial
-from html import escape
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import param
@@ -11,24 +11,30 @@ from ...analyses.motif_rules.rule import Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.motif_rules.study import Words
 from ...data.errors import InputError
-from ..components.html import Html
+from ..components.colours import Legend
+from ..components.html import Html, card_title
 from ..components.live import Job
-from ..components.page import Page, Stages, columns, stack
-from ..components.pins import PinFaults, Pins, without_faulty_pins
-from ..components.result_table import ResultTable, Rows
+from ..components.page import Page, Stages, card, cards, columns
+from ..components.pins import PinFaults, without_faulty_pins
+from ..components.result_table import Rows
 from . import questions
 from .confounders import Groups
 from .draft import Draft, focus_in
-from .findings import Shown, filtered
+from .finding_figures import FindingMap
+from .findings import Shown, filtered, rule_table
 from .hypothesis_list import HypothesisList
 from .overview import Overview, OverviewData
 from .rule_panel import PanelData, RulePanel, needs_shuffles
+from .selection import in_strongest_group
 from .sidebar import Sidebar, SidebarData, idle_settings
+from .summary import summary
+from .window_map import search_arguments
 from .wording import Wording, likely_words, words_of
 
 _WINDOW_COLUMNS = ("rule", "p_original", "p_value", "p_search", "p_held_out", "significant")
 _WINDOWS_NOTE = "The best window of each finding's best single motif, tested against the search."
 _SLOW_LISTINGS = {"Hypotheses": "hypotheses_table", "Best windows": "windows"}
+_QUESTIONS_HELP = "Each tab asks one question of the selected rule, and follows its edits."
 
 
 class _Refined(NamedTuple):
@@ -42,23 +48,25 @@ class _Refined(NamedTuple):
 class Record(NamedTuple):
     """A record holds all that the page of motif rules draws."""
 
-    compared: str  # markup
     menus: tuple[list[str], list[str], bool]  # the motifs, the cell types, and `are_peaks`
     sidebar: SidebarData
     overview: OverviewData
     refined: _Refined
     panel: PanelData | None
-    listed: Rows | Pins | None  # that of the open tab, unless the overview has it
+    listed: Any  # that of the open tab, unless the overview has it
     answer: Any  # that of the open question
 
 
 class MotifRulesPage(Page[MotifRules]):
     """Shows the findings, and beside them the one rule that the visitor is refining."""
 
+    rule = param.Parameter(doc="The text of a rule for `figures`. A page has its draft instead.")
     only_motifs = param.List([])
     only_cell_types = param.List([])
     listing = param.String()  # the open tab among the tables of rules
     question = param.String()  # the open tab among the questions
+
+    summary = staticmethod(summary)
 
     def __init__(self, analysis: MotifRules) -> None:
         super().__init__(analysis, ["search_evidence", "search", *_SLOW_LISTINGS.values()])
@@ -67,20 +75,23 @@ class MotifRulesPage(Page[MotifRules]):
         self.view_state_owners.append(draft)
         self._wording = wording = Wording(likely_words(analysis.snapshot()))
         self._settings = Sidebar(self.controls, wording, partial(setattr, self))
-        self._background = Html(css_classes=["compared-with"])
+        self._legend = Legend()
         self._overview = Overview(analysis, draft.choose, wording)
         self._panel = RulePanel(draft, wording)
         self._pin_faults = PinFaults(self, "pinned", draft.unpin)
         self._listings: dict[str, Any] = {
+            "Map": FindingMap(draft.choose),
             "Hypotheses": HypothesisList(analysis, draft, wording),
-            "Best windows": ResultTable("windows", _WINDOW_COLUMNS, draft.choose),
-            "Composition": Groups(wording),
+            "Best windows": rule_table(
+                "windows", _WINDOW_COLUMNS, wording, on_pick=draft.choose, rows=12
+            ),
+            "GC and length": Groups(wording),
         }
         self._questions: dict[str, Any] = {
             "Combined effect": questions.CombinedEffect(),
             "Best window": questions.BestWindow(draft),
             "Gaps": questions.Gaps(draft),
-            "Cell types": questions.CellTypes(wording),
+            "Cell types": questions.CellTypes(),
             "Compare": questions.Compare(),
             "Genes": questions.Genes(wording),
         }
@@ -98,20 +109,22 @@ class MotifRulesPage(Page[MotifRules]):
         self.sidebar.extend(self._settings.parts)
         listings = {
             "Findings": self._overview.findings.layout,
-            "Mined rules": self._overview.table.layout,
+            "All rules": self._overview.table.layout,
         } | {title: listing.layout for title, listing in self._listings.items()}
         answers = {title: question.layout for title, question in self._questions.items()}
         listing_tabs, question_tabs = self.tabs("listing", listings), self.tabs("question", answers)
         self._wording.keep(question_tabs[0], "items")
-        left = stack(listing_tabs, question_tabs)
-        self.main.extend(
-            [
-                self._pin_faults.layout,
-                self._background,
-                columns((self._overview.scatter.pane, 300), (self._overview.map.pane, 400)),
-                columns((self._panel.layout, 520), (left, 480), reverse=True),
-            ]
+        title = Html(html=card_title("More on the selected rule", _QUESTIONS_HELP))
+        self._question_card = card(title, question_tabs, name="questions")
+        left = cards(
+            card(listing_tabs, name="findings"),
+            card(self._overview.scatter.pane, name="rules"),
+            self._question_card,
         )
+        halves = columns((left, 570), (self._panel.layout, 400))
+        # The rule stays in sight while the visitor scrolls to the figures that edit it.
+        halves[1].styles |= {"position": "sticky", "top": "8px"}
+        self.main.extend([self._pin_faults.layout, halves])
 
     def _plan_kind(self) -> Job[tuple[Words, set[str]]]:
         """Return the job that fits the labels and the settings to the kind of input.
@@ -128,7 +141,8 @@ class MotifRulesPage(Page[MotifRules]):
 
     def looking_at(self) -> Any:
         view = super().looking_at()
-        vars(view).update(self.draft.param.values(), last_rule=str(self.draft.rule or ""))
+        last_rule = str(self.draft.rule or "")
+        vars(view).update(self.draft.param.values(), last_rule=last_rule, legend=self._legend)
         return view
 
     def usable(self, snapshot: MotifRulesSnapshot) -> MotifRulesSnapshot:
@@ -143,7 +157,7 @@ class MotifRulesPage(Page[MotifRules]):
         if rule is not None and needs_shuffles(snapshot, rule):
             stages["search_evidence"] = (rule,)  # this comes first, since it makes the search too
         elif rule is not None and view.question == "Best window":
-            stages["search"] = questions.search_arguments(rule, focus_in(rule, view.focus))
+            stages["search"] = search_arguments(rule, focus_in(rule, view.focus))
         return stages
 
     def compute(self, snapshot: MotifRulesSnapshot, view: Any) -> Record:
@@ -156,11 +170,10 @@ class MotifRulesPage(Page[MotifRules]):
         if typed is not None and rule is not None:
             chosen = _chosen_rule(snapshot, view.origin or str(typed), rule)
             origin = str(chosen if chosen.identity in snapshot.mined_gaps else chosen.unbounded())
-            panel = self._panel.compute(snapshot, typed, rule, chosen.unbounded())
-            focus = focus_in(rule, view.focus)
-            answer = self._questions[view.question].compute(snapshot, rule, focus)
+            of_rule = SimpleNamespace(**vars(view) | {"rule": rule})
+            panel = self._panel.compute(snapshot, of_rule, typed, chosen.unbounded())
+            answer = self._questions[view.question].compute(snapshot, of_rule)
         return Record(
-            f"Each {study.words.group} is compared with <b>{escape(study.background)}</b>.",
             (motifs, study.cell_types, study.are_peaks),
             self._settings.compute(snapshot, motifs, view),
             self._overview.compute(snapshot, shown, rule, origin),
@@ -176,24 +189,26 @@ class MotifRulesPage(Page[MotifRules]):
         self._refined = record.refined
         self.draft.snapshot = self.shown
         self.draft.rule = typed
-        self._background.write(record.compared)
         self._settings.draw(record.sidebar)
         self._overview.draw(record.overview)
         if self.listing in self._listings:
             self._listings[self.listing].draw(record.listed)
         self._panel.editor.offer(*record.menus)
         self._panel.editor.show_text(self.draft.text if fault else str(typed or ""), fault)
-        if typed is not None and record.panel is not None:
-            self._panel.draw(record.panel)
+        self._panel.draw(record.panel)
+        self._question_card.visible = typed is not None
+        if typed is not None:
             self._questions[self.question].draw(record.answer)
             if is_new and typed.cell_type is None:
                 self.question = "Cell types"
 
 
-def _listed(snapshot: MotifRulesSnapshot, view: Any, rule: str) -> Rows | Pins | None:
+def _listed(snapshot: MotifRulesSnapshot, view: Any, rule: str) -> Any:
+    if view.listing == "Map":
+        return FindingMap.compute(snapshot, view)
     if view.listing == "Hypotheses":
         return HypothesisList.compute(snapshot)
-    if view.listing == "Composition":
+    if view.listing == "GC and length":
         return Groups.compute(snapshot, view.only_cell_types)
     if view.listing == "Best windows" and snapshot.is_computed("windows"):
         return Rows(snapshot.windows, _WINDOWS_NOTE, rule)
@@ -208,8 +223,7 @@ def _refined(snapshot: MotifRulesSnapshot, shown: Shown, view: Any) -> _Refined:
             typed, _ = _read_rule(snapshot, text)
     if typed is None:
         return _Refined(None, None, fault)
-    strongest = snapshot.measures(typed)["log10_p"].to_numpy().argmin()
-    return _Refined(typed, snapshot.evaluator.expand(typed)[strongest], fault)
+    return _Refined(typed, in_strongest_group(snapshot, typed), fault)
 
 
 def _read_rule(snapshot: MotifRulesSnapshot, text: str) -> tuple[Rule | None, str]:

@@ -11,17 +11,19 @@ from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...data.errors import counted, examples
 from ...data.motifs.jaspar import COLLECTION
 from ..components.html import hint, number_text, p_text, table
+from .columns import TIPS, TITLES
 from .confounders import in_words
-from .findings import EXPLANATIONS, SHARES, further_shares, no_finding, telling_readings
-from .logo import logo
+from .findings import further_shares, no_finding, telling_readings
+from .logo import rule_logos
 from .wording import reworded
 
 _MOST_IN_A_GROUP = 10
+_SHARES = ("within_cell_support", "others_share", "chance_share")
 _HEADER = (
     "Best rule",
     "Motifs",
     "Genes",
-    *SHARES.values(),
+    *(TITLES[name] for name in _SHARES),
     "Lift",
     "q",
     "p layout",
@@ -54,7 +56,7 @@ def findings_by_group(snapshot: MotifRulesSnapshot) -> str:
     if findings.empty:
         return f"<h3>Findings</h3><p>{no_finding(snapshot)}</p>"
     findings = findings.assign(reads_as=telling_readings(findings), **further_shares(findings))
-    key = " ".join(f"{title}: {EXPLANATIONS[name]}" for name, title in SHARES.items())
+    key = " ".join(f"{TITLES[name]}: {TIPS[name]}" for name in _SHARES)
     words = snapshot.study.words
     header = [reworded(title, words) for title in _HEADER]
     compared = f"<p>Each {words.group} is compared with {escape(snapshot.study.background)}.</p>"
@@ -79,13 +81,12 @@ def _row(snapshot: MotifRulesSnapshot, finding: Mapping[Any, Any]) -> list[str]:
     name = escape(finding["rule"])
     if finding["reads_as"]:
         name += hint(f"Reads as {finding['reads_as']}")
-    motifs = map(snapshot.motif_library.motif, snapshot.parse(finding["rule"]).motifs)
     folded = escape(finding["similar"])
     return [
         name,
-        " ".join(logo(motif) for motif in motifs if motif),
+        rule_logos(snapshot.motif_library, snapshot.parse(finding["rule"])),
         f"{finding['n_both']:,}",
-        *(f"{finding[name]:.1%}" for name in SHARES),
+        *(f"{finding[name]:.1%}" for name in _SHARES),
         number_text(finding["lift"]),
         p_text(finding["q_value"]),
         p_text(finding["p_layout"]),
@@ -158,7 +159,7 @@ def _mining_methods(snapshot: MotifRulesSnapshot) -> list[str]:
     orders = "" if snapshot.study.are_peaks else ", ordered and unordered,"
     if snapshot.window:
         near, far = snapshot.window
-        sentences.append(f"Only sites {near} to {far} bp from the SoT counted.")
+        sentences.append(f"Only sites {near} to {far} bp from the gene start counted.")
     sentences.append(
         f"Rules of up to {snapshot.max_motifs} motifs{orders} were mined in"
         f" {len(snapshot.study.genes):,} genes at support {snapshot.min_support:g}, confidence"

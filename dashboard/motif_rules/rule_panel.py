@@ -1,7 +1,7 @@
 """The rule panel shows the rule that is being refined."""
 
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,15 @@ from ...analyses.motif_rules.judging import is_significant
 from ...analyses.motif_rules.rule import Bound, Rule
 from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
-from ..components.colours import Legend
+from ..components.frame import Needs
 from ..components.html import Html, p_text, tag
-from ..components.page import stack
-from ..components.rule_measures import measures_table, two_by_two
+from ..components.page import card, cards
 from .confounders import confounder_lines
 from .density_plot import Densities, DensityPlot
 from .draft import Draft, focus_in, with_windows
 from .editor import Editor, RuleParts, motif_card
+from .measures import measures_table
+from .selection import NEEDS_RULE, looks_of
 from .sequence_plot import SequencePlot, SiteData
 from .wording import Wording, reworded
 
@@ -40,8 +41,8 @@ class PanelData(NamedTuple):
     measures: str
     verdict: str
     confounders: str
-    sites: SiteData
-    densities: Densities
+    sites: SiteData | Needs
+    densities: Densities | Needs
 
 
 def needs_shuffles(snapshot: MotifRulesSnapshot, rule: Rule) -> bool:
@@ -56,50 +57,44 @@ class RulePanel:
 
     def __init__(self, draft: Draft, wording: Wording) -> None:
         self._draft = draft
-        self._legend = Legend()
         self.editor = Editor(draft, wording)
-        self._measures = Html(css_classes=["measures"], min_height=70)
+        self._measures = Html(css_classes=["measures"], min_height=46)
         self._verdict = Html(css_classes=["verdict"], min_height=26)
         self._confounders = Html(css_classes=["confounders"], min_height=42)
-        self._plot = SequencePlot(self._set_window, wording, height=210)
-        self._density = DensityPlot(self._plot.figure.x_range, height=115)
-        self._density.pane.margin = 0
-        self._plot.pane.margin = (0, 0, 4, 0)
-        self.layout = stack(
-            self.editor.top,
-            self._measures,
-            self._verdict,
-            self._confounders,
-            self._density.pane,
-            self._plot.pane,
-            self.editor.parts,
+        self._plot = SequencePlot(self._set_window, height=205)
+        self._density = DensityPlot(height=165)
+        parts = (self._measures, self._verdict, self._confounders)
+        self.layout = cards(
+            card(self.editor.layout, *parts, name="rule"),
+            card(self._plot.pane, self._density.pane, name="sites"),
         )
 
-    def compute(
-        self, snapshot: MotifRulesSnapshot, typed: Rule, rule: Rule, original: Rule
-    ) -> PanelData:
-        """Measure a rule beside its original. `rule` is `typed` with one cell type."""
-        looks = self._legend.looks(rule.motifs)
-        cards = [
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, view: Any, typed: Rule, original: Rule) -> PanelData:
+        """Measure the view's rule, which is `typed` with one cell type, beside its original."""
+        rule = view.rule
+        motif_cards = [
             motif_card(snapshot, motif, look)
-            for motif, look in zip(rule.motifs, looks, strict=True)
+            for motif, look in zip(rule.motifs, looks_of(view, rule), strict=True)
         ]
         pinned = {with_windows(each, snapshot.window).identity for each in snapshot.parsed}
         is_pinned = with_windows(typed, snapshot.window).identity in pinned
         windows = [condition.window or snapshot.window for condition in rule.conditions]
-        genes = snapshot.rule_genes(rule)
-        sites = snapshot.rule_sites(rule)
-        reach = snapshot.reach
         return PanelData(
-            RuleParts(typed, cards, windows, reach, is_pinned),
+            RuleParts(typed, motif_cards, windows, snapshot.reach, is_pinned),
             _measures_html(snapshot, rule, original),
             _NOT_SHUFFLED if needs_shuffles(snapshot, rule) else _verdict(snapshot, rule),
             confounder_lines(snapshot, rule),
-            SiteData(genes, sites, rule, windows, looks, snapshot.study, reach),
-            self._density.compute(snapshot, rule, looks),
+            SequencePlot.compute(snapshot, view),
+            DensityPlot.compute(snapshot, view),
         )
 
-    def draw(self, data: PanelData) -> None:
+    def draw(self, data: PanelData | None) -> None:
+        if data is None:
+            self._plot.draw(NEEDS_RULE)
+            self._density.pane.visible = False
+            return
+        self._density.pane.visible = True
         self.editor.draw(data.parts)
         self._measures.write(data.measures)
         self._verdict.write(data.verdict)
@@ -121,7 +116,7 @@ def _is_as_mined(snapshot: MotifRulesSnapshot, rule: Rule) -> bool:
 
 
 def _measures_html(snapshot: MotifRulesSnapshot, rule: Rule, original: Rule) -> str:
-    """Return the measures of the original and the refined rule, and the latter's 2 × 2 table."""
+    """Return the measures of the original and the refined rule."""
     if original == rule:
         rules_by_label = {"": rule}
     elif _is_as_mined(snapshot, rule) and original == rule.unbounded():
@@ -130,14 +125,9 @@ def _measures_html(snapshot: MotifRulesSnapshot, rule: Rule, original: Rule) -> 
         rules_by_label = {_original_label(original, rule): original, "Refined": rule}
     measures = pd.concat([snapshot.measures(compared) for compared in rules_by_label.values()])
     tests = ["p_value", "q_value"]
-    if rule.links:
-        tests.append("p_added")
     if rule.is_arranged:
-        tests.append("p_layout")
-    rows = f"{snapshot.study.words.row}s"
-    comparison = measures_table(list(rules_by_label), measures, rows, *tests)
-    counts = two_by_two(measures.iloc[-1].to_dict(), str(rule.cell_type)[:16], "Not")
-    return f'<div class="beside">{comparison}{counts}</div>'
+        tests = ["q_value", "p_layout"]
+    return measures_table(list(rules_by_label), measures, snapshot.study.words, *tests)
 
 
 def _original_label(original: Rule, rule: Rule) -> str:

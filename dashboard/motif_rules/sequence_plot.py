@@ -11,14 +11,16 @@ from bokeh.models import BoxSelectTool, Range1d, Span
 
 from ...analyses.motif_rules.rule import Rule
 from ...analyses.motif_rules.site_index import Window
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.motif_rules.study import Study
 from ..components.colours import GREY, SHAPES
+from ..components.frame import Needs
 from ..components.plot import Plot, put, source
-from .density_plot import LEFT_BORDER, on_wanted_strand
-from .wording import Wording
+from .density_plot import LEFT_BORDER, distance_label, on_wanted_strand
+from .selection import NEEDS_RULE, looks_of, selected_rule
 
 MAX_GENES = 3000
-_LONGEST_NAME = 12  # characters, which fit in the left border
+_LONGEST_NAME = 10  # characters, which fit in the left border
 
 
 class SiteData(NamedTuple):
@@ -39,7 +41,12 @@ class SequencePlot(Plot):
     Dragging a box over it calls `on_box` with that window.
     """
 
-    def __init__(self, on_box: Callable[[Window], object], wording: Wording, height: int) -> None:
+    help = (
+        "Each row is a sequence that has the motifs, with the group above the line, and each dot is"
+        " a site. Faint sites are outside the rule. Drag across the plot to set a window."
+    )
+
+    def __init__(self, on_box: Callable[[Window], object] | None = None, height: int = 300) -> None:
         ranges = {"x_range": Range1d(start=0, end=1000), "y_range": Range1d(start=-1, end=1)}
         super().__init__("Sites", "", "", height, tools="xbox_zoom,reset", **ranges)
         self.figure.min_border_left = LEFT_BORDER
@@ -56,7 +63,7 @@ class SequencePlot(Plot):
         self.figure.toolbar.active_drag = box
 
         def dragged(event: Any) -> None:
-            if event.final and event.geometry["type"] == "rect":
+            if on_box and event.final and event.geometry["type"] == "rect":
                 ends = np.clip([event.geometry["x0"], event.geometry["x1"]], 0, self._reach)
                 on_box((round(ends.min()), round(ends.max())))
 
@@ -72,20 +79,32 @@ class SequencePlot(Plot):
             line_width=0,
             source=self._sites,
         )
-        tips = [("gene", "@name"), ("motif", "@motif"), ("bp", "@start"), ("p", "@p_value")]
+        tips = [("", "@name"), ("Motif", "@motif"), ("bp", "@start"), ("p", "@p_value")]
         self.hover(dots, tips)
-        wording.keep(self.figure.tools[-1], "tooltips")
 
-    def draw(self, data: SiteData) -> None:
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, view: Any) -> SiteData | Needs:
+        rule = selected_rule(snapshot, view)
+        if rule is None:
+            return NEEDS_RULE
+        windows = [condition.window or snapshot.window for condition in rule.conditions]
+        genes, sites = snapshot.rule_genes(rule), snapshot.rule_sites(rule)
+        looks = looks_of(view, rule)
+        return SiteData(genes, sites, rule, windows, looks, snapshot.study, snapshot.reach)
+
+    def draw(self, data: SiteData | Needs) -> None:
         """Draw the sites and the windows. Of over `MAX_GENES`, an even sample is drawn."""
+        if isinstance(data, Needs):
+            self.show(data)
+            return
+        self.show(self.figure)
         genes, sites, rule, windows, looks, study, reach = data
         step = max(math.ceil(len(genes) / MAX_GENES), 1)
         sample = f" (one in {step} is drawn)" if step > 1 else ""
         motifs = rule.motifs
         shape_of = {motif: shape for motif, (_, shape) in zip(motifs, looks, strict=True)}
         legend = ", ".join(f"{SHAPES[shape]} {motif}" for motif, shape in shape_of.items())
-        subject = f"{study.words.row.capitalize()}s with a site of {legend}{sample}"
-        self.figure.title.text = f"{subject}; faint is outside the rule"
+        self.figure.title.text = f"{study.words.row.capitalize()}s with a site of {legend}{sample}"
         expressed = genes["expressed"].to_numpy()
         self._fit_distances(study, reach)
         self._fit_rows(int(expressed.sum()), int((~expressed).sum()), str(rule.cell_type))
@@ -132,10 +151,7 @@ class SequencePlot(Plot):
         if (left, right) != self._ends:
             self._ends = (left, right)
             self.figure.x_range.update(start=left, end=right, reset_start=left, reset_end=right)
-        relation = "from" if study.are_peaks else "upstream of"
-        self.figure.xaxis.axis_label = (
-            f"Distance {relation} the {study.words.origin} (bp); drag a box to set the window"
-        )
+        self.figure.xaxis.axis_label = distance_label(study)
 
     def _fit_rows(self, n_expressing: int, n_others: int, cell_type: str) -> None:
         margin = 1 + 0.02 * (n_expressing + n_others)

@@ -10,16 +10,36 @@ from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.motif_rules.study import GENE_WORDS
 from ...data.errors import InputError
 from ..components.controls import Controls
-from ..components.fields import Field, Menu, choices
-from ..components.html import heading
+from ..components.fields import Field, Menu, choices, explained, slider_note
+from ..components.html import Html, heading
 from ..components.page import stack
+from .editor import as_distance
 from .wording import Wording, words_of
 
 _OF_GENES = ("min_expression", "max_cell_types", "promoter_length", "anchor")
+_NOTES = {
+    "min_support": "At least so many of the cell type's genes must have the motifs.",
+    "min_confidence": "Of the genes with the motifs, this share must be in the cell type.",
+    "min_lift": "The motifs must be this many times as common there as in all genes.",
+    "fdr": "This share of the significant rules may be false.",
+    "window": "Only sites at this distance from the gene start count.",
+}
+_MENU_WORDS = {
+    "grammar": {"spacing": "fixed gaps", "copies": "repeated sites", "strand": "one strand"},
+    "adjust_for": {"gc": "GC"},
+    "prune": {"longer": "Hide them", "none": "Show them"},
+    "anchor": {"translation": "translation (ATG)", "transcription": "transcription (TSS)"},
+    "test": {"fisher": "Fisher's exact", "chi_square": "Chi-square"},
+    "fdr_family": {"tested": "of each kind", "pooled": "all together", "mined": "that are listed"},
+    "scoring": {"exact": "Exact", "mast": "As in MAST"},
+    "overlaps": {"keep": "Keep all", "mast": "As in MAST"},
+}
 _FOLDED = {
+    "What is searched": ("cell_types", "grammar"),
     "Scanning": ("site_p_value", "pseudocount", "background"),
     "Statistics": ("test", "fdr_family", "window_step", "permutations", "seed"),
-    "The paper's preprocessing": (
+    "The method of 2013": (
+        "as_in_paper",
         "scoring",
         "sequence_filter",
         "max_e_value",
@@ -74,6 +94,8 @@ class Sidebar:
         self._wording = wording
         self._idle: Collection[str] = ()
         self._window = controls.range("window")
+        self._window.widget.format = as_distance()
+        controls.words |= _MENU_WORDS
         self._motifs = Field(choices(label="Motifs"), partial(on_filter, "only_motifs"))
         self._cell_types = Field(choices(label="Cell types"), partial(on_filter, "only_cell_types"))
         wording.keep(self._window.widget, "label", "description")
@@ -96,21 +118,18 @@ class Sidebar:
         folded.margin = (8, 0)
         self.parts = [
             self._input_section,
-            heading("Mine"),
-            controls.support_slider(),
-            controls.slider("min_confidence"),
-            controls.slider("min_lift"),
-            controls.slider("fdr"),
-            self._window.widget,
+            heading("Find rules"),
+            self._explained(controls.support_slider(), "min_support"),
+            self._explained(controls.slider("min_confidence"), "min_confidence"),
+            self._explained(controls.slider("min_lift"), "min_lift"),
+            self._explained(controls.slider("fdr"), "fdr"),
+            self._explained(self._window.widget, "window"),
             controls.slider("max_motifs"),
-            controls.field("grammar"),
             controls.field("adjust_for"),
-            controls.field("prune"),
-            controls.field("cell_types", label="Consequents"),
-            controls.field("as_in_paper"),
             heading("Show only"),
             self._motifs.widget,
             self._cell_types.widget,
+            controls.field("prune"),
             folded,
         ]
         self._fit_fields()
@@ -146,6 +165,11 @@ class Sidebar:
         self._cell_types.draw(data.cell_types)
         for name, value in data.automatic.items():
             self._controls.show_unset(name, value)
+
+    def _explained(self, slider: Any, name: str) -> Any:
+        note = Html(html=slider_note(_NOTES[name]))
+        self._wording.keep(note, "html")
+        return explained(slider, note)
 
     def _fit_fields(self, *_events: object) -> None:
         for name, field in self._controls.fields.items():

@@ -1,68 +1,82 @@
 """`WindowMap` shows the −log p of every window on the search's grid."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
+import holoviews as hv
 import numpy as np
-from bokeh.models import LinearColorMapper, Range1d
 
+from ...analyses.motif_rules.rule import Bound, Rule
 from ...analyses.motif_rules.site_index import Window
+from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.motif_rules.window_search import Search
 from ..components.colours import RED, STRENGTH
-from ..components.grid_map import colour_bar
-from ..components.plot import Plot, put, source
+from ..components.figure import finished
+from ..components.frame import Needs
+from .draft import bound_name
+from .selection import NEEDS_RULE, selected_range, selected_rule
+from .tapped_figure import TappedFigure
 
 
-class WindowMap(Plot):
-    """A heat map of windows by their start and end. A click calls `on_pick` with the nearest."""
+class Searched(NamedTuple):
+    """Searched holds the search for one range of a rule, and the limits that the rule has."""
 
-    def __init__(self, on_pick: Callable[[Window], object], height: int) -> None:
-        title = "Click to set the range; ✕ is the best, ○ is yours"
-        ranges = {"x_range": Range1d(start=0, end=1), "y_range": Range1d(start=0, end=1)}
-        super().__init__(title, "Start (bp)", "End (bp)", height, tools="", **ranges)
-        self._edges = np.empty(0)
-        self._image = source("image", "corner", "size")
-        self._marks = source("x", "y", "shape")
-        self._mapper = LinearColorMapper(palette=STRENGTH, low=0, high=1, nan_color="#0000")
-        image = self.figure.image(
-            "image",
-            "corner",
-            "corner",
-            "size",
-            "size",
-            color_mapper=self._mapper,
-            source=self._image,
-        )
-        outline = {"size": 12, "fill_color": None, "line_color": RED, "line_width": 2.5}
-        self.figure.scatter("x", "y", marker="shape", source=self._marks, **outline)
-        self.figure.add_layout(colour_bar(self._mapper, "−log₁₀ p"), "right")
-        self.hover(image, [("range", "$x{0} to $y{0}"), ("−log₁₀ p", "@image{0.0}")])
+    search: Search
+    name: str  # such as "Window of elm"
+    group: str
+    chosen: Window | None
 
-        def tapped(x: float, y: float) -> None:
-            if len(self._edges):
-                start, end = self._nearest_edge(x), self._nearest_edge(y)
-                if start <= end:
-                    on_pick((start, end))
 
-        self.on_tap(tapped)
+def search_arguments(rule: Rule, focus: Bound) -> tuple[Rule, Bound]:
+    """Return what the slow stage `search` takes, to find the best limits of this range."""
+    return rule.with_range(focus, None), focus
 
-    def draw(self, search: Search, chosen: Window | None) -> None:
-        """Draw a search, and mark its best window and the chosen one."""
-        self._edges = search.edges
+
+class WindowMap(TappedFigure[Searched]):
+    """Shows a heat map of windows, by their near end and their far end."""
+
+    help = (
+        "Each point is a range that was tried, and a darker one makes the rule stronger. Click to"
+        " give the rule that range."
+    )
+
+    @staticmethod
+    def compute(snapshot: MotifRulesSnapshot, view: Any) -> Searched | Needs:
+        rule = selected_rule(snapshot, view)
+        if rule is None:
+            return NEEDS_RULE
+        focus = selected_range(view, rule)
+        arguments = search_arguments(rule, focus)
+        if not view.wait and not snapshot.is_computed("search", *arguments):
+            return Needs("This view needs the search of all ranges, which has not ended yet.")
+        search = snapshot.search(*arguments)
+        return Searched(search, bound_name(rule, focus), str(rule.cell_type), rule.range_of(focus))
+
+    @staticmethod
+    def plot(record: Searched) -> Any:
+        search = record.search
         strength = (np.abs(search.log_p.T) / np.log(10)).astype(np.float32)
         half_step = float(search.edges[1]) / 2  # each pixel is centred on its edge
-        far = float(search.edges[-1]) + half_step
-        self._mapper.high = max(float(np.nanmax(strength, initial=0)), 2)
-        for axis_range in (self.figure.x_range, self.figure.y_range):
-            axis_range.update(start=-half_step, end=far)
-        put(self._image, {"image": [strength], "corner": [-half_step], "size": [far + half_step]})
-        marks: dict[str, list[Any]] = {"x": [], "y": [], "shape": []}
-        for window, shape in ((search.best, "x"), (chosen, "circle")):
-            if window:
-                marks["x"].append(window[0])
-                marks["y"].append(window[1])
-                marks["shape"].append(shape)
-        put(self._marks, marks)
-
-    def _nearest_edge(self, position: float) -> int:
-        return int(self._edges[np.abs(self._edges - position).argmin()])
+        low, high = -half_step, float(search.edges[-1]) + half_step
+        image = hv.Image(strength[::-1], vdims="strength", bounds=(low, low, high, high)).opts(
+            cmap=list(STRENGTH),
+            clim=(0, max(float(np.nanmax(strength, initial=0)), 2)),
+            colorbar=True,
+            clabel="−log₁₀ p",
+            hover_tooltips=[("Range", "$x{0} to $y{0}"), ("−log₁₀ p", "@image{0.0}")],
+        )
+        outline = {"size": 11, "fill_color": None, "line_color": RED, "line_width": 2}
+        marks = [
+            hv.Points([window] if window else [], label=label).opts(marker=marker, **outline)
+            for window, label, marker in (
+                (search.best, "Best", "x"),
+                (record.chosen, "The rule's own", "circle"),
+            )
+        ]
+        return finished(
+            [image, *marks],
+            f"{record.name} in {record.group}: every range that was tried",
+            "From (bp)",
+            "To (bp)",
+            xlim=(low, high),
+            ylim=(low, high),
+        )

@@ -8,7 +8,7 @@ from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.motif_rules.study import GENE_WORDS, GROUP_WORDS, PEAK_WORDS, Words
 from ...data.errors import InputError
 
-_TERM = re.compile(r"\b(gene|promoter|cell type|SoT)(?=s?\b)", re.IGNORECASE)
+_TERM = re.compile(r"\b(gene start|gene|promoter|cell type)(?=s?\b)", re.IGNORECASE)
 _OF_EXPRESSION = re.compile(r"\b(expressed|expression) in ")
 _WITHOUT_EXPRESSION = {"expressed": "in ", "expression": ""}
 
@@ -21,8 +21,7 @@ def reworded(text: str, words: Words) -> str:
 
     def replacement(match: re.Match[str]) -> str:
         word = terms.get(match[0].lower(), words.origin)
-        is_capital = match.start() == 0 if match[0] == "SoT" else match[0][0].isupper()
-        return word[0].upper() + word[1:] if is_capital else word
+        return word.capitalize() if match[0][0].isupper() else word
 
     text = _OF_EXPRESSION.sub(lambda match: _WITHOUT_EXPRESSION[match[1]], text)
     return _TERM.sub(replacement, text)

@@ -45,6 +45,7 @@ def motif_part(organism: Organism) -> Part:
     promoters = _BASE_POOL[random.integers(0, 10, (len(genes), LENGTH))]
     enhanced = organism.enhancers.loc[organism.enhancers["module"] == 1, "gene"]
     chance = _plant_sites(random, promoters, matrices, np.flatnonzero(genes["gene"].isin(enhanced)))
+    chance[:, CELL_TYPES.index("germline")] = _chance_by_gc(promoters)
     levels = np.round(random.lognormal(2, 1, chance.shape) + 0.1, 1)
     is_expressed = random.random(chance.shape) < chance
     expression = pd.DataFrame(np.where(is_expressed, levels, 0), columns=CELL_TYPES)
@@ -143,6 +144,12 @@ def _plant_sites(
     # It tells of no cell type, but of the genes next to one kind of enhancer.
     write_sites("hazel", enhanced)
     return chance
+
+
+def _chance_by_gc(promoters: np.ndarray) -> np.ndarray:
+    """Return a chance of expression that follows GC alone, so that GC-rich motifs seem to tell."""
+    gc = np.isin(promoters, [BASES.index("C"), BASES.index("G")]).mean(axis=1)
+    return 1 / (1 + np.exp(2.6 - 2.5 * (gc - gc.mean()) / gc.std()))
 
 
 def _draw_genome(organism: Organism, promoters: np.ndarray) -> dict[str, np.ndarray]:
