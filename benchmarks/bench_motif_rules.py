@@ -36,7 +36,7 @@ for prune in ("longer", "none"):
         ("confidence", "min_confidence", np.linspace(0.1, 0.3, 8), 0.05),
         ("lift", "min_lift", np.linspace(0.5, 1.5, 8), 0.05),
         ("support", "min_support", [2, 3, 4, 5, 7, 8, 9], 0.25),
-        ("SoT window", "window", [(0, end) for end in range(420, 500, 10)], 0.25),
+        ("Promoter window", "window", [(0, end) for end in range(420, 500, 10)], 0.25),
     ):
         report_time(
             f"Worm, {rows}: {label}",

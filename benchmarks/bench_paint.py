@@ -10,7 +10,7 @@ from harness import REGULENS, duration, report, report_ratio, study
 
 # A slider's label, and the key that moves it far enough to change the result.
 SLIDERS = {
-    "worm": {"Confidence": "ArrowRight", "Support": "PageUp", "SoT window": "PageUp"},
+    "worm": {"Confidence": "ArrowRight", "Support": "PageUp", "Promoter window": "PageUp"},
     "yeast": {"Confidence": "ArrowRight", "Support": "ArrowRight"},
     "enhancers": {"Likeness of loci": "ArrowRight", "Likeness of marks": "ArrowRight"},
     "mouse": {"FDR": "ArrowRight", "σ of": "ArrowRight"},

@@ -14,11 +14,11 @@ RULE = JSCode("""function (cell) {
 }""")
 FOLDED = JSCode("""function (cell) {
   const count = cell.getValue(), box = document.createElement("div")
-  if (!count) return "–"
+  if (!count) return ""
   const names = document.createElement("div")
   names.textContent = box.title = cell.getData().similar
   names.style.cssText = "opacity: 0.7; font-size: 11.5px; overflow: hidden; text-overflow: ellipsis"
-  box.style.cssText = "min-width: 0; line-height: 15px"
+  box.style.cssText = "min-width: 0; line-height: 15px; padding-left: 8px"
   box.append(`${count.toLocaleString("en")} ${count == 1 ? "rule" : "rules"}`, names)
   return box
 }""")

@@ -114,12 +114,12 @@ class _ConditionRow:
     """Shows one motif of the rule, with its strand, its window and a button that drops it."""
 
     def __init__(self, draft: Draft, position: int, on_strand: Callable[[str], object]) -> None:
-        self.card = Html(width=132, align="center")
+        self.card = Html(width=124, align="center")
         menu = mui.Select(
             label="Strand",
             options=[_EITHER],
             size="small",
-            width=82,
+            width=88,
             sx=_SMALL_TYPE,
             margin=(6, 6, 2, 3),
             align="center",
@@ -206,7 +206,9 @@ class Editor:
         self._conditions: list[_ConditionRow] = []
         self._links: list[_LinkRow] = []
         self._rows = stack()
-        title = EditorTitle(html=card_title("Selected rule", _HELP), align="center", margin=(4, 8, 0, 4))
+        title = EditorTitle(
+            html=card_title("Selected rule", _HELP), align="center", margin=(4, 8, 0, 4)
+        )
         menus = row(adder, self._cell_type.widget, focus)
         self.layout = stack(row(title, self._pin, undo), box, self._rows, menus)
 

@@ -20,6 +20,12 @@ _LETTER_WIDTH = 13  # pixels; a logo narrows where it has less room
 _HEIGHT = 34
 
 
+def information(motif: Motif) -> np.ndarray:
+    """Return the bits of information at each position of a motif."""
+    shares = motif.probabilities
+    return 2 + (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
+
+
 def rule_logos(library: Library, rule: Rule) -> str:
     """Return the logos of a rule's motifs in a row, each as it reads on the rule's strand."""
     motifs = tuple(
@@ -41,10 +47,9 @@ def logo(motif: Motif, is_reversed: bool = False) -> str:
 
     Each letter's height is its share of the information at its position.
     """
-    shares = motif.probabilities[::-1, ::-1] if is_reversed else motif.probabilities
-    bits = 2 + (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1, keepdims=True)
+    letters = motif.probabilities * information(motif)[:, None]
     paths = []
-    for position, heights in enumerate(shares * bits):
+    for position, heights in enumerate(letters[::-1, ::-1] if is_reversed else letters):
         top = 2.0
         for base in heights.argsort():
             top -= heights[base]

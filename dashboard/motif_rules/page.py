@@ -14,7 +14,7 @@ from ...data.errors import InputError
 from ..components.colours import Legend
 from ..components.html import Html, card_title
 from ..components.live import Job
-from ..components.page import Page, Stages, card, cards, columns
+from ..components.page import Page, Stages, card, cards, columns, stack
 from ..components.pins import PinFaults, without_faulty_pins
 from ..components.result_table import Rows
 from . import questions
@@ -124,7 +124,7 @@ class MotifRulesPage(Page[MotifRules]):
         halves = columns((left, 570), (self._panel.layout, 400))
         # The rule stays in sight while the visitor scrolls to the figures that edit it.
         halves[1].styles |= {"position": "sticky", "top": "8px"}
-        self.main.extend([self._pin_faults.layout, halves])
+        self.main.append(stack(self._pin_faults.layout, halves))
 
     def _plan_kind(self) -> Job[tuple[Words, set[str]]]:
         """Return the job that fits the labels and the settings to the kind of input.

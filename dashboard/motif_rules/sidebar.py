@@ -18,11 +18,11 @@ from .wording import Wording, words_of
 
 _OF_GENES = ("min_expression", "max_cell_types", "promoter_length", "anchor")
 _NOTES = {
-    "min_support": "At least so many of the cell type's genes must have the motifs.",
-    "min_confidence": "Of the genes with the motifs, this share must be in the cell type.",
-    "min_lift": "The motifs must be this many times as common there as in all genes.",
-    "fdr": "This share of the significant rules may be false.",
-    "window": "Only sites at this distance from the gene start count.",
+    "min_support": "At least this many of the cell type's genes have the motifs.",
+    "min_confidence": "At least this share of the genes with the motifs is in the cell type.",
+    "min_lift": "The motifs are at least this many times as common there as in all genes.",
+    "fdr": "The share of false calls to accept.",
+    "window": "Only sites this far from the gene start count.",
 }
 _MENU_WORDS = {
     "grammar": {"spacing": "fixed gaps", "copies": "repeated sites", "strand": "one strand"},
@@ -169,7 +169,9 @@ class Sidebar:
     def _explained(self, slider: Any, name: str) -> Any:
         note = Html(html=slider_note(_NOTES[name]))
         self._wording.keep(note, "html")
-        return explained(slider, note)
+        column = explained(slider, note)
+        column.margin = (0, 0, 5, 0)
+        return column
 
     def _fit_fields(self, *_events: object) -> None:
         for name, field in self._controls.fields.items():

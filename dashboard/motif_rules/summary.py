@@ -13,6 +13,7 @@ from ...data.motifs.motif import Motif
 from ...data.sequences.fasta import BASES, IUPAC
 from .confounders import in_words
 from .findings import further_shares
+from .logo import information
 
 _LETTERS = {frozenset(bases): letter for letter, bases in IUPAC.items() if letter != "U"}
 _STRANDS = {PLUS: "on the gene's own strand", MINUS: "on the opposite strand"}
@@ -40,9 +41,12 @@ def summary(snapshot: MotifRulesSnapshot) -> str:
 
 
 def consensus(motif: Motif) -> str:
-    """Return a motif in IUPAC letters by Cavener's rule (1987), less any vague ends."""
+    """Return a motif in IUPAC letters by Cavener's rule (1987), less ends of under one bit."""
+    (firm,) = (information(motif) >= 1).nonzero()
+    if not len(firm):
+        return ""
     letters = ""
-    for shares in motif.probabilities:
+    for shares in motif.probabilities[firm[0] : firm[-1] + 1]:
         order = np.argsort(-shares, kind="stable")
         first, second = shares[order[:2]]
         n_bases = 4
@@ -51,7 +55,7 @@ def consensus(motif: Motif) -> str:
         elif first + second > 0.75:
             n_bases = 2
         letters += _LETTERS[frozenset(BASES[base] for base in order[:n_bases])]
-    return letters.strip("N")
+    return letters
 
 
 def _without_findings(snapshot: MotifRulesSnapshot) -> str:

@@ -2,7 +2,6 @@ import re
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 FINDINGS = ["birch > cedar -> muscle", "alder -> neuron", "elm -> gut"]
@@ -24,16 +23,15 @@ def test_findings_lead_and_a_row_opens_to_show_its_rules(visit, demo_url, demo):
     for column, shares in (
         ("within_cell_support", findings["n_both"] / findings["n_consequent"]),
         ("others_share", others),
-        ("chance_share", findings["n_expected"] / findings["n_consequent"]),
     ):
         expect(cells(visitor, "findings", column)).to_have_text([f"{s:.1%}" for s in shares])
     expect(cells(visitor, "findings", "n_similar")).to_have_text(
-        [str(count) for count in findings["n_similar"]]
+        [f"{findings['n_similar'][0]} rules{findings['similar'][0]}", "1 ruleaspen", ""]
     )
+    expect(cells(visitor, "findings", "logos").locator("svg")).to_have_count(4)
+    expect(page.locator(".summary")).to_contain_text("strongest of 3 findings in 3 cell types")
     folded = analysis.rules.query("finding == @FINDINGS[0] and rule != finding")["rule"]
     expect(cells(visitor, "folded")).to_have_text(folded[:4].tolist())
-    assert visitor.plotted("Findings", "x") == ["birch", "cedar", "alder", "elm"]
-    assert visitor.plotted("Findings", "value")[1:] == pytest.approx(-findings["log10_p"])
     pd.testing.assert_frame_equal(
         pd.read_csv(visitor.download("TSV"), sep="\t").fillna({"similar": ""}), findings
     )
@@ -66,7 +64,9 @@ def test_a_page_without_findings_says_why(visit, demo_url, demo):
     visitor.page.get_by_label("Shuffle the data").first.click()
     demo.motif_rules.shuffle = True
     expect(message).to_contain_text(f"The strongest is {demo.motif_rules.rules['rule'][0]},")
-    assert visitor.plotted("Findings", "x") == []
+    expect(visitor.page.locator(".summary")).to_contain_text("No motif is significantly enriched")
+    visitor.tab("Map")
+    expect(visitor.page.get_by_text("This view needs a finding")).to_be_visible()
 
 
 def test_a_rule_that_gc_explains_says_so_until_gc_is_not_held_equal(visit, serving, tmp_path):
@@ -93,15 +93,15 @@ def test_a_rule_that_gc_explains_says_so_until_gc_is_not_held_equal(visit, servi
         assert [f"{float(each):.0f}%" for each in stated] == shares
         expect(page.locator(".confounders")).to_contain_text(re.compile("unadjusted p is .*10−"))
 
-        chip = page.locator(".MuiChip-root", has_text="gc")
+        chip = page.locator(".MuiChip-root", has_text="GC")
         chip.locator(".MuiChip-deleteIcon").click()
         expect(cells(visitor, "findings")).to_have_text(["GCCGGG -> rich"])
         expect(explained).to_have_count(0)
-        visitor.choose("Hold equal", "gc")
+        visitor.choose("Correct for", "GC")
         expect(explained).to_contain_text("explained by GC")
         expect(visitor.funnel).to_contain_text("0 findings")
 
-        visitor.tab("Composition")
+        visitor.tab("GC and length")
         expect(visitor.cells("gc")).to_have_text(f"{stated[0]}%")
         expect(visitor.cells("gc_background")).to_have_text(f"{stated[1]}%")
         expect(visitor.cells("breadth")).to_be_hidden()

@@ -58,7 +58,7 @@ def test_from_a_pasted_list_to_findings(visit, demo_url, small_genome):
     rule_box(visitor).click()
     page.keyboard.press("Control+A")
     page.keyboard.type("TGATAAGC -> hits\n")
-    expect(page.locator("svg.logo")).to_have_count(1)
+    expect(page.locator(".motif svg.logo")).to_have_count(1)
     upstream, near = (visitor.point("Genes with a site", bp, 0) for bp in (300, 100))
     assert upstream[0] < near[0]
     assert abs(visitor.point("Site density", 300, 0)[0] - upstream[0]) < 2
@@ -83,7 +83,7 @@ def test_from_two_peak_files_to_findings(visit, demo_url, small_genome):
 
     visitor.slider("Peak width").focus()
     page.keyboard.press("ArrowLeft")
-    expect(visitor.slider("Centre window").last).to_have_value("245")
+    expect(visitor.slider("Peak window").last).to_have_value("245")
     visitor.tab("Gaps")
     visitor.until(lambda: visitor.has_plot("Short gaps"))
     page.mouse.click(*visitor.point("Short gaps", 12, 0.5))

@@ -28,7 +28,7 @@ def test_a_dragged_window_edits_no_rule_and_goes_with_a_pin(visit, slow_demo_url
     visitor, analysis = visit(slow_demo_url, permutations=50), demo.motif_rules
     page = visitor.page
     visitor.cells("rule").get_by_text("elm -> gut").click()
-    far = -int(visitor.drag_slider("SoT window", 0.45, steps=12, pause=220))
+    far = -int(visitor.drag_slider("Promoter window", 0.45, steps=12, pause=220))
     analysis.window = (0, far)
     expect(visitor.funnel).to_have_text(analysis.funnel)
     expect(visitor.slider("Window").first).to_have_value(str(-far))
@@ -36,7 +36,7 @@ def test_a_dragged_window_edits_no_rule_and_goes_with_a_pin(visit, slow_demo_url
     # The far end is on the left in the plot, as it is on the slider.
     assert visitor.point("with a site", far, 0)[0] < visitor.point("with a site", 0, 0)[0]
     visitor.press("Pin")
-    visitor.drag_slider("SoT window", 0, steps=4)
+    visitor.drag_slider("Promoter window", 0, steps=4)
     visitor.tab("Hypotheses")
     expect(visitor.cells("rule")).to_have_text([f"elm[0:{far}] -> gut"])
     expect(page).not_to_have_url(re.compile("window="))
@@ -78,18 +78,19 @@ def test_typed_rules_notes_and_numbers_are_kept(visit, slow_demo_url, demo):
 def test_filters_stay_in_sight_and_downloads_follow_search_and_order(visit, slow_demo_url, demo):
     visitor = visit(slow_demo_url)
     page = visitor.page
-    visitor.tab("Mined rules")
+    visitor.tab("All rules")
     expect(page.locator(".findings")).to_have_count(0)
     page.locator(".tabulator-col-title", has_text="Lift").click()
     search(visitor, "ELM gut")
     rules = demo.motif_rules.rules.query("consequent == 'gut'")
     rules = rules.loc[rules["rule"].str.contains("elm")].sort_values("lift", kind="stable")
-    expect(visitor.cells("rule")).to_have_text(rules["rule"][:8].tolist())
+    expect(visitor.cells("rule")).to_have_text(rules["rule"][:16].tolist())
     expect(page.get_by_text("Only TSV and xlsx follow")).to_be_visible()
     assert pd.read_csv(visitor.download("TSV"), sep="\t")["rule"].tolist() == rules["rule"].tolist()
 
     visitor.choose("Cell types", "gut")
-    visitor.choose("Consequents", "muscle")
+    visitor.press("What is searched")
+    visitor.choose("Cell types to search", "muscle")
     expect(visitor.cells("rule")).to_have_count(0)
     page.locator(".MuiChip-root", has_text="gut").locator(".MuiChip-deleteIcon").click()
     search(visitor, "birch")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from regulens import load_project
 
-SCATTER, MAP, SITES = "support and confidence", "Findings", "Genes with a site"
+SCATTER, MAP, SITES = "support and confidence", "Findings by", "Genes with a site"
 
 
 @pytest.fixture
@@ -26,23 +26,27 @@ def enter(visitor, text):
 def test_each_slider_changes_the_table_and_the_plots(visitor, demo):
     analysis = demo.motif_rules
     expect(visitor.page.get_by_text("Simulated data")).to_be_visible()
-    visitor.tab("Mined rules")
+    visitor.tab("All rules")
     for label, thumb, position, name, value in (
         ("Support", 0, 100, "min_support", 100),
         ("Confidence", 0, 0.25, "min_confidence", 0.25),
         ("Lift", 0, 1.5, "min_lift", 1.5),
-        ("SoT window", 0, -400, "window", (0, 400)),
+        ("Promoter window", 0, -400, "window", (0, 400)),
     ):
         before = visitor.plotted(SCATTER, "n_both")
         setattr(analysis, name, value)
         visitor.slide(label, position, thumb)
         expect(visitor.funnel).to_have_text(analysis.funnel)
-        expect(visitor.cells("rule")).to_have_text(analysis.rules["rule"][:8].tolist())
+        expect(visitor.cells("rule")).to_have_text(analysis.rules["rule"][:16].tolist())
         assert visitor.plotted(SCATTER, "n_both") == analysis.rules["n_both"][::-1].tolist()
         assert visitor.plotted(SCATTER, "n_both") != before
-        assert set(visitor.plotted(MAP, "id")) == set(analysis.findings["rule"])
-        assert max(visitor.plotted(MAP, "value")) == -analysis.findings["log10_p"].min()
     assert set(visitor.plotted(SITES, "right")) == {400}
+    expect(visitor.page.get_by_text("Promoter window (bp): 400 .. 0")).to_be_visible()
+    visitor.tab("Map")
+    visitor.until(lambda: visitor.has_plot(MAP))
+    assert set(visitor.plotted(MAP, "id")) == {"", *analysis.findings["rule"]}
+    visitor.slide("Confidence", 0.6)
+    visitor.until(lambda: set(visitor.plotted(MAP, "id")) == {"birch > cedar -> muscle"})
 
 
 def test_the_fdr_slider_changes_what_is_significant(visitor, demo):
@@ -54,23 +58,26 @@ def test_the_fdr_slider_changes_what_is_significant(visitor, demo):
 
 
 def test_a_click_selects_in_the_scatter_the_map_and_the_sorted_filtered_table(visitor, demo):
-    visitor.tab("Mined rules")
+    visitor.tab("All rules")
     elm = demo.motif_rules.rules.set_index("rule").loc["elm -> gut"]
     visitor.page.mouse.click(
         *visitor.point(SCATTER, elm["n_both"].item(), elm["confidence"].item())
     )
     expect(rule_box(visitor)).to_have_value("elm -> gut")
     expect(visitor.page.locator(".tabulator-selected")).to_contain_text("elm -> gut")
-    expect(visitor.page.locator(".measures")).to_contain_text(f"{elm['n_both']} of")
-    expect(visitor.page.locator("svg.logo")).to_have_count(1)
+    expect(visitor.page.locator(".confounders")).to_contain_text(f"{elm['n_both']} of")
+    expect(visitor.page.locator(".motif svg.logo")).to_have_count(1)
 
-    visitor.page.mouse.click(*visitor.point(MAP, "alder", "neuron"))
+    visitor.tab("Map")
+    visitor.until(lambda: visitor.has_plot(MAP))
+    visitor.page.mouse.click(*visitor.point(MAP, 1, 2))  # the second group, and the third motif
     expect(rule_box(visitor)).to_have_value("alder -> neuron")
 
+    visitor.tab("All rules")
     visitor.page.locator(".tabulator-col-title", has_text="Lift").click()
     visitor.choose("Cell types", "muscle")
     rules = demo.motif_rules.rules.query("consequent == 'muscle'").sort_values("lift")["rule"]
-    expect(visitor.cells("rule")).to_have_text(rules[:8].tolist())
+    expect(visitor.cells("rule")).to_have_text(rules[:16].tolist())
     visitor.cells("rule").nth(2).click()
     expect(rule_box(visitor)).to_have_value(rules.iloc[2])
     visitor.slide("Support", 11)
@@ -85,8 +92,8 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     analysis.prune = "none"
     visitor.tab("Hypotheses")  # while it is empty
     expect(page.get_by_text("Pin a rule to keep it here.")).to_be_visible()
-    visitor.tab("Mined rules")
-    visitor.choose("Hide rules", "none")
+    visitor.tab("All rules")
+    visitor.choose("needless part", "Show them")
     visitor.choose("Motifs", "elm")
     visitor.choose("Cell types", "gut")
     pair = next(
@@ -98,7 +105,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     expect(rule_box(visitor)).to_have_value(pair)
     expect(page.locator(".comparison tbody tr")).to_have_count(3)
 
-    visitor.press("Drop", which=int(pair.startswith("elm")))
+    visitor.press("Remove", which=int(pair.startswith("elm")))
     expect(rule_box(visitor)).to_have_value("elm -> gut")
     visitor.drag(visitor.point(SITES, 100, 20), visitor.point(SITES, 250, -20))
     expect(rule_box(visitor)).to_have_value(re.compile(r"elm\[(9|10)\d:2[45]\d\] -> gut"))
@@ -115,7 +122,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     visitor.tab("Hypotheses")
     analysis.hypotheses = [refined]
     expect(visitor.cells("rule")).to_have_text([refined])
-    q_value = float(visitor.cells("q_value").inner_text().replace("−", "-"))
+    q_value = float(visitor.cells("q_value").inner_text().replace("×10−", "e-"))
     assert q_value == pytest.approx(analysis.hypotheses["q_value"][0], rel=0.06, abs=0)
 
     page.get_by_label("Note on").click()
@@ -137,22 +144,87 @@ def test_the_editor_builds_a_rule_and_explains_a_typo(visitor):
     enter(visitor, "birsh -> muscle")
     expect(page.get_by_text("Did you mean 'birch'?")).to_be_visible()
     enter(visitor, "cedar -> muscle")
-    expect(page.locator("svg.logo")).to_have_count(1)
+    expect(page.locator(".motif svg.logo")).to_have_count(1)
     page.get_by_label("Add a motif").fill("birc")
     page.get_by_role("option", name="birch").click()
     expect(rule_box(visitor)).to_have_value("cedar & birch -> muscle")
-    page.get_by_label("Upper one farther").click()
+    page.get_by_label("In this order").click()
     expect(rule_box(visitor)).to_have_value("cedar > birch -> muscle")
     visitor.press("Swap")
     expect(rule_box(visitor)).to_have_value("birch > cedar -> muscle")
     visitor.tab("Gaps")
     visitor.slide("Gap", 80, thumb=1)
     expect(rule_box(visitor)).to_have_value("birch >[0:80] cedar -> muscle")
-    assert sum(visitor.plotted("Gaps in", "top")) == pytest.approx(1)
+    visitor.until(lambda: visitor.has_plot("Gaps between"))
+    assert sum(visitor.plotted("Gaps between", "top")) == pytest.approx(1)
     visitor.press("Undo")
     expect(rule_box(visitor)).to_have_value("birch > cedar -> muscle")
     enter(visitor, "TGASTCA -> *")
     expect(page.locator(".comparison tbody tr")).to_have_count(6)
+
+
+def test_the_rule_box_shows_a_long_rule_whole_and_enter_adds_no_line(visitor):
+    rule = " & ".join(f"{motif}[100:500]" for motif in ("birch", "cedar", "alder", "elm", "oak"))
+    visitor.type_over(rule_box(visitor), f"{rule} -> muscle\n")
+    expect(visitor.page.locator(".motif")).to_have_count(5)
+    expect(rule_box(visitor)).to_have_value(f"{rule} -> muscle")
+    assert rule_box(visitor).evaluate(
+        "box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight"
+    )
+
+
+def test_in_a_dragged_window_the_table_and_the_panel_agree_and_a_pin_keeps_it(visitor, demo):
+    page, analysis = visitor.page, demo.motif_rules
+    far = -int(visitor.drag_slider("Promoter window", 0.25, steps=8, pause=120))
+    analysis.window = (0, far)
+    expect(visitor.funnel).to_have_text(analysis.funnel)
+    visitor.tab("All rules")
+    rules = analysis.rules[:16]
+    expect(visitor.cells("rule")).to_have_text(rules["rule"].tolist())
+    # The window adds nothing to alder, which is where the two verdicts could part.
+    chosen = [rules["rule"].tolist().index("alder -> neuron"), int(rules["significant"].argmin())]
+    for row, verdict, n_ticks in zip(
+        chosen, ("significant", "not significant"), (1, 0), strict=True
+    ):
+        visitor.cells("rule").nth(row).click()
+        expect(rule_box(visitor)).to_have_value(rules["rule"][row])
+        expect(visitor.cells("significant").nth(row).locator("svg")).to_have_count(n_ticks)
+        expect(page.locator(".verdict .tag").last).to_have_text(verdict, timeout=30_000)
+
+    visitor.type_over(rule_box(visitor), "elm -> gut\n")
+    visitor.press("Pin")
+    visitor.drag_slider("Promoter window", 0, steps=4, pause=120)
+    analysis.update(window=None, hypotheses=[f"elm[0:{far}] -> gut"])
+    expect(visitor.funnel).to_have_text(analysis.funnel)
+    visitor.tab("Hypotheses")
+    expect(visitor.cells("rule")).to_have_text([f"elm[0:{far}] -> gut"])
+    expect(visitor.cells("n_both")).to_have_text(str(analysis.hypotheses["n_both"][0]))
+
+
+def test_sorting_by_q_keeps_the_order_of_strength_at_the_floor(serving, visit, tmp_path):
+    """Each simulated motif is in part of one group, and in no other gene."""
+    carriers = {"b": 1900, "c": 1500, "a": 1200, "weak": 20}
+    sites = [f"g{gene}\t{motif}\t5\t12\n" for motif, n in carriers.items() for gene in range(n)]
+    (tmp_path / "s.tsv").write_text(f"gene\tmotif\tstart\tend\n{''.join(sites)}")
+    levels = [f"g{gene}\t{int(gene < 2000)}\n" for gene in range(6000)]
+    (tmp_path / "e.tsv").write_text(f"gene\tx\n{''.join(levels)}")
+    settings = "sites = 's.tsv'\nexpression = 'e.tsv'\nmax_motifs = 1"
+    (tmp_path / "p.toml").write_text(f"format = 1\n[motif_rules]\n{settings}")
+    by_strength = [f"{motif} -> x" for motif in carriers]
+    with serving(tmp_path / "p.toml") as url:
+        visitor = visit(url)
+        visitor.tab("All rules")
+        expect(visitor.cells("q_value").filter(has_text="< 10−300")).to_have_count(3)
+        for column, order in (
+            ("Rule", sorted(by_strength)),
+            ("q", by_strength),
+            ("q", by_strength[::-1]),
+        ):
+            visitor.page.locator(".tabulator-col-title").get_by_text(column, exact=True).click()
+            expect(visitor.cells("rule")).to_have_text(order)
+        visitor.type_over(visitor.page.locator("input[type=search]").first, "x")
+        visitor.drag_slider("Support", 0.5, steps=6, pause=120)
+        expect(visitor.cells("rule")).to_have_text(by_strength[2::-1])
 
 
 def test_a_click_on_the_window_map_moves_the_slider(visitor):
@@ -161,7 +233,7 @@ def test_a_click_on_the_window_map_moves_the_slider(visitor):
     expect(visitor.page.locator(".best-window")).to_contain_text(
         re.compile("elm: best at 1.0–2.0 bp")
     )
-    visitor.page.mouse.click(*visitor.point("Click to set", 200, 400))
+    visitor.page.mouse.click(*visitor.point("every range", 200, 400))
     expect(rule_box(visitor)).to_have_value("elm[200:400] -> gut")
     expect(visitor.slider("Window").last).to_have_value("-200")
     visitor.tab("Best windows")
@@ -181,8 +253,8 @@ def test_two_tabs_are_independent(visitor, visit, demo_url, demo):
 
 
 def test_a_table_downloads_whole(visitor, demo):
-    visitor.tab("Mined rules")
-    expect(visitor.cells("rule")).to_have_count(8)
+    visitor.tab("All rules")
+    expect(visitor.cells("rule")).to_have_count(16)
     downloaded = pd.read_csv(visitor.download("TSV"), sep="\t")
     downloaded = downloaded.fillna({"finding": "", "reads_as": ""})
     pd.testing.assert_frame_equal(downloaded, demo.motif_rules.rules)

@@ -103,7 +103,7 @@ def test_one_bad_item_on_sets_blocks_nothing(visit_slowly, demo_url, demo, tmp_p
     visitor = visit_slowly(demo_url, page="sets")
     page = visitor.page
     paste_set(visitor, "first", genes)
-    visitor.press("Use as extra consequents in Motif rules")
+    visitor.press("Use as extra groups in Motif rules")
     rule_box = page.get_by_role("textbox", name="Rule")
     expect(rule_box).to_have_value(re.compile("->"), **SLOW)
     type_over(rule_box, "elm -> first\n")
@@ -122,7 +122,7 @@ def test_one_bad_item_on_sets_blocks_nothing(visit_slowly, demo_url, demo, tmp_p
     visitor.choose("Library of gene sets", "none")
     expect(page.get_by_role("alert")).to_have_count(0)
 
-    visitor.press("Use as extra consequents in Motif rules")
+    visitor.press("Use as extra groups in Motif rules")
     expect(page.get_by_role("alert")).to_contain_text("a name that no cell type has")
     visitor.press("Go on anyway")
     expect(page.locator(".status .fault")).to_contain_text("no cell type has", **SLOW)

@@ -23,7 +23,7 @@ PAGES = {
     "motif_rules": (
         {"permutations": 20},
         ["min_support", "min_confidence", "min_lift", "fdr", "window", "prune", "shuffle"],
-        ("Mined rules", "rule", "rules"),
+        ("All rules", "rule", "rules"),
     ),
     "mark_rules": (
         {"permutations": 0},

@@ -75,7 +75,7 @@ def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url, d
     (tmp_path / "mine.gmt").write_text(demo_file.with_name("gene_sets.gmt").read_text())
     visitor.page.locator("input[type=file]").first.set_input_files(tmp_path / "mine.gmt")
     expect(visitor.page.get_by_text("mine.gmt (uploaded)")).to_be_visible()
-    visitor.press("Use as extra consequents in Motif rules")
+    visitor.press("Use as extra groups in Motif rules")
     expect(visitor.cells("rule").get_by_text("hazel -> near", exact=True)).to_be_visible(**SLOW)
 
     visitor.tab("Sets")
@@ -256,7 +256,7 @@ def test_plots_tables_and_the_script_are_taken_away(visit, demo_url, demo):
     assert (pixels[2, 2] == 255).all()
     assert (pixels[:, :, 0] < 128).mean() > 0.05
 
-    visitor.tab("Mined rules")
+    visitor.tab("All rules")
     expect(visitor.cells("rule")).to_have_count(8)
     sheet = pd.read_excel(visitor.download("xlsx"), engine="calamine")
     sheet = sheet.fillna({"finding": "", "reads_as": ""})

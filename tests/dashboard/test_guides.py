@@ -5,6 +5,7 @@ import pytest
 from regulens import load_project
 from regulens.analyses.core.settings import Input
 from regulens.analyses.registry import ANALYSES
+from regulens.dashboard.motif_rules.confounders import confounder_lines
 from regulens.dashboard.registry import GUIDES
 from regulens.dashboard.server.config import ServerConfig
 from regulens.dashboard.workbench.formats import format_of
@@ -35,7 +36,7 @@ def found(demo):
 
 def test_each_analysis_has_a_lesson_and_a_format_for_each_input():
     for key, kind in ANALYSES.items():
-        assert 4 <= len(GUIDES[key].lesson) <= 6
+        assert 4 <= len(GUIDES[key].lesson) <= 8
         assert all(format_of(key, n).text for n, d in kind.declared.items() if isinstance(d, Input))
 
 
@@ -67,6 +68,19 @@ def test_motif_lesson(lesson, found):
     )
     assert shuffled.rules["p_value"].min() < 0.05
     assert not shuffled.rules["significant"].any()
+
+
+def test_the_motif_lesson_shows_a_finding_that_is_only_gc(lesson, found):
+    *_, plain, adjusted, _shuffled = lesson("motif_rules")
+    rule = "willow -> germline"
+    assert plain.findings["rule"].tolist() == [*adjusted.findings["rule"], rule]
+    assert (len(adjusted.findings), found(adjusted)) == (3, [True] * 3)
+    assert adjusted.evaluate(rule)["p_value"][0] > 0.05
+    germline = adjusted.composition.set_index("consequent").loc["germline"]
+    assert germline["gc"] > germline["gc_background"] + 0.02
+    snapshot = adjusted.snapshot()
+    assert snapshot.motif_library.motif("willow").probabilities[:, 1:3].sum(axis=1).mean() > 0.6
+    assert "explained by GC" in confounder_lines(snapshot, snapshot.parse(rule))
 
 
 @pytest.mark.parametrize("seed", [1, 2])  # the lesson's own test covers seed 0

@@ -56,7 +56,7 @@ def test_pins_are_merged_and_those_on_a_set_stay_behind(tabs):
     teacher.project.motif_rules.hypotheses = ["hazel -> near", "elm -> gut"]
     student.project.motif_rules.pin("alder -> neuron", note="mine")
     address, left_out = link(teacher, "motif_rules", text="hazel -> near", tab="Gaps")
-    assert "extra consequents" in left_out[0] and "hazel -> near" in left_out[1]
+    assert "extra groups" in left_out[0] and "hazel -> near" in left_out[1]
     assert "near" not in address.query and address.view_state == {"tab": "Gaps"}
 
     from_address_bar = replace(address, settings={"hypotheses": '["hazel -> near", "elm -> gut"]'})

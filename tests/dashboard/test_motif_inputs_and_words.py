@@ -10,10 +10,9 @@ import panel as pn
 import pytest
 from bokeh.models import Axis, HoverTool, Title
 
-from regulens import InputError, MotifRules
+from regulens import InputError, MotifRules, figures
 from regulens.analyses.project.set_definition import Definition
 from regulens.dashboard.components.live import inline
-from regulens.dashboard.motif_rules.close_gaps import gap_layers
 from regulens.dashboard.motif_rules.density_plot import site_density
 from regulens.dashboard.motif_rules.guide import GUIDE
 from regulens.dashboard.motif_rules.page import MotifRulesPage
@@ -87,7 +86,7 @@ def all_text(page, rule):
     page.draft.type(rule)
     page.draft.pin()
     found = set(texts(page.sidebar))
-    for listing in ("Findings", "Mined rules", "Hypotheses", "Best windows", "Composition"):
+    for listing in ("Findings", "All rules", "Map", "Hypotheses", "Best windows", "GC and length"):
         page.listing = listing
         found.update(texts(page.main))
     for question in page._questions:
@@ -112,8 +111,8 @@ def test_a_page_of_peaks_never_speaks_of_genes(peaks):
     with opened(peaks) as page:
         found = all_text(page, "TGATAAGC[0:50] > CCGTTACG -> bound")
     assert [text for text in found if OF_GENES.search(text)] == []
-    assert {"Centre window (bp)", "Support (peaks)", "Group", "Groups", "Peak width (bp)"} <= found
-    assert "Each group is compared with <b>the peaks of the other files</b>." in found
+    assert {"Peak window (bp)", "Support (peaks)", "Group", "Groups", "Peak width (bp)"} <= found
+    assert any("compared with <b>the peaks of the other files</b>." in text for text in found)
 
 
 def test_the_words_follow_a_change_of_inputs(peaks, groups, small_genome, promoters):
@@ -160,7 +159,7 @@ def test_a_slider_is_shown_only_where_it_applies(peaks, groups, promoters):
         slider = page.controls.fields["min_log2_fold_change"].widget
         assert slider.value == 1
         slider.value = 2
-        assert "<td>80</td>" in page._panel._measures.html
+        assert "of 80</b> genes" in page._panel._confounders.html
     with opened(peaks) as page:
         assert labels(page.sidebar) & own == {"Peak width (bp)"}
         page.controls.fields["peak_width"].widget.value = 200
@@ -211,10 +210,9 @@ def test_in_peaks_an_order_goes_with_the_last_strand(peaks):
 
 
 def test_each_gap_has_a_bar_of_its_own(groups):
-    snapshot = groups.snapshot()
-    others, group = gap_layers(snapshot.gaps(snapshot.parse(f"{SPACED} -> up"), 0), None)
-    assert (len(group.heights), group.heights[7], group.heights[6]) == (51, 1, 0)
-    assert others.heights[7] < 0.05
+    others, group, _ = figures(groups, rule=f"{SPACED} -> up")["short_gaps"]
+    assert (len(group["share"]), group["share"][7], group["share"][6]) == (51, 1, 0)
+    assert others["share"][7] < 0.05
 
 
 def test_density_counts_only_the_sequence_that_reaches_a_bin():
@@ -228,12 +226,13 @@ def test_density_counts_only_the_sequence_that_reaches_a_bin():
 def test_density_rises_where_the_sites_were_planted_and_upstream_is_left(groups):
     with opened(groups) as page:
         page.draft.type("TGATAAGC -> up")
-        plot = page._panel._density
-        (xs,), (ys,) = plot._group.data["xs"], plot._group.data["ys"]
-        assert 180 <= xs[ys.argmax()] <= 220
-        assert ys.sum() * 40 / 1000 == pytest.approx(1, abs=0.1)  # one site in each gene
-        assert plot._others.data["ys"][0].max() < ys.max() / 5
-        assert (plot.figure.x_range.start, plot.figure.x_range.end) == (1000, 0)
+        x_range = page._panel._density.figure.x_range
+        assert (x_range.start, x_range.end) == (1000, 0)
+    group, others = figures(groups, rule="TGATAAGC -> up")["site_density"]
+    densities = group["density"]
+    assert 180 <= group["distance"][densities.argmax()] <= 220
+    assert densities.sum() * 40 / 1000 == pytest.approx(1, abs=0.1)  # one site in each gene
+    assert others["density"].max() < densities.max() / 5
 
 
 def test_genes_are_handed_over_as_groups(demo):
@@ -264,7 +263,7 @@ def test_regions_are_handed_over_as_peaks(demo, origin, tmp_path):
     project.motif_rules.update(genome=tmp_path / "genome.fa", motifs=WORDS)
     with opened(project.motif_rules) as page:
         assert page.pick == "TGATAAGC -> mine"
-        assert "shuffles of each peak" in page._background.html
+        assert "shuffles of each peak" in page._overview.findings._compared.html
 
 
 def test_pasted_lists_become_groups_and_outlive_a_reload(demo):
