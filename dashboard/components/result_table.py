@@ -90,7 +90,7 @@ class ResultTable:
         rows: int = 8,
         titles: Mapping[str, str] | None = None,
         *,
-        widths: Mapping[str, str] | None = None,
+        widths: Mapping[str, str | int] | None = None,
         formats: Mapping[str, Any] | None = None,
         tips: Mapping[str, str] | None = None,
         extras: Sequence[Any] = (),

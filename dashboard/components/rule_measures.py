@@ -1,8 +1,7 @@
 """These functions write the measures of rules as small tables of markup."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from html import escape
-from typing import Any
 
 import pandas as pd
 
@@ -46,16 +45,3 @@ def measures_table(names: Sequence[str], rules: pd.DataFrame, rows: str, *tests:
         for name, rule in zip(names, rules.to_dict("records"), strict=True)
     ]
     return table(header, lines)
-
-
-def two_by_two(rule: Mapping[Any, Any], yes: str, no: str) -> str:
-    """Return a rule's contingency table. `yes` and `no` head the consequent's two columns."""
-    both = rule["n_both"]
-    antecedent_only = rule["n_antecedent"] - both
-    consequent_only = rule["n_consequent"] - both
-    neither = rule["n"] - both - antecedent_only - consequent_only
-    rows = [
-        ("Fit", f"{both:,}", f"{antecedent_only:,}"),
-        ("Rest", f"{consequent_only:,}", f"{neither:,}"),
-    ]
-    return table(["", escape(yes), escape(no)], rows, "keyed")

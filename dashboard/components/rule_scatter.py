@@ -45,7 +45,8 @@ class RuleScatter(Plot):
             "Not significant": {"color": GREY},
             "Selected": ring | {"line_width": 1.5},
         }
-        items = [(label, [self.figure.scatter([], [], **look)]) for label, look in keys.items()]
+        nowhere = ([np.nan], [np.nan])  # Bokeh draws a key only for a glyph that has a row
+        items = [(label, [self.figure.scatter(*nowhere, **look)]) for label, look in keys.items()]
         self.figure.add_layout(Legend(items=items, **LEGEND), "below")
         tips = [("", "@rule"), (rows, "@n_both"), ("lift", "@lift{0.00}"), ("p", "@p_value")]
         self.hover(points, tips)

@@ -10,6 +10,7 @@ RULE = JSCode("""function (cell) {
   group.textContent = text.slice(arrow + 1)
   group.style.cssText = "display: inline-block; color: var(--mui-palette-primary-main)"
   box.append(motifs, group)
+  box.title = text
   return box
 }""")
 FOLDED = JSCode("""function (cell) {
@@ -18,7 +19,7 @@ FOLDED = JSCode("""function (cell) {
   const names = document.createElement("div")
   names.textContent = box.title = cell.getData().similar
   names.style.cssText = "opacity: 0.7; font-size: 11.5px; overflow: hidden; text-overflow: ellipsis"
-  box.style.cssText = "min-width: 0; line-height: 15px; padding-left: 8px"
+  box.style.cssText = "min-width: 0; line-height: 15px"
   box.append(`${count.toLocaleString("en")} ${count == 1 ? "rule" : "rules"}`, names)
   return box
 }""")

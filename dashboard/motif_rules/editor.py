@@ -56,7 +56,7 @@ class EditorTitle(Html):
 
 def as_distance() -> CustomJSTickFormatter:
     """Return the format that writes an upstream position as rules and plots do, with no sign."""
-    return CustomJSTickFormatter(code="return String(Math.abs(tick))")
+    return CustomJSTickFormatter(code="return Math.abs(tick).toLocaleString('en')")
 
 
 def _restranded(rule: Rule, position: int, strand: str | None, are_peaks: bool) -> Rule:
@@ -92,7 +92,7 @@ def motif_card(snapshot: MotifRulesSnapshot, label: str, look: tuple[str, str]) 
         remark = "No other motif resembles it."
     else:
         remark = "It has no matrix."
-    title = escape(label if name == label else f"{label} ({name})")
+    title = escape(label if name in label else f"{label} ({name})")
     return (
         f'<div class="motif" title="{remark}">'
         f'<b><span style="color:{colour}">{SHAPES[shape]}</span> {title}</b>'
@@ -200,7 +200,10 @@ class Editor:
             mui.Select(label="Cell type", **_COMPACT_FIELD), self._set_cell_type
         )
         wording.keep(self._cell_type.widget, "label")
-        focus = mui.Select(label="Range to drag or search", **_COMPACT_FIELD)
+        focus = mui.Select(
+            label="Range to drag or search",
+            **_COMPACT_FIELD | {"sizing_mode": "fixed", "width": 176},
+        )
         self._focus = Field(focus, lambda name: setattr(draft, "focus", self._bounds[name]))
         self._bounds: dict[str, Bound] = {}
         self._conditions: list[_ConditionRow] = []

@@ -96,7 +96,7 @@ def _histograms(record: GapData, edges: np.ndarray, weights: np.ndarray, title: 
         sums, _ = np.histogram(side["gap"], edges, weights=weights[is_own])
         shares = sums / max(side["gene"].nunique(), 1)
         highest = max(highest, shares.max())
-        histogram = hv.Histogram((edges, shares), "gap", "share", label=label)
+        histogram = hv.Histogram((edges, shares), kdims="gap", vdims="share", label=label)
         layers.append(histogram.opts(color=colour, alpha=0.65, line_width=0))
     ends = (record.chosen[0] - 0.5, record.chosen[1] + 0.5) if record.chosen else (0, 0)
     shade = hv.VSpan(*ends).opts(color=ORANGE, alpha=0.2, line_width=0)

@@ -159,7 +159,8 @@ GUIDE = Guide(
         "each_group": EachGroup,
         "hypotheses": BesidePins,
     },
-    leading_tables={"findings": findings_by_group},
+    # The top rows of the other two would be many spellings of one finding, and arbitrary sites.
+    leading_tables={"findings": findings_by_group, "rules": lambda _: "", "sites": lambda _: ""},
     input_sections={
         "Start from one of these": ("groups", "expression", "peaks"),
         "Sequences": ("genome", "genes", "promoters"),

@@ -100,11 +100,11 @@ class SequencePlot(Plot):
         self.show(self.figure)
         genes, sites, rule, windows, looks, study, reach = data
         step = max(math.ceil(len(genes) / MAX_GENES), 1)
-        sample = f" (one in {step} is drawn)" if step > 1 else ""
+        self.figure.yaxis.axis_label = f"One in {step} is drawn" if step > 1 else ""
         motifs = rule.motifs
         shape_of = {motif: shape for motif, (_, shape) in zip(motifs, looks, strict=True)}
         legend = ", ".join(f"{SHAPES[shape]} {motif}" for motif, shape in shape_of.items())
-        self.figure.title.text = f"{study.words.row.capitalize()}s with a site of {legend}{sample}"
+        self.figure.title.text = f"{study.words.row.capitalize()}s with a site of {legend}"
         expressed = genes["expressed"].to_numpy()
         self._fit_distances(study, reach)
         self._fit_rows(int(expressed.sum()), int((~expressed).sum()), str(rule.cell_type))

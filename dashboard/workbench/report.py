@@ -195,12 +195,12 @@ def _top_rows(
         extent = f"the first {_TOP_ROWS} of {extent}"
     header = []
     for column in map(str, rows.columns):
-        meaning = escape(declared.columns.get(column, ""))
+        meaning = escape(reworded(declared.columns.get(column, "")))
         header.append(f'<abbr title="{meaning}">{escape(reworded(column))}</abbr>')
     cells = [list(map(_cell, row, rows.columns)) for row in rows[:_TOP_ROWS].to_numpy(object)]
     return (
         f"<details{' open' if is_open else ''}><summary>{name}: {extent}</summary>"
-        f'{hint(declared.summary)}<div class="wide">{table(header, cells)}</div></details>'
+        f'{hint(reworded(declared.summary))}<div class="wide">{table(header, cells)}</div></details>'
     )
 
 

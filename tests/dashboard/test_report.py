@@ -29,6 +29,7 @@ def test_the_report_leads_with_each_groups_findings_and_states_the_test(demo):
         ("gut", "elm -&gt; gut"),
     ]
     assert lead.count('class="logo"') == 4
+    assert not re.search("<summary>(rules|sites):", text)
     assert "There is no finding for skin, glia, germline." in lead
     assert "regression on GC, CpG content and promoter length." in text
     assert "rules of one kind" in text
