@@ -4,7 +4,7 @@ from ..core.tables import Table
 from ..rules.columns import rule_columns
 
 _MEASURES = rule_columns("genes") | {
-    "within_cell_support": "Of the genes that the cell type expresses, the share with the motifs.",
+    "within_cell_support": "Of the cell type's genes, the share with the motifs.",
     "n_expected": "The `n_both` that chance gives among genes that are alike in `adjust_for`.",
     "p_value": "The one-sided test of whether those genes have the motifs more often than similar"
     " genes do. It stops at 1e-300.",
@@ -84,12 +84,12 @@ COMPOSITION = Table(
     "How the genes of each cell type differ from the others in what the tests hold equal.",
     {
         "consequent": "The cell type.",
-        "n_consequent": "The number of genes that it expresses.",
+        "n_consequent": "The number of its genes.",
         "gc": "The mean share of G and C in their promoters.",
         "gc_background": "The same for all other genes.",
         "length": "The mean number of bases in their promoters, without unknown ones.",
         "length_background": "The same for all other genes.",
-        "breadth": "The mean number of cell types that express them, if that is held equal.",
+        "breadth": "The mean number of cell types that they are in, if that is held equal.",
         "breadth_background": "The same for all other genes.",
     },
 )

@@ -290,7 +290,7 @@ def _with_ties_broken(shown: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
 
 
 def _height(of_rows: int, has_pages: bool) -> int:
-    """Return the pixels of a table: those of its rows, with the header and any buttons for the pages."""
+    """Add to the pixels of the rows those of the header, and of any buttons for the pages."""
     return of_rows + (60 if has_pages else 32)
 
 

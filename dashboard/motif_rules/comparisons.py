@@ -31,6 +31,11 @@ def shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
 
 
+def _from_zero(values: list[float]) -> tuple[float, float]:
+    """Return an axis's ends, which HoloViews 1.23 would pad differently in an update."""
+    return 0, 1.05 * float(np.nanmax([0, *values])) or 1
+
+
 def _named(rules: pd.DataFrame, column: str, selected: object) -> pd.DataFrame:
     colours = np.where(rules["rule"] == str(selected), BLUE, SKY)
     return rules.assign(name=rules[column], colour=colours)
@@ -66,6 +71,7 @@ class CombinedEffect(Figure[Compared]):
             record.title,
             record.axis,
             "",
+            xlim=_from_zero(shares),
             xformatter=NumeralTickFormatter(format="0[.]0%"),
             **named_rows(list(map(shortened, names))),
         )
@@ -79,7 +85,10 @@ class _Lifts(Figure[Compared]):
             title += f" (the first {len(rules)} of {len(record.rules):,})"
         names = rules["name"].tolist()
         layers = [bars(names, rules["lift"], rules["colour"].tolist()), reference_line(1)]
-        return finished(layers, title, record.axis, "", **named_rows(list(map(shortened, names))))
+        options = named_rows(list(map(shortened, names))) | {
+            "xlim": _from_zero([1, *rules["lift"]])
+        }
+        return finished(layers, title, record.axis, "", **options)
 
 
 class EachGroup(_Lifts):

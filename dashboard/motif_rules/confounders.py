@@ -29,9 +29,6 @@ _TITLES = {
     "breadth": "Breadth",
     "breadth_background": "Others",
 }
-_TIPS = {**COMPOSITION.columns, "n_consequent": "The number of its genes."} | {
-    "breadth": "The mean number of cell types that one of its genes is in."
-}
 _FORMATS = {
     f"{trait}{side}": pattern
     for trait, pattern in (("gc", "0.0%"), ("length", "0,0"), ("breadth", "0.0"))
@@ -68,7 +65,7 @@ class Groups(ResultTable):
             rows=12,
             titles=_TITLES,
             formats=_FORMATS,
-            tips=_TIPS,
+            tips=COMPOSITION.columns,
             shrinks=True,
         )
         wording.keep(self.widget, "titles", "header_tooltips")

@@ -200,7 +200,8 @@ def _top_rows(
     cells = [list(map(_cell, row, rows.columns)) for row in rows[:_TOP_ROWS].to_numpy(object)]
     return (
         f"<details{' open' if is_open else ''}><summary>{name}: {extent}</summary>"
-        f'{hint(reworded(declared.summary))}<div class="wide">{table(header, cells)}</div></details>'
+        f"{hint(reworded(declared.summary))}"
+        f'<div class="wide">{table(header, cells)}</div></details>'
     )
 
 

@@ -1,5 +1,7 @@
 """The figures, the summary and the logos of motif rules say what the result tables say."""
 
+import re
+
 import holoviews as hv
 import numpy as np
 import pytest
@@ -90,7 +92,9 @@ def test_gaps_are_those_of_the_strongest_pair_even_if_a_single_motif_leads(analy
     assert isinstance(figures(analysis, rule="elm -> gut")[name], hv.Div)
     analysis.cell_types = ["neuron"]
     assert analysis.findings["rule"].tolist() == ["alder -> neuron"]
-    assert "alder" in title(figures(analysis)[name])
+    pairs = (re.fullmatch(r"(\w+) [&>] (\w+)", text) for text in analysis.rules["antecedent"])
+    first, second = next(filter(None, pairs)).groups()
+    assert title(figures(analysis)[name]).endswith(f"between {first} and {second} in neuron")
 
 
 def test_gaps_lie_where_they_were_planted(analysis):
