@@ -81,7 +81,7 @@ _LESSON = (
     ),
     Step(
         "A finding that is only GC.",
-        "Correct for is now empty, and a fourth finding appears: `willow -> germline`. Nothing was"
+        "“Correct for” is now empty, and a fourth finding appears: `willow -> germline`. Nothing was"
         " planted for it. Germline promoters are richer in GC than the others, and so is willow.",
         {"adjust_for": []},
         _view_of_rule("willow -> germline"),

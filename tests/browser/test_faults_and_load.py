@@ -80,7 +80,7 @@ def test_200_rapid_moves_end_on_the_last_value(visit, demo_url, demo):
     expect(visitor.page).to_have_url(re.compile(r"min_confidence=0.1$"))
     expect(visitor.funnel).to_have_text(demo.motif_rules.funnel)
     visitor.tab("All rules")
-    expect(visitor.cells("rule")).to_have_text(demo.motif_rules.rules["rule"][:8].tolist())
+    expect(visitor.cells("rule")).to_have_text(demo.motif_rules.rules["rule"][:16].tolist())
     assert float(visitor.slider("Confidence").input_value()) == pytest.approx(0.1)
 
 

@@ -250,14 +250,16 @@ def test_plots_tables_and_the_script_are_taken_away(visit, demo_url, demo):
     assert texts["Confidence"] in ("#222", "#222222", "rgb(34 34 34)")
     assert "Simulated data" in texts
     assert not list(svg.iter("{http://www.w3.org/2000/svg}image"))
-    with Image.open(visitor.export("Findings", "PNG")) as image:
+    visitor.tab("Map")
+    visitor.until(lambda: visitor.has_plot("Findings by"))
+    with Image.open(visitor.export("Findings by", "PNG")) as image:
         pixels = np.asarray(image.convert("RGBA"))
-    assert pixels.shape[0] == 4 * (232 + 24)
+    assert pixels.shape[0] == 4 * (460 + 24)
     assert (pixels[2, 2] == 255).all()
     assert (pixels[:, :, 0] < 128).mean() > 0.05
 
     visitor.tab("All rules")
-    expect(visitor.cells("rule")).to_have_count(8)
+    expect(visitor.cells("rule")).to_have_count(16)
     sheet = pd.read_excel(visitor.download("xlsx"), engine="calamine")
     sheet = sheet.fillna({"finding": "", "reads_as": ""})
     pd.testing.assert_frame_equal(sheet, demo.motif_rules.rules, check_dtype=False)
