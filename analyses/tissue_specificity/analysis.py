@@ -117,8 +117,9 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
         bounds=(0, None),
         softbounds=(0, 30),
         step=0.5,
-        label="Expression in the tissue",
-        doc="The least level of a labelled gene.",
+        label="Least expression",
+        doc="A gene below this level in the tissue, in the atlas's units, is neither used for"
+        " training nor predicted.",
     )
     n_specific = param.Integer(
         450,
@@ -126,7 +127,8 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
         softbounds=(20, 1500),
         step=10,
         label="Specific genes",
-        doc="This many of lowest Q.",
+        doc="How many genes to train on as specific. They have the lowest Q, which is low for a"
+        " gene that is expressed in few tissues and most of all in this one.",
     )
     n_housekeeping = param.Integer(
         630,
@@ -134,7 +136,8 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
         softbounds=(20, 1500),
         step=10,
         label="Housekeeping genes",
-        doc="This many of highest entropy.",
+        doc="How many genes to train on as housekeeping. They have the highest entropy, which"
+        " means the most even expression over the tissues.",
     )
     max_q = param.Number(
         None, bounds=(0, None), label="Largest Q (bits)", doc="A cut-off in place of `n_specific`."
@@ -147,28 +150,30 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
     )
     match_expression = param.Boolean(
         False,
-        label="Match on expression",
-        doc="Samples the two classes at equal levels of expression.",
+        label="Match expression levels",
+        doc="Compare specific and housekeeping genes of equal expression, so that the model cannot"
+        " tell them apart by their level.",
     )
     threshold = param.Number(
         0.5,
         bounds=(0, 1),
         step=0.01,
-        label="Call specific from",
-        doc="The score from which a gene is predicted.",
+        label="Score cut-off",
+        doc="A gene with at least this score, from 0 to 1, is predicted to be specific.",
     )
 
     features = _list_setting(
-        "Features",
+        "Where marks are measured",
         "Any of `promoter`, `body` and `control`. The first gives the predictions.",
         KINDS,
     )
     marks = _list_setting("Marks", "The marks to use. Empty means all.")
-    exclude = _list_setting("Drop marks", "Marks to leave out, to see the score without them.")
+    exclude = _list_setting("Leave out marks", "Marks to leave out, to see the score without them.")
     mark_set = param.Selector(
         objects=["all", "I", "II"],
-        label="Set of marks",
-        doc="The paper's split of the marks by PCA.",
+        label="Use only a set of marks",
+        doc="Zhang and Zhang 2011 split the marks by PCA: set I varies most between genes, and set II"
+        " least.",
     )
     conditions = _list_setting("Conditions", "The tracks to use. Empty means all but controls.")
     transfer_conditions = _list_setting(
@@ -186,7 +191,7 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
         bounds=(0, 5000),
         step=10,
         label="Rounds",
-        doc="Stumps in a model. With 0, an inner cross-validation chooses.",
+        doc="How many yes-or-no questions (stumps) a model asks. With 0, an inner cross-validation chooses.",
     )
     shrinkage = param.Number(
         0.1,
@@ -196,11 +201,16 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
         label="Shrinkage",
         doc="The share of each stump's step that is taken.",
     )
-    folds = param.Integer(5, bounds=(2, 20), label="Folds", doc="Of each cross-validation.")
+    folds = param.Integer(
+        5,
+        bounds=(2, 20),
+        label="Folds",
+        doc="The parts that the genes are split into, each of which is left out of training once.",
+    )
     replicates = param.Integer(
         100,
         bounds=(1, 10_000),
         step=10,
-        label="Replicates",
+        label="Repeats of the test",
         doc="Cross-validations, each on a new balanced sample.",
     )

@@ -15,6 +15,9 @@ from ...data.tables.atlas import Atlas
 from ...data.tables.matrices import Matrix
 from ..core.track_set import TrackSet
 
+# What each class of promoter is called in a sentence.
+PROMOTERS = {"cpg": "CpG-island promoters", "non_cpg": "non-CpG promoters", "all": "all promoters"}
+
 
 @dataclass(frozen=True)
 class Genes:

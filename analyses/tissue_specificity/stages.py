@@ -19,7 +19,7 @@ from . import transfer as transferring
 from .ablation import ablation_table, drop_marks
 from .chance import best_by_chance
 from .gene_tracks import gene_tracks
-from .genes import match_atlas, study_genes
+from .genes import PROMOTERS, match_atlas, study_genes
 from .model_files import read_models, to_json
 from .profiles import correlations_table, group_profiles
 
@@ -229,7 +229,9 @@ class TissueSpecificitySnapshot(TrackSnapshot):
         trials = self.trials if wait else self.trials_so_far()[0]
         trials = [trial for trial in trials if trial.kind == self.main_kind]
         if trials:
-            areas = [f"{trial.aucs().mean():.2f} ({trial.cohort.name})" for trial in trials]
+            areas = [
+                f"{trial.aucs().mean():.2f} ({PROMOTERS[trial.cohort.name]})" for trial in trials
+            ]
             if not self.model:
                 n_done = trials[0].n_replicates
                 steps.append(f"{n_done:,} of {counted(self.replicates, 'replicate')}")
@@ -280,7 +282,7 @@ class TissueSpecificitySnapshot(TrackSnapshot):
             lines.append(f"tissues: {examples(self.atlas_table.values, 60)}")
         for cohort in self.cohorts.usable:
             lines.append(
-                f"{cohort.name}: {cohort.n_specific:,} specific,"
+                f"{PROMOTERS[cohort.name]}: {cohort.n_specific:,} specific,"
                 f" {cohort.n_housekeeping:,} housekeeping"
             )
         return lines

@@ -11,7 +11,7 @@ import pandas as pd
 from ...data.errors import InputError, counted
 from ..core.work import blocks, child_generator, parallel_map
 from .boosting import Stumps, fit, probability
-from .genes import Genes
+from .genes import PROMOTERS, Genes
 from .labels import HOUSEKEEPING, SPECIFIC, UNLABELLED, Labels
 from .neighbours import linked_groups
 
@@ -108,7 +108,7 @@ def form_cohorts(
             strata = np.zeros(len(rows), int)
         cohort = Cohort(name, rows, labels.label[rows].astype(int), groups, strata, silent)
         skipped = (
-            f"The class '{name}' is skipped: its {cohort.n_specific} specific and"
+            f"No model is trained for {PROMOTERS[name]}: their {cohort.n_specific} specific and"
             f" {cohort.n_housekeeping} housekeeping genes"
         )
         if cohort.n_balanced < 2 * folds:

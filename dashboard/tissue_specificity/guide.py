@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from ...analyses.tissue_specificity.features import CONTROL_DISTANCE, PROMOTER
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.colours import BLUE, GREY, ORANGE
 from ..components.guide import Guide, Step
+from . import accuracy, expression, marks, profiles, why
 from .page import TissueSpecificityPage
 
 _PICTURE = (
@@ -19,36 +21,43 @@ _PICTURE = (
 _FEW_REPLICATES = {"replicates": 9}  # enough for a lesson, and quick for a class
 _LESSON = (
     Step(
-        "Labels.",
-        "Genes of low Q are specific to blood, and those of high entropy are housekeeping. The"
-        " marks at the promoter tell them apart; the control, 50 kb upstream, does not.",
+        "Two kinds of genes.",
+        "A model learns to tell genes that are specific to blood from housekeeping genes. The"
+        " farther its curve bends to the top left, the better it does. The marks at the promoter"
+        " succeed, and the same marks 50 kb away do not.",
         _FEW_REPLICATES,
         {"shows_truth": True},
+        card="figures",
     ),
     Step(
-        "The threshold.",
-        "A gene is now called specific only from a score of 0.8. The red dot moves along the"
-        " curves: fewer are found, and more of those are right. The AUC does not change.",
+        "The score cut-off.",
+        "A gene now needs a score of 0.8 to be predicted. The red dot moves down the curve: fewer"
+        " specific genes are found, and more of the calls are right. The AUC does not change.",
         _FEW_REPLICATES | {"threshold": 0.8},
+        card="figures",
     ),
     Step(
         "Reading the model.",
-        "Most stumps ask about H3K79me2 inside the gene. Its mean profile shows why. Click any gene"
-        " in the table to see the stumps that decided it.",
+        "The model relies most on H3K79me2 inside the gene, and its mean profile shows why. Click"
+        " any gene in the table to see what decided its score.",
         _FEW_REPLICATES,
         {"figure": "Profiles", "mark": "H3K79me2"},
+        card="figures",
     ),
     Step(
-        "Redundancy.",
-        "H3K79me2 is now dropped. H3K27ac takes its place at the top, and the AUC falls, but stays"
+        "One mark can stand in for another.",
+        "H3K79me2 is now left out. H3K27ac takes its place at the top, and the AUC falls, but stays"
         " above the control's. A mark that the model passes over may still carry the signal.",
         _FEW_REPLICATES | {"exclude": ["H3K79me2"]},
+        {"figure": "Key marks"},
+        card="figures",
     ),
     Step(
         "What chance gives.",
-        "The labels are now shuffled. There is still a top feature, but the curves lie along the"
-        " diagonal, since every gene is scored by models that never saw it.",
+        "The two kinds of genes are now shuffled. The curves lie along the diagonal, since every"
+        " gene is scored by models that never saw it.",
         _FEW_REPLICATES | {"shuffle": True},
+        card="figures",
     ),
 )
 
@@ -79,25 +88,66 @@ def _methods(snapshot: TissueSpecificitySnapshot) -> str:
             f" {', '.join(snapshot.saved_models.marks)} (Zhang and Zhang 2011). Any performance is"
             f" that model's, on balanced samples of this study's labelled genes. {called}"
         )
-    labelled = snapshot.labelled
-    if snapshot.specific_genes and snapshot.housekeeping_genes:
-        origin = "given as lists"
-    else:
-        origin = f"chosen by the entropy of an atlas, for {snapshot.tissue}"
     if snapshot.rounds:
         rounds = f"{snapshot.rounds} rounds"
     else:
         rounds = "rounds chosen by inner cross-validation"
+    classes = ""
+    if snapshot.cpg_islands:
+        classes = (
+            ", apart for promoters with and without a CpG island from 2 kb upstream to 500 bp"
+            " downstream of the TSS"
+        )
     matched = ", matched on expression" if snapshot.match_expression else ""
+    compared = ""
+    if {"promoter", "body"} & set(snapshot.kinds) and "control" in snapshot.kinds:
+        compared = (
+            " Areas under the ROC curve (AUCs) were compared with those of the controls by a"
+            " one-sided DeLong test, with its variance doubled for the cross-validation."
+        )
     return (
-        f"{labelled.n_specific:,} specific and {labelled.n_housekeeping:,} housekeeping genes were"
-        f" {origin} (Zhang and Zhang 2011). For each class of promoter, LogitBoost with stumps"
-        f" ({rounds}, shrinkage {snapshot.shrinkage:g}) was trained on {len(snapshot.used_marks)}"
-        f" marks. Scores are from {snapshot.replicates} replicates of {snapshot.folds}-fold"
+        f"{_label_methods(snapshot)} {_feature_methods(snapshot)} LogitBoost with decision stumps"
+        f" ({rounds}, shrinkage {snapshot.shrinkage:g}) was trained as in Zhang and Zhang (2011)"
+        f"{classes}. Performance is from {snapshot.replicates} replicates of {snapshot.folds}-fold"
         f" cross-validation on balanced samples{matched}, with overlapping or identical genes kept"
-        " in one fold. AUCs were compared with their baselines by DeLong's test, with its variance"
-        f" doubled for the cross-validation. {called}"
+        f" in one fold.{compared} {called}"
     )
+
+
+def _label_methods(snapshot: TissueSpecificitySnapshot) -> str:
+    """Say how the specific and the housekeeping genes were chosen."""
+    specific = housekeeping = "from a list"
+    if not snapshot.specific_genes:
+        specific = f"as those of lowest categorical specificity Q for {snapshot.tissue}"
+    if not snapshot.housekeeping_genes:
+        housekeeping = "as those of highest Shannon entropy of expression"
+    labelled = snapshot.labelled
+    text = (
+        f"We took {labelled.n_specific:,} specific genes {specific}, and"
+        f" {labelled.n_housekeeping:,} housekeeping genes {housekeeping}."
+    )
+    if snapshot.atlas_table and not (snapshot.specific_genes and snapshot.housekeeping_genes):
+        text += (
+            f" The atlas had {snapshot.atlas_table.values.shape[1]} tissues, and a gene was chosen"
+            f" from it only at an expression of {snapshot.min_expression:g} or more in"
+            f" {snapshot.tissue}."
+        )
+    return text
+
+
+def _feature_methods(snapshot: TissueSpecificitySnapshot) -> str:
+    """Say which marks were measured, and where."""
+    names = ", ".join(snapshot.used_marks)
+    if snapshot.track_set is None:
+        return f"The features ({names}) were given as a table."
+    places = {
+        "promoter": f"in nucleosome-sized windows from {-PROMOTER[0]:,} bp upstream to"
+        f" {PROMOTER[1]:,} bp downstream of the transcription start site (TSS)",
+        "body": "over the first exon, the first intron, the 3 kb after the first exon and the gene",
+        "control": f"in nucleosome-sized windows {CONTROL_DISTANCE // 1000} kb upstream, as a control",
+    }
+    used = "; ".join(places[kind] for kind in snapshot.kinds if kind in places)
+    return f"The marks ({names}) were measured {used}."
 
 
 GUIDE = Guide(
@@ -113,5 +163,18 @@ GUIDE = Guide(
     citation='Zhang and Zhang 2011, "Histone modification profiles are predictive for'
     ' tissue/cell-type specific expression of both protein-coding and microRNA genes",'
     " BMC Bioinformatics 12:155, doi:10.1186/1471-2105-12-155",
-    reported=[{"figure": tab} for tab in ("Importance", "Profiles", "Ablation", "Level")],
+    reported=("roc", "marks", "positions", "profile", "marks_left_out", "entropies", "labels"),
+    figures={
+        "roc": accuracy.Roc,
+        "precision": accuracy.Precision,
+        "marks": marks.MarkShares,
+        "positions": marks.Positions,
+        "marks_left_out": marks.LeftOut,
+        "profile": profiles.Profile,
+        "gene_bodies": profiles.GeneBodies,
+        "labels": expression.Labels,
+        "entropies": expression.Entropies,
+        "tissues": expression.Tissues,
+        "gene_tracks": why.GeneTracks,
+    },
 )

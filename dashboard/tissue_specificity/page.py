@@ -3,43 +3,42 @@
 from functools import partial
 from typing import Any, NamedTuple
 
-import pandas as pd
 import panel_material_ui as mui
 import param
 
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...analyses.tissue_specificity.analysis import TissueSpecificity
-from ...analyses.tissue_specificity.features import BASELINES
 from ...analyses.tissue_specificity.scoring import Trial, importance_table, performance_table
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ...data.export.text import to_tsv
 from ..components.downloads import download
-from ..components.fields import FIELD, Field, Menu
-from ..components.html import Html, heading, hint
-from ..components.page import Page, Stages, columns, stack
-from ..components.result_table import ResultTable, Rows
-from . import figures
-from .headline import Headline, HeadlineData
+from ..components.fields import FIELD, Field, Menu, explained
+from ..components.html import heading
+from ..components.page import Page, Stages, card
+from . import accuracy, expression, marks, profiles, why
+from .gene_list import GeneList
+from .summary import summary
+from .tab import HEIGHT, Tab
 from .transfer import Transfer
-from .view import View, describe_calls, gene_row
-from .why import Why
+from .view import View
+from .words import CLASSES, KINDS
 
 _FOLDED = {
-    "Cut-offs": ("max_q", "min_entropy"),
-    "Marks and transfer": (
-        "features",
-        "marks",
-        "conditions",
-        "transfer_conditions",
-        "transfer_tissue",
-    ),
+    "Cut-offs for training genes": ("max_q", "min_entropy"),
+    "Marks and tracks": ("features", "marks", "mark_set", "conditions"),
+    "Another cell type": ("transfer_conditions", "transfer_tissue"),
     "Training": ("rounds", "shrinkage", "folds", "replicates", "seed"),
     "BAM files": BAM_SETTINGS,
 }
-_COLUMNS = ("name", "label", "entropy", "expression", "score", "predicted", "withheld")
-_FIGURE_STAGES = [
-    tab.stage for tab in (figures.Ablation, figures.Level, figures.AlongGenes, Transfer)
-]
+_SLOW_STAGES = ("wave", "gene_tracks", "ablated", "by_chance", "body_contrast", Transfer.stage)
+_ONE_GENE = "One gene"
+_MARK_SETS = {"all": "All marks", "I": "The most variable (I)", "II": "The least variable (II)"}
+_SLIDER_NOTES = {
+    "n_specific": "The genes most confined to this tissue.",
+    "n_housekeeping": "The genes most even over all tissues.",
+    "min_expression": "Genes below it here are passed over.",
+    "threshold": "A higher one predicts fewer, surer genes.",
+}
 # For each slider, the settings that take its place. Of several that are set, the first counts.
 _REPLACED_BY = {
     "n_specific": {"specific_genes": "the list", "max_q": "Largest Q"},
@@ -52,26 +51,27 @@ class Record(NamedTuple):
 
     classes: Menu
     kinds: Menu
-    mark_sets: str
     trials: tuple[Trial, ...]  # the replicates so far
     of_kind: TissueSpecificitySnapshot  # the one behind the table
-    headline: HeadlineData
-    table: Rows
-    calls: str
-    figure: Any  # that of the open tab
+    figure: Any  # this and `listing` are those of the open tabs
+    listing: Any
 
 
 class TissueSpecificityPage(Page[TissueSpecificity]):
-    """Shows the labels, the performance and the predictions, while the replicates stream in."""
+    """Shows one view of the models above the genes' scores, while the replicates stream in."""
 
-    promoter_class = param.String("")
-    kind = param.String("", doc="The features behind the table, Why and the importance.")
-    mark = param.String("")
+    promoter_class = param.String("", doc="Empty means the first class that has a model.")
+    kind = param.String("", doc="The features behind the table, one gene's score and the marks.")
+    mark = param.String("", doc="Empty means the mark that the model relies on most.")
+    length = param.Selector(objects=["all", "short", "medium", "long"], doc="Of the gene bodies.")
     gene = param.String("", doc="The name or id of the gene that is explained.")
     figure = param.String(doc="The open tab of figures.")
+    listing = param.String(doc="The open tab of tables.")
+
+    summary = staticmethod(summary)
 
     def __init__(self, analysis: TissueSpecificity) -> None:
-        super().__init__(analysis, ["wave", "gene_tracks", *_FIGURE_STAGES])
+        super().__init__(analysis, _SLOW_STAGES)
         self._trials: tuple[Trial, ...] = ()
         self._of_kind = self.shown
         downloads = [
@@ -79,37 +79,66 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
             download("Importance", "importance.tsv", self._importance_text),
             download("Model", "models.json", lambda: self._of_kind.model_text()),
         ]
-        self._headline = Headline(self._explain_gene)
-        self._table = ResultTable("predictions", _COLUMNS, self._explain_gene, 12, extras=downloads)
-        self._calls = Html(css_classes=["calls"])
-        set_mark = partial(setattr, self, "mark")
-        self._figures: dict[str, Any] = {
-            "Importance": figures.Importance(self._show_profile),
-            "Profiles": figures.Profiles(set_mark),
-            "Why": Why(),
-            "Ablation": figures.Ablation(),
-            "Level": figures.Level(),
-            "Along genes": figures.AlongGenes(set_mark),
-            "Transfer": Transfer(lambda: self.shown.model_text(is_transfer=True)),
+        self._figures = self._make_figures()
+        self._listings: dict[str, Any] = {
+            "Predicted genes": GeneList(self._explain_gene, downloads),
+            "Other cells or genes": Transfer(lambda: self.shown.model_text(is_transfer=True)),
         }
-        self._class_field = Field(mui.Select(label="Promoters", **FIELD), self._choose_class)
-        self._kind_field = Field(
-            mui.Select(label="Features", **FIELD), partial(setattr, self, "kind")
-        )
-        self._mark_sets = Html(css_classes=["mark-sets"], margin=(0, 6))
+        self._fill_sidebar()
+        figures = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
+        tables = self.tabs("listing", {name: tab.layout for name, tab in self._listings.items()})
+        self.main.extend([card(figures, name="figures"), card(tables, name="genes")])
+
+    def _make_figures(self) -> dict[str, Tab]:
+        set_mark = partial(setattr, self, "mark")
+        return {
+            "Accuracy": Tab((accuracy.Roc(), 440), (accuracy.Scores("scores"), 490)),
+            "Errors": Tab(
+                (accuracy.Precision(HEIGHT), 560), (accuracy.Confusion("confusion"), 320)
+            ),
+            "Key marks": Tab(
+                (marks.MarkShares(HEIGHT, self._show_profile), 340),
+                (marks.Positions(HEIGHT, self._show_profile_of_cell), 560),
+            ),
+            "Profiles": Tab(
+                (profiles.Profile(HEIGHT), 480), (profiles.Correlations(set_mark), 440)
+            ),
+            "Without a mark": Tab(
+                (marks.LeftOut(HEIGHT), 600), (marks.LeftOutWords("left-out"), 260), stage="ablated"
+            ),
+            "Gene bodies": Tab(
+                (profiles.GeneBodies(HEIGHT), 640),
+                (profiles.BodyMenus(set_mark, partial(setattr, self, "length")), 220),
+                stage="body_contrast",
+            ),
+            "Training genes": Tab(
+                (expression.Labels(HEIGHT, self._explain_gene), 600),
+                (expression.LabelWords("labels"), 260),
+            ),
+            "Truly specific?": Tab(
+                (expression.EntropyTest(), 400),
+                (expression.Tissues(HEIGHT), 520),
+                stage="by_chance",
+            ),
+            _ONE_GENE: Tab((why.GeneTracks(), 440), (why.Why("why"), 480)),
+        }
+
+    def _fill_sidebar(self) -> None:
         controls = self.controls
+        controls.words |= {"mark_set": _MARK_SETS, "features": KINDS}
+        self._class_field = Field(mui.Select(label="Promoters", **FIELD), self._choose_class)
+        self._kind_field = Field(mui.Select(label="Model", **FIELD), partial(setattr, self, "kind"))
+        *training, cut_off = (
+            explained(controls.slider(name), note) for name, note in _SLIDER_NOTES.items()
+        )
         self.sidebar.extend(
             [
-                heading("Labels"),
+                heading("Genes to learn from"),
                 controls.field("tissue"),
-                controls.slider("n_specific"),
-                controls.slider("n_housekeeping"),
-                controls.slider("min_expression"),
+                *training,
                 controls.field("match_expression"),
-                heading("Model"),
-                controls.slider("threshold"),
-                controls.field("mark_set"),
-                self._mark_sets,
+                heading("Prediction"),
+                cut_off,
                 controls.field("exclude"),
                 heading("Show"),
                 self._class_field.widget,
@@ -119,9 +148,6 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         )
         for name, replacements in _REPLACED_BY.items():
             controls.disable_while_set(name, replacements)
-        tabs = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
-        genes = stack(self._table.layout, self._calls)
-        self.main.extend([self._headline.layout, columns((genes, 540), (tabs, 520))])
 
     def _performance_text(self) -> str:
         return to_tsv(performance_table(self._trials, self.shown.threshold))
@@ -133,10 +159,14 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         self.param.update(promoter_class=promoter_class, gene="")
 
     def _explain_gene(self, gene: str) -> None:
-        self.param.update(gene=gene, figure="Why")
+        self.param.update(gene=gene, figure=_ONE_GENE)
 
     def _show_profile(self, mark: str) -> None:
         self.param.update(mark=mark, figure="Profiles")
+
+    def _show_profile_of_cell(self, cell_id: str) -> None:
+        mark, _, _position = cell_id.rpartition(" at ")
+        self._show_profile(mark)
 
     @property
     def pick(self) -> str:
@@ -148,73 +178,31 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         _, next_wave = snapshot.trials_so_far()
         if next_wave is not None:
             stages["wave"] = (next_wave,)
-        if stage := getattr(self._figures[view.figure], "stage", None):
-            stages[stage] = ()
-        if view.figure == "Why" and (row := gene_row(snapshot, view.gene)) is not None:
-            stages["gene_tracks"] = (row,)
+        for tab in (self._figures[view.figure], self._listings[view.listing]):
+            if tab.stage:
+                stages[tab.stage] = ()
+        if view.figure == _ONE_GENE:
+            stages["gene_tracks"] = (View(snapshot, view).gene_row,)
         return stages
 
     def compute(self, snapshot: TissueSpecificitySnapshot, view: Any) -> Record:
-        trials, _ = snapshot.trials_so_far()
-        row = gene_row(snapshot, view.gene)
-        # The page turns to the class of the chosen gene, so that Why and the rest agree.
-        wanted = view.promoter_class if row is None else snapshot.study.table["promoter_class"][row]
-        usable = [cohort.name for cohort in snapshot.cohorts.usable]
-        classes = Menu.of_one(usable or snapshot.study.classes, wanted)
-        kinds = Menu.of_one([kind for kind in snapshot.kinds if kind not in BASELINES], view.kind)
-        of_kind = snapshot
-        if kinds.chosen != snapshot.main_kind:
-            of_kind = snapshot.with_settings(features=(kinds.chosen,))
-        shown = View(
-            promoter_class=classes.chosen,
-            kind=kinds.chosen,
-            mark=view.mark,
-            gene_row=row,
-            of_kind=of_kind,
-            trials=[trial for trial in trials if trial.cohort.name == classes.chosen],
-            predictions=of_kind.predictions_from(trials),
-        )
-        table, calls = _listed_genes(snapshot, shown, view.gene)
+        shown = View(snapshot, view)
         return Record(
-            classes,
-            kinds,
-            _describe_mark_sets(snapshot.mark_sets),
-            trials,
-            of_kind,
-            self._headline.compute(snapshot, shown),
-            table,
-            calls,
+            shown.classes,
+            shown.kinds,
+            shown.all_trials,
+            shown.of_kind,
             self._figures[view.figure].compute(snapshot, shown),
+            self._listings[view.listing].compute(snapshot, shown),
         )
 
     def draw(self, record: Record) -> None:
         self._trials = record.trials
         self._of_kind = record.of_kind
-        self._class_field.draw(record.classes)
-        self._kind_field.draw(record.kinds)
-        self._mark_sets.write(hint(record.mark_sets))
-        self._headline.draw(record.headline)
-        self._table.draw(record.table)
-        self._calls.write(hint(record.calls))
+        for field, menu, words in (
+            (self._class_field, record.classes, CLASSES),
+            (self._kind_field, record.kinds, KINDS),
+        ):
+            field.show(options={words[name]: name for name in menu.options}, value=menu.chosen)
         self._figures[self.figure].draw(record.figure)
-
-
-def _listed_genes(snapshot: TissueSpecificitySnapshot, view: View, gene: str) -> tuple[Rows, str]:
-    """Return the table of the genes in the class on show, and a text on what it holds."""
-    genes = view.predictions
-    is_in_class = (genes["promoter_class"] == view.promoter_class).to_numpy()
-    text = f"Click a gene to see why. Of all genes, {describe_calls(genes)}"
-    if not is_in_class.all():
-        text += f" Only {view.promoter_class} promoters are listed; a search finds the others too."
-    if view.kind != snapshot.main_kind:
-        text += (
-            f" These scores come from the {view.kind} features. The count at the top, sets and"
-            f" saved results use the {snapshot.main_kind} features."
-        )
-    return Rows(genes, marked=gene, is_listed=is_in_class), text
-
-
-def _describe_mark_sets(mark_sets: pd.DataFrame) -> str:
-    """List each set's marks in a sentence, those with the most variance first."""
-    marks_by_set = mark_sets.sort_values("variance", ascending=False).groupby("set")["mark"]
-    return " ".join(f"Set {name}: {', '.join(marks)}." for name, marks in marks_by_set)
+        self._listings[self.listing].draw(record.listing)

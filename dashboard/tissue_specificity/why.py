@@ -1,4 +1,4 @@
-"""This module explains one gene's score, by the stumps that decide it and by its tracks."""
+"""This module explains one gene's score, by the features that decide it and by its tracks."""
 
 from dataclasses import replace
 from html import escape
@@ -8,67 +8,81 @@ import numpy as np
 import pandas as pd
 
 from ...analyses.tissue_specificity.boosting import probability
-from ...analyses.tissue_specificity.calls import REASONS
+from ...analyses.tissue_specificity.calls import NOT_EXPRESSED, REASONS
 from ...analyses.tissue_specificity.features import NUCLEOSOMES
 from ...analyses.tissue_specificity.gene_tracks import ISLANDS
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.colours import ORANGE
-from ..components.html import Html, hint, number_text, table
+from ..components.frame import Needs
+from ..components.html import card_title, hint, number_text, table, tipped
 from ..components.locus_plot import LocusData, LocusPlot
-from ..components.page import stack
+from .tab import HEIGHT, Words
 from .view import View
+from .words import KINDS
 
-_MOST_FEATURES = 10
-_MOST_MARKS = 12
+_MOST_FEATURES = 8
+_MOST_MARKS = 8
+_REASONS = REASONS | {NOT_EXPRESSED: "hardly expressed in the atlas"}
 
 
-class Why:
-    """Shows what each feature adds to the chosen gene's log-odds, above the gene's tracks."""
-
-    def __init__(self) -> None:
-        self._stumps = Html(css_classes=["why"])
-        self._tracks = LocusPlot(330)
-        self.layout = stack(self._stumps, self._tracks.pane)
+class Why(Words):
+    """Shows what each feature adds to the chosen gene's log-odds."""
 
     @staticmethod
-    def compute(snapshot: TissueSpecificitySnapshot, view: View) -> tuple[str, LocusData | None]:
+    def compute(snapshot: TissueSpecificitySnapshot, view: View) -> str:
         row = view.gene_row
-        if row is None:
-            return hint("Click a gene to see which stumps decide it, and its tracks."), None
-        features = view.of_kind.explain(row)
         gene = view.predictions.loc[row]
-        note = f"This is the {view.kind} model of all labelled genes."
+        title = card_title(f"What decides the score of {gene['name']}")
         if np.isnan(gene["score"]):
-            note = "There is no model for this gene's class of promoter."
-        elif snapshot.model:
+            return title + hint("There is no model for this gene's class of promoter.")
+        note = f"This is the model of {KINDS[view.kind].lower()}."
+        if snapshot.model:
             note = "This is the saved model."
         elif gene["label"]:
-            note += f" Models that never saw this one give it {number_text(gene['score'])}."
+            score = number_text(gene["score"])
+            note += f" It was trained on this gene; models that were not give it {score}."
         if gene["withheld"]:
-            note += f" The gene is not called, because it is {REASONS[gene['withheld']]}."
-        html = f"<h3>{escape(gene['name'])}</h3>" + _features_html(features) + hint(note)
-        return html, _tracks(snapshot, row, features)
-
-    def draw(self, record: tuple[str, LocusData | None]) -> None:
-        html, tracks = record
-        self._stumps.write(html)
-        self._tracks.pane.visible = tracks is not None
-        if tracks is not None:
-            self._tracks.draw(tracks)
+            note += f" The gene is not predicted, because it is {_REASONS[gene['withheld']]}."
+        return title + _features_html(view.of_kind.explain(row)) + hint(note)
 
 
-def _tracks(
-    snapshot: TissueSpecificitySnapshot, row: int, features: pd.DataFrame
-) -> LocusData | None:
-    """Return the tracks of the marks that weigh most, once they are read in the background."""
-    tracks = snapshot.gene_tracks(row) if snapshot.is_computed("gene_tracks", row) else None
-    if tracks is None:
-        return None
-    marks_by_weight = list(dict.fromkeys([*features["mark"], *snapshot.all_marks]))
-    tracks = replace(tracks, means=tracks.means.drop(columns=marks_by_weight[_MOST_MARKS:]))
-    is_grey = [name == ISLANDS for name in tracks.labels]
-    title = f"On {tracks.chrom}, each track to its own maximum; exons are shaded"
-    return LocusData(tracks, is_grey, tracks.exons.assign(colour=ORANGE), title)
+class GeneTracks(LocusPlot):
+    """Plots the tracks of the marks that weigh most in the chosen gene's score."""
+
+    help = (
+        "The marks that weigh most in this gene's score are drawn, each up to its own highest value"
+        " here. The gene's exons are shaded. Click a row of the table to see another gene."
+    )
+
+    def __init__(self) -> None:
+        super().__init__(HEIGHT)
+        self.add_key({"Exons": f"{ORANGE}44"}, "right")
+
+    @staticmethod
+    def compute(snapshot: TissueSpecificitySnapshot, view: Any) -> LocusData | Needs:
+        view = View.of(snapshot, view)
+        row = view.gene_row
+        if not view.is_ready("gene_tracks", row):
+            return Needs("The gene's tracks are being read.")
+        tracks = snapshot.gene_tracks(row)
+        if tracks is None:
+            return Needs("This view needs tracks, and the study has a table of features.")
+        by_weight = dict.fromkeys([*view.of_kind.explain(row)["mark"], *snapshot.all_marks])
+        marks = [mark for mark in by_weight if mark in tracks.labels]
+        others = [label for label in tracks.labels if label not in marks]
+        tracks = replace(tracks, means=tracks.means[marks[:_MOST_MARKS] + others])
+        subject = f"{_MOST_MARKS} of {len(marks)} marks" if len(marks) > _MOST_MARKS else "Marks"
+        title = f"{subject} at {snapshot.study.table['name'][row]}, on {tracks.chrom}"
+        is_grey = [name == ISLANDS for name in tracks.labels]
+        exons = tracks.exons.assign(colour=ORANGE)
+        return LocusData(tracks, is_grey, exons, title, "Signal, each to its own maximum")
+
+    def draw(self, data: LocusData | Needs) -> None:
+        if isinstance(data, Needs):
+            self.show(data)
+        else:
+            super().draw(data)
+            self.show(self.figure)
 
 
 def _features_html(features: pd.DataFrame) -> str:
@@ -79,7 +93,11 @@ def _features_html(features: pd.DataFrame) -> str:
         rows.append([f"{len(rest)} more features", f"{rest['log_odds'].sum():+.2f}"])
     total = features["log_odds"].sum()
     rows.append(["<b>In all</b>", f"<b>{total:+.2f}, a score of {probability(total):.2f}</b>"])
-    return table(["Stumps on", "Log-odds"], rows)
+    header = [
+        tipped("The model sees that", "A mark's level in this gene, against the model's cut."),
+        tipped("Evidence (log-odds)", "What that adds. A sum of 0 is a score of 0.5."),
+    ]
+    return table(header, rows)
 
 
 def _feature_cells(feature: dict[Any, Any]) -> list[str]:

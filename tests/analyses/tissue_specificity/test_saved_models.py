@@ -76,7 +76,7 @@ def test_a_saved_model_is_drawn_on_new_tracks_with_no_atlas(analysis, model_of):
     text = report(Project({again.key: again}))
     assert "2,000 genes → the saved model" in text
     assert "cross-validation on balanced" not in text
-    assert not any("skipped" in notice for notice in again.notices)
+    assert not any("No model is trained" in notice for notice in again.notices)
 
 
 def test_too_few_labels_leave_a_page_and_no_model(analysis, saved):

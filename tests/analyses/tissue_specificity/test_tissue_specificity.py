@@ -224,7 +224,7 @@ def test_an_unknown_tissue_suggests_the_nearest(analysis):
 def test_a_class_too_small_is_named_and_skipped(analysis):
     analysis.n_housekeeping = 25
     assert set(analysis.performance["promoter_class"]) == {"cpg"}
-    assert any("'non_cpg' is skipped" in notice for notice in analysis.notices)
+    assert any("No model is trained for non-CpG" in notice for notice in analysis.notices)
     analysis.n_housekeeping = 5
     assert result_files(analysis)["performance.tsv"].count("\n") == 1
     assert "Raise n_specific or n_housekeeping" in analysis.advice

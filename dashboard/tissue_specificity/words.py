@@ -1,0 +1,21 @@
+"""These are the page's words and colours for the kinds of features and the groups of genes."""
+
+from ..components.colours import BLUE, GREEN, GREY, ORANGE, PINK, SKY
+
+KINDS = {
+    "promoter": "Marks at the promoter",
+    "table": "Features in the table",
+    "body": "Marks in the gene body",
+    "control": "Marks 50 kb away",
+    "length": "Gene length alone",
+    "expression": "Expression alone",
+}
+KIND_COLOURS = dict(zip(KINDS, (BLUE, BLUE, GREEN, GREY, SKY, PINK), strict=True))
+GROUP_COLOURS = {
+    "specific": ORANGE,
+    "housekeeping": BLUE,
+    "predicted": GREEN,
+    "highly expressed": GREY,
+}
+CLASSES = {"cpg": "CpG island", "non_cpg": "No CpG island", "all": "All"}
+MEASURES = {"auc": "AUC", "sensitivity": "Sensitivity", "ppv": "PPV"}
