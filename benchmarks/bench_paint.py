@@ -14,7 +14,7 @@ SLIDERS = {
     "yeast": {"Confidence": "ArrowRight", "Support": "ArrowRight"},
     "enhancers": {"Likeness of loci": "ArrowRight", "Likeness of marks": "ArrowRight"},
     "mouse": {"FDR": "ArrowRight", "σ of": "ArrowRight"},
-    "gm12878": {"Call specific": "ArrowRight"},
+    "gm12878": {"Score cut-off": "ArrowRight"},
 }
 # Permutations fill in later, and their paint is not the slider's.
 QUERIES = {

@@ -172,8 +172,8 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
     mark_set = param.Selector(
         objects=["all", "I", "II"],
         label="Use only a set of marks",
-        doc="Zhang and Zhang 2011 split the marks by PCA: set I varies most between genes, and set II"
-        " least.",
+        doc="Zhang and Zhang 2011 split the marks by PCA. Set I varies most between genes, and"
+        " set II least.",
     )
     conditions = _list_setting("Conditions", "The tracks to use. Empty means all but controls.")
     transfer_conditions = _list_setting(
@@ -191,7 +191,8 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
         bounds=(0, 5000),
         step=10,
         label="Rounds",
-        doc="How many yes-or-no questions (stumps) a model asks. With 0, an inner cross-validation chooses.",
+        doc="How many yes-or-no questions (stumps) a model asks. With 0, an inner cross-validation"
+        " chooses.",
     )
     shrinkage = param.Number(
         0.1,
@@ -205,12 +206,12 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
         5,
         bounds=(2, 20),
         label="Folds",
-        doc="The parts that the genes are split into, each of which is left out of training once.",
+        doc="The genes are split into this many parts, and each is left out of training once.",
     )
     replicates = param.Integer(
         100,
         bounds=(1, 10_000),
         step=10,
-        label="Repeats of the test",
+        label="Replicates",
         doc="Cross-validations, each on a new balanced sample.",
     )

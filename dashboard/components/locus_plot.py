@@ -50,7 +50,7 @@ class LocusPlot(Plot):
 
     def __init__(self, height: int) -> None:
         ranges = {"x_range": Range1d(start=0, end=1), "y_range": Range1d(start=-1, end=1)}
-        super().__init__("", "Position (kb)", " ", height, tools="", **ranges)
+        super().__init__("Tracks", "Position (kb)", "Signal", height, tools="", **ranges)
         plot = self.figure
         plot.grid.visible = False
         plot.xaxis.formatter = NumeralTickFormatter(format="0,0[.][0]")

@@ -45,7 +45,7 @@ class GenomePlot(Plot):
         on_tap: Callable[[float], object] | None = None,
     ) -> None:
         options = {"x_range": Range1d(start=0, end=1), "tools": "xbox_zoom,xpan,xwheel_zoom,reset"}
-        super().__init__("", "Position (Mb)", "Score (SDs)", 175, **options)
+        super().__init__("Scores", "Position (Mb)", "Score (SDs)", 175, **options)
         self._extent = (0.0, 1.0)
         self._columns = source("left", "right", "low", "high", "colour")
         self._marked = source("x")

@@ -63,8 +63,10 @@ class Roc(Plot):
     )
 
     def __init__(self) -> None:
-        x = "Housekeeping genes wrongly called"
-        super().__init__("", x, _FOUND, HEIGHT, x_range=(0, 1), y_range=(0, 1.02), tools="")
+        x = "Housekeeping genes wrongly called (share)"
+        super().__init__(
+            "ROC curves", x, _FOUND, HEIGHT, x_range=(0, 1), y_range=(0, 1.02), tools=""
+        )
         plot = self.figure
         plot.line([0, 1], [0, 1], color=GREY, line_dash="dashed", alpha=0.6)
         self._lines = source("xs", "ys", "colour", "width")
@@ -73,6 +75,7 @@ class Roc(Plot):
         plot.scatter("x", "y", size=11, color=RED, line_color="white", source=self._dot)
         colours = {KINDS[kind]: colour for kind, colour in KIND_COLOURS.items()}
         self._key = self.add_key(colours | {_CUT_OFF: RED}, "right")
+        plot.legend.padding = 10
 
     @staticmethod
     def compute(snapshot: TissueSpecificitySnapshot, view: Any) -> Curves | Needs:
@@ -141,7 +144,7 @@ def _describe_model(snapshot: TissueSpecificitySnapshot, view: View) -> str:
         if not view.trials:
             return ""
         return hint(
-            "Each figure is a mean ± SD over repeated tests on genes that were left out of training."
+            "Each number is a mean ± SD over repeated tests on genes left out of training."
             f" The models use {', '.join(snapshot.used_marks)}."
         )
     text = (
@@ -185,7 +188,7 @@ class Precision(Figure[Curves]):
             xlim=(0, 1),
             ylim=(0, 1.02),
             legend_position="right",
-            legend_opts=LEGEND | {"orientation": "vertical", "spacing": 3},
+            legend_opts=LEGEND | {"orientation": "vertical", "spacing": 3, "padding": 12},
         )
 
 

@@ -124,7 +124,7 @@ class EntropyTest:
     """Shows the entropies, above their test."""
 
     def __init__(self) -> None:
-        self._figure = Entropies(200)
+        self._figure = Entropies(250)
         self._verdict = Html(css_classes=["entropy-test"])
         self.layout = stack(self._figure.pane, self._verdict)
 

@@ -35,7 +35,7 @@ _TITLES = {
 _TIPS = {
     "predicted": "Whether the score reaches the cut-off, with no reason to doubt it.",
     "label": "What the atlas or a list calls the gene. It is empty for all the other genes.",
-    "promoter_class": "Whether a CpG island lies from 2 kb before to 500 bp after the gene's start.",
+    "promoter_class": "Whether a CpG island lies from 2 kb before to 500 bp after the start.",
     "expression": "The gene's level in the tissue, if the atlas has the gene.",
     "withheld": "Why a gene that reaches the cut-off is not predicted. It is not expressed, or has"
     " no signal, or its signal is out of the training genes' range, or its expression is unknown"

@@ -144,7 +144,8 @@ def _feature_methods(snapshot: TissueSpecificitySnapshot) -> str:
         "promoter": f"in nucleosome-sized windows from {-PROMOTER[0]:,} bp upstream to"
         f" {PROMOTER[1]:,} bp downstream of the transcription start site (TSS)",
         "body": "over the first exon, the first intron, the 3 kb after the first exon and the gene",
-        "control": f"in nucleosome-sized windows {CONTROL_DISTANCE // 1000} kb upstream, as a control",
+        "control": f"as a control, in nucleosome-sized windows {CONTROL_DISTANCE // 1000} kb"
+        " upstream",
     }
     used = "; ".join(places[kind] for kind in snapshot.kinds if kind in places)
     return f"The marks ({names}) were measured {used}."

@@ -10,7 +10,7 @@ from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ..components.colours import AMOUNT, BLUE, GREY, SKY, TEAL
 from ..components.figure import Figure, finished
 from ..components.frame import Needs
-from ..components.html import card_title, hint, prose
+from ..components.html import card_title, hint
 from ..components.layers import bars, heat_map, named_cells, named_rows
 from .tab import NO_MODEL, Words
 from .view import View
@@ -60,8 +60,8 @@ class Positions(Figure[_Titled]):
 
     help = (
         "A dark cell is a mark at a position that the model relies on. Nucleosome +1 covers the"
-        " transcription start site (TSS), and +20 lies about 3 kb into the gene. Click a cell to see"
-        " that mark's profile."
+        " transcription start site (TSS), and +20 lies about 3 kb into the gene. Click a cell to"
+        " see that mark's profile."
     )
 
     @staticmethod
@@ -136,7 +136,7 @@ class LeftOutWords(Words):
         )
         return (
             card_title("Is any one mark needed?")
-            + f"<p>{prose(text)}</p>"
+            + f"<p>{text}</p>"
             + hint(
                 f"Each bar is the mean of {REPLICATES} tests of the"
                 f" {KINDS[snapshot.main_kind].lower()}."

@@ -81,7 +81,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         ]
         self._figures = self._make_figures()
         self._listings: dict[str, Any] = {
-            "Predicted genes": GeneList(self._explain_gene, downloads),
+            "Genes and their scores": GeneList(self._explain_gene, downloads),
             "Other cells or genes": Transfer(lambda: self.shown.model_text(is_transfer=True)),
         }
         self._fill_sidebar()
@@ -92,7 +92,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
     def _make_figures(self) -> dict[str, Tab]:
         set_mark = partial(setattr, self, "mark")
         return {
-            "Accuracy": Tab((accuracy.Roc(), 440), (accuracy.Scores("scores"), 490)),
+            "Accuracy": Tab((accuracy.Roc(), 440), (accuracy.Scores("scores"), 470)),
             "Errors": Tab(
                 (accuracy.Precision(HEIGHT), 560), (accuracy.Confusion("confusion"), 320)
             ),

@@ -29,6 +29,7 @@ class Tab:
         self.stage = stage
         self._parts = [part for part, _ in parts]
         self.layout = columns(*((part.layout, width) for part, width in parts))
+        self.layout.styles = self.layout.styles | {"column-gap": "24px"}
         self.layout.min_height = HEIGHT
 
     def compute(self, snapshot: TissueSpecificitySnapshot, view: View) -> list[Any]:

@@ -189,18 +189,18 @@ def test_the_show_menus_reach_the_table_and_why(visit, slow_demo_url, demo):
     analysis.update(replicates=1, features=["body"])
     genes = analysis.predictions
     first_class, second_class = analysis.snapshot().study.classes
-    visitor.choose("Promoters", second_class)
-    visitor.choose("Features", "body")
+    visitor.choose("Promoters", "No CpG island")
+    visitor.choose(re.compile("^Model"), "Marks in the gene body")
     names = genes.loc[genes["promoter_class"] == second_class, "name"]
     expect(visitor.cells("name")).to_have_text(names[:12].tolist(), timeout=30_000)
 
     wanted = genes.loc[genes["promoter_class"] == first_class, "name"].iloc[-1]
     search(visitor, wanted.upper())
     visitor.cells("name").get_by_text(wanted, exact=True).click()
-    expect(page.locator(".why")).to_contain_text(re.compile(f"{wanted}.*the body model"))
+    expect(page.locator(".why")).to_contain_text(re.compile(f"{wanted}.*marks in the gene body"))
     promoters = page.locator(".MuiFormControl-root", has_text=re.compile("^Promoters"))
-    expect(promoters.get_by_role("combobox")).to_have_text(first_class)
+    expect(promoters.get_by_role("combobox")).to_have_text("CpG island")
 
-    visitor.press("Cut-offs")
+    visitor.press("Cut-offs for training genes")
     visitor.type_over(box(visitor, "Largest Q").last, "5\n")
     expect(visitor.slider(r"Specific genes \(set by Largest Q\)")).to_be_disabled()

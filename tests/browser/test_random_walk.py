@@ -15,6 +15,7 @@ from regulens import InputError
 from regulens.analyses.core.settings import from_text
 from regulens.dashboard.mark_rules.selection import best_first
 from regulens.dashboard.registry import GUIDES
+from regulens.dashboard.tissue_specificity.words import CLASSES
 
 pytestmark = pytest.mark.slow
 SEED, N_STEPS = map(int, os.environ.get("REGULENS_WALK", "0,14").split(","))
@@ -43,7 +44,7 @@ PAGES = {
     "tissue_specificity": (
         {"replicates": 1, "rounds": 10},
         ["n_specific", "n_housekeeping", "threshold", "match_expression"],
-        ("Importance", "name", "predictions"),
+        ("Genes and their scores", "name", "predictions"),
     ),
 }
 TYPED = {"bin_size": [1000, 2000, 5000]}
@@ -127,7 +128,9 @@ def first_ids(analysis, table, column, visitor):
         rows = rows.iloc[best_first(rows)]
     if table == "predictions":
         menu = visitor.page.locator(".MuiFormControl-root", has_text=re.compile("^Promoters"))
-        rows = rows.loc[rows["promoter_class"] == menu.get_by_role("combobox").inner_text()]
+        rows = rows.loc[
+            rows["promoter_class"].map(CLASSES) == menu.get_by_role("combobox").inner_text()
+        ]
     return rows[column][:8].tolist()
 
 

@@ -47,7 +47,7 @@ def test_the_script_of_an_analysis_that_uses_a_shuffled_set_says_so(project):
 
 def test_the_plots_of_a_report_say_so(project):
     project.tissue_specificity.shuffle = True
-    assert '"SHUFFLED \\u00b7 ROC"' in report(project, ["tissue_specificity"])
+    assert '"SHUFFLED \\u00b7 ROC curves' in report(project, ["tissue_specificity"])
 
 
 @pytest.mark.parametrize("key", ANALYSES)
