@@ -157,6 +157,8 @@ def _give_look(rendering: Any, _overlay: Any) -> None:
                 place: PlainText(text=label) if isinstance(label, str) else label
                 for place, label in labels
             }
+    if not rendering.xrotation:  # HoloViews 1.23 would leave the labels as they were last turned
+        plot.xaxis.major_label_orientation = "horizontal"
     if "styled" in plot.tags:
         return
     plot.tags = [*plot.tags, "styled"]

@@ -12,8 +12,6 @@ from regulens.dashboard.components.live import inline
 from regulens.dashboard.tissue_specificity.page import TissueSpecificityPage
 from regulens.dashboard.workbench.report import report
 
-TABS = ("Importance", "Profiles", "Why", "Ablation", "Level", "Along genes", "Transfer")
-
 
 @pytest.fixture
 def analysis(demo):
@@ -39,7 +37,8 @@ def draw_every_tab(analysis):
         page = TissueSpecificityPage(analysis)
         page.gene = "sim-1"
         page.start()
-        for page.figure in TABS:
+        page.listing = "Other cells or genes"
+        for page.figure in page._figures:
             pass
         page.close()
 
