@@ -1,11 +1,15 @@
 """This script times biclusters on simulated tensors, against the definition in plain numpy."""
 
+import os
 from itertools import combinations
+from time import process_time
 
 import numpy as np
 from harness import (
     SEED,
+    duration,
     moves,
+    report,
     report_memory,
     report_ratio,
     report_time,
@@ -95,6 +99,24 @@ def slider_times(label, analysis, limit):
     return max(times.values())
 
 
+def whole_job(n_loci, gigabytes):
+    """Report the time and memory of the biclusters with their shuffles, under default settings."""
+    signal = simulated(n_loci, 10, [range(4), range(3, 7), range(7, 10)])
+    work = f"Biclusters, {n_loci:,} × 10 × 25, with 100 shuffles"
+    start = process_time()
+    wall = seconds(lambda: Biclusters(signal=signal).biclusters)
+    report(work, f"{duration(wall)}; {duration(process_time() - start)} of CPU")
+    report_memory("The same", gigabytes)
+    MEMORY.clear()
+
+
+_ = Biclusters(signal=simulated(300, 3, [range(3)])).biclusters  # lets numba load
+# These come first and in order of size, since the peak of memory is that of the whole process.
+whole_job(2000, 1)
+whole_job(20_000, 2)
+if "BENCH_LARGEST" in os.environ:  # it takes minutes
+    whole_job(60_000, 4)
+
 paper = simulated(426, 39, [range(6), range(5, 10), range(20, 24)])
 options = {"alpha": 0.7, "beta": 0.6, "min_loci": 43, "min_marks": 3}
 sizes = first_result(paper, **options).snapshot().coherent.sizes
@@ -121,6 +143,3 @@ for name in ("enhancers", "h1"):
     report_time(
         f"`regulens run {name}.toml`", typical(lambda name=name: run_command(study(name)), 1)
     )
-large = simulated(20_000, 10, [range(4), range(3, 7), range(7, 10)])
-report_time("Biclusters, 20,000 × 10 × 25: first result", seconds(lambda: first_result(large)))
-report_memory("The same", 4)

@@ -1,16 +1,21 @@
 """This script times the mining of mark rules against pyfim, and the pipeline on the yeast study."""
 
+from time import process_time
+
 import fim
 import numpy as np
 import pandas as pd
 from harness import (
     SEED,
     SHARED,
+    duration,
     moves,
+    report,
     report_memory,
     report_ratio,
     report_time,
     run_command,
+    seconds,
     side_by_side,
     study,
     threads,
@@ -23,13 +28,41 @@ from regulens.analyses.core.memory import MEMORY
 random = np.random.default_rng(SEED)
 
 
-def compare(rows, marks, support, max_items):
-    """Time the rules of simulated marks through the public API, against pyfim's algorithms."""
+def simulated_marks(rows, marks):
+    """Simulate the levels of marks that go together."""
     noise = random.normal(size=(rows, marks))
     levels = noise + random.normal(size=(rows, 3)) @ random.normal(0, 0.6, (3, marks))
-    frame = pd.DataFrame(levels).add_prefix("m").add_prefix("g", axis=0)
+    return pd.DataFrame(levels).add_prefix("m").add_prefix("g", axis=0)
+
+
+def simulated_study(n_genes):
+    """Simulate 12 marks and 40 conditions, with three groups of genes that stand out in both."""
+    marks = simulated_marks(n_genes, 12)
+    expression = pd.DataFrame(random.normal(size=(n_genes, 40)), marks.index).add_prefix("c")
+    for _ in range(3):
+        is_member = random.random(n_genes) < 1 / 30
+        marks.iloc[is_member, random.choice(12, 3, replace=False)] += random.choice([-3, 3], 3)
+        expression[is_member] += random.normal(0, 0.7, 40)
+    return MarkRules(marks=marks, expression=expression)
+
+
+def whole_job(n_genes):
+    """Report the time and memory of the rules with both slow tests, under default settings."""
+    analysis = simulated_study(n_genes)
+    start = process_time()
+    wall = seconds(lambda: analysis.rules)
+    cpu = process_time() - start
+    assert analysis.rules["p_corrected"].notna().any()  # without rules, nothing is permuted
+    work = f"Mark rules, {n_genes:,} genes × 12 marks × 40 conditions, 1,000 permutations"
+    n_combinations = len(analysis.combinations)
+    report(work, f"{duration(wall)}; {duration(cpu)} of CPU for {n_combinations:,} combinations")
+    report_memory("The same", 1)
+
+
+def compare(rows, marks, support, max_items):
+    """Time the rules of simulated marks through the public API, against pyfim's algorithms."""
     settings = {
-        "marks": frame,
+        "marks": simulated_marks(rows, marks),
         "transactions": "genes",
         "prune": "none",
         "min_support": support,
@@ -83,6 +116,8 @@ for name, values in (
     report_time(f"Yeast, 11 marks: `{name}`", moves(yeast, name, values, lambda: yeast.rules), 0.05)
 report_memory("Yeast, 11 marks, 1,000 permutations", 1)
 report_time("Yeast: `regulens run`", typical(lambda: run_command(study("yeast")), 1))
+whole_job(2000)
+whole_job(20_000)
 for case in (
     (1000, 11, 5, None),
     (9000, 22, 70, 5),

@@ -15,7 +15,7 @@ from numpy import uint64
 from ...data.budget import reserve_memory
 from ...data.errors import InputError
 from ..core.work import parallel_map, tracked
-from ..numerics.kernels import kernel
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from ..numerics.vectors import FLOAT_LANES as _LANES
 from ..numerics.vectors import aligned_zeros, repeated, store
 from .similarity import best_lags, in_vectors
@@ -102,13 +102,13 @@ def _levels(first: np.ndarray, rows: range, signal: np.ndarray) -> np.ndarray:
     levels = np.zeros(first[rows.stop] - first[rows.start], np.uint8)
     vectors = in_vectors(signal[None, :, : rows.stop])[:, 0]
     four_loci = aligned_zeros((4, len(signal), _LANES), np.float32)
-    best = aligned_zeros((4, 2, _LANES), np.float32)
+    best = aligned_zeros((4, 2 * _LANES), np.float32)
     starts = first[: rows.stop] - first[rows.start]
     _fill_levels(vectors, four_loci, best, starts, rows.start, levels)
     return levels
 
 
-@kernel
+@kernel(**WITHOUT_ALLOCATION)
 def _fill_levels(
     vectors: np.ndarray,
     four_loci: np.ndarray,
@@ -133,9 +133,8 @@ def _fill_levels(
                 best_lags(four_loci, vectors[columns // _LANES :], n_bins, best)
                 for row in range(min(4, n_loci - rows)):
                     at = uint64(starts[rows + row] + columns)
-                    values = best[row].ravel()
                     for j in range(uint64(2 * _LANES)):
-                        level = (values[j] + np.float32(_TOLERANCE)) * np.float32(LEVELS)
+                        level = (best[row, j] + np.float32(_TOLERANCE)) * np.float32(LEVELS)
                         levels[at + j] = np.int32(level)
 
 

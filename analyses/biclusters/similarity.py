@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy import uint64
 
-from ..numerics.kernels import kernel
+from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from ..numerics.vectors import FLOAT_LANES as _LANES
 from ..numerics.vectors import aligned_zeros, load, multiply_add, repeated, store, where_above
 from .tensor import Tensor
@@ -68,7 +68,7 @@ def in_vectors(signals: np.ndarray) -> np.ndarray:
     return vectors
 
 
-@kernel
+@kernel(**WITHOUT_ALLOCATION)
 def best_lags(four: np.ndarray, two: np.ndarray, n_bins: int, best: np.ndarray) -> None:
     """Fill `best` (4 × 2 × lane) with the similarity of each of four signals to each of two.
 
