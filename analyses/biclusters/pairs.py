@@ -10,23 +10,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint64
 
 from ...data.budget import reserve_memory
 from ...data.errors import InputError
-from ..core.work import parallel_map, tracked
-from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
-from ..numerics.vectors import FLOAT_LANES as _LANES
-from ..numerics.vectors import aligned_zeros, repeated, store
-from .similarity import best_lags, in_vectors
+from ..core.work import blocks, parallel_map, tracked
+from .similarity import between_marks, graded
 
 MAX_PAIRS = 20_000_000_000  # of all marks together; their bits take 2.5 GB
 MAX_KEPT_LEVELS = 1_000_000_000
 LEVELS = 200  # similarities are bytes, in steps of 1 / LEVELS
 WORDS_PER_READ = 8  # a triangle is padded by so many, which lets a vector start in its last row
 _PAIRS_PER_JOB = 1 << 23
+_UNSURE_AT_ONCE = 4096
 _TOLERANCE = 1e-6  # of float32, so that equal signals reach 1
-_LOCI_IN_CACHE = 256
+_INTEGER_ONE = 32767
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,7 @@ def between_loci(signals: np.ndarray) -> BetweenLoci:
     if n_pairs > MAX_KEPT_LEVELS:
         return BetweenLoci(None, first, signals)
     reserve_memory(n_pairs)
-    job = partial(_levels, first, range(n_loci))
+    job = partial(_levels, first)
     return BetweenLoci(parallel_map(job, list(signals), "Comparing loci"), first, signals)
 
 
@@ -79,103 +76,62 @@ def coherent_pairs(between: BetweenLoci, alpha: float) -> Pairs:
     task = "Comparing loci" if between.levels is None else None
     for mark in tracked(range(len(signals)), task):
         if between.levels is None:
-            parts = parallel_map(partial(_compared, first, signals[mark], alpha), jobs)
+            parts = parallel_map(partial(_screened, first, signals[mark], alpha), jobs)
         else:
-            levels = between.levels[mark]
-            parts = [
-                _flags(
-                    levels[first[rows.start] : first[rows.stop]], first, rows, signals[mark], alpha
-                )
-                for rows in jobs
-            ]
+            job = partial(_looked_up, between.levels[mark], first, signals[mark], alpha)
+            parts = list(map(job, jobs))
         np.concatenate(parts, out=words[mark, :n_words])
     return Pairs(words, first // 64)
 
 
-def _compared(first: np.ndarray, signal: np.ndarray, alpha: float, rows: range) -> np.ndarray:
-    """Compare the pairs in these rows of one mark's triangle, and return only their bits."""
-    return _flags(_levels(first, rows, signal), first, rows, signal, alpha)
+def _levels(first: np.ndarray, signal: np.ndarray) -> np.ndarray:
+    """Return one mark's similarities between loci, from its signal of position × locus."""
+    return graded(signal, first, range(signal.shape[1]), _TOLERANCE, LEVELS)
 
 
-def _levels(first: np.ndarray, rows: range, signal: np.ndarray) -> np.ndarray:
-    """Return these rows of one mark's similarities, from its signal of position × locus."""
-    levels = np.zeros(first[rows.stop] - first[rows.start], np.uint8)
-    vectors = in_vectors(signal[None, :, : rows.stop])[:, 0]
-    four_loci = aligned_zeros((4, len(signal), _LANES), np.float32)
-    best = aligned_zeros((4, 2 * _LANES), np.float32)
-    starts = first[: rows.stop] - first[rows.start]
-    _fill_levels(vectors, four_loci, best, starts, rows.start, levels)
-    return levels
-
-
-@kernel(**WITHOUT_ALLOCATION)
-def _fill_levels(
-    vectors: np.ndarray,
-    four_loci: np.ndarray,
-    best: np.ndarray,
-    starts: np.ndarray,
-    first_row: int,
-    levels: np.ndarray,
-) -> None:
-    """Compare the loci from `first_row` on with one block at a time, which stays in the cache.
-
-    `four_loci` and `best` are working space. The first holds four signals, repeated in every lane.
-    """
-    n_bins = vectors.shape[1]
-    n_loci = len(starts)
-    for block in range(0, n_loci, _LOCI_IN_CACHE):
-        for rows in range(max(block, first_row), n_loci, 4):
-            for row in range(4):
-                for i in range(n_bins):
-                    value = vectors[rows // _LANES, i, rows % _LANES + row]
-                    store(four_loci, (row * n_bins + i) * _LANES, repeated(value, _LANES))
-            for columns in range(block, min(block + _LOCI_IN_CACHE, rows + 4), 2 * _LANES):
-                best_lags(four_loci, vectors[columns // _LANES :], n_bins, best)
-                for row in range(min(4, n_loci - rows)):
-                    at = uint64(starts[rows + row] + columns)
-                    for j in range(uint64(2 * _LANES)):
-                        level = (best[row, j] + np.float32(_TOLERANCE)) * np.float32(LEVELS)
-                        levels[at + j] = np.int32(level)
-
-
-def _flags(
-    levels: np.ndarray, first: np.ndarray, rows: range, signal: np.ndarray, alpha: float
+def _looked_up(
+    levels: np.ndarray, first: np.ndarray, signal: np.ndarray, alpha: float, rows: range
 ) -> np.ndarray:
-    """Turn the similarities of these rows into words of bits, set where they reach alpha."""
+    """Return the bits of these rows of one mark's triangle, from the similarities that are kept."""
+    levels = levels[first[rows.start] : first[rows.stop]]
     level = round(alpha * LEVELS)
-    is_exact = abs(alpha * LEVELS - level) < 1e-9
-    if not is_exact:
-        level = int(alpha * LEVELS) + 1
-    flags = np.packbits(levels >= level, bitorder="little")
-    if not is_exact:  # the few pairs in the step that holds alpha are computed again
-        places = np.flatnonzero(levels == level - 1)
-        in_triangle = places + first[rows.start]
-        later = first.searchsorted(in_triangle, "right") - 1
-        by_locus = np.ascontiguousarray(signal.T)
-        _settle(places, later, in_triangle - first[later], by_locus, alpha, flags)
-    return flags.view(np.uint64)
+    if abs(alpha * LEVELS - level) < 1e-9:
+        return np.packbits(levels >= level, bitorder="little").view(np.uint64)
+    return _bits_above(levels, int(alpha * LEVELS), first, rows, signal, alpha)
 
 
-@kernel(fastmath=True)
-def _settle(
-    places: np.ndarray,
-    later: np.ndarray,
-    earlier: np.ndarray,
+def _screened(first: np.ndarray, signal: np.ndarray, alpha: float, rows: range) -> np.ndarray:
+    """Return the bits of these rows of one mark's triangle, by comparing their loci.
+
+    In 16-bit integers, a vector holds twice as many loci. Their error has a bound, so the grade 1
+    is made wide enough to take every pair that could be on either side of alpha.
+    """
+    n_bins = len(signal)
+    rounding = np.sqrt(n_bins) / 2 + 1  # of the signals; each product is also rounded down
+    highest = alpha * _INTEGER_ONE**2 / 2**16 + rounding
+    width = n_bins + 2 * rounding
+    integers = np.rint(signal[:, : rows.stop] * _INTEGER_ONE).astype(np.int16)
+    grades = graded(integers, first, rows, 2 * width - highest, 1 / width)
+    return _bits_above(grades, 1, first, rows, signal, alpha)
+
+
+def _bits_above(
+    grades: np.ndarray,
+    unsure: int,
+    first: np.ndarray,
+    rows: range,
     signal: np.ndarray,
     alpha: float,
-    flags: np.ndarray,
-) -> None:
-    """Compare these pairs of loci again, and set the flags at the places of those that cohere."""
-    n_bins = signal.shape[1]
-    for pair, at in enumerate(places):
-        a, b = later[pair], earlier[pair]
-        if b >= a:  # in the padding
-            continue
-        for lag in range(1 - n_bins, n_bins):
-            total = np.float32(0)
-            shift = uint64(max(-lag, 0))
-            for i in range(uint64(n_bins - abs(lag))):
-                total += signal[a, i + shift] * signal[b, i + uint64(max(lag, 0))]
-            if total + _TOLERANCE >= alpha:
-                flags[at // 8] |= 1 << at % 8
-                break
+) -> np.ndarray:
+    """Set the bits of the pairs above the grade `unsure`, and compare those at it once more."""
+    is_coherent = grades > unsure
+    all_places = np.flatnonzero(grades == unsure)
+    for part in blocks(len(all_places), _UNSURE_AT_ONCE):
+        places = all_places[part]
+        in_triangle = places + first[rows.start]
+        later = first.searchsorted(in_triangle, "right") - 1
+        earlier = np.minimum(in_triangle - first[later], later)  # the padding has no loci
+        similar = between_marks(np.stack([signal[:, later], signal[:, earlier]]))[0, 1]
+        # This rounds as the kept similarities do.
+        is_coherent[places] = (similar + _TOLERANCE) * LEVELS >= round(alpha * LEVELS, 9)
+    return np.packbits(is_coherent, bitorder="little").view(np.uint64)

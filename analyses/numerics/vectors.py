@@ -125,10 +125,18 @@ def repeated(_: Any, value: Any, lanes: Any) -> Any:
 
 @intrinsic
 def multiply_add(_: Any, one: Any, other: Any, total: Any) -> Any:
-    """Return `one * other + total`, in one instruction where the processor has it."""
+    """Return `one * other + total`, in one instruction where the processor has it.
+
+    Lanes of int16 are fixed-point numbers: only the upper 16 bits of their product are added.
+    """
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return _call_llvm(builder, "fmuladd", *values)
+        if one.dtype != types.int16:
+            return _call_llvm(builder, "fmuladd", *values)
+        wide = ir.VectorType(ir.IntType(32), one.lanes)
+        product = builder.mul(builder.sext(values[0], wide), builder.sext(values[1], wide))
+        upper = builder.lshr(product, wide([16] * one.lanes))
+        return builder.add(builder.trunc(upper, values[2].type), values[2])
 
     return one(one, one, one), emit
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -15,7 +16,7 @@ from regulens.analyses.biclusters.merging import merge
 from regulens.analyses.biclusters.search import Blocks
 from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.core.work import child_generator
-from regulens.analyses.numerics.bitsets import pack
+from regulens.analyses.numerics.bitsets import pack, unpack
 from regulens.analyses.project.writing import result_files
 
 
@@ -277,6 +278,18 @@ def test_results_are_the_same_when_the_similarities_are_too_many_to_keep(monkeyp
     assert result_files(analysis) == expected[0]
     pd.testing.assert_frame_equal(analysis.snapshot().sweep, expected[1])
     MEMORY.clear()
+
+
+@pytest.mark.parametrize("bins", [7, 25, 120])
+def test_integers_lose_no_pair_of_loci_and_add_none(bins):
+    signal = np.vstack([peaks(0, 300, 2, bins)] * 2)  # a locus and its copy reach an alpha of 1
+    kept = plain(signal).snapshot().between_loci
+    rows, columns = np.tril_indices(len(signal), -1)
+    for alpha in (0, 0.3, 0.55, 0.75, 1):
+        words = pairs.coherent_pairs(replace(kept, levels=None), alpha).words
+        places = kept.first[rows] + columns
+        expected = np.array(kept.levels)[:, places] >= round(alpha * pairs.LEVELS)
+        assert (unpack(words, kept.first[-1])[:, places] == expected).all()
 
 
 def test_too_many_loci_are_refused_before_any_is_compared():
