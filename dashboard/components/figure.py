@@ -7,6 +7,7 @@ from typing import Any
 import holoviews as hv
 from bokeh.document import Document
 from bokeh.models import (
+    AllLabels,
     BoxZoomTool,
     ColorBar,
     HoverTool,
@@ -159,6 +160,12 @@ def _give_look(rendering: Any, _overlay: Any) -> None:
             }
     if not rendering.xrotation:  # HoloViews 1.23 would leave the labels as they were last turned
         plot.xaxis.major_label_orientation = "horizontal"
+    # The boxes of slanted labels overlap where their letters do not, so none of those is dropped.
+    is_thinned = isinstance(plot.xaxis[0].major_label_policy, NoOverlap)
+    if rendering.xrotation:
+        plot.xaxis.major_label_policy = AllLabels()
+    elif isinstance(plot.x_range, Range1d) and not is_thinned:
+        plot.xaxis.major_label_policy = NoOverlap(min_distance=6)
     if "styled" in plot.tags:
         return
     plot.tags = [*plot.tags, "styled"]
@@ -168,7 +175,6 @@ def _give_look(rendering: Any, _overlay: Any) -> None:
     plot.tools = hovers
     if isinstance(plot.x_range, Range1d):
         plot.add_tools(BoxZoomTool(), ResetTool())
-        plot.xaxis.major_label_policy = NoOverlap(min_distance=6)
     plot.output_backend = "canvas"  # WebGL is slower without a graphics card
     for legend in plot.select(Legend):
         legend.click_policy = "none"

@@ -11,7 +11,7 @@ from .colours import GREY, TEAL
 from .plot import TEXT_COLOUR, Plot, put, source
 
 _GENE_ROWS = 3
-_LETTERS_ACROSS = 70  # of genes' names, in the narrowest plot that a page gives
+_LETTERS_ACROSS = 60  # of genes' names, in the narrowest plot that a page gives
 _LONGEST_LABEL = 24
 _TRACK_HEIGHT = 0.92
 

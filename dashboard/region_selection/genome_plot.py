@@ -78,8 +78,8 @@ class GenomePlot(Plot):
         is_wide = np.diff(axis.origins) > _NARROWEST_NAMED * axis.length
         chrom_names = np.where(is_wide, axis.chroms.str.removeprefix("chr"), "")
         extent = "the genome"
-        if len(axis.chroms) == 1:
-            extent, chrom_names = axis.chroms[0], np.array([""])
+        if len(with_bins := _chroms_with_bins(axis)) == 1:
+            extent, chrom_names = with_bins[0], np.full(len(chrom_names), "")
         place = chosen_place(snapshot, view)
         marked = axis.origins[place.chrom] + (place.start + place.end) / 2 / 1e6
         title = f"{snapshot.target_mark or 'The signal'} along {extent}"
@@ -94,13 +94,17 @@ class GenomePlot(Plot):
                 start=start, end=end, reset_start=start, reset_end=end, bounds=extent
             )
         self.figure.title.text = title
-        joined = ", chromosomes end to end" if len(axis.chroms) > 1 else ""
+        joined = ", chromosomes end to end" if len(_chroms_with_bins(axis)) > 1 else ""
         self.figure.xaxis.axis_label = f"Position (Mb{joined})"
         self._key["Depleted"].visible = ORANGE in columns["colour"]
         put(self._columns, columns)
         top = np.full(len(chrom_names), 1.08 * columns["high"].max(initial=1))
         put(self._chroms, {"x": axis.origins[:-1], "name": chrom_names, "y": top})
         put(self._marked, {"x": [marked]})
+
+
+def _chroms_with_bins(axis: GenomeAxis) -> list[str]:
+    return list(axis.chroms[np.diff(axis.origins) > 0])
 
 
 def _columns(envelope: Envelope, sigma: float, selected: Selected) -> dict[str, Any]:

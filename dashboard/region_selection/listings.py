@@ -44,10 +44,10 @@ _FORMATS = {
     "expected": "0,0.0",
 }
 _TWO_LINES = """
-.tabulator-cell[tabulator-field="term"] {
+.tabulator-cell:is([tabulator-field="term"], [tabulator-field="genes"]) > div {
+  display: -webkit-box !important; -webkit-box-orient: vertical; -webkit-line-clamp: 2;
   white-space: normal !important; line-height: 12.5px !important;
 }
-.tabulator-cell[tabulator-field="term"] > div { overflow: visible !important; }
 """
 _CLICK = "Click a row to see its tracks."
 
@@ -83,7 +83,7 @@ class Listing:
         )
         self._table.widget.stylesheets = [*self._table.widget.stylesheets, _TWO_LINES]
         self._caption = Html(css_classes=["caption"])
-        self._lack = Html(height=HEIGHT, styles={"display": "grid"}, visible=False)
+        self._lack = Html(min_height=HEIGHT, visible=False)
         self._content = stack(self._caption, self._table.layout)
         self.layout = stack(self._content, self._lack)
 
@@ -155,7 +155,10 @@ def listed(snapshot: RegionSelectionSnapshot, view: Any) -> Listed | Needs:
         hidden.append("genes")
     if not snapshot.bins.is_placed:
         hidden.append("length")
-    derived = {"length": (domains["end"] - domains["start"]) / 1000}
+    derived = {
+        "length": (domains["end"] - domains["start"]) / 1000,
+        "genes": domains["genes"].str.replace(",", ", "),  # so that a long list can wrap
+    }
     rows = Rows(domains, marked=marked, hidden_columns=hidden, derived=derived)
     return Listed(rows, f"A domain is a run of selected bins. {_CLICK}")
 

@@ -64,8 +64,10 @@ class SampleWeights(Figure[_Map]):
     )
 
     @staticmethod
-    def compute(snapshot: RegionSelectionSnapshot, view: Any) -> _Map:
+    def compute(snapshot: RegionSelectionSnapshot, view: Any) -> _Map | Needs:
         names, chosen = snapshot.design.samples, snapshot.component.sample
+        if len(names) == 1:
+            return Needs("This view needs several samples, and the study has one.")
         return _loadings(snapshot.decomposed.samples, names, chosen, "sample")
 
     @staticmethod
@@ -139,9 +141,9 @@ class WeightsTab:
     def __init__(self, analysis: RegionSelection) -> None:
         self._analysis = analysis
         self._figures: list[Any] = [
-            SampleWeights(400, partial(self._choose, ["sample_vector"])),
-            ConditionWeights(180, partial(self._choose, ["condition_vector"])),
-            Core(260, partial(self._choose, _VECTOR_SETTINGS)),
+            SampleWeights(300, partial(self._choose, ["sample_vector"])),
+            ConditionWeights(150, partial(self._choose, ["condition_vector"])),
+            Core(220, partial(self._choose, _VECTOR_SETTINGS)),
         ]
         self._reason = Html(css_classes=["reason"], align="center")
         auto = button("Auto", lambda: analysis.update(**dict.fromkeys(_VECTOR_SETTINGS)))
@@ -157,7 +159,10 @@ class WeightsTab:
         self._analysis.update(**({"region_vector": None} | chosen))
 
     def compute(self, snapshot: RegionSelectionSnapshot, view: Any) -> tuple[str, list[Any]]:
-        reason = f"The outlined weights add the tracks up to one score. {snapshot.component.reason}"
+        if len(snapshot.design.labels) == 1:
+            reason = "This view needs several tracks to weigh, and there is one besides any input."
+        else:
+            reason = f"The outlined weights give the scores. {snapshot.component.reason}"
         return reason, [figure.compute(snapshot, view) for figure in self._figures]
 
     def draw(self, record: tuple[str, list[Any]]) -> None:

@@ -14,7 +14,7 @@ from ..components.html import card_title, hint
 from ..components.layers import bars, heat_map, named_cells, named_rows
 from .tab import NO_MODEL, Words
 from .view import View
-from .words import KINDS
+from .words import KINDS, SHORT_POSITIONS
 
 _MOST_MARKS = 14
 _MOST_LEFT_OUT_ALONE = 11
@@ -80,7 +80,7 @@ class Positions(Figure[_Titled]):
         matrix = record.table
         ids = pd.DataFrame([[f"{mark} at {place}" for place in matrix] for mark in matrix.index])
         cells = heat_map(matrix, "Share (%)", AMOUNT, (0, max(matrix.max().max(), 1)), ids)
-        options, x = named_cells(matrix), ""
+        options, x = named_cells(matrix.rename(columns=SHORT_POSITIONS)), ""
         if list(matrix) == NUCLEOSOMES:
             x = "Nucleosome, counted from the gene's start"
             named = ("-5", "+1", "+5", "+10", "+15", "+20")

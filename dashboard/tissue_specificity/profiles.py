@@ -19,7 +19,7 @@ from ..components.layers import boxes, named_rows
 from ..components.page import stack
 from ..components.result_table import ResultTable, Rows
 from .view import View
-from .words import GROUP_COLOURS
+from .words import GROUP_COLOURS, SHORT_POSITIONS
 
 _LENGTHS = {
     "all": "All genes",
@@ -82,7 +82,8 @@ class Profile(Figure[_Profile]):
             x_name, options = "Distance from the transcription start site (bp)", {}
         else:
             x_name = ""
-            options = {"xticks": list(enumerate(record.positions)), "xrotation": 25}
+            names = [SHORT_POSITIONS.get(name, name) for name in record.positions]
+            options = {"xticks": list(enumerate(names)), "xrotation": 25}
             options["xlim"] = (-0.5, len(x) - 0.5)
         return finished([*bands, *lines], record.title, x_name, "Level of the mark", **options)
 

@@ -12,7 +12,7 @@ from ...data.errors import counted
 from .words import KINDS
 
 _LEVEL = 0.05  # of significance, which the classes of promoter share
-_SCALE = "where 0.5 is chance and 1 is perfect"
+_SCALE = "(0.5 is chance, 1 is perfect)"
 
 
 def summary(snapshot: TissueSpecificitySnapshot) -> str:
@@ -22,7 +22,7 @@ def summary(snapshot: TissueSpecificitySnapshot) -> str:
     if snapshot.model:
         n_predicted = int(snapshot.final_predictions["predicted"].sum())
         text = f"The saved model predicts {counted(n_predicted, 'specific gene')}."
-        return f"{text} Its AUC here is {_areas(trials)}, {_SCALE}." if trials else text
+        return f"{text} Its AUC here is {_areas(trials)} {_SCALE}." if trials else text
     if not trials:
         return "There are too few specific and housekeeping genes to train a model."
     subject = KINDS[snapshot.main_kind]
@@ -33,20 +33,17 @@ def summary(snapshot: TissueSpecificitySnapshot) -> str:
     p_values = [baseline_p(trial, all_trials) for trial in trials]
     if pd.isna(p_values).any():
         return (
-            f"{subject} reach an AUC of {_areas(trials)} in telling {task}, {_SCALE}. There is no"
+            f"{subject} reach an AUC of {_areas(trials)} in telling {task} {_SCALE}. There is no"
             " control to test that against."
         )
     passed = [trial for trial, p in zip(trials, p_values, strict=True) if p <= _LEVEL / len(trials)]
     if not passed:
         return (
             f"{subject} do not tell {task} significantly better than the controls do. The AUC is"
-            f" {_areas(trials)}, {_SCALE}."
+            f" {_areas(trials)} {_SCALE}."
         )
-    marks = dict.fromkeys(map(_leading_mark, passed))
-    text = (
-        f"{subject} tell {task}, with an AUC of {_areas(passed)}, {_SCALE}. The models rely most on"
-        f" {' and '.join(marks)}"
-    )
+    marks = " and ".join(dict.fromkeys(map(_leading_mark, passed)))
+    text = f"{subject}, led by {marks}, tell {task}. The AUC is {_areas(passed)} {_SCALE}"
     failed = [trial for trial, p in zip(trials, p_values, strict=True) if p > _LEVEL / len(trials)]
     if failed:
         text += f"; the AUC of {_areas(failed)} is not significantly above the controls'"

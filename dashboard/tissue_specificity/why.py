@@ -56,7 +56,7 @@ class GeneTracks(LocusPlot):
 
     def __init__(self) -> None:
         super().__init__(HEIGHT)
-        self.add_key({"Exons": f"{ORANGE}44"}, "right")
+        self.add_key({"Exons": f"{ORANGE}44"})
 
     @staticmethod
     def compute(snapshot: TissueSpecificitySnapshot, view: Any) -> LocusData | Needs:

@@ -17,5 +17,7 @@ GROUP_COLOURS = {
     "predicted": GREEN,
     "highly expressed": GREY,
 }
+# The name of this position is too long for an axis.
+SHORT_POSITIONS = {"20 nucleosomes after the first exon": "3 kb after exon 1"}
 CLASSES = {"cpg": "CpG island", "non_cpg": "No CpG island", "all": "All"}
 MEASURES = {"auc": "AUC", "sensitivity": "Sensitivity", "ppv": "PPV"}

@@ -77,8 +77,8 @@ def test_crowded_genes_are_named_only_where_there_is_room():
     start = np.arange(40) * 100
     genes = pd.DataFrame({"name": "abcdefgh", "start": start, "end": start + 90, "strand": "+"})
     named = lay_out_genes(genes, (0, 4000)).query("label != ''")
-    assert 12 < len(named) < 40
-    assert named.groupby("row")["middle"].diff().min() > 4 / 70 * len("abcdefgh →")
+    assert 9 < len(named) < 40
+    assert named.groupby("row")["middle"].diff().min() > 4 / 60 * len("abcdefgh →")
 
 
 def test_the_models_figures_count_the_bins(analysis):

@@ -34,13 +34,13 @@ def layer(figure, label):
 def test_the_summary_names_the_planted_mark_and_claims_nothing_of_shuffled_labels(analysis):
     auc = analysis.performance["auc"][0]
     text = summary(analysis)
-    assert f"tell blood-specific from housekeeping genes, with an AUC of {auc:.2f} at CpG" in text
-    assert "rely most on H3K79me2" in text
+    assert f"tell blood-specific from housekeeping genes. The AUC is {auc:.2f} at CpG" in text
+    assert "led by H3K79me2" in text
     analysis.features = ["promoter"]
     assert "There is no control" in summary(analysis)
     analysis.update(features=["promoter", "control"], shuffle=True)
     assert "do not tell" in summary(analysis)
-    assert "rely" not in summary(analysis)
+    assert "led by" not in summary(analysis)
 
 
 def test_the_summary_says_that_replicates_are_still_to_come(analysis):
