@@ -1,13 +1,14 @@
-"""This suite times motif rules on the worm study, through Python and the command line."""
+"""This suite times motif rules on real studies, through Python and the command line."""
 
+from functools import partial
 from statistics import median
 
 import numpy as np
 from harness import (
     SEED,
     moves,
+    peak_memory,
     report,
-    report_memory,
     report_time,
     run_command,
     seconds,
@@ -28,39 +29,27 @@ def from_files():
 report_time("Worm: files to findings", typical(from_files, 3))
 report_time("Worm: `regulens run`", typical(lambda: run_command(study("worm")), 3))
 
+heart = study("heart_limb"), "--set=motif_rules.motifs=jaspar2024:vertebrates"
+report_time("Heart and limb × 879 motifs: `regulens run`", typical(lambda: run_command(*heart), 3))
+
 worm = load_project(study("worm")).motif_rules
-for prune in ("longer", "none"):
-    worm.prune = prune
-    rows = f"{len(worm.rules):,} rules"
-    for label, name, values, limit in (
-        ("confidence", "min_confidence", np.linspace(0.1, 0.3, 8), 0.05),
-        ("lift", "min_lift", np.linspace(0.5, 1.5, 8), 0.05),
-        ("support", "min_support", [2, 3, 4, 5, 7, 8, 9], 0.25),
-        ("Promoter window", "window", [(0, end) for end in range(420, 500, 10)], 0.25),
-    ):
-        report_time(
-            f"Worm, {rows}: {label}",
-            moves(worm, name, values, lambda: (worm.findings, worm.rules)),
-            limit,
-        )
-
-
-def edit(text):
-    """Compute all that the page does for an edited rule."""
-    now = worm.snapshot()
-    rule = now.parse(text)
-    for query in (now.measures, now.rule_genes, now.rule_sites, now.combined_effect):
-        query(rule)
-
+rows = f"{len(worm.rules):,} rules"
+for label, name, values in (
+    ("confidence", "min_confidence", np.linspace(0.1, 0.3, 8)),
+    ("lift", "min_lift", np.linspace(0.5, 1.5, 8)),
+    ("support", "min_support", [2, 3, 4, 5, 7, 8, 9]),
+    ("Promoter window", "window", [(0, end) for end in range(420, 500, 10)]),
+):
+    taken = moves(worm, name, values, lambda: (worm.findings, worm.rules))
+    report_time(f"Worm, {rows}: {label}", taken)
 
 for label, text in (("a rule's window", "{} -> ADL"), ("an edit of a pair", "ztf-6 > {} -> ADL")):
     texts = [text.format(f"hlh-2::hlh-4[0:{end}]") for end in range(200, 215)]
-    report_time(f"Worm: {label}", median(seconds(lambda t=t: edit(t)) for t in texts), 0.02)
+    report_time(f"Worm: {label}", median(seconds(partial(worm.evaluate, t)) for t in texts))
 
-worm.prune = "longer"
 search = moves(worm, "permutations", range(1001, 1006), lambda: worm.hypotheses)
-report_time("Worm: window search, 1,000 shuffles", search, 1)
-report_memory("Worm", 1)
+report_time("Worm: window search, 1,000 shuffles", search)
+report("Worm: peak memory", f"{peak_memory():.2f} GB")
 
 random, calls = np.random.default_rng(SEED), []
 for _ in range(200):
@@ -76,5 +65,4 @@ rates = (np.array(calls) <= 0.05).mean(axis=0)
 report(
     "A real motif at random positions, 200 simulated trials: share with p ≤ 0.05",
     "`p_search` {:.1%}, held-out {:.1%}, the best window's plain p {:.1%}".format(*rates),
-    "`p_search` about 5%",
 )

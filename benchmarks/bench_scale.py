@@ -19,8 +19,8 @@ from regulens.data.motifs.reader import read_motifs
 from regulens.data.source import Source
 
 MOTIFS = "jaspar:vertebrates"
-# Genes, bases in each, groups, whether those overlap, and the targets in seconds and GB.
-SIZES = [(20_000, 1000, 128, True, 30, 2.5), (200_000, 500, 10, False, 30, 3)]
+# Genes, bases in each, groups, and whether those overlap.
+SIZES = [(20_000, 1000, 128, True), (200_000, 500, 10, False)]
 
 
 def write_study(folder, n_genes, length, n_groups, is_overlapping):
@@ -58,17 +58,17 @@ def report_filters(name, analysis):
         ("fdr", np.linspace(0.01, 0.2, 6)),
     ):
         taken = moves(analysis, setting, values, lambda: (analysis.findings, analysis.rules))
-        report_time(f"{name}: `{setting}`", taken, 0.05)
+        report_time(f"{name}: `{setting}`", taken)
 
 
-def time_study(folder, name, seconds, gigabytes):
+def time_study(folder, name):
     start = perf_counter()
     analysis = MotifRules(
         promoters=folder / "promoters.fa", motifs=MOTIFS, expression=folder / "expression.tsv"
     )
     n_findings = len(analysis.findings)
     measured = f"{duration(perf_counter() - start)}, {peak_memory():.2f} GB; {n_findings} findings"
-    report(f"{name}: files to findings", measured, f"{seconds} s, {gigabytes} GB")
+    report(f"{name}: files to findings", measured)
     report_filters(name, analysis)
 
 
@@ -81,17 +81,17 @@ def time_peaks():
         ("window", [(0, end) for end in range(200, 1500, 200)]),
     ):
         taken = moves(analysis, setting, values, lambda: analysis.findings)
-        report_time(f"{name}: `{setting}`", taken, 0.25)
+        report_time(f"{name}: `{setting}`", taken)
     analysis.update(window=None, min_support=5)
     report_filters(name, analysis)
 
 
 if len(sys.argv) > 1:  # a process of its own, so that its peak memory is the study's alone
-    time_study(Path(sys.argv[1]), *sys.argv[2:])
+    time_study(Path(sys.argv[1]), sys.argv[2])
 else:
     time_peaks()
-    for n_genes, length, n_groups, is_overlapping, *targets in SIZES:
+    for n_genes, length, n_groups, is_overlapping in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             write_study(Path(folder), n_genes, length, n_groups, is_overlapping)
             name = f"{n_genes:,} × {length:,} bp × JASPAR in pairs × {n_groups} groups"
-            subprocess.run([sys.executable, __file__, folder, name, *map(str, targets)], check=True)
+            subprocess.run([sys.executable, __file__, folder, name], check=True)

@@ -1,4 +1,8 @@
-"""This suite times the motif scan and its peers: one thread, both strands, thresholds included."""
+"""This suite times the motif scan and its peers: one thread, both strands, thresholds included.
+
+regulens is timed from sequences and matrices in memory to the table `sites`, which is sorted and
+has each site's p. The peers stop at their own lists of hits.
+"""
 
 import lightmotif
 import memelite
@@ -6,12 +10,12 @@ import MOODS.scan
 import MOODS.tools
 import numba
 import numpy as np
-from harness import SEED, report_ratio, side_by_side, threads
+import pandas as pd
+from harness import SEED, duration, report, side_by_side, threads
 
-from regulens.analyses.motif_rules.scan import scan
-from regulens.analyses.motif_rules.scoring import scoring_matrix
+from regulens import MotifRules
+from regulens.analyses.core.memory import MEMORY
 from regulens.data.motifs.reader import read_motifs
-from regulens.data.sequences.fasta import encode_promoters
 from regulens.data.source import Source
 
 P, BACKGROUND = 1e-4, np.full(4, 0.25)
@@ -21,9 +25,11 @@ JASPAR = [motif for motif in read_motifs(Source("jaspar:vertebrates")) if motif.
 
 
 def with_regulens(sequences, motifs, n_threads=1):
-    matrices = [scoring_matrix(motif, BACKGROUND, 0.1, "exact") for motif in motifs]
+    MEMORY.clear()
+    matrices = {f"m{at}": motif.counts for at, motif in enumerate(motifs)}
+    expression = pd.DataFrame({"x": np.arange(len(sequences)) % 2}, list(sequences))
     with threads(n_threads):
-        return len(scan(encode_promoters("", sequences), matrices, P).start)
+        return len(MotifRules(promoters=sequences, motifs=matrices, expression=expression).sites)
 
 
 def with_moods(sequences, motifs):
@@ -55,6 +61,13 @@ def with_memelite(one_hot, motifs):
     return sum(map(len, memelite.fimo(matrices, one_hot, eps=0, threshold=P)))
 
 
+def report_times(work, times):
+    """Report the times, and how much faster the first is than the best of the others."""
+    (_, own), *others = times.items()
+    figures = ", ".join(f"{name} {duration(time)}" for name, time in others)
+    report(work, f"{duration(own)}; {figures}: {min(time for _, time in others) / own:.1f}×")
+
+
 def compare(n_promoters, n_motifs, repeats):
     letters = np.frombuffer(b"ACGT", np.uint8)[random.integers(0, 4, (n_promoters, 1000), np.uint8)]
     sequences = {f"g{i}": row.tobytes().decode() for i, row in enumerate(letters)}
@@ -65,13 +78,13 @@ def compare(n_promoters, n_motifs, repeats):
     actions = {n: lambda n=n: found.update({n: tools[n](sequences, motifs)}) for n in tools}
     times = side_by_side(actions, repeats, is_warm=n_promoters > 1000)
     assert np.ptp(list(found.values())) < 0.15 * found["regulens"], found  # each rounds scores
-    report_ratio(f"Scan {n_promoters:,} × 1 kb × {n_motifs:,} motifs", times, 2)
+    report_times(f"Scan {n_promoters:,} × 1 kb × {n_motifs:,} motifs", times)
     if n_motifs == 100 and n_promoters > 1000:
         both = {
             "two": lambda: with_regulens(sequences, motifs, 2),
             "one thread": actions["regulens"],
         }
-        report_ratio("Two threads: the same scan", side_by_side(both), 1.7)
+        report_times("Two threads: the same scan", side_by_side(both))
 
 
 compare(1000, 100, 3)

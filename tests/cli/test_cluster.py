@@ -16,6 +16,8 @@ from regulens.analyses.core.memory import MEMORY
 from regulens.analyses.core.work import Work, parallel_map
 from regulens.cli.main import main
 from regulens.data.errors import InputError
+from regulens.data.motifs.jaspar import jaspar_motifs
+from regulens.data.motifs.reader import read_motifs
 from regulens.data.source import Source
 
 # Every port, that for HTTP too, is on the loopback interface.
@@ -134,6 +136,32 @@ def test_bam_files_are_read_by_workers_with_the_same_result(
             remote = regions("remote")
     assert "Reading BAM files" in tasks and scheduler.scheduler.n_tasks > before
     assert remote == regions("local") and remote.count("\n") > 100
+
+
+@pytest.mark.slow
+def test_screened_pairs_and_gaps_have_the_same_bytes_as_a_local_run(scheduler, demo_file):
+    """The demo's own motifs are too few for the screen of pairs, so JASPAR's are added."""
+    planted = read_motifs(Source(demo_file.with_name("motifs.jaspar")))
+    motifs = {motif.id: motif.counts for motif in (*planted, *jaspar_motifs("jaspar:insects"))}
+
+    def rules(executor):
+        MEMORY.clear()
+        analysis, most_jobs = load_project(demo_file).motif_rules, {}
+        analysis.update(motifs=motifs, hypotheses=[])
+
+        def report(task, _done, total):
+            most_jobs[task] = max(total, most_jobs.get(task, 0))
+
+        with Work(executor, report).active():
+            found = analysis.rules
+        # A single job would run in this process.
+        tasks = ("Counting pairs of motifs", "Testing rules", "Searching gaps")
+        assert min(most_jobs[task] for task in tasks) > 1
+        assert found["p_added"].notna().any() and found["p_layout"].notna().any()
+        return found.to_csv()
+
+    with cluster.cluster(scheduler.scheduler_address) as executor:
+        assert rules(executor) == rules(None)
 
 
 def test_the_same_bytes_as_a_local_run_even_if_a_worker_is_lost(
