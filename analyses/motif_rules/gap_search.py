@@ -12,7 +12,7 @@ from numpy import uint64
 from ..numerics.bitsets import popcount
 from ..numerics.kernels import WITHOUT_ALLOCATION, kernel
 from ..numerics.stratified import count_labels
-from ..numerics.vectors import any_above, load, repeated, store, unsaturated, where_above
+from ..numerics.vectors import any_above, load, prefetch, repeated, store, unsaturated, where_above
 from .adjustment import LEFT_OUT
 from .carriers import Carriers
 from .spacing import (
@@ -34,6 +34,7 @@ _N_CELLS = 2 * MOST_CLASSES + 4
 _LABEL, _RESIDUAL, _VARIANCE = range(3)  # what a gene adds to the sums of a gap
 _LANES = 8  # a vector has a lane for each layout, and a byte has a bit
 _LANES_OF_BYTE = (np.arange(256)[:, None] >> np.arange(_LANES) & 1).astype(np.float32)
+_AHEAD = 8  # by how many rows their sites are fetched before they are needed
 _ROW = 64  # room for a byte for each gap
 
 
@@ -118,12 +119,16 @@ def _list_shared(carriers: Carriers, anchor: int, partner: int, places: np.ndarr
         with_anchor, with_partner = has_site[anchor, word], has_site[partner, word]
         first_own, first_other = first_place[anchor, word], first_place[partner, word]
         with_both = with_anchor & with_partner
-        while with_both:
-            earlier = (with_both - uint64(1)) & ~with_both
-            places[uint64(count), 0] = first_own + popcount(with_anchor & earlier)
-            places[uint64(count), 1] = first_other + popcount(with_partner & earlier)
-            count += 1
-            with_both &= with_both - uint64(1)
+        # Most words have up to two such genes. Writing two in any case spares a wrong guess.
+        while True:
+            for _ in range(2):
+                earlier = (with_both - uint64(1)) & ~with_both
+                places[uint64(count), 0] = first_own + popcount(with_anchor & earlier)
+                places[uint64(count), 1] = first_other + popcount(with_partner & earlier)
+                count += with_both != 0
+                with_both &= with_both - uint64(1)
+            if not with_both:
+                break
     return count
 
 
@@ -178,6 +183,11 @@ def _sum_gaps(carriers: Carriers, n_near: int, n_cells: int, pair: _Pair) -> Non
         store(sums, at, _all(0))
     for row in range(uint64(n_near)):
         store(pair.lacking, row * uint64(_ROW), repeated(np.uint8(255), _ROW))
+        for side in range(2):
+            ahead = first_site[pair.places[min(row + uint64(_AHEAD), uint64(n_near - 1)), side]]
+            prefetch(start, ahead)
+            prefetch(end, ahead)
+            prefetch(carriers.strand, ahead)
         own, other = pair.places[row, 0], pair.places[row, 1]
         site, past_own = uint64(first_site[own]), uint64(first_site[own + uint64(1)])
         first_other, past_other = uint64(first_site[other]), uint64(first_site[other + uint64(1)])
