@@ -28,7 +28,7 @@ PICTURES = {
     "region_selection": ("mouse", {}),
     "tissue_specificity": ("gm12878", {}),
 }
-CONFIDENCES = (0.4, 0.5, 0.6, 0.7, 0.8)  # where the README's slider stops
+LIFTS = (1.4, 1.7, 2, 2.3)  # where the README's slider stops
 STILL_BYTES = 100_000
 ANIMATION_BYTES = 400_000
 
@@ -49,10 +49,10 @@ def settled(page: Page) -> Image.Image:
 
 
 def sliding(page: Page) -> list[Image.Image]:
-    """Return a frame for each stop of the slider of confidence."""
+    """Return a frame for each stop of the slider of lift."""
     frames = []
-    for confidence in CONFIDENCES:
-        slider(page, "Confidence").fill(str(confidence))
+    for lift in LIFTS:
+        slider(page, "Lift").fill(str(lift))
         frames.append(settled(page))
     return frames
 
