@@ -28,10 +28,6 @@ export default async ({kind}, action) => {
       if (attr.endsWith("text_font")) model[attr] = "Helvetica, Arial, sans-serif"
     }
   }
-  // What follows "; drag" or "; click" is advice for the screen.
-  for (const [model, attr] of [[plot.title, "text"], ...plot.below.map(axis => [axis, "axis_label"])]) {
-    if (typeof model[attr] == "string") model[attr] = model[attr].replace(/; (drag|click).*/, "")
-  }
   if (is_shuffled) plot.title.text = `SHUFFLED · ${plot.title.text}`
   for (const axis of ["x_range", "y_range"]) {
     plot[axis].setv({start: shown.model[axis].start, end: shown.model[axis].end})
@@ -60,7 +56,7 @@ export default async ({kind}, action) => {
     URL.revokeObjectURL(image.src)
     blob = await canvas.convertToBlob()
   }
-  const name = plot.title.text.split(/[:;(]/)[0].trim().replace(/[^\p{L}\p{N}]+/gu, "_") || "plot"
+  const name = plot.title.text.match(/[\p{L}\p{N}]+/gu).join("_").slice(0, 100)
   const href = URL.createObjectURL(blob)
   Object.assign(document.createElement("a"), {href, download: `${name}.${kind}`}).click()
   setTimeout(() => URL.revokeObjectURL(href), 60_000)

@@ -31,8 +31,8 @@ class Guide:
     score: Callable[[Any, Sequence[str]], list[tuple[bool, str]]]  # was each planted thing found?
     methods: Callable[[Any], str]  # writes a report's methods from a snapshot
     citation: str
-    reported: Sequence[Any]  # the names of the figures that are in a report
-    figures: Mapping[str, Any] = field(default_factory=dict)  # each `Figure` or `Plot`, by name
+    reported: Sequence[str]  # the names of the figures that are in a report
+    figures: Mapping[str, Any]  # each `Figure` or `Plot`, by name
     # For the tables that a report opens with, what writes each as markup from a snapshot.
     leading_tables: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
     # The inputs to list under each heading. The rest then come last, as optional.

@@ -8,7 +8,8 @@ import pandas as pd
 from bokeh.models import NoOverlap, NumeralTickFormatter, Range1d
 
 from .colours import GREY, TEAL
-from .plot import TEXT_COLOUR, Plot, put, source
+from .frame import TEXT_COLOUR
+from .plot import Plot, put, source
 
 _GENE_ROWS = 3
 _LETTERS_ACROSS = 60  # of genes' names, in the narrowest plot that a page gives

@@ -89,7 +89,7 @@ class Page[Kind: Analysis](Viewer):
     @staticmethod
     def summary(snapshot: Any) -> str:
         """Say in one or two plain sentences what was found. No slow stage may be started."""
-        return ""
+        raise NotImplementedError
 
     def compute(self, snapshot: Any, view: Any) -> Any:
         """Return a plain record of all that is in sight. This runs in a worker thread.

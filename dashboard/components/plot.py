@@ -8,9 +8,7 @@ from bokeh.events import Tap
 from bokeh.models import ColumnDataSource, HoverTool, Legend, LegendItem, PlainText
 from bokeh.plotting import figure
 
-from .frame import TEXT_COLOUR, Frame, Needs, add_picking, style
-
-__all__ = ["TEXT_COLOUR", "Plot", "minus_log", "put", "source", "style"]
+from .frame import Frame, Needs, add_picking, style
 
 
 class Plot(Frame):

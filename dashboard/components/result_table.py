@@ -112,7 +112,7 @@ class ResultTable:
         self.widget: Any = pn.widgets.Tabulator(
             pd.DataFrame(),
             # Panel 1.12 and Tabulator 6.7.1 escape markup in cells, but not in titles.
-            titles={column: escape(title) for column, title in titles.items()},
+            titles={column: escape(titles[column]) for column in columns},
             header_tooltips={
                 column: prose(tips[column]) for column in columns if tips and column in tips
             },

@@ -11,7 +11,8 @@ from ...analyses.region_selection.layout import Envelope, GenomeAxis
 from ...analyses.region_selection.selection import Selected
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.colours import BLUE, GREY, ORANGE, RED
-from ..components.plot import TEXT_COLOUR, Plot, put, source
+from ..components.frame import TEXT_COLOUR
+from ..components.plot import Plot, put, source
 from .places import chosen_place
 
 _NARROWEST_NAMED = 0.025  # a chromosome's share of the axis, below which its name would not fit

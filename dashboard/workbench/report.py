@@ -11,9 +11,8 @@ from typing import Any
 
 import holoviews as hv
 import pandas as pd
-import panel as pn
 from bokeh.document import Document
-from bokeh.models import Plot, TapTool
+from bokeh.models import TapTool
 from bokeh.resources import Resources
 
 from ...analyses.core.analysis import Analysis
@@ -21,17 +20,15 @@ from ...analyses.core.tables import Table
 from ...analyses.project.project import Project
 from ...analyses.project.writing import to_toml_value
 from ...data.errors import InputError, counted
-from ...data.export.shuffled import MARK
 from ..components.figure import render
 from ..components.html import STYLE, fault, hint, is_p, p_text, prose, table
-from ..components.live import explain, inline
+from ..components.live import explain
 from ..components.page import said_of
 from ..components.pins import pin_faults
 from ..figures import figures
 from ..registry import GUIDES
 
 _TOP_ROWS = 10
-_MOUSE_HINT = re.compile("; (drag|click).*")  # ends a plot's title or an axis's label
 _STYLE = (Path(__file__).parent / "report.css").read_text(encoding="utf-8")
 
 
@@ -81,30 +78,6 @@ def _without_faulty_pins(analysis: Analysis) -> tuple[Analysis, list[str]]:
 
 
 def _plots(analysis: Analysis) -> list[Any]:
-    """Draw the analysis's page without a browser, and return those of its plots that have data."""
-    guide = GUIDES[analysis.key]
-    if guide.figures:
-        return _reported_plots(analysis)
-    frames = {}  # used as a set that keeps its order
-    with inline():
-        page = guide.page(analysis.copy())
-        for number, view_state in enumerate(guide.reported):
-            page.set_view_state(view_state)
-            if number == 0:  # not before, since the tab that a page opens on may be slow
-                page.start()
-            panes: list[Any] = page.main.select(pn.pane.Bokeh)
-            frames |= dict.fromkeys(pane.object for pane in panes if pane.visible)
-        page.close()
-    plots = [frame.select_one({"type": Plot}) for frame in frames]
-    plots = [plot for plot in plots if plot is not None]
-    for plot in plots:
-        _remove_interaction(plot)
-        if analysis.snapshot().shuffles:
-            plot.title.text = f"{MARK} · {plot.title.text}"
-    return [plot for plot in plots if any(_has_data(renderer) for renderer in plot.renderers)]
-
-
-def _reported_plots(analysis: Analysis) -> list[Any]:
     """Return the report's figures as Bokeh draws them, less those that have nothing to show."""
     made = figures(analysis)
     plots = []
@@ -119,16 +92,9 @@ def _reported_plots(analysis: Analysis) -> list[Any]:
 
 
 def _remove_interaction(plot: Any) -> None:
-    """Remove what would ask something of the server, and the hints that invite it."""
+    """Remove what would ask something of the server."""
     plot.tools = [tool for tool in plot.tools if not isinstance(tool, TapTool)]
     plot.subscribed_events = set()
-    plot.title.text = _MOUSE_HINT.sub("", plot.title.text)
-    for axis in plot.xaxis:
-        axis.axis_label = _MOUSE_HINT.sub("", axis.axis_label or "")
-
-
-def _has_data(renderer: Any) -> bool:
-    return any(len(column) for column in renderer.data_source.data.values())
 
 
 def _embedding_script(document: Document) -> str:
