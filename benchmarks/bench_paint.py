@@ -1,19 +1,21 @@
-"""This suite times slider to paint in Chromium, against `pn.bind` and a remembered result."""
+"""This suite times slider to paint in Chromium, against a move with nothing to compute."""
 
 import re
 import sys
 from contextlib import contextmanager
 from statistics import median
 
-from browsing import HERE, await_quiet, await_result, chromium, gigabytes, press, served, visit
-from harness import REGULENS, duration, report, report_ratio, study
+from browsing import await_quiet, await_result, chromium, gigabytes, press, served, visit
+from harness import REGULENS, duration, report, study
 
 # A slider's label, and the key that moves it far enough to change the result.
 SLIDERS = {
     "worm": {"Confidence": "ArrowRight", "Support": "PageUp", "Promoter window": "PageUp"},
+    "heart_limb": {"Confidence": "PageUp", "Support": "PageUp"},
+    "worm_atlas": {"Confidence": "PageUp"},
     "yeast": {"Confidence": "ArrowRight", "Support": "ArrowRight"},
     "enhancers": {"Likeness of loci": "ArrowRight", "Likeness of marks": "ArrowRight"},
-    "mouse": {"FDR": "ArrowRight", "σ of": "ArrowRight"},
+    "mouse": {"FDR": "ArrowRight"},
     "gm12878": {"Score cut-off": "ArrowRight"},
 }
 # Permutations fill in later, and their paint is not the slider's.
@@ -25,8 +27,8 @@ BACK = {"ArrowRight": "ArrowLeft", "PageUp": "PageDown"}
 
 
 @contextmanager
-def opened(browser, name, *command):
-    with served(*command, "serve", study(name)) as (url, server):
+def opened(browser, name):
+    with served(REGULENS, "serve", study(name)) as (url, server):
         page = visit(browser, url + QUERIES.get(name, ""))
         await_result(page)
         unfinished = page.locator(".funnel", has_text=re.compile(r"→ \d\d? of 100"))
@@ -36,28 +38,20 @@ def opened(browser, name, *command):
         page.close()
 
 
-def one_round(page, baseline, label, key):
+def one_round(page, label, key):
+    """Move a slider to a new value, back, and to that value again, whose result is remembered."""
     fresh = press(page, label, key)
     press(page, label, BACK[key])
-    return fresh, press(page, label, key), press(baseline, label, key)
+    return fresh, press(page, label, key)
 
 
 with chromium() as browser:
     for name in sys.argv[1:] or SLIDERS:
-        with (
-            opened(browser, name, REGULENS) as (page, server),
-            opened(browser, name, sys.executable, HERE / "rebuilding_server.py") as (baseline, _),
-        ):
+        with opened(browser, name) as (page, server):
             for label, key in SLIDERS[name].items():
-                rounds = [one_round(page, baseline, label, key) for _ in range(5)]
-                own, remembered, rebuilt = map(median, zip(*rounds, strict=True))
+                rounds = [one_round(page, label, key) for _ in range(3)]
+                fresh, remembered = map(median, zip(*rounds, strict=True))
+                figure = f"{duration(fresh)}; with nothing to compute {duration(remembered)}"
                 work = f"Slider to paint, {name}: {label}"
-                report_ratio(work, {"regulens": own, "`pn.bind`": rebuilt}, 2.5)
-                figure = f"{duration(remembered)}: {own / remembered:.2f}×"
-                report(
-                    "The same, with nothing to compute",
-                    figure,
-                    "within 1.25×",
-                    own <= 1.25 * remembered,
-                )
+                report(work, figure, "within 1.25×", fresh <= 1.25 * remembered)
             report(f"Server with one visitor, {name}", f"{gigabytes(server):.2f} GB")

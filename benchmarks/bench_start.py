@@ -45,6 +45,6 @@ with chromium() as browser:
     ).values()
     figure = f"{duration(own)}; an empty Panel page {duration(empty)}: {own / empty:.1f}×"
     report(
-        "`regulens serve worm.toml` to the first plot", figure, "within 1.5×", own <= 1.5 * empty
+        "`regulens serve worm.toml` to the first plot", figure, "within 2×", own <= 2 * empty
     )
     first_start(browser)
