@@ -56,6 +56,7 @@ class GenomePlot(Plot):
         plot.toolbar.active_drag = plot.toolbar.tools[0]
         plot.xaxis.formatter = NumeralTickFormatter(format="0,0[.][000]")
         plot.xgrid.visible = False
+        plot.yaxis.ticker.desired_num_ticks = 3
         plot.quad(
             "left", "right", "high", "low", color="colour", line_width=0.6, source=self._columns
         )

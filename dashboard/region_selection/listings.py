@@ -46,7 +46,7 @@ _FORMATS = {
 _TWO_LINES = """
 .tabulator-cell:is([tabulator-field="term"], [tabulator-field="genes"]) > div {
   display: -webkit-box !important; -webkit-box-orient: vertical; -webkit-line-clamp: 2;
-  white-space: normal !important; line-height: 12.5px !important;
+  white-space: normal !important; line-height: 12.5px !important; padding-bottom: 2px;
 }
 """
 _CLICK = "Click a row to see its tracks."
