@@ -35,6 +35,8 @@ _P_FORMAT = JSCode("""function (cell) {
   if (p <= 1e-300) text = "&lt; 10<sup>−300</sup>"
   return Number.isNaN(Number(p)) ? "" : `<div style="flex: 1; text-align: right">${text}</div>`
 }""")
+# A q is corrected from the floor of p, and so lies above it. Below this log p, the true q does not.
+_BEYOND_CORRECTION = math.log10(SMALLEST_P) - 12
 MARKUP = {"type": "html"}  # the format of a column of our own markup, which is not searched
 _SCRIPT = (Path(__file__).parent / "table.js").read_text(encoding="utf-8")
 _STYLE = (Path(__file__).parent / "table.css").read_text(encoding="utf-8")
@@ -281,7 +283,9 @@ def _with_ties_broken(shown: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
     """
     for name in filter(is_p, shown.columns):
         is_at_floor = (shown[name] <= SMALLEST_P).to_numpy(bool, na_value=False)
-        if is_at_floor.sum() > 1:
+        if name == "q_value" and "log10_p" in whole:
+            is_at_floor = is_at_floor | (whole["log10_p"] < _BEYOND_CORRECTION).to_numpy()
+        if is_at_floor.any():
             measure = next((each for each in ("log10_p", "score") if each in whole), None)
             strength = whole[measure].abs() if measure else -whole.index.to_series()
             rank = strength[is_at_floor].rank(pct=True)

@@ -101,6 +101,7 @@ def methods(snapshot: MotifRulesSnapshot) -> str:
         [
             *_group_methods(snapshot),
             f"Each {study.words.group} was compared with {study.background}.",
+            *_motif_file_methods(snapshot),
             *(reworded(sentence, study.words) for sentence in _mining_methods(snapshot)),
         ]
     )
@@ -125,6 +126,11 @@ def _group_methods(snapshot: MotifRulesSnapshot) -> list[str]:
             f"Promoters were up to {sequences.lengths.max():,} bp upstream of the start of"
             f" {snapshot.anchor}."
         )
+    elif sequences is not None:
+        sentences.append(
+            f"Promoters were given as sequences, of which up to {sequences.lengths.max():,} bp were"
+            " used. The 3' end of each was taken as the gene start."
+        )
     if (groups := snapshot.gene_groups) is None:
         level = f"its level was above {snapshot.min_expression:g}"
         if snapshot.has_single_cells:
@@ -141,6 +147,14 @@ def _group_methods(snapshot: MotifRulesSnapshot) -> list[str]:
     if not cut_offs:
         return [*sentences, "The groups were given as lists of genes."]
     return [*sentences, f"A gene of the table was in a group if {' and '.join(cut_offs)}."]
+
+
+def _motif_file_methods(snapshot: MotifRulesSnapshot) -> list[str]:
+    """Return the sentence that names a file of motifs, whose checksum stands in for a release."""
+    source = snapshot.motifs
+    if source is None or not source.files:
+        return []
+    return [f"The motifs were read from {source.short_name} (SHA-256 {source.checksum[:12]}…)."]
 
 
 def _grammar_methods(snapshot: MotifRulesSnapshot) -> list[str]:
@@ -236,6 +250,11 @@ def _site_methods(snapshot: MotifRulesSnapshot) -> str:
     )
     if snapshot.scoring == "mast":
         sentence += " on MAST's scores"
+    if snapshot.background:
+        frequencies = ", ".join(f"{share:.3g}" for share in snapshot.background)
+        sentence += f" against the frequencies {frequencies} of A, C, G and T"
+    else:
+        sentence += " against the promoters' own base frequencies"
     if snapshot.sequence_filter:
         sentence += f", in promoters with a MAST E-value up to {snapshot.max_e_value:g}"
     return f"{sentence}."

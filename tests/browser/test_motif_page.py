@@ -44,9 +44,11 @@ def test_each_slider_changes_the_table_and_the_plots(visitor, demo):
     expect(visitor.page.get_by_text("Promoter window (bp): 400 .. 0")).to_be_visible()
     visitor.tab("Map")
     visitor.until(lambda: visitor.has_plot(MAP))
-    assert set(visitor.plotted(MAP, "id")) == {"", *analysis.findings["rule"]}
-    visitor.slide("Confidence", 0.6)
-    visitor.until(lambda: set(visitor.plotted(MAP, "id")) == {"birch > cedar -> muscle"})
+    assert visitor.plotted(MAP, "id") == analysis.findings["rule"].tolist() == ["alder -> neuron"]
+    assert visitor.plotted(MAP, "value") == [-analysis.findings["log10_p"][0]]
+    analysis.min_support = 10
+    visitor.slide("Support", 10)
+    visitor.until(lambda: set(visitor.plotted(MAP, "id")) == {"", *analysis.findings["rule"]})
 
 
 def test_the_fdr_slider_changes_what_is_significant(visitor, demo):

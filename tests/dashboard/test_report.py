@@ -33,6 +33,8 @@ def test_the_report_leads_with_each_groups_findings_and_states_the_test(demo):
     assert "There is no finding for skin, glia, germline." in lead
     assert "regression on GC, CpG content and promoter length." in text
     assert "rules of one kind" in text
+    for phrase in ("up to 600 bp", "as the gene start", "from motifs.jaspar (SHA", "own base freq"):
+        assert phrase in text
 
     project.motif_rules.update(adjust_for=[], fdr_family="pooled", shuffle=True)
     text = report(project)
