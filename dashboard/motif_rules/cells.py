@@ -6,7 +6,9 @@ RULE = JSCode("""function (cell) {
   const text = cell.getValue() ?? "", arrow = text.lastIndexOf(" -> ")
   const box = document.createElement("div"), motifs = document.createElement("span")
   const group = document.createElement("b")
-  motifs.textContent = text.slice(0, arrow + 1)
+  const left = text.slice(0, arrow), parts = left.split(" & ")
+  const are_copies = parts.length > 1 && new Set(parts).size == 1
+  motifs.textContent = are_copies ? `${parts.length} × ${parts[0]} ` : `${left} `
   group.textContent = text.slice(arrow + 1)
   group.style.cssText = "display: inline-block; color: var(--mui-palette-primary-main)"
   box.append(motifs, group)

@@ -202,7 +202,7 @@ class Editor:
         wording.keep(self._cell_type.widget, "label")
         focus = mui.Select(
             label="Range to drag or search",
-            **_COMPACT_FIELD | {"sizing_mode": "fixed", "width": 176},
+            **_COMPACT_FIELD | {"sizing_mode": "fixed", "width": 160},
         )
         self._focus = Field(focus, lambda name: setattr(draft, "focus", self._bounds[name]))
         self._bounds: dict[str, Bound] = {}

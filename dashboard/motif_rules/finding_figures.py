@@ -25,7 +25,7 @@ _NEEDS_FINDING = Needs("This view needs a finding, and there is none at these se
 
 
 def _with_extent(title: str, n_drawn: int, n_findings: int) -> str:
-    return title if n_drawn == n_findings else f"{title} ({n_drawn} of {n_findings:,} findings)"
+    return title if n_drawn == n_findings else f"{title} ({n_drawn} of {n_findings:,})"
 
 
 class AllRules(RuleScatter):
@@ -56,7 +56,7 @@ class FindingShares(Figure[_Shares]):
         if findings.empty:
             return _NEEDS_FINDING
         top = findings[:_MAX_FINDINGS]
-        title = _with_extent("How common each finding is", len(top), len(findings))
+        title = _with_extent("Shares of findings", len(top), len(findings))
         return _Shares(top.assign(**further_shares(top)), title, snapshot.study.words.row)
 
     @staticmethod

@@ -99,7 +99,7 @@ def _histograms(record: GapData, edges: np.ndarray, weights: np.ndarray, title: 
         histogram = hv.Histogram((edges, shares), kdims="gap", vdims="share", label=label)
         layers.append(histogram.opts(color=colour, alpha=0.65, line_width=0))
     ends = (record.chosen[0] - 0.5, record.chosen[1] + 0.5) if record.chosen else (0, 0)
-    shade = hv.VSpan(*ends).opts(color=ORANGE, alpha=0.2, line_width=0)
+    shade = hv.VSpan(*ends).opts(color=ORANGE, alpha=0.2, line_width=0, level="underlay")
     return finished(
         [*layers, shade],
         title,

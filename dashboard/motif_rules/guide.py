@@ -81,8 +81,8 @@ _LESSON = (
     ),
     Step(
         "A finding that is only GC.",
-        "“Correct for” is now empty, and a fourth finding appears: `willow -> germline`. Nothing was"
-        " planted for it. Germline promoters are richer in GC than the others, and so is willow.",
+        "“Correct for” is now empty, and a fourth finding appears: `willow -> germline`. Nothing"
+        " was planted for it. Germline promoters are richer in GC than others, and so is willow.",
         {"adjust_for": []},
         _view_of_rule("willow -> germline"),
         card="findings",

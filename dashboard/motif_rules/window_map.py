@@ -66,7 +66,7 @@ class WindowMap(TappedFigure[Searched]):
         )
         outline = {"size": 11, "fill_color": None, "line_color": RED, "line_width": 2}
         marks = [
-            hv.Points([window] if window else [], label=label).opts(marker=marker, **outline)
+            hv.Points([window or (np.nan, np.nan)], label=label).opts(marker=marker, **outline)
             for window, label, marker in (
                 (search.best, "Best", "x"),
                 (record.chosen, "The rule's own", "circle"),
