@@ -47,7 +47,9 @@ class RuleScatter(Plot):
         }
         nowhere = ([np.nan], [np.nan])  # Bokeh draws a key only for a glyph that has a row
         items = [(label, [self.figure.scatter(*nowhere, **look)]) for label, look in keys.items()]
-        self.figure.add_layout(Legend(items=items, **LEGEND), "below")
+        legend = Legend()
+        legend.update(items=items, **LEGEND)
+        self.figure.add_layout(legend, "below")
         tips = [("", "@rule"), (rows, "@n_both"), ("lift", "@lift{0.00}"), ("p", "@p_value")]
         self.hover(points, tips)
         if on_pick:

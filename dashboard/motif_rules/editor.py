@@ -176,7 +176,7 @@ class Editor:
     def __init__(self, draft: Draft, wording: Wording) -> None:
         self._draft = draft
         self._are_peaks = False
-        box = mui.TextInput(
+        box: Any = mui.TextInput(
             label="Rule",
             placeholder="pha-4[0:200] > cnd-1 -> ASE",
             enter_key_hint="go",

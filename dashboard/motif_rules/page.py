@@ -123,7 +123,7 @@ class MotifRulesPage(Page[MotifRules]):
         )
         halves = columns((left, 570), (self._panel.layout, 400))
         # The rule stays in sight while the visitor scrolls to the figures that edit it.
-        halves[1].styles |= {"position": "sticky", "top": "8px"}
+        halves.objects[1].styles |= {"position": "sticky", "top": "8px"}
         self.main.append(stack(self._pin_faults.layout, halves))
 
     def _plan_kind(self) -> Job[tuple[Words, set[str]]]:
