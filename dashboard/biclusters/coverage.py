@@ -91,7 +91,7 @@ class Coverage(Plot):
 
         # The matrix has a row for each of the commonest marks.
         rows = np.sort(np.argsort(-has_mark.sum(axis=0), kind="stable")[:_MOST_MARKS])
-        names = [marks[mark] for mark in rows.tolist()]
+        names = [marks[int(mark)] for mark in rows]
         row_height = 0.09 + 0.006 * len(rows)
         ys = -row_height * (np.arange(len(rows)) + 1)
         column, row = np.indices((len(table), len(rows))).reshape(2, -1)

@@ -183,7 +183,7 @@ class Enrichment:
         self._note = Html(align="center", margin=(0, 8))
         self._verdict = Html(css_classes=["verdict"])
         both = columns((stack(self._table.layout, self._verdict), 560), (self._figure.layout, 360))
-        self._tests = both[0]
+        self._tests = both.objects[0]
         self.layout = stack(row(self._decoys, self._note, margin=(4, 0, 8, 0)), both)
 
     @staticmethod
