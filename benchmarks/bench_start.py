@@ -44,7 +44,5 @@ with chromium() as browser:
         3,
     ).values()
     figure = f"{duration(own)}; an empty Panel page {duration(empty)}: {own / empty:.1f}×"
-    report(
-        "`regulens serve worm.toml` to the first plot", figure, "within 2×", own <= 2 * empty
-    )
+    report("`regulens serve worm.toml` to the first plot", figure, "within 2×", own <= 2 * empty)
     first_start(browser)

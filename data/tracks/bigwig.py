@@ -18,6 +18,7 @@ from ..intervals.windows import Windows, chromosome_key
 MAGIC = b"\x26\xfc\x8f\x88"
 NO_SIGNAL = "holds no signal: it reads as 0 at every base."
 _BASES_PER_CALL = 4_000_000  # pybigtools holds the GIL, so a long call would freeze the pages
+_BASES_WORTH_A_CALL = 2000  # reading so many one by one takes as long as a call does
 _RECORDS_PER_BATCH = 200_000
 _MAX_QUERY = 2**31 - 1  # pybigtools takes positions as 32-bit integers with a sign
 _SUFFIXES = (".bw", ".bigwig", ".bigWig")  # the only ones under which pybigtools opens a path
@@ -84,6 +85,13 @@ def bigwig_means(bigwig: BigWig, windows: Windows) -> np.ndarray:
 
         columns = (windows.chrom, windows.start, windows.bin_size, windows.n_bins, windows.first)
         order = np.lexsort((windows.start, windows.chrom))  # neighbours share the reader's blocks
+        is_left = np.ones(len(order), bool)
+        chrom_starts = windows.chrom[order].searchsorted(np.arange(len(file_chroms) + 1))
+        for number, file_chrom in enumerate(file_chroms):
+            if file_chrom is not None and file_chrom[1] <= _MAX_QUERY:
+                own = slice(chrom_starts[number], chrom_starts[number + 1])
+                is_left[own] = ~_fill_clusters(reader, *file_chrom, windows, order[own], means)
+        order = order[is_left]
         runs = zip(*(column[order].tolist() for column in columns), strict=True)
         for chrom, start, size, count, offset in runs:
             file_chrom = file_chroms[chrom]
@@ -111,6 +119,38 @@ def bigwig_means(bigwig: BigWig, windows: Windows) -> np.ndarray:
                 means[bin_chroms == number] = _streamed_means(reader.records(name), left, right)
     _refuse_infinite(bigwig, windows, means)
     return means
+
+
+def _fill_clusters(
+    reader: Any, name: str, length: int, windows: Windows, runs: np.ndarray, means: np.ndarray
+) -> np.ndarray:
+    """Read each cluster of short runs that touch in one call, and tell which runs were read.
+
+    `runs` are those of one chromosome, from left to right.
+    """
+    start, size, count = windows.start[runs], windows.bin_size[runs], windows.n_bins[runs]
+    reach = np.maximum.accumulate(start + size * count)
+    firsts = np.flatnonzero(start > np.append(-np.inf, reach[:-1]))
+    n_runs = np.diff(firsts, append=len(runs))
+    left, right = start[firsts], reach[firsts + n_runs - 1]
+    is_worth = right - left < np.minimum((n_runs - 1) * _BASES_WORTH_A_CALL, _BASES_PER_CALL)
+    is_worth &= (left >= 0) & (right < length)
+    is_read = np.repeat(is_worth, n_runs) & (size > 0)
+    count = np.where(is_read, count, 0)
+    first_bin = np.append(0, np.cumsum(count))
+    run = np.repeat(np.arange(len(runs)), count)
+    place = np.arange(len(run)) - first_bin[run]
+    offset = (start - np.repeat(left, n_runs))[run] + place * size[run]
+    edges = np.column_stack([offset, offset + size[run]])
+    sums = np.empty(len(run))
+    clusters = np.column_stack([left, right, first_bin[firsts], first_bin[firsts + n_runs]])
+    with np.errstate(invalid="ignore"):  # inf − inf, which the caller refuses
+        for begin, end, low, high in clusters[is_worth].tolist():
+            # The base past the end lets the last bin's right edge be an index.
+            bases = reader.values(name, begin, end + 1, fillna=0)
+            sums[low:high] = np.add.reduceat(bases, edges[low:high].ravel())[::2]
+    means[windows.first[runs[run]] + place] = sums / size[run]
+    return is_read
 
 
 def _streamed_means(records: Iterator[Any], left: np.ndarray, right: np.ndarray) -> np.ndarray:

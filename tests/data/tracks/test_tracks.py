@@ -267,3 +267,18 @@ def test_track_lines_tell_the_kind_and_two_tracks_are_not_added_up(saved):
 def test_only_a_peak_has_a_summit_in_its_tenth_column(saved, rest, summit):
     row = f"chr1\t0\t100\ta\t0\t+\t{rest}\n"
     assert read_intervals(saved(row, "a.bed"))["summit"].tolist() == [summit]
+
+
+def test_runs_that_touch_or_overlap_have_the_means_of_their_bases(tmp_path):
+    random = np.random.default_rng(0)
+    bases = np.repeat(random.choice([0, 1, 2.5, 7, np.nan], 1000), 5)
+    rows = [("chr1", at, at + 5, bases[at]) for at in range(0, 5000, 5) if bases[at] != 0]
+    tracks = opened(bigwig(tmp_path / "t.bw", rows, {"chr1": 5000}))
+    starts = np.append(random.integers(0, 4880, 60), [0, 4880])
+    sizes = np.append(random.integers(1, 40, 60), [40, 40])
+    means = read_means(tracks, runs(["chr1"] * 62, starts, sizes, 3, tracks.sizes))[0]
+    expected = [
+        np.nan_to_num(bases[start : start + 3 * size]).reshape(3, size).mean(axis=1)
+        for start, size in zip(starts, sizes, strict=True)
+    ]
+    np.testing.assert_allclose(means, np.concatenate(expected), rtol=1e-6)
