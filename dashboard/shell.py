@@ -97,7 +97,9 @@ class Shell:
             sx=_MENU,
         )
         self._menu = Field(menu, self._on_menu_click, "active")
-        copy_link = button("Copy link", self._copy_link, sx={"textTransform": "none"})
+        copy_link = button(
+            "Copy link", self._copy_link, sx={"textTransform": "none", "&&": {"color": "white"}}
+        )
         self.layout = mui.Page(
             title="regulens",
             site_url="",  # the title would link to /, which under a prefix is another site

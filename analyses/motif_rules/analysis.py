@@ -158,7 +158,10 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
         doc="Only sites this far from the gene start count, unless their motif has its own window.",
     )
     max_motifs = param.Integer(
-        2, bounds=(1, MAX_MOTIFS), label="Most motifs in a rule", doc="No longer rule is sought."
+        2,
+        bounds=(1, MAX_MOTIFS),
+        label="Different motifs in a rule",
+        doc="No longer rule is sought.",
     )
     prune = param.Selector(
         objects=["longer", "none"],

@@ -53,9 +53,13 @@ def study_title(title: str, is_simulated: bool) -> str:
     return f'<div class="study">{escape(title)} {tag}</div>'
 
 
-def action(label: str, name: str = "", kind: str = "", disabled: bool = False) -> str:
+def action(
+    label: str, name: str = "", kind: str = "", disabled: bool = False, tip: str = ""
+) -> str:
     """Return a button for an `Html`. Its name is its label unless one is given."""
     attributes = f'data-action="{escape(name or label)}" class="{kind}"'
+    if tip:
+        attributes += f' title="{escape(tip)}"'
     if disabled:
         attributes += " disabled"
     return f"<button {attributes}>{escape(label)}</button>"

@@ -191,7 +191,9 @@ class FindingList:
         library, study = snapshot.motif_library, snapshot.study
         compared = (
             f'<p class="muted">Each {study.words.group} is compared with'
-            f" <b>{escape(study.background)}</b>.</p>"
+            f" <b>{escape(study.background)}</b>. Lift compares it with all {study.words.row}s, its"
+            " own too. Similar rules are folded under one finding, so any factor with a similar"
+            " motif may be the one that binds.</p>"
         )
         note = "Click a finding to open it."
         if len(findings) < n_findings:

@@ -80,7 +80,7 @@ class MotifRulesPage(Page[MotifRules]):
         self._panel = RulePanel(draft, wording)
         self._pin_faults = PinFaults(self, "pinned", draft.unpin)
         self._listings: dict[str, Any] = {
-            "Map": FindingMap(draft.choose),
+            "By group": FindingMap(draft.choose),
             "Hypotheses": HypothesisList(analysis, draft, wording),
             "Best windows": rule_table(
                 "windows", _WINDOW_COLUMNS, wording, on_pick=draft.choose, rows=12
@@ -204,7 +204,7 @@ class MotifRulesPage(Page[MotifRules]):
 
 
 def _listed(snapshot: MotifRulesSnapshot, view: Any, rule: str) -> Any:
-    if view.listing == "Map":
+    if view.listing == "By group":
         return FindingMap.compute(snapshot, view)
     if view.listing == "Hypotheses":
         return HypothesisList.compute(snapshot)

@@ -26,7 +26,7 @@ _NOTES = {
 }
 _MENU_WORDS = {
     "grammar": {"spacing": "fixed gaps", "copies": "repeated sites", "strand": "one strand"},
-    "adjust_for": {"gc": "GC"},
+    "adjust_for": {"gc": "GC", "breadth": "broad expression", "duplicates": "repeated sequences"},
     "prune": {"longer": "Hide them", "none": "Show them"},
     "anchor": {"translation": "translation (ATG)", "transcription": "transcription (TSS)"},
     "test": {"fisher": "Fisher's exact", "chi_square": "Chi-square"},

@@ -50,7 +50,7 @@ _LESSON = (
         "Less certain bins are now let in, and the blue reaches into the background's hump. Few of"
         " the new bins were planted, so a smaller share of the calls is right.",
         {"fdr": 0.25},
-        _TRUTH | {"figure": "Fit"},
+        _TRUTH | {"figure": "Model fit"},
         card="figures",
     ),
     Step(
@@ -58,7 +58,7 @@ _LESSON = (
         "The paper tests each bin against a bell curve of width σ, which must make the histogram of"
         " p-values flat. This σ is too small, so noise passes for signal in both directions.",
         {"as_in_paper": True, "sigma": 0.2},
-        _TRUTH | {"figure": "Fit"},
+        _TRUTH | {"figure": "Model fit"},
         card="figures",
     ),
     Step(
@@ -66,7 +66,7 @@ _LESSON = (
         "This is H3K27me3, where no single bin of 1 kb stands out. Many weak bins in a row do, and"
         " the domains appear. Their genes are those of the gene set that was planted.",
         {"mark": "H3K27me3"},
-        _TRUTH | {"listing": "Enrichment"},
+        _TRUTH | {"listing": "Gene sets"},
         card="tables",
     ),
     Step(

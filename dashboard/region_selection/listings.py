@@ -12,7 +12,11 @@ from ..components.page import stack
 from ..components.result_table import ResultTable, Rows
 from .places import strongest_place
 
-ENRICHMENT_STAGES = {"Enrichment": "enrichment", "Enrichment in peaks": "peak_enrichment"}
+_DOMAINS = (
+    "These are your peaks: each domain is a run of selected bins. They are ranked by score, which"
+    " is the height above the background in units of its noise."
+)
+ENRICHMENT_STAGES = {"Gene sets": "enrichment", "Overlap with peaks": "peak_enrichment"}
 HEIGHT = 496  # of a tab's contents, in pixels
 _TITLES = {
     "name": "Gene",
@@ -110,7 +114,7 @@ def make_listings(
             on_place,
             [download("BED", "domains.bed"), *peak_files],
         ),
-        "Regions": Listing(
+        "Single bins": Listing(
             "regions",
             tables.REGIONS.columns,
             ["bin", "direction", "score", "q_value"],
@@ -143,7 +147,7 @@ def listed(snapshot: RegionSelectionSnapshot, view: Any) -> Listed | Needs:
         kind = "selected" if snapshot.direction == "both" else snapshot.direction
         rows = Rows(snapshot.genes_table, marked=marked, hidden_columns=hidden)
         return Listed(rows, f"These genes overlap {kind} bins. {_CLICK}")
-    if view.listing == "Regions":
+    if view.listing == "Single bins":
         bins = snapshot.regions
         names = bins["chrom"] + ":" + bins["start"].astype(str) + "-" + bins["end"].astype(str)
         rows = Rows(bins, marked=marked, hidden_columns=hidden, derived={"bin": names})
@@ -160,7 +164,7 @@ def listed(snapshot: RegionSelectionSnapshot, view: Any) -> Listed | Needs:
         "genes": domains["genes"].str.replace(",", ", "),  # so that a long list can wrap
     }
     rows = Rows(domains, marked=marked, hidden_columns=hidden, derived=derived)
-    return Listed(rows, f"A domain is a run of selected bins. {_CLICK}")
+    return Listed(rows, f"{_DOMAINS} {_CLICK}")
 
 
 def lack_of(snapshot: RegionSelectionSnapshot, stage: str) -> Needs | None:

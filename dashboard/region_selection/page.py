@@ -23,13 +23,16 @@ from .places import TracksTab, chosen_place
 from .summary import summary
 from .weights import WeightsTab
 
-_TRACK_SETTINGS = ("mark", "control", "conditions", "bin_size")
 _FOLDED = {
     "Genes and gene sets": ("direction", "shifts", "enrichment_fdr", "seed"),
     "BAM files": BAM_SETTINGS,
 }
 _DIRECTIONS = {"enriched": "Enriched bins", "depleted": "Depleted bins", "both": "Both kinds"}
-_PAPER_NOTE = "That paper (Algorithms 16:401) tests each bin without its neighbours."
+_PAPER_NOTE = "That paper (Algorithms 16:401) tests each bin alone. Use it to repeat its results."
+
+
+def _note(text: str) -> Html:
+    return Html(html=slider_note(text), margin=(0, 10, 6, 6))
 
 
 class Record(NamedTuple):
@@ -61,7 +64,7 @@ class RegionSelectionPage(Page[RegionSelection]):
         self._listings = make_listings(self._go_to, self._download)
         self._figures: dict[str, Any] = {
             "Tracks": self._tracks,
-            "Fit": FitTab(),
+            "Model fit": FitTab(),
             "Sample weights": WeightsTab(analysis),
             "Checks": ChecksTab(),
         }
@@ -89,10 +92,15 @@ class RegionSelectionPage(Page[RegionSelection]):
                 heading("Selection"),
                 explained(controls.slider("fdr"), "The share of the calls that may be false."),
                 controls.field("as_in_paper"),
-                Html(html=slider_note(_PAPER_NOTE), margin=(0, 10, 6, 6)),
+                _note(_PAPER_NOTE),
                 self._paper_settings,
                 heading("Tracks"),
-                *map(controls.field, _TRACK_SETTINGS),
+                controls.field("mark"),
+                controls.field("control"),
+                _note("Without one, each track is compared with its own background."),
+                controls.field("conditions"),
+                _note("The tracks of the mark in these conditions are combined."),
+                controls.field("bin_size"),
                 controls.folded(_FOLDED),
             ]
         )

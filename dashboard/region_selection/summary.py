@@ -31,8 +31,7 @@ def _strongest(domain: pd.Series, control: str | None) -> str:
     place = " and ".join(genes) if 0 < len(genes) <= _MOST_NAMED_GENES else domain["domain"]
     fold = domain["fold_enrichment"]
     if pd.isna(fold):
-        return f"The strongest is at {place}."
+        return f"The top score is at {place}."
     times = f"{fold:,.0f}" if fold >= 10 else f"{fold:.2g}"
-    return (
-        f"The strongest, at {place}, has {times} times the reads of {control or 'the background'}."
-    )
+    against = control or "the track's background"
+    return f"The top-scoring one, at {place}, has {times} times the reads of {against}."

@@ -28,8 +28,9 @@ _COLUMNS = (
 _TITLES = {
     "name": "Gene",
     "predicted": "Predicted specific",
-    "label": "Known as",
+    "label": "Trained as",
     "promoter_class": "Promoter",
+    "entropy": "Breadth (entropy)",
     "withheld": "Why not predicted",
 }
 _TIPS = {
@@ -70,7 +71,10 @@ def describe_calls(genes: pd.DataFrame) -> str:
     if counts.empty:
         return f"{text}."
     reasons = ", ".join(f"{reason}: {count:,}" for reason, count in counts.items())
-    return f"{text}, and passes over {counts.sum():,} with a high score ({reasons})."
+    return (
+        f"{text}, and passes over {counts.sum():,} with a high score ({reasons}). A model that"
+        " learns from active genes can give silent ones a high score by mistake."
+    )
 
 
 class GeneList:

@@ -82,7 +82,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         self._figures = self._make_figures()
         self._listings: dict[str, Any] = {
             "Genes and their scores": GeneList(self._explain_gene, downloads),
-            "Other cells or genes": Transfer(lambda: self.shown.model_text(is_transfer=True)),
+            "Apply the model elsewhere": Transfer(lambda: self.shown.model_text(is_transfer=True)),
         }
         self._fill_sidebar()
         figures = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
@@ -93,7 +93,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         set_mark = partial(setattr, self, "mark")
         return {
             "Accuracy": Tab((accuracy.Roc(), 440), (accuracy.Scores("scores"), 470)),
-            "Errors": Tab(
+            "Wrong calls": Tab(
                 (accuracy.Precision(HEIGHT), 560), (accuracy.Confusion("confusion"), 320)
             ),
             "Key marks": Tab(
@@ -115,7 +115,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
                 (expression.Labels(HEIGHT, self._explain_gene), 600),
                 (expression.LabelWords("labels"), 260),
             ),
-            "Truly specific?": Tab(
+            "Check on expression": Tab(
                 (expression.EntropyTest(), 400),
                 (expression.Tissues(HEIGHT), 520),
                 stage="by_chance",

@@ -25,7 +25,12 @@ from .view_state import show_view
 from .workspace import Workspace
 
 OWN_DATA = "Own data"  # opens Inputs, without any simulated ones
-_TOOLS = ("Inputs", "Keep set", "Python", "Lesson")
+_TOOLS = {
+    "Inputs": "See the files of this analysis, or give your own.",
+    "Keep set": "Keep the selected genes or regions, to test them or to use them elsewhere.",
+    "Python": "Show the script that gives this result.",
+    "Lesson": "Learn this analysis step by step, on simulated data.",
+}
 _TOOLS_THAT_NEED_INPUTS = ("Keep set", "Python")
 _TOOLS_THAT_REPLACE_PAGE = ("Inputs", "Lesson")
 _MOST_SHOWN = 5000  # characters of a script
@@ -180,8 +185,9 @@ class AnalysisView:
                 tool,
                 kind="on" if tool == self._tool else "",
                 disabled=tool in _TOOLS_THAT_NEED_INPUTS and not self._analysis.inputs,
+                tip=tip,
             )
-            for tool in _TOOLS
+            for tool, tip in _TOOLS.items()
         )
         self._header.write(f'{title}<div class="tools">{buttons}</div>')
 

@@ -65,7 +65,7 @@ def test_a_page_without_findings_says_why(visit, demo_url, demo):
     demo.motif_rules.shuffle = True
     expect(message).to_contain_text(f"The strongest is {demo.motif_rules.rules['rule'][0]},")
     expect(visitor.page.locator(".summary")).to_contain_text("No motif is significantly enriched")
-    visitor.tab("Map")
+    visitor.tab("By group")
     expect(visitor.page.get_by_text("This view needs a finding")).to_be_visible()
 
 

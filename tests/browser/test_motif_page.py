@@ -42,7 +42,7 @@ def test_each_slider_changes_the_table_and_the_plots(visitor, demo):
         assert visitor.plotted(SCATTER, "n_both") != before
     assert set(visitor.plotted(SITES, "right")) == {400}
     expect(visitor.page.get_by_text("Promoter window (bp): 400 .. 0")).to_be_visible()
-    visitor.tab("Map")
+    visitor.tab("By group")
     visitor.until(lambda: visitor.has_plot(MAP))
     assert visitor.plotted(MAP, "id") == analysis.findings["rule"].tolist() == ["alder -> neuron"]
     assert visitor.plotted(MAP, "value") == [-analysis.findings["log10_p"][0]]
@@ -70,7 +70,7 @@ def test_a_click_selects_in_the_scatter_the_map_and_the_sorted_filtered_table(vi
     expect(visitor.page.locator(".confounders")).to_contain_text(f"{elm['n_both']} of")
     expect(visitor.page.locator(".motif svg.logo")).to_have_count(1)
 
-    visitor.tab("Map")
+    visitor.tab("By group")
     visitor.until(lambda: visitor.has_plot(MAP))
     visitor.page.mouse.click(*visitor.point(MAP, 1, 2))  # the second group, and the third motif
     expect(rule_box(visitor)).to_have_value("alder -> neuron")

@@ -56,15 +56,15 @@ def test_zooming_clicking_and_searching(visitor, demo):
     peaks = analysis.snapshot().export("domains.narrowPeak")
     assert visitor.download("narrowPeak").read_text() == peaks
     assert visitor.download("BED").read_text() == analysis.snapshot().export("domains.bed")
-    visitor.tab("Fit")
-    visitor.tab("Regions")
+    visitor.tab("Model fit")
+    visitor.tab("Single bins")
     visitor.cells("bin").nth(9).click()
     region = analysis.regions.iloc[9]
     visitor.until(lambda: visitor.has_plot(f"-{region['end'] + 25_000:,}"))
-    visitor.tab("Enrichment")
+    visitor.tab("Gene sets")
     expect(visitor.cells("term").first).to_have_text("H3K27ac targets (planted)")
     expect(visitor.cells("p_value").first).to_be_visible()
-    visitor.tab("Enrichment in peaks")
+    visitor.tab("Overlap with peaks")
     expect(visitor.cells("n_selected").first).to_have_text(
         str(analysis.peak_enrichment["n_selected"][0])
     )

@@ -15,7 +15,7 @@ def test_replicates_stream_in_and_every_view_follows(visit, demo_url, demo):
     expect(page.locator(".scores")).to_contain_text(f"{scores['auc']:.2f} ± {scores['auc_sd']:.2f}")
     expect(page.locator(".scores")).to_contain_text(re.compile("The models use .*H3K79me2"))
 
-    visitor.tab("Errors")
+    visitor.tab("Wrong calls")
     expect(page.locator(".confusion td")).to_have_count(4)
     confusion = page.locator(".confusion td").all_inner_texts()
     visitor.slide("Score cut-off", 0.8)
@@ -34,15 +34,15 @@ def test_replicates_stream_in_and_every_view_follows(visit, demo_url, demo):
     for tab, title in (
         ("Without a mark", "AUC when marks are left out"),
         ("Training genes", "learns from"),
-        ("Truly specific?", "newly predicted"),
-        ("Truly specific?", "in each tissue"),
+        ("Check on expression", "newly predicted"),
+        ("Check on expression", "in each tissue"),
         ("Gene bodies", f"{second_mark} along genes"),
     ):
         visitor.tab(tab)
         visitor.until(lambda title=title: visitor.has_plot(title))
     visitor.choose("Gene length", "The longest third")
     visitor.until(lambda: visitor.has_plot("along long genes"))
-    visitor.tab("Other cells or genes")
+    visitor.tab("Apply the model elsewhere")
     expect(page.locator(".transfer")).to_contain_text(re.compile("in muscle.*50 kb awayCpG island"))
 
 
@@ -50,7 +50,7 @@ def test_replicates_stream_in_and_every_view_follows(visit, demo_url, demo):
 def test_a_saved_model_is_applied_to_new_tracks(visit, demo_url, demo, demo_file):
     visitor = visit(demo_url, page="tissue_specificity", replicates=1, features="promoter")
     page = visitor.page
-    visitor.tab("Other cells or genes")
+    visitor.tab("Apply the model elsewhere")
     expect(page.locator(".transfer")).to_contain_text("uses H3K27ac, H3K4me3", timeout=60_000)
     model = visitor.download("This model")
 

@@ -250,7 +250,7 @@ def test_plots_tables_and_the_script_are_taken_away(visit, demo_url, demo):
     assert texts["Confidence"] in ("#222", "#222222", "rgb(34 34 34)")
     assert "Simulated data" in texts
     assert not list(svg.iter("{http://www.w3.org/2000/svg}image"))
-    visitor.tab("Map")
+    visitor.tab("By group")
     visitor.until(lambda: visitor.has_plot("Findings by"))
     with Image.open(visitor.export("Findings by", "PNG")) as image:
         pixels = np.asarray(image.convert("RGBA"))

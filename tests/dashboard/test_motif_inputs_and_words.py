@@ -86,7 +86,14 @@ def all_text(page, rule):
     page.draft.type(rule)
     page.draft.pin()
     found = set(texts(page.sidebar))
-    for listing in ("Findings", "All rules", "Map", "Hypotheses", "Best windows", "GC and length"):
+    for listing in (
+        "Findings",
+        "All rules",
+        "By group",
+        "Hypotheses",
+        "Best windows",
+        "GC and length",
+    ):
         page.listing = listing
         found.update(texts(page.main))
     for question in page._questions:

@@ -37,7 +37,7 @@ def draw_every_tab(analysis):
         page = TissueSpecificityPage(analysis)
         page.gene = "sim-1"
         page.start()
-        page.listing = "Other cells or genes"
+        page.listing = "Apply the model elsewhere"
         for page.figure in page._figures:
             pass
         page.close()
