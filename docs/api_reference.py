@@ -10,8 +10,10 @@ from regulens.analyses.core.analysis import Analysis
 from regulens.analyses.project.project import Project
 from regulens.analyses.registry import ANALYSES
 from regulens.analyses.rules.hypotheses import RuleAnalysis
+from regulens.dashboard.registry import GUIDES
 
 _PROJECT_METHODS = ("copy", "to_toml", "write_results")  # the others serve the dashboard
+_NOT_FOR_FIGURES = ("name", "listing", "question", "figure", "background", "fallback")
 _SECTION = re.compile(r"^(\w+)\n-+\n", re.MULTILINE)
 _ENTRY = re.compile(r"^(\S.*)\n((?: +.*\n?)+)", re.MULTILINE)
 
@@ -80,6 +82,16 @@ for kind in ANALYSES.values():
     print(f"\n### `{kind.__name__}(**settings)`\n")
     print(_markdown(kind, without=("Parameters", "Attributes")))
     print(f"\nIt takes [these settings](settings.md#{anchor}). Its tables are {tables}.")
+
+print("\n## The figures")
+for key, kind in ANALYSES.items():
+    guide = GUIDES[key]
+    selectable = ", ".join(f"`{name}`" for name in guide.page.param if name not in _NOT_FOR_FIGURES)
+    print(f"\n### Figures of {kind.title.lower()}\n\nYou can select {selectable}.\n")
+    print("| Figure | How to read it |\n|---|---|")
+    for name, figure in guide.figures.items():
+        about = figure.help or _markdown(figure).partition("\n\n")[0]
+        print(f"| `{name}` | {' '.join(about.split())} |")
 
 print("\n## What every analysis has")
 _print_members(Analysis, "analysis", _public_members(Analysis))

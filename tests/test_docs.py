@@ -142,6 +142,15 @@ def test_the_tutorial(capsys):
     assert pinned.loc["elm[100:250] -> gut", "significant"]
     assert Path("results/report.html").exists()
 
+    analysis = regulens.load_project("demo/project.toml").motif_rules
+    assert len(analysis.findings) == 3
+    elm = analysis.evaluate("elm -> gut").iloc[0]
+    in_others = (elm["n_antecedent"] - elm["n_both"]) / (elm["n"] - elm["n_consequent"])
+    shares = [
+        f"{share:.0%}" for share in (elm["within_cell_support"], in_others, elm["confidence"])
+    ]
+    assert re.findall(r"\d+%", text_of("docs/tutorial.md")) == shares
+
 
 @pytest.mark.slow
 def test_the_readme(mirror):
