@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .dashboard.notebook import view
     from .data.errors import InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Biclusters",
     "InputError",
