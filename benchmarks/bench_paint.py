@@ -12,7 +12,7 @@ from harness import REGULENS, duration, report, study
 SLIDERS = {
     "worm": {"Confidence": "ArrowRight", "Support": "PageUp", "Promoter window": "PageUp"},
     "heart_limb": {"Confidence": "PageUp", "Support": "PageUp"},
-    "worm_atlas": {"Confidence": "PageUp"},
+    "worm_atlas": {"Lift": "ArrowRight"},
     "yeast": {"Confidence": "ArrowRight", "Support": "ArrowRight"},
     "enhancers": {"Likeness of loci": "ArrowRight", "Likeness of marks": "ArrowRight"},
     "mouse": {"FDR": "ArrowRight"},

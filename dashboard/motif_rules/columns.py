@@ -40,4 +40,5 @@ TIPS = {
     "p_unadjusted": "The p with no correction for GC, length or anything else.",
     "significant": "Whether the rule passes the FDR, and any range passes the test of its search.",
     "n_similar": "Further significant rules that say the same, mostly with look-alike motifs.",
+    "similar": "The motifs of those further rules.",
 }

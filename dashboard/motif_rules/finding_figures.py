@@ -50,6 +50,8 @@ class _Shares(NamedTuple):
 class FindingShares(Figure[_Shares]):
     """Shows how common each of the strongest findings is in its group and in the others."""
 
+    help = "Each pair of bars is one finding: its share of the group, and of the others."
+
     @staticmethod
     def compute(snapshot: MotifRulesSnapshot, view: Any) -> _Shares | Needs:
         findings = filtered(snapshot, view.only_motifs, view.only_cell_types).findings

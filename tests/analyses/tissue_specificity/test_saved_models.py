@@ -38,8 +38,8 @@ def draw_every_tab(analysis):
         page.gene = "sim-1"
         page.start()
         page.listing = "Apply the model elsewhere"
-        for page.figure in page._figures:
-            pass
+        for title in page._figures:
+            page.figure = title
         page.close()
 
 
