@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from bokeh.core.properties import value
 from bokeh.models import Range1d
 
 from ...analyses.biclusters.merging import has_mark
@@ -79,7 +80,7 @@ class Coverage(Plot):
         table, has_mark, marks, chosen = data
         self.figure.title.text = _title(len(table), len(marks))
         is_tested = table["significant"].notna().any()
-        self._grey_entry.label = "Not significant" if is_tested else "Not tested"
+        self._grey_entry.label = value("Not significant" if is_tested else "Not tested")
         table, has_mark = table.iloc[:_MOST_BICLUSTERS], has_mark[:_MOST_BICLUSTERS]
         sizes, chance = table["n_loci"].to_numpy(), table["expected_loci"].to_numpy()
         top = max(sizes.max(), np.nanmax(chance, initial=0))
