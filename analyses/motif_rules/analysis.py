@@ -242,9 +242,10 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
         doc="How much to keep around each centre. If unset, 500 of a genome, and all of FASTA.",
     )
     anchor = param.Selector(
-        objects=["translation", "transcription"],
+        objects=["automatic", "translation", "transcription"],
         label="Promoters end at the start of",
-        doc="Where a promoter that is cut from a genome ends.",
+        doc="Where a promoter that is cut from a genome ends. `automatic` takes the start codon,"
+        " unless that often lies far from the start of transcription, as in vertebrates.",
     )
 
     site_p_value = param.Number(

@@ -124,7 +124,7 @@ def _group_methods(snapshot: MotifRulesSnapshot) -> list[str]:
     if sequences is not None and snapshot.genome is not None:
         sentences.append(
             f"Promoters were up to {sequences.lengths.max():,} bp upstream of the start of"
-            f" {snapshot.anchor}."
+            f" {sequences.anchor}."
         )
     elif sequences is not None:
         sentences.append(

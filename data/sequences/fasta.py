@@ -54,6 +54,7 @@ class Promoters:
     loci: pd.DataFrame | None = None  # chrom, start, end, strand, name; if cut from a genome
     names: Mapping[str, str] = field(default_factory=dict)  # from the headers or gene models
     are_peaks: bool = False  # which have no direction, and are measured from their middles
+    anchor: str = ""  # "translation" or "transcription", if cut from a genome
 
     @property
     def lengths(self) -> np.ndarray:

@@ -16,9 +16,16 @@ from ..tracks.cache import cached_json
 from .chromosomes import chromosomes
 from .fasta import Promoters, encode_promoters, reverse_complement
 
+# Where more than this share of start codons lie so far from their gene's start, as in vertebrates,
+# the bases before a start codon are often an intron and no promoter.
+_FAR_BASES = 1000
+_MOST_FAR_SHARE = 0.1
+
 
 def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Promoters:
     """Cut the `length` bases before each gene's start of "translation" or "transcription".
+
+    With "automatic", the gene models decide which.
 
     The result is kept on disk, since the two files may hold gigabytes.
     """
@@ -27,13 +34,15 @@ def cut_promoters(genome: Source, genes: Source, length: int, anchor: str) -> Pr
     cut = cached_json(key, partial(_cut, genome, genes, length, anchor))
     loci = pd.DataFrame(cut["loci"], columns=["chrom", "start", "end", "strand", "name"])
     promoters = encode_promoters(genes.name, cut["sequences"], cut["notices"], loci)
-    return replace(promoters, names=cut["names"])
+    return replace(promoters, names=cut["names"], anchor=cut["anchor"])
 
 
 def _cut(genome: Source, genes: Source, length: int, anchor: str) -> dict[str, Any]:
     """Return the promoters' sequences and loci, the genes' names and the notices, as plain data."""
     transcripts = read_transcripts(genes)
-    anchors, notices = _find_anchors(transcripts, anchor)
+    anchor, notices = _usable_anchor(transcripts, anchor)
+    anchors, more_notices = _find_anchors(transcripts, anchor)
+    notices += more_notices
     keys = anchors["chrom"].map(chromosome_key)
     by_chromosome = dict(list(anchors.groupby(keys)))
     known = []
@@ -70,17 +79,39 @@ def _cut(genome: Source, genes: Source, length: int, anchor: str) -> dict[str, A
     if n_short := sum(len(sequence) < length for sequence in sequences.values()):
         notices.append(f"the end of a chromosome shortens {counted(n_short, 'promoter')}.")
     notices = [*model_notices(transcripts), *(f"{genes.short_name}: {each}" for each in notices)]
-    names = names_by_id(transcripts)
-    return {"sequences": sequences, "loci": [*loci.values()], "names": names, "notices": notices}
+    return {
+        "sequences": sequences,
+        "loci": [*loci.values()],
+        "names": names_by_id(transcripts),
+        "anchor": anchor,
+        "notices": notices,
+    }
+
+
+def _usable_anchor(transcripts: pd.DataFrame, anchor: str) -> tuple[str, list[str]]:
+    """Return "translation" or "transcription", and a notice if the gene models decided on it."""
+    if anchor == "transcription":
+        return anchor, []
+    coding = transcripts.dropna(subset="coding_start")
+    if coding.empty:
+        notice = "no coding sequence is marked, so promoters end at each gene's 5' end."
+        return "transcription", [notice]
+    leaders = (coding["coding_start"] - coding["start"]).where(
+        coding["strand"] == "+", coding["end"] - coding["coding_end"]
+    )
+    far_share = (leaders.groupby(coding["gene"]).min() > _FAR_BASES).mean()
+    if anchor == "automatic" and far_share > _MOST_FAR_SHARE:
+        return "transcription", [
+            f"promoters end at the start of transcription, since in {far_share:.0%} of the genes"
+            f" the start codon lies over {_FAR_BASES:,} bp further on."
+        ]
+    return "translation", []
 
 
 def _find_anchors(transcripts: pd.DataFrame, anchor: str) -> tuple[pd.DataFrame, list[str]]:
     """Find the most upstream start among each gene's transcripts, and return it with notices."""
     notices = []
     use_coding = anchor == "translation"
-    if use_coding and transcripts["coding_start"].isna().to_numpy().all():
-        use_coding = False
-        notices.append("no coding sequence is marked, so promoters end at each gene's 5' end.")
     start, end = ("coding_start", "coding_end") if use_coding else ("start", "end")
     is_plus = transcripts["strand"] == "+"
     position = np.where(is_plus, transcripts[start], transcripts[end])

@@ -2,7 +2,10 @@
 
 import pytest
 
-from regulens import load_project
+from regulens import MotifRules, load_project
+from regulens.data.genes.models import read_transcripts
+from regulens.data.sequences.genome import cut_promoters
+from regulens.data.source import Source
 
 
 @pytest.fixture
@@ -49,3 +52,23 @@ def test_every_nearest_gene_of_wormbase_is_a_live_one(case):
     assert snapshot.tensor.loci["gene"].str.startswith("WBGene").all()
     assert snapshot.locus_values.table.notna().all(axis=None)
     assert any("records with no gene" in notice for notice in snapshot.notices)
+
+
+@pytest.mark.parametrize(
+    ("models", "expected"),
+    [
+        ("annotation/hg19.refGene.txt.gz", "transcription"),
+        ("annotation/mm9.refGene.txt.gz", "transcription"),
+        ("worm/genome_slice.gff3.gz", "translation"),
+        ("yeast/sacCer3.gff3.gz", "translation"),
+    ],
+)
+def test_the_gene_models_decide_where_a_promoter_ends(shared, saved, models, expected):
+    genes = Source(shared / "data" / models)
+    first = read_transcripts(genes).sort_values("end").iloc[0]
+    genome = saved(f">{first['chrom']}\n{'ACGT' * (first['end'] // 4 + 100_000)}\n", "genome.fa")
+    promoters = cut_promoters(genome, genes, 100, MotifRules().anchor)
+    assert promoters.anchor == expected
+    assert promoters.loci.equals(cut_promoters(genome, genes, 100, expected).loci)
+    is_noted = any("end at the start of transcription" in each for each in promoters.notices)
+    assert is_noted == (expected == "transcription")
