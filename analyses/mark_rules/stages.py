@@ -245,7 +245,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
             steps.append(f"{counted(len(selection.ec), 'combination')} of marks")
             steps.append(f"{len(selection.coherent):,} co-expressed")
             if selection.binding:
-                steps.append(f"{selection.count(N1, N2):,} not due to a transcription factor")
+                steps.append(f"{selection.count(N1, N2):,} bound by no transcription factor")
         steps.append(counted(len(self.passed), "rule"))
         if len(self.shown) < len(self.passed):
             steps.append(f"{len(self.shown):,} not redundant")

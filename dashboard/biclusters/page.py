@@ -14,7 +14,7 @@ from ...analyses.biclusters.tables import BICLUSTERS
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...data.export.text import to_bed, to_tsv
 from ..components.downloads import download
-from ..components.fields import explained
+from ..components.fields import explained, note
 from ..components.frame import Needs
 from ..components.html import Html, heading, p_text
 from ..components.page import Page, Stages, card, columns
@@ -100,12 +100,12 @@ class BiclustersPage(Page[Biclusters]):
         self._coverage = Coverage(choose)
         self._selected = Selected()
         self._control = Html(css_classes=["verdict"])
-        members = download("All loci as TSV", "members.tsv", lambda: to_tsv(self.shown.members))
+        members = download("Member loci as TSV", "members.tsv", lambda: to_tsv(self.shown.members))
         self._beds = [
             download(label, name, partial(self._bed, only_chosen), visible=False)
             for label, name, only_chosen in (
                 ("Selected loci as BED", "bicluster.bed", True),
-                ("All loci as BED", "members.bed", False),
+                ("Member loci as BED", "members.bed", False),
             )
         ]
         self._table = ResultTable(
@@ -145,6 +145,7 @@ class BiclustersPage(Page[Biclusters]):
                 explained(controls.slider("beta"), "Two marks' shapes, at the same locus"),
                 controls.field("coherence"),
                 self._prior,
+                note("Those of the prior under Inputs, such as pairs seen on one histone tail"),
                 heading("Size of a bicluster"),
                 explained(controls.slider("min_loci"), "Biclusters with fewer loci are dropped"),
                 explained(controls.slider("min_marks"), "Biclusters with fewer marks are dropped"),

@@ -30,6 +30,11 @@ def explained(slider: Any, note: str | Html) -> pn.Column:
     return pn.Column(slider, words, sizing_mode="stretch_width")
 
 
+def note(text: str) -> Html:
+    """Return a few words to put below a control that is no slider."""
+    return Html(html=slider_note(text), margin=(0, 10, 6, 6))
+
+
 def slider_note(text: str) -> str:
     return f'<div class="slider-note">{escape(text)}</div>'
 

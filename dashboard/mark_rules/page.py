@@ -10,7 +10,7 @@ from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ..components.fields import Field, choices, explained
-from ..components.html import heading
+from ..components.html import Html, heading, hint
 from ..components.page import Page, Stages, card, columns, stack
 from ..components.pins import PinFaults, PinList, Pins, without_faulty_pins
 from ..components.result_table import Rows
@@ -76,10 +76,12 @@ class MarkRulesPage(Page[MarkRules]):
             "Rules": tables.rules_table(self._choose),
             "Genes of the rule": tables.genes_table(),
             "Combinations": tables.combinations_table(self._choose_combination),
-            "Hypotheses": PinList(
+            "Pinned rules": PinList(
                 analysis, tables.pins_table, self._choose, analysis.pin, analysis.unpin
             ),
         }
+        self._scope = Html(html=hint(tables.AMONG_COMBINATIONS))
+        self._tables["Rules"].layout.insert(0, self._scope)
         self._figures: dict[str, Any] = {
             "Network": RuleGraph(self._toggle_state, _HEIGHT),
             "Support and confidence": figures.Strength("combinations", self._choose, _HEIGHT),
@@ -101,8 +103,14 @@ class MarkRulesPage(Page[MarkRules]):
             choices(label="Only rules with"), partial(setattr, self, "only_states")
         )
         self._combination_sliders = stack(
-            explained(controls.slider("min_genes"), "The fewest that share a set of marks"),
-            explained(controls.optional_slider("min_ec"), "How co-expressed those genes must be"),
+            explained(
+                controls.slider("min_genes"),
+                "The fewest genes that share one set of high and low marks",
+            ),
+            explained(
+                controls.optional_slider("min_ec"),
+                "The share of their pairs that must be co-expressed",
+            ),
         )
         self.sidebar.extend(
             [
@@ -195,7 +203,7 @@ class MarkRulesPage(Page[MarkRules]):
         self._filter.show(options=record.states, value=record.only_states)
         self._panel.draw(record.chosen)
         self._tables[self.listing].draw(record.table)
-        self._combination_sliders.visible = record.min_ec is not None
+        self._combination_sliders.visible = self._scope.visible = record.min_ec is not None
         if record.min_ec is not None:
             self.controls.show_unset("min_ec", record.min_ec)
         for figure, drawn in zip(self._open_figures(self), record.figures, strict=True):

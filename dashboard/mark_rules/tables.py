@@ -82,7 +82,10 @@ _GENE_TIPS = {
     "gene": "The gene's identifier in the table of marks.",
     "fits": "Whether the gene has the mark on the rule's right side too.",
 }
-_BOTH_TESTS = "A significant rule is true among the genes, and special to co-expressed ones."
+AMONG_COMBINATIONS = (
+    "Support, confidence and lift count combinations of marks, and not genes. A rule is significant"
+    " if it is true among the genes themselves, and special to co-expressed ones too."
+)
 
 
 def _with_states(name: str, columns: Any, **options: Any) -> ResultTable:
@@ -129,7 +132,7 @@ def listed(snapshot: MarkRulesSnapshot, view: Any, shown: Shown, rule: str) -> R
         if snapshot.transactions == "genes":
             note = "This table needs “Look for rules among” to be set to combinations."
         return Rows(table, note, view.combination, derived={"outcome": table["kind"].map(KINDS)})
-    if view.listing == "Hypotheses":
+    if view.listing == "Pinned rules":
         table = snapshot.hypotheses_so_far()
         hidden_columns = [] if "note" in table else ["note"]
         blank = dict.fromkeys(hidden_columns, "")
@@ -138,7 +141,7 @@ def listed(snapshot: MarkRulesSnapshot, view: Any, shown: Shown, rule: str) -> R
     if view.listing == "Genes of the rule":
         return _genes(snapshot, shown.chosen)
     is_among_genes = snapshot.transactions == "genes"
-    note = "" if is_among_genes else _BOTH_TESTS
+    note = ""
     if view.only_states:
         n_rules = len(snapshot.listed.consequents)
         note = shown.lack or f"The filter shows {len(shown.rules):,} of {n_rules:,} rules."

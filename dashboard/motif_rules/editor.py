@@ -36,7 +36,7 @@ _COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE}
 _AS_HIGH_AS_ITS_TEXT = {"& textarea": {"fieldSizing": "content", "height": "auto !important"}}
 _HELP = (
     "Click a finding, or type any rule. The controls below edit it, and the figures follow. Pin"
-    " keeps it under Hypotheses."
+    " keeps it under Pinned rules."
 )
 _EITHER = "either"
 _BY_GENE = (PLUS, MINUS)

@@ -33,7 +33,7 @@ from .wording import Wording, likely_words, words_of
 
 _WINDOW_COLUMNS = ("rule", "p_original", "p_value", "p_search", "p_held_out", "significant")
 _WINDOWS_NOTE = "The best window of each finding's best single motif, tested against the search."
-_SLOW_LISTINGS = {"Hypotheses": "hypotheses_table", "Best windows": "windows"}
+_SLOW_LISTINGS = {"Pinned rules": "hypotheses_table", "Best windows": "windows"}
 _QUESTIONS_HELP = "Each tab asks one question of the selected rule, and follows its edits."
 
 
@@ -81,7 +81,7 @@ class MotifRulesPage(Page[MotifRules]):
         self._pin_faults = PinFaults(self, "pinned", draft.unpin)
         self._listings: dict[str, Any] = {
             "By group": FindingMap(draft.choose),
-            "Hypotheses": HypothesisList(analysis, draft, wording),
+            "Pinned rules": HypothesisList(analysis, draft, wording),
             "Best windows": rule_table(
                 "windows", _WINDOW_COLUMNS, wording, on_pick=draft.choose, rows=12
             ),
@@ -206,7 +206,7 @@ class MotifRulesPage(Page[MotifRules]):
 def _listed(snapshot: MotifRulesSnapshot, view: Any, rule: str) -> Any:
     if view.listing == "By group":
         return FindingMap.compute(snapshot, view)
-    if view.listing == "Hypotheses":
+    if view.listing == "Pinned rules":
         return HypothesisList.compute(snapshot)
     if view.listing == "GC and length":
         return Groups.compute(snapshot, view.only_cell_types)

@@ -91,7 +91,7 @@ class Compare(_Comparison):
         super().__init__(comparisons.BesidePins(240))
 
     def compute(self, snapshot: MotifRulesSnapshot, view: Any) -> _Answer:
-        note = "These p-values do not allow for the search. The Hypotheses tab has those that do."
+        note = "These p-values do not allow for the search. Those under Pinned rules do."
         return self._answer(snapshot, view, note)
 
 

@@ -28,7 +28,11 @@ _MENU_WORDS = {
     "grammar": {"spacing": "fixed gaps", "copies": "repeated sites", "strand": "one strand"},
     "adjust_for": {"gc": "GC", "breadth": "broad expression", "duplicates": "repeated sequences"},
     "prune": {"longer": "Hide them", "none": "Show them"},
-    "anchor": {"automatic": "whichever suits the genes", "translation": "translation (ATG)", "transcription": "transcription (TSS)"},
+    "anchor": {
+        "automatic": "whichever suits the genes",
+        "translation": "translation (ATG)",
+        "transcription": "transcription (TSS)",
+    },
     "test": {"fisher": "Fisher's exact", "chi_square": "Chi-square"},
     "fdr_family": {"tested": "of each kind", "pooled": "all together", "mined": "that are listed"},
     "scoring": {"exact": "Exact", "mast": "As in MAST"},

@@ -11,9 +11,9 @@ from ...analyses.region_selection.analysis import RegionSelection
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ...data.errors import InputError
 from ..components.downloads import download
-from ..components.fields import explained, slider_note
+from ..components.fields import explained, note
 from ..components.frame import Needs
-from ..components.html import Html, heading
+from ..components.html import heading
 from ..components.page import Page, Stages, card, columns, stack
 from .checks import ChecksTab
 from .fit import FitTab
@@ -29,10 +29,6 @@ _FOLDED = {
 }
 _DIRECTIONS = {"enriched": "Enriched bins", "depleted": "Depleted bins", "both": "Both kinds"}
 _PAPER_NOTE = "That paper (Algorithms 16:401) tests each bin alone. Use it to repeat its results."
-
-
-def _note(text: str) -> Html:
-    return Html(html=slider_note(text), margin=(0, 10, 6, 6))
 
 
 class Record(NamedTuple):
@@ -92,14 +88,14 @@ class RegionSelectionPage(Page[RegionSelection]):
                 heading("Selection"),
                 explained(controls.slider("fdr"), "The share of the calls that may be false."),
                 controls.field("as_in_paper"),
-                _note(_PAPER_NOTE),
+                note(_PAPER_NOTE),
                 self._paper_settings,
                 heading("Tracks"),
                 controls.field("mark"),
                 controls.field("control"),
-                _note("Without one, each track is compared with its own background."),
+                note("Without one, each track is compared with its own background."),
                 controls.field("conditions"),
-                _note("The tracks of the mark in these conditions are combined."),
+                note("The tracks of the mark in these conditions are combined."),
                 controls.field("bin_size"),
                 controls.folded(_FOLDED),
             ]

@@ -37,7 +37,7 @@ def test_a_dragged_window_edits_no_rule_and_goes_with_a_pin(visit, slow_demo_url
     assert visitor.point("with a site", far, 0)[0] < visitor.point("with a site", 0, 0)[0]
     visitor.press("Pin")
     visitor.drag_slider("Promoter window", 0, steps=4)
-    visitor.tab("Hypotheses")
+    visitor.tab("Pinned rules")
     expect(visitor.cells("rule")).to_have_text([f"elm[0:{far}] -> gut"])
     expect(page).not_to_have_url(re.compile("window="))
 
@@ -52,7 +52,7 @@ def test_typed_rules_notes_and_numbers_are_kept(visit, slow_demo_url, demo):
     page.keyboard.press("Control+A")
     page.keyboard.type("aspen -> gut", delay=130)
     page.get_by_role("button", name=re.compile("^Pin")).click()
-    visitor.tab("Hypotheses")
+    visitor.tab("Pinned rules")
     expect(visitor.cells("rule")).to_have_text(["birch > cedar -> muscle", "aspen -> gut"])
 
     visitor.cells("rule").first.click()

@@ -62,7 +62,7 @@ def test_the_views_are_linked(visitor, demo):
     page.mouse.click(*visitor.point(GRAPH, *node))
     with_state = rules.loc[rules["rule"].str.contains("H3K9ac[+]", regex=False), "rule"]
     expect(visitor.cells("rule")).to_have_text(with_state[:12].tolist())
-    visitor.tab("Hypotheses")
+    visitor.tab("Pinned rules")
     expect(visitor.cells("rule")).to_have_text([rules["rule"][3]])
 
     visitor.tab("Combinations")

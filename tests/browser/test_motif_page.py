@@ -92,7 +92,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     """Select, drop a motif, drag a window, pin, see q."""
     page, analysis = visitor.page, demo.motif_rules
     analysis.prune = "none"
-    visitor.tab("Hypotheses")  # while it is empty
+    visitor.tab("Pinned rules")  # while it is empty
     expect(page.get_by_text("Pin a rule to keep it here.")).to_be_visible()
     visitor.tab("All rules")
     visitor.choose("needless part", "Show them")
@@ -121,7 +121,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
 
     refined = rule_box(visitor).input_value()
     visitor.press("Pin")
-    visitor.tab("Hypotheses")
+    visitor.tab("Pinned rules")
     analysis.hypotheses = [refined]
     expect(visitor.cells("rule")).to_have_text([refined])
     q_value = float(visitor.cells("q_value").inner_text().replace("×10−", "e-"))
@@ -198,7 +198,7 @@ def test_in_a_dragged_window_the_table_and_the_panel_agree_and_a_pin_keeps_it(vi
     visitor.drag_slider("Promoter window", 0, steps=4, pause=120)
     analysis.update(window=None, hypotheses=[f"elm[0:{far}] -> gut"])
     expect(visitor.funnel).to_have_text(analysis.funnel)
-    visitor.tab("Hypotheses")
+    visitor.tab("Pinned rules")
     expect(visitor.cells("rule")).to_have_text([f"elm[0:{far}] -> gut"])
     expect(visitor.cells("n_both")).to_have_text(str(analysis.hypotheses["n_both"][0]))
 

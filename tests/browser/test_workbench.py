@@ -107,7 +107,7 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         expect(visitor.page.get_by_role("button", name="Pinned")).to_be_visible()
         assert visitor.download("TSV").read_text() == findings
         keep(visitor, "mine", "genes")
-        members = visitor.download("All loci as TSV").read_text()
+        members = visitor.download("Member loci as TSV").read_text()
         visitor.tab("Save")
         saved = visitor.download("Project and uploads")
     expect(visitor.page.get_by_text("The connection dropped")).to_be_visible()
@@ -118,7 +118,7 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         expect(visitor.funnel).to_contain_text("→", **SLOW)
         assert visitor.download("TSV").read_text() == findings
         visitor.tab("Sets")
-        assert visitor.download("All loci as TSV").read_text() == members
+        assert visitor.download("Member loci as TSV").read_text() == members
 
     with zipfile.ZipFile(saved) as archive:
         assert archive.namelist() == ["project.toml", f"inputs/{marked.name}"]

@@ -90,7 +90,7 @@ def all_text(page, rule):
         "Findings",
         "All rules",
         "By group",
-        "Hypotheses",
+        "Pinned rules",
         "Best windows",
         "GC and length",
     ):

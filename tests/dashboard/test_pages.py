@@ -64,7 +64,7 @@ def test_computing_changes_nothing_on_the_page_and_gives_plain_data(demo, key):
     ],
 )
 def test_a_faulty_pin_is_shown_apart_and_can_be_unpinned(demo, key, good, bad):
-    with opened(demo, key, {"listing": "Hypotheses"}, hypotheses=[bad, good]) as page:
+    with opened(demo, key, {"listing": "Pinned rules"}, hypotheses=[bad, good]) as page:
         faults = page._pin_faults.layout
         assert bad.replace(">", "&gt;") in faults.html
         assert page.shown.hypotheses == (good,)
