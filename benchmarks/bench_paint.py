@@ -11,8 +11,8 @@ from harness import REGULENS, duration, report, study
 # A slider's label, and the key that moves it far enough to change the result.
 SLIDERS = {
     "worm": {"Confidence": "ArrowRight", "Support": "PageUp", "Promoter window": "PageUp"},
-    "heart_limb": {"Confidence": "PageUp", "Support": "PageUp"},
-    "worm_atlas": {"Lift": "ArrowRight"},
+    "heart_limb": {"Lift": "PageUp", "Support": "PageUp"},
+    "worm_atlas": {"Lift": "PageUp"},
     "yeast": {"Confidence": "ArrowRight", "Support": "ArrowRight"},
     "enhancers": {"Likeness of loci": "ArrowRight", "Likeness of marks": "ArrowRight"},
     "mouse": {"FDR": "ArrowRight"},

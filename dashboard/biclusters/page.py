@@ -14,7 +14,7 @@ from ...analyses.biclusters.tables import BICLUSTERS
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...data.export.text import to_bed, to_tsv
 from ..components.downloads import download
-from ..components.fields import explained, note
+from ..components.fields import explained, field_note
 from ..components.frame import Needs
 from ..components.html import Html, heading, p_text
 from ..components.page import Page, Stages, card, columns
@@ -145,7 +145,9 @@ class BiclustersPage(Page[Biclusters]):
                 explained(controls.slider("beta"), "Two marks' shapes, at the same locus"),
                 controls.field("coherence"),
                 self._prior,
-                note("Those of the prior under Inputs, such as pairs seen on one histone tail"),
+                field_note(
+                    "Those of the prior under Inputs, such as pairs seen on one histone tail"
+                ),
                 heading("Size of a bicluster"),
                 explained(controls.slider("min_loci"), "Biclusters with fewer loci are dropped"),
                 explained(controls.slider("min_marks"), "Biclusters with fewer marks are dropped"),

@@ -30,7 +30,7 @@ def explained(slider: Any, note: str | Html) -> pn.Column:
     return pn.Column(slider, words, sizing_mode="stretch_width")
 
 
-def note(text: str) -> Html:
+def field_note(text: str) -> Html:
     """Return a few words to put below a control that is no slider."""
     return Html(html=slider_note(text), margin=(0, 10, 6, 6))
 

@@ -61,7 +61,7 @@ class Frame:
         if self.help:
             parts.append(_overlaid(help_mark(self.help), inset="2px 0 auto auto"))
         column = Column(children=parts, height=height, sizing_mode="stretch_width", margin=0)
-        self.layout = self.pane = pn.pane.Bokeh(column)
+        self.layout = pn.pane.Bokeh(column)
 
     def show(self, content: Any) -> None:
         """Show a Bokeh figure, or the text of `Needs`."""

@@ -118,7 +118,7 @@ class MotifRulesPage(Page[MotifRules]):
         self._question_card = card(title, question_tabs, name="questions")
         left = cards(
             card(listing_tabs, name="findings"),
-            card(self._overview.scatter.pane, name="rules"),
+            card(self._overview.scatter.layout, name="rules"),
             self._question_card,
         )
         halves = columns((left, 570), (self._panel.layout, 400))

@@ -34,7 +34,7 @@ class _Comparison:
     def __init__(self, bars: Figure[Compared]) -> None:
         self._bars = bars
         self._table = Html(css_classes=["comparison"], max_height=420, styles={"overflow": "auto"})
-        self.layout = stack(bars.pane, self._table)
+        self.layout = stack(bars.layout, self._table)
 
     def _answer(self, snapshot: MotifRulesSnapshot, view: Any, note: str, *tests: str) -> _Answer:
         """Measure the rules of the bars. `tests` are further columns of p-values."""
@@ -126,13 +126,13 @@ class Gaps:
         self._link = 0  # the one on show
         self._close = CloseGaps(230, self._set_gap)
         self._all = AllGaps(230)
-        self.layout = stack(self._close.pane, self._all.pane)
+        self.layout = stack(self._close.layout, self._all.layout)
 
     compute = staticmethod(gap_data)
 
     def draw(self, data: GapData | Needs) -> None:
         self._close.draw(data)
-        self._all.pane.visible = isinstance(data, GapData)
+        self._all.layout.visible = isinstance(data, GapData)
         if isinstance(data, GapData):
             self._link = data.link
             self._all.draw(data)
@@ -153,7 +153,7 @@ class BestWindow:
         self._note = Html(
             lambda _: self._set_range(self._best), css_classes=["best-window"], min_height=44
         )
-        self.layout = stack(self._note, self._map.pane)
+        self.layout = stack(self._note, self._map.layout)
 
     compute = staticmethod(WindowMap.compute)
 

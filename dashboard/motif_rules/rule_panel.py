@@ -66,7 +66,7 @@ class RulePanel:
         parts = (self._measures, self._verdict, self._confounders)
         self.layout = cards(
             card(self.editor.layout, *parts, name="rule"),
-            card(self._plot.pane, self._density.pane, name="sites"),
+            card(self._plot.layout, self._density.layout, name="sites"),
         )
 
     @staticmethod
@@ -92,9 +92,9 @@ class RulePanel:
     def draw(self, data: PanelData | None) -> None:
         if data is None:
             self._plot.draw(NEEDS_RULE)
-            self._density.pane.visible = False
+            self._density.layout.visible = False
             return
-        self._density.pane.visible = True
+        self._density.layout.visible = True
         self.editor.draw(data.parts)
         self._measures.write(data.measures)
         self._verdict.write(data.verdict)

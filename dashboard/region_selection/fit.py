@@ -204,7 +204,7 @@ class FitTab:
             "model": [FoldChanges(_HEIGHT), States(_HEIGHT)],
             "paper": [PValues(_HEIGHT), Sigma(_HEIGHT)],
         }
-        self.layout = stack(*(each.pane for pair in self._figures.values() for each in pair))
+        self.layout = stack(*(each.layout for pair in self._figures.values() for each in pair))
         self.layout.styles = {"gap": "14px"}
 
     def compute(self, snapshot: RegionSelectionSnapshot, view: Any) -> tuple[str, list[Any]]:
@@ -215,6 +215,6 @@ class FitTab:
         used_method, records = record
         for method, figures in self._figures.items():
             for figure in figures:
-                figure.pane.visible = method == used_method
+                figure.layout.visible = method == used_method
         for figure, own_record in zip(self._figures[used_method], records, strict=True):
             figure.draw(own_record)

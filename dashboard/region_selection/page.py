@@ -11,7 +11,7 @@ from ...analyses.region_selection.analysis import RegionSelection
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ...data.errors import InputError
 from ..components.downloads import download
-from ..components.fields import explained, note
+from ..components.fields import explained, field_note
 from ..components.frame import Needs
 from ..components.html import heading
 from ..components.page import Page, Stages, card, columns, stack
@@ -71,7 +71,7 @@ class RegionSelectionPage(Page[RegionSelection]):
         figures = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
         self.main.extend(
             [
-                card(self._genome.pane, name="genome"),
+                card(self._genome.layout, name="genome"),
                 columns((card(tables, name="tables"), 520), (card(figures, name="figures"), 430)),
             ]
         )
@@ -88,14 +88,14 @@ class RegionSelectionPage(Page[RegionSelection]):
                 heading("Selection"),
                 explained(controls.slider("fdr"), "The share of the calls that may be false."),
                 controls.field("as_in_paper"),
-                note(_PAPER_NOTE),
+                field_note(_PAPER_NOTE),
                 self._paper_settings,
                 heading("Tracks"),
                 controls.field("mark"),
                 controls.field("control"),
-                note("Without one, each track is compared with its own background."),
+                field_note("Without one, each track is compared with its own background."),
                 controls.field("conditions"),
-                note("The tracks of the mark in these conditions are combined."),
+                field_note("The tracks of the mark in these conditions are combined."),
                 controls.field("bin_size"),
                 controls.folded(_FOLDED),
             ]

@@ -83,7 +83,7 @@ class TracksTab:
         )
         self.search = Field(box, on_place)
         self._plot = Tracks()
-        self.layout = stack(box, self._plot.pane)
+        self.layout = stack(box, self._plot.layout)
 
     def draw(self, record: LocusData) -> None:
         self._plot.draw(record)

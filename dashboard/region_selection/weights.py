@@ -147,7 +147,7 @@ class WeightsTab:
         ]
         self._reason = Html(css_classes=["reason"], align="center")
         auto = button("Auto", lambda: analysis.update(**dict.fromkeys(_VECTOR_SETTINGS)))
-        self.layout = stack(row(self._reason, auto), *(figure.pane for figure in self._figures))
+        self.layout = stack(row(self._reason, auto), *(figure.layout for figure in self._figures))
 
     def _choose(self, settings: Sequence[str], cell_id: str) -> None:
         """Set the vectors whose numbers end a cell's id, as in '… vector 1,2,3'.
@@ -169,5 +169,5 @@ class WeightsTab:
         reason, records = record
         self._reason.write(hint(reason))
         for figure, own_record in zip(self._figures, records, strict=True):
-            figure.pane.visible = not isinstance(own_record, Needs)
+            figure.layout.visible = not isinstance(own_record, Needs)
             figure.draw(own_record)

@@ -126,7 +126,7 @@ class EntropyTest:
     def __init__(self) -> None:
         self._figure = Entropies(250)
         self._verdict = Html(css_classes=["entropy-test"])
-        self.layout = stack(self._figure.pane, self._verdict)
+        self.layout = stack(self._figure.layout, self._verdict)
 
     @staticmethod
     def compute(snapshot: TissueSpecificitySnapshot, view: View) -> tuple[Any, str]:
