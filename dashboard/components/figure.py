@@ -13,13 +13,12 @@ from bokeh.models import (
     HoverTool,
     Legend,
     NoOverlap,
-    PlainText,
     Range1d,
     ResetTool,
 )
 from holoviews.plotting.bokeh import BokehRenderer
 
-from .frame import Frame, Needs, add_picking, style
+from .frame import Frame, Needs, add_picking, style, tick_label
 
 hv.Store.set_current_backend("bokeh")
 _RENDERER: Any = BokehRenderer.instance(theme=None)  # the page's own theme colours the plots
@@ -151,20 +150,17 @@ def _give_look(rendering: Any, _overlay: Any) -> None:
     """Finish the Bokeh figure that HoloViews has made or updated."""
     plot = rendering.state
     for axis in plot.axis:
-        # Given a string, Bokeh 3.10 would read $$…$$ in a user's name as TeX.
-        labels = axis.major_label_overrides.items()
-        if any(isinstance(label, str) for _, label in labels):
-            axis.major_label_overrides = {
-                place: PlainText(text=label) if isinstance(label, str) else label
-                for place, label in labels
-            }
+        axis.major_label_overrides = {
+            place: tick_label(label) if isinstance(label, str) else label
+            for place, label in axis.major_label_overrides.items()
+        }
     if not rendering.xrotation:  # HoloViews 1.23 would leave the labels as they were last turned
         plot.xaxis.major_label_orientation = "horizontal"
     # The boxes of slanted labels overlap where their letters do not, so none of those is dropped.
     is_thinned = isinstance(plot.xaxis[0].major_label_policy, NoOverlap)
-    if rendering.xrotation:
+    if rendering.xrotation and is_thinned:
         plot.xaxis.major_label_policy = AllLabels()
-    elif isinstance(plot.x_range, Range1d) and not is_thinned:
+    elif isinstance(plot.x_range, Range1d) and not (rendering.xrotation or is_thinned):
         plot.xaxis.major_label_policy = NoOverlap(min_distance=6)
     if "styled" in plot.tags:
         return

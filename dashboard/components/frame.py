@@ -1,5 +1,6 @@
 """A frame holds one plot on a page, and gives every plot the same look and the same buttons."""
 
+import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from bokeh.models import (
     DataRange1d,
     Div,
     Pane,
+    PlainText,
     TapTool,
 )
 from panel.custom import JSComponent
@@ -28,6 +30,7 @@ _TOOLBAR_STYLE = """
 :host { position: absolute !important; right: 20px; min-width: 250px; }
 :host > div { background: #f2f2f2; }
 """
+_OPENS_TEX = re.compile(r"\$\$|\\[(\[]")
 _EXPORT_SCRIPT = (Path(__file__).parent / "export.js").read_text(encoding="utf-8")
 
 
@@ -113,6 +116,14 @@ def style(plot: Any) -> None:
         )
     plot.grid.grid_line_color = "#888"
     plot.grid.grid_line_alpha = 0.13
+
+
+def tick_label(text: str) -> str | PlainText:
+    """Return a label that Bokeh 3.10 shows as it is written, even if it looks like TeX.
+
+    Other texts stay strings, since each new model makes Bokeh search the whole page for models.
+    """
+    return PlainText(text=text) if _OPENS_TEX.search(text) else text
 
 
 def _export_tool(kind: str) -> CustomAction:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from bokeh.events import Tap
-from bokeh.models import ColumnDataSource, HoverTool, Legend, LegendItem, PlainText
+from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Legend, LegendItem
 from bokeh.plotting import figure
 
-from .frame import Frame, Needs, add_picking, style
+from .frame import Frame, Needs, add_picking, style, tick_label
 
 
 class Plot(Frame):
@@ -47,11 +47,10 @@ class Plot(Frame):
 
     def label_ticks(self, axis: Any, labels: dict[float, str]) -> None:
         """Put a tick at each of these positions, with its label."""
-        current = {position: label.text for position, label in axis.major_label_overrides.items()}
-        if current != labels:
-            # Given a string, Bokeh 3.10 would read $$…$$ in a user's name as TeX.
-            overrides = {position: PlainText(text=text) for position, text in labels.items()}
-            axis.update(ticker=list(labels), major_label_overrides=overrides)
+        if not isinstance(axis.ticker, FixedTicker):
+            axis.ticker = FixedTicker()
+        axis.ticker.ticks = list(labels)
+        axis.major_label_overrides = {place: tick_label(text) for place, text in labels.items()}
 
     def add_key(self, colours: Mapping[str, str], side: str = "below") -> dict[str, Any]:
         """Put a legend of these colours beside the plot, and return its items by their labels."""

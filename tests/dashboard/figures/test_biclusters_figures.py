@@ -55,7 +55,7 @@ def test_signals():
     analysis = planted(normalise="none")
     plot = figures(analysis)["signals"]
     assert plot.title.text == "Signal of H3K27ac+H3K4me1"
-    assert [label.text for label in plot.xaxis[0].major_label_overrides.values()] == MARKS
+    assert list(plot.xaxis[0].major_label_overrides.values()) == MARKS
     image = drawn(plot, "image")["image"][0]
     loci = analysis.members["locus"].astype(int)
     expected = analysis.snapshot().tensor.raw[loci].mean(axis=0)

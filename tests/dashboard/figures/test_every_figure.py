@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import panel as pn
 import pytest
-from bokeh.models import ContinuousColorMapper, GlyphRenderer, Range1d
+from bokeh.models import ContinuousColorMapper, GlyphRenderer, PlainText, Range1d
 
 from regulens import InputError, figures
 from regulens.dashboard.components.figure import Figure, finished, render
@@ -51,10 +51,7 @@ def drawn(plot):
         "title": plot.title.text,
         "ends": [(each.start, each.end) for each in ranges],
         "axes": [axis.axis_label for axis in plot.axis],
-        "ticks": [
-            {place: label.text for place, label in axis.major_label_overrides.items()}
-            for axis in plot.axis
-        ],
+        "ticks": [dict(axis.major_label_overrides) for axis in plot.axis],
         "colours": sorted({(each.low, each.high) for each in plot.select(ContinuousColorMapper)}),
         "data": [
             {name: list(column) for name, column in each.data_source.data.items()}
@@ -147,4 +144,5 @@ def test_a_zoom_stays_until_the_extent_changes_and_names_stay_text():
     figure.draw(pd.Series({"$$x$$": 20.0, "y": 5.0}))
     assert figure.figure is plot and plot.x_range.start == 0 and plot.x_range.end >= 20
     assert drawn(plot)["title"] == "{a} and $$b$$"
-    assert drawn(plot)["ticks"][1] == {0: "$$x$$", 1: "y"}
+    like_tex, plain = drawn(plot)["ticks"][1].values()
+    assert (type(like_tex), like_tex.text, plain) == (PlainText, "$$x$$", "y")

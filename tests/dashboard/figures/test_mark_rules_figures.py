@@ -97,7 +97,7 @@ def test_marks_by_coherence(analysis):
     image = plot.renderers[0].data_source.data["image"][0]  # its row 0 is at y = 0
     top_ten = analysis.combinations.query("kind in ('N1', 'N2')")["combination"][:10]
     for row, label in plot.yaxis[0].major_label_overrides.items():
-        state = label.text.replace(" high", "[+]").replace(" low", "[-]")
+        state = label.replace(" high", "[+]").replace(" low", "[-]")
         share = 100 * top_ten.str.contains(state, regex=False).mean()
         assert image[row, -1] == pytest.approx(share)
     assert image[:, -1].any()

@@ -128,7 +128,7 @@ def test_without_a_rule_each_figure_says_so_and_a_typo_is_refused(analysis):
 def test_a_figure_that_is_updated_in_place_has_the_axes_of_a_fresh_one(analysis):
     def axes(plot):
         ranges = [(each.start, each.end) for each in (plot.x_range, plot.y_range)]
-        names = [label.text for label in plot.yaxis[0].major_label_overrides.values()]
+        names = list(plot.yaxis[0].major_label_overrides.values())
         return plot.title.text, ranges, names
 
     with inline():

@@ -110,7 +110,7 @@ def test_the_tracks_are_those_of_the_chosen_gene_or_else_the_first(analysis):
 def test_an_update_in_place_gives_the_axes_of_a_fresh_figure(analysis, name):
     def axes(plot):
         ranges = [(each.start, each.end) for each in (plot.x_range, plot.y_range)]
-        ticks = [{x: t.text for x, t in axis.major_label_overrides.items()} for axis in plot.axis]
+        ticks = [dict(axis.major_label_overrides) for axis in plot.axis]
         return ranges, ticks, [axis.major_label_orientation for axis in plot.axis], plot.title.text
 
     page = TissueSpecificityPage(analysis)
