@@ -67,7 +67,7 @@ def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url, d
     expect(visitor.page.locator(".advice")).to_contain_text("made way: labels, values, loci")
     expect(visitor.funnel).to_contain_text("477 loci", **SLOW)
     visitor.cells("bicluster").get_by_text("H3K4me1+H3K27ac", exact=True).click()
-    visitor.until(lambda: visitor.has_plot("H3K4me1+H3K27ac:"))
+    visitor.until(lambda: visitor.has_plot("Signal of H3K4me1+H3K27ac"))
     keep(visitor, "near", "genes")
     expect(visitor.cells("set")).to_have_text(["domains"])
     visitor.choose("Library of gene sets", "gene_sets.gmt")
@@ -107,7 +107,7 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         expect(visitor.page.get_by_role("button", name="Pinned")).to_be_visible()
         assert visitor.download("TSV").read_text() == findings
         keep(visitor, "mine", "genes")
-        members = visitor.download("Member loci as TSV").read_text()
+        members = visitor.download("Members").read_text()
         visitor.tab("Save")
         saved = visitor.download("Project and uploads")
     expect(visitor.page.get_by_text("The connection dropped")).to_be_visible()
@@ -118,7 +118,7 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         expect(visitor.funnel).to_contain_text("→", **SLOW)
         assert visitor.download("TSV").read_text() == findings
         visitor.tab("Sets")
-        assert visitor.download("Member loci as TSV").read_text() == members
+        assert visitor.download("Members").read_text() == members
 
     with zipfile.ZipFile(saved) as archive:
         assert archive.namelist() == ["project.toml", f"inputs/{marked.name}"]
