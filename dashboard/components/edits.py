@@ -45,7 +45,8 @@ class _Channel:
 
 def let_newest_edit_win(widget: Any, name: str) -> None:
     """Put this property of a Material UI widget under the protocol, before the widget is shown."""
-    unlinked = {name}
+    # If the server heard that a menu is open, it could send that back once the menu has closed.
+    unlinked = {name, "dropdown_open"}
     if "_commit_id" in widget.param:
         # A text box reports each key in `value_input`, and commits its `value` by an event.
         name, unlinked = "value_input", {"value", "value_input"}

@@ -134,6 +134,13 @@ def first_ids(analysis, table, column, visitor):
     return rows[column][:8].tolist()
 
 
+def first_page(visitor, column):
+    """A table follows its selected row, so it may have to be turned back."""
+    buttons = visitor.page.locator('.tabulator-page[data-page="first"]:enabled')
+    buttons.evaluate_all("all => all.forEach(each => each.click())")
+    return visitor.cells(column).all_text_contents()
+
+
 @pytest.mark.parametrize("key", PAGES)
 def test_a_random_walk_ends_in_agreement(key, visit, slow_demo_url, demo):
     quick, names, (tab, column, table) = PAGES[key]
@@ -163,7 +170,7 @@ def test_a_random_walk_ends_in_agreement(key, visit, slow_demo_url, demo):
     else:
         expect(visitor.funnel).to_have_text(funnel, timeout=60_000)
         ids = first_ids(fresh, table, column, visitor)
-        visitor.until(lambda: visitor.cells(column).all_text_contents()[:8] == ids)
+        visitor.until(lambda: first_page(visitor, column)[:8] == ids)
     shown = {name: walker.read(name) for name in names}
     if fresh.settings.get("min_ec", 0) is None:
         shown["min_ec"] = None
