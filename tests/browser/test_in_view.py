@@ -1,0 +1,35 @@
+"""What the visitor is told about, or has just asked for, is on the screen."""
+
+import pytest
+from playwright.sync_api import expect
+
+from regulens.dashboard.registry import GUIDES
+
+pytestmark = pytest.mark.slow
+_MARKED_IN_VIEW = """() => [...Bokeh.index.all_views()]
+    .filter(view => view.model.tags?.length && view.el?.getAnimations().length)
+    .filter(({el}) => el.getBoundingClientRect().top < innerHeight - 150)
+    .filter(({el}) => el.getBoundingClientRect().bottom > 300)
+    .map(view => view.model.tags[0])"""
+
+
+@pytest.mark.parametrize("key", ["motif_rules", "biclusters"])
+def test_each_step_of_a_lesson_scrolls_to_its_card_and_marks_it(visit, demo_url, key):
+    visitor = visit(demo_url, page=key, lesson=1)
+    visitor.page.set_viewport_size({"width": 1280, "height": 700})
+    for number, step in enumerate(GUIDES[key].lesson, 1):
+        if number > 1:
+            visitor.press("Next")
+        text = visitor.page.locator(".lesson")
+        expect(text).to_contain_text(f"{number} of", timeout=60_000)
+        visitor.until(lambda step=step: visitor.page.evaluate(_MARKED_IN_VIEW) == [step.card])
+        expect(text).to_be_in_viewport()
+
+
+def test_keep_set_opens_in_view_on_a_page_that_is_scrolled(visit, demo_url):
+    visitor = visit(demo_url, page="motif_rules")
+    visitor.page.mouse.move(500, 100)
+    visitor.page.mouse.wheel(0, 600)
+    expect(visitor.funnel).not_to_be_in_viewport()
+    visitor.press("Keep set")
+    expect(visitor.page.get_by_label("Name of the set")).to_be_in_viewport()
