@@ -87,7 +87,7 @@ def test_a_rule_is_found_pinned_and_noted_in_firefox(firefox, slow_demo_url, dem
     rule_box = firefox.find("textarea[placeholder]")
     firefox.until(lambda: rule_box.get_property("value") == "elm -> gut")
     firefox.type_over(rule_box, "alder -> neuron")
-    firefox.click("button", "Pin")
+    firefox.click("button:not([role=tab])", "Pin")
     firefox.click("[role=tab]", "Pinned rules")
     firefox.type_over(firefox.control("Note on alder"), note + Keys.ENTER)
     firefox.expect(cells("note"), [note])
