@@ -94,7 +94,7 @@ class Visitor:
 
     def type_over(self, box, text):
         """Replaces a box's text key by key. Only a newline in the text presses Enter."""
-        box.click()
+        box.click(position={"x": 6, "y": 6})  # an empty box can have its help in the middle
         self.page.keyboard.press("Control+A")
         self.page.keyboard.type(text, delay=15)
 
