@@ -55,7 +55,7 @@ def holding_sets(above: np.ndarray, min_loci: int, min_marks: int) -> Blocks:
 
     A set holds at a locus if all of its pairs are above beta there.
     """
-    marks = np.empty(MAX_MARK_SETS + 1, np.uint64)
+    marks = np.empty(min(MAX_MARK_SETS, 2 ** len(above)) + 1, np.uint64)
     loci = np.empty((len(marks), above.shape[2]), np.uint64)  # only what is used takes memory
     count = _cliques(above, min_loci, min_marks, marks, loci)
     if count <= MAX_MARK_SETS:

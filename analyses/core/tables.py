@@ -44,4 +44,4 @@ class Table(property):
 
 def indented(text: str) -> str:
     """Wrap text as the description of one entry in a docstring's section."""
-    return fill(text, 88, initial_indent="    ", subsequent_indent="    ")
+    return fill(text, 88, initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False)

@@ -44,7 +44,7 @@ CASES = {
     "table('wide.csv.gz')": "wide.csv.gz: has 101,000,000 cells, past the limit",
     "read_intervals(Source(Path('loci.bed.gz')))": "past the limit of 5,000,000 intervals",
     "forty_marks().rules": "Set max_items",
-    "Biclusters(signal=np.random.default_rng(0).random((60_000, 2, 8))).biclusters": "60,000 loci",
+    "Biclusters(signal=np.random.default_rng(0).random((150_000, 2, 8))).biclusters": "150,000",
     "RegionSelection(tracks='*.bed', bin_size=10).regions": "Raise bin_size",
 }
 

@@ -65,7 +65,8 @@ def test_every_nearest_gene_of_wormbase_is_a_live_one(case):
 )
 def test_the_gene_models_decide_where_a_promoter_ends(shared, saved, models, expected):
     genes = Source(shared / "data" / models)
-    first = read_transcripts(genes).sort_values("end").iloc[0]
+    coding = read_transcripts(genes).dropna(subset="coding_start")
+    first = coding.loc[coding["chrom"] == coding["chrom"].iloc[0]].sort_values("end").iloc[0]
     genome = saved(f">{first['chrom']}\n{'ACGT' * (first['end'] // 4 + 100_000)}\n", "genome.fa")
     promoters = cut_promoters(genome, genes, 100, MotifRules().anchor)
     assert promoters.anchor == expected
