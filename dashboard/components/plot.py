@@ -60,7 +60,8 @@ class Plot(Frame):
                 [np.nan], [np.nan], marker="square", color=colour, line_width=0
             )
             items[label] = LegendItem(label=label, renderers=[swatch])
-        legend = Legend(items=list(items.values()), location="center", border_line_color=None)
+        legend = Legend(location="center", border_line_color=None)
+        legend.items = list(items.values())
         legend.orientation = "horizontal" if side == "below" else "vertical"
         legend.update(label_text_font_size="11px", label_height=14, glyph_height=14, glyph_width=14)
         legend.update(spacing=10 if side == "below" else 3, margin=0, padding=2)
