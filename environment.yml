@@ -6,7 +6,7 @@ dependencies:
   - python=3.13
   - bokeh>=3.10,<3.11
   - cachetools>=6
-  - holoviews>=1.23
+  - holoviews>=1.23.2,<1.24
   - linkify-it-py>=2,<3
   - numba>=0.68,<0.69
   - numpy>=2.1
