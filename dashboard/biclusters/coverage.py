@@ -11,13 +11,12 @@ from bokeh.models import Range1d
 from ...analyses.biclusters.merging import has_mark
 from ...analyses.biclusters.stages import BiclustersSnapshot
 from ..components.colours import BLUE, GREY, ORANGE, RED
-from ..components.frame import Needs
+from ..components.frame import TEXT_COLOUR, Needs
 from ..components.plot import Plot, put, source
 from .selection import NEEDS_BICLUSTER, shown_biclusters
 
 SELECTED = f"{RED}29"
 _TITLE = "Biclusters and their marks"
-_HAS_MARK = "#5f6b72"
 _MOST_BICLUSTERS = 40
 _MOST_MARKS = 12
 _TICK_STEPS = [step * 10**power for power in range(9) for step in (1, 2, 5)]
@@ -98,7 +97,7 @@ class Coverage(Plot):
         ys = -row_height * (np.arange(len(rows)) + 1)
         column, row = np.indices((len(table), len(rows))).reshape(2, -1)
         # In the marks' own colours, these would be read by the key of the bars.
-        colour = np.where(has_mark[:, rows].ravel(), _HAS_MARK, "#88888822")
+        colour = np.where(has_mark[:, rows].ravel(), TEXT_COLOUR, "#88888822")
         put(self._dots, {"x": x[column], "y": ys[row], "colour": colour})
         unit = next(tick_step for tick_step in _TICK_STEPS if top <= 4 * tick_step)
         labels = dict(zip(ys.tolist(), names, strict=True))

@@ -33,5 +33,5 @@ def _strongest(domain: pd.Series, control: str | None) -> str:
     if pd.isna(fold):
         return f"The top score is at {place}."
     times = f"{fold:,.0f}" if fold >= 10 else f"{fold:.2g}"
-    against = control or "the track's background"
+    against = control or "the background"
     return f"The top-scoring one, at {place}, has {times} times the reads of {against}."
