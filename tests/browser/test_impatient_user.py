@@ -147,6 +147,8 @@ def test_a_cancelled_job_waits_to_be_run_again(visit, slow_demo_url):
 def test_biclusters_keep_each_result_and_their_menu(visit, slow_demo_url):
     visitor = visit(slow_demo_url, page="biclusters", permutations=0)
     visitor.choose("Colour by", "Share of the loci covered")
+    stored = "Object.values(sessionStorage).join()"  # the grid's search can keep the server busy
+    visitor.until(lambda: re.search(r"measure\W+coverage", visitor.page.evaluate(stored)))
     reload(visitor)
     menu = visitor.page.locator(".MuiFormControl-root", has_text="Colour by")
     expect(menu.get_by_role("combobox")).to_have_text("Share of the loci covered")
