@@ -1,6 +1,5 @@
 """The colours are Okabe and Ito's, which stay apart under colour blindness."""
 
-import zlib
 from collections.abc import Sequence
 
 from bokeh.palettes import Viridis256, interp_palette
@@ -29,19 +28,3 @@ class Legend:
         shapes = list(SHAPES)
         # Seven colours and five shapes give 35 pairs before one repeats.
         return [(OKABE_ITO[i % len(OKABE_ITO)], shapes[i % len(shapes)]) for i in indices]
-
-
-_MARKS = ("h3k4me1", "h3k27ac", "h3k4me3", "h3k4me2", "h3k9ac", "h3k27me3", "h3k36me3")
-
-
-def mark_colours(marks: Sequence[str]) -> list[str]:
-    """Return the colour of each mark.
-
-    It depends on the name alone, so that a mark has one colour on every page and in every study.
-    """
-    colours = []
-    for mark in marks:
-        name = mark.casefold()
-        index = _MARKS.index(name) if name in _MARKS else zlib.crc32(name.encode())
-        colours.append(OKABE_ITO[index % len(OKABE_ITO)])
-    return colours

@@ -273,11 +273,8 @@ def card(*parts: Any, name: str = "") -> pn.Column:
     )
 
 
-def columns(*parts: tuple[Any, int], reverse: bool = False) -> pn.Row:
-    """Lay parts side by side in proportion to their widths, or stacked where they do not fit.
-
-    With `reverse`, the first is on the right, and still on top.
-    """
+def columns(*parts: tuple[Any, int]) -> pn.Row:
+    """Lay parts side by side in proportion to their widths, or stacked where they do not fit."""
     cells = [
         pn.Column(part, styles={"flex": f"{width} 1 {width}px", "min-width": "0", "gap": _GUTTER})
         for part, width in parts
@@ -285,11 +282,7 @@ def columns(*parts: tuple[Any, int], reverse: bool = False) -> pn.Row:
     return pn.Row(
         *cells,
         sizing_mode="stretch_width",
-        styles={
-            "flex-wrap": "wrap",
-            "gap": _GUTTER,
-            "flex-direction": "row-reverse" if reverse else "row",
-        },
+        styles={"flex-wrap": "wrap", "gap": _GUTTER},
     )
 
 

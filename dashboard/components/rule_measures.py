@@ -1,11 +1,10 @@
 """These functions write the measures of rules as small tables of markup."""
 
 from collections.abc import Sequence
-from html import escape
 
 import pandas as pd
 
-from .html import number_text, p_text, table
+from .html import number_text, p_text, table, tipped
 
 # Each column's title, and its tooltip.
 _RATIOS = {
@@ -15,10 +14,6 @@ _RATIOS = {
 }
 _COUNTS_TIP = "Those that fit both sides of the rule, of those that fit its left side."
 _TEST_TIP = "How often chance gives so strong an association. A q allows for all rules tried."
-
-
-def _titled(title: str, tip: str) -> str:
-    return f'<span title="{escape(tip)}">{escape(title)}</span>'
 
 
 def _ratio_text(column: str, value: float) -> str:
@@ -32,9 +27,9 @@ def measures_table(names: Sequence[str], rules: pd.DataFrame, rows: str, *tests:
     p-values to show.
     """
     ratios = [column for column in _RATIOS if column in rules]
-    header = ["", _titled(rows.capitalize(), _COUNTS_TIP)]
-    header += [_titled(*_RATIOS[ratio]) for ratio in ratios]
-    header += [_titled(test.removesuffix("_value").replace("_", " "), _TEST_TIP) for test in tests]
+    header = ["", tipped(rows.capitalize(), _COUNTS_TIP)]
+    header += [tipped(*_RATIOS[ratio]) for ratio in ratios]
+    header += [tipped(test.removesuffix("_value").replace("_", " "), _TEST_TIP) for test in tests]
     lines = [
         [
             name,
