@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from ...data.errors import InputError
 from ..numerics.bitsets import pack
@@ -118,14 +119,9 @@ def with_genes(
 
 def judged_among_genes(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
     """Add the verdicts to rules that were mined from the genes, where one test decides."""
-    holds = (table["q_genes"] <= fdr) & (table["genes_lift"] > 1)
-    return table.assign(
-        holds_in_genes=holds,
-        q_coexpressed=np.nan,
-        coexpressed=verdicts(holds, np.full(len(table), np.nan)),
-        p_corrected=np.nan,
-        significant=holds.astype("boolean"),
-    )
+    holds = _holds_in_genes(table, fdr)
+    blank = np.full(len(table), np.nan)
+    return _with_verdicts(table, holds, blank, blank, pd.array(holds, "boolean"), fdr)
 
 
 def judged(
@@ -139,16 +135,33 @@ def judged(
 
     A test that has not run is given as None, and leaves blank whatever depends on it.
     """
-    table = judged_among_genes(table, fdr)
     q, p_corrected = np.full((2, len(table)), np.nan)
     if coexpression is not None:
         q = coexpression.q_of(listed.antecedents, listed.consequents)
     if null is not None:
         p_corrected = null.p_corrected(listed.log_p, listed.counts.n_both)
-    passes = table["holds_in_genes"] & (q <= fdr)
-    return table.assign(
-        q_coexpressed=q,
-        coexpressed=verdicts(q <= fdr, q),
-        p_corrected=p_corrected,
-        significant=verdicts(passes, q),
-    )
+    holds = _holds_in_genes(table, fdr)
+    return _with_verdicts(table, holds, q, p_corrected, verdicts(holds & (q <= fdr), q), fdr)
+
+
+def _holds_in_genes(table: pd.DataFrame, fdr: float) -> np.ndarray:
+    return (table["q_genes"].to_numpy() <= fdr) & (table["genes_lift"].to_numpy() > 1)
+
+
+def _with_verdicts(
+    table: pd.DataFrame,
+    holds: np.ndarray,
+    q: np.ndarray,
+    p_corrected: np.ndarray,
+    significant: ExtensionArray,
+    fdr: float,
+) -> pd.DataFrame:
+    """Join the verdicts to the table in one step, since this runs at each move of a slider."""
+    columns = {
+        "holds_in_genes": holds,
+        "q_coexpressed": q,
+        "coexpressed": verdicts(q <= fdr, q),
+        "p_corrected": p_corrected,
+        "significant": significant,
+    }
+    return pd.concat([table, pd.DataFrame(columns, table.index)], axis=1)

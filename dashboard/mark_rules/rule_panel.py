@@ -6,16 +6,16 @@ from html import escape
 from typing import Any, NamedTuple
 
 import pandas as pd
-import panel_material_ui as mui
 
 from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.colours import GREEN, GREY
-from ..components.fields import FIELD, Field
-from ..components.html import Html, card_title, empty_view, hint, p_text, tag
+from ..components.fields import Field
+from ..components.html import card_title, empty_view, hint, p_text, tag
 from ..components.page import row
+from ..components.rule_box import BesideRuleBox, rule_box
 from ..components.rule_measures import measures_table
 from .selection import Shown
 from .wording import clause, state_names
@@ -26,6 +26,14 @@ _HELP = (
     " it in the table, or type any rule in the box above the table."
 )
 _NO_RULE = "This view needs a rule. Lower a slider, or type one in the box below."
+# For each measure of a rule, the column that holds it among the genes.
+_AMONG_GENES = {
+    "n_both": "genes_both",
+    "n_antecedent": "genes_antecedent",
+    "confidence": "genes_confidence",
+    "lift": "genes_lift",
+    "p_value": "p_genes",
+}
 
 
 class Chosen(NamedTuple):
@@ -51,11 +59,10 @@ class RulePanel:
             with suppress(InputError):  # the box says what is wrong, or it is unpinned already
                 change(newest_rule())
 
-        box = mui.TextInput(
-            label="Rule (type any: [+] is high and [-] is low)",
-            placeholder="H3K9ac[+] -> H3K4me2[-]",
-            sx={"& input": {"fontSize": 13}},
-            **FIELD | {"margin": (8, 4, 0, 0)},
+        box = rule_box(
+            "Rule (type any: [+] is high and [-] is low)",
+            "H3K9ac[+] -> H3K4me2[-]",
+            margin=(8, 4, 0, 0),
         )
         self._text = Field(box, on_type)
         self._pin = button(
@@ -67,7 +74,7 @@ class RulePanel:
         )
         self._unpin = button("Unpin", lambda: on_newest_rule(analysis.unpin), disabled=True)
         self.box = row(box, self._pin, self._unpin)
-        self.evidence = Html(css_classes=["measures"], min_height=328)
+        self.evidence = BesideRuleBox(css_classes=["measures"], min_height=328)
 
     @staticmethod
     def compute(snapshot: MarkRulesSnapshot, shown: Shown, asked_for: str) -> Chosen:
@@ -113,14 +120,8 @@ def _shares_html(rule: Mapping[Any, Any], right_side: str) -> str:
 def _measures_html(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
     rows = {}
     if snapshot.transactions == "combinations":
-        rows["Among combinations"] = rule
-    rows["Among genes"] = {
-        "n_both": rule["genes_both"],
-        "n_antecedent": rule["genes_antecedent"],
-        "confidence": rule["genes_confidence"],
-        "lift": rule["genes_lift"],
-        "p_value": rule["p_genes"],
-    }
+        rows["Among combinations"] = {measure: rule[measure] for measure in _AMONG_GENES}
+    rows["Among genes"] = {measure: rule[column] for measure, column in _AMONG_GENES.items()}
     return measures_table(list(rows), pd.DataFrame(rows.values()), "true in", "p_value")
 
 

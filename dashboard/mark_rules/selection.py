@@ -37,10 +37,10 @@ def shown_rules(snapshot: MarkRulesSnapshot, view: Any) -> Shown:
     is_kept = np.ones(len(items), dtype=bool)
     for state in view.only_states:
         is_kept &= (items == labels.index(state)).any(axis=1) if state in labels else False
-    rules = snapshot.rules_so_far()
-    order = best_first(rules)
+    all_rules = snapshot.rules_so_far()
+    order = best_first(all_rules)
     order = order[is_kept[order]]
-    rules = rules.iloc[order]
+    rules = all_rules.iloc[order]
 
     lack = ""
     if not len(items):
@@ -55,20 +55,26 @@ def shown_rules(snapshot: MarkRulesSnapshot, view: Any) -> Shown:
         texts = [view.rule] if view.wait else [view.rule, view.fallback, best]
     else:
         texts = [best or getattr(view, "last_rule", "")]
-    chosen, measures, fault = _read_rule(snapshot, *texts)
+    chosen, measures, fault = _read_rule(snapshot, all_rules, *texts)
     if fault and view.wait:
         raise InputError(fault)
     return Shown(rules, items[order], lack, chosen, measures, fault)
 
 
 def _read_rule(
-    snapshot: MarkRulesSnapshot, text: str, *fallbacks: str
+    snapshot: MarkRulesSnapshot, listed: pd.DataFrame, text: str, *fallbacks: str
 ) -> tuple[tuple[int, ...], pd.DataFrame | None, str]:
     """Measure a rule. If it cannot be read, say why, and measure the first fallback that can."""
     try:
-        return snapshot.all_states.parse(text), snapshot.evaluate(text, wait=False), ""
+        items = snapshot.all_states.parse(text)
+        measures = listed.iloc[np.flatnonzero(listed["rule"] == text)]
+        if measures.empty:
+            measures = snapshot.evaluate(text, wait=False)
+        return items, measures, ""
     except InputError as error:
-        items, measures, _ = _read_rule(snapshot, *fallbacks) if fallbacks else ((), None, "")
+        items, measures = (), None
+        if fallbacks:
+            items, measures, _ = _read_rule(snapshot, listed, *fallbacks)
         return items, measures, str(error) if text else ""
 
 

@@ -25,6 +25,7 @@ from ..components.colours import SHAPES
 from ..components.fields import FIELD, SWITCH, Field, RangeField
 from ..components.html import Html, card_title
 from ..components.page import row, stack
+from ..components.rule_box import BesideRuleBox, rule_box
 from .draft import Draft, bound_name, bound_names, focus_in
 from .logo import logo
 from .wording import Wording
@@ -32,8 +33,6 @@ from .wording import Wording
 _ALL_CELL_TYPES = "All, side by side"
 _SMALL_TYPE = {"& .MuiInputBase-root, & .MuiInputLabel-root": {"fontSize": 13}}
 _COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE}
-# The Rule box is a text area that is as high as its text.
-_AS_HIGH_AS_ITS_TEXT = {"& textarea": {"fieldSizing": "content", "height": "auto !important"}}
 _HELP = (
     "Click a finding, or type any rule. The controls below edit it, and the figures follow. Pin"
     " keeps it under Pinned rules."
@@ -41,17 +40,6 @@ _HELP = (
 _EITHER = "either"
 _BY_GENE = (PLUS, MINUS)
 _BY_RULE = (FORWARD, REVERSE)
-
-
-class EditorTitle(Html):
-    """Shows the card's title, and brings the script that keeps Enter from breaking a rule."""
-
-    _esm = f"""
-    addEventListener("keydown", event => {{
-      const is_rule = event.composedPath()[0].matches?.("textarea[enterkeyhint=go]")
-      if (is_rule && event.key === "Enter") event.preventDefault()
-    }})
-    {Html._esm}"""
 
 
 def as_distance() -> CustomJSTickFormatter:
@@ -176,15 +164,7 @@ class Editor:
     def __init__(self, draft: Draft, wording: Wording) -> None:
         self._draft = draft
         self._are_peaks = False
-        box: Any = mui.TextInput(
-            label="Rule",
-            placeholder="pha-4[0:200] > cnd-1 -> ASE",
-            enter_key_hint="go",
-            sx=_AS_HIGH_AS_ITS_TEXT,
-            **FIELD,
-        )
-        # The `TextAreaInput` of panel-material-ui 0.18 takes Enter as a new line.
-        box._constants = box._constants | {"multiline": True}
+        box = rule_box("Rule", "pha-4[0:200] > cnd-1 -> ASE")
         self._text = Field(box, draft.type)
         self._pin = button("Pin", draft.pin, variant="contained", disable_elevation=True)
         undo = button("Undo", draft.undo, disabled=draft.param.can_undo.rx.not_())
@@ -209,7 +189,7 @@ class Editor:
         self._conditions: list[_ConditionRow] = []
         self._links: list[_LinkRow] = []
         self._rows = stack()
-        title = EditorTitle(
+        title = BesideRuleBox(
             html=card_title("Selected rule", _HELP), align="center", margin=(4, 8, 0, 4)
         )
         menus = row(adder, self._cell_type.widget, focus)
