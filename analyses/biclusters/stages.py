@@ -1,6 +1,8 @@
 """This module declares the stages of biclusters: what is computed, and from which settings."""
 
+from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,8 @@ import pandas as pd
 from ...data.errors import counted, unknown_name
 from ...data.export.text import to_bed
 from ...data.genes.models import model_notices
-from ..core.stages import Choice, Query, Stage
+from ..core.snapshot import Snapshot
+from ..core.stages import Bundle, Choice, Query, Stage
 from ..core.track_analysis import TrackSnapshot
 from ..core.track_set import open_extra_tracks, open_tracks, optional_transcripts
 from ..core.work import child_generator
@@ -27,6 +30,15 @@ from .sweep import both_sweeps, sweep
 
 # What a sweep holds fixed while it moves alpha and beta.
 _FIXED_IN_SWEEP = ("labelled", "pool", "min_loci", "min_marks", "coherence", "merge_overlap")
+
+
+class _LargeStage[Result](Stage[Result]):
+    """A _LargeStage lets go of its last result first, since two may not fit in memory."""
+
+    def recall(self, snapshot: Snapshot, *arguments: Hashable) -> Any:
+        if not self.is_computed(snapshot):
+            snapshot.latest_results.pop(self, None)
+        return super().recall(snapshot, *arguments)
 
 
 def _shuffled(tensor: tensors.Tensor, shuffle: bool, seed: int) -> tensors.Tensor:
@@ -105,7 +117,7 @@ class BiclustersSnapshot(TrackSnapshot):
     normalised = Stage(normalised, "tensor", "scales")
     signals = Stage(similarity.unit_signals, "tensor", "normalised")
     between_marks = Stage(similarity.between_marks, "signals")
-    between_loci = Stage(between_loci, "signals")
+    between_loci = _LargeStage(between_loci, "signals")
     strata = Stage(stratify, "tensor")
     control = Stage(against_control, "tensor", "strata")
     pool = Stage(pool_with_decoys, "tensor", "scales", "decoys", "seed")
@@ -127,7 +139,7 @@ class BiclustersSnapshot(TrackSnapshot):
     # When a slider moves
     above = Stage(search.pairs_above, "similar", "beta")
     holding = Stage(search.holding_sets, "above", "min_loci", "min_marks")
-    pairs = Stage(coherent_pairs, "between_loci", "alpha")
+    pairs = _LargeStage(coherent_pairs, "between_loci", "alpha")
     coherent = Stage(search.coherent_sets, "holding", "pairs", "coherence")
     unmerged = Stage(search.maximal, "coherent", "min_loci")
     merged = Stage(merging.merge, "unmerged", "merge_overlap")
@@ -144,7 +156,7 @@ class BiclustersSnapshot(TrackSnapshot):
     other_results = Stage(context.other_results, "kept", "compare_with")
 
     # Slow
-    search_inputs = Stage(
+    search_inputs = Bundle(
         shuffling.SearchInputs,
         "signals",
         "strata",

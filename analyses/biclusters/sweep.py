@@ -61,11 +61,11 @@ def _grid(
             break
     job = partial(_at_alpha, between, sets, min_loci, coherence, merge_overlap, labelled)
     alphas, task = ALPHAS.tolist(), "Trying other thresholds"
-    if between.levels is None:  # the pairs are so many that there is room for one alpha's alone
+    if not between.has_all_levels:  # there is room for the pairs of one alpha alone
         by_alpha = [job(alpha) for alpha in tracked(alphas, task)]
     else:
         # Each thread holds a bit for each pair of loci in each mark, at its own alpha.
-        reserve_memory(min(CORES, len(alphas)) * len(between.levels) * between.first[-1] / 8)
+        reserve_memory(min(CORES, len(alphas)) * len(between.signals) * between.first[-1] / 8)
         by_alpha = parallel_map(job, alphas, task)
     rows = chain.from_iterable(by_alpha)
     return pd.DataFrame(rows, columns=["alpha", "beta", "count", "coverage", "enrichment"])

@@ -1,3 +1,4 @@
+import weakref
 from dataclasses import replace
 from itertools import combinations
 
@@ -244,8 +245,8 @@ def test_a_search_among_many_shuffled_loci_equals_the_definition(combine):
     snapshot = plain(peaks(0, n_loci, 2), alpha=0.8).snapshot()
     rows, columns = np.tril_indices(n_loci, -1)
     alike = np.zeros((2, n_loci, n_loci), bool)
-    for own, levels in zip(alike, snapshot.between_loci.levels, strict=True):
-        is_alike = levels[snapshot.between_loci.first[rows] + columns] >= 160
+    for own, (kept,) in zip(alike, snapshot.between_loci.levels, strict=True):
+        is_alike = kept.levels[snapshot.between_loci.first[rows] + columns] >= 160
         own[rows, columns] = own[columns, rows] = is_alike
     origin = np.array([random.permutation(n_loci) for _ in alike])
     is_held = random.random(n_loci) < 0.6
@@ -264,16 +265,16 @@ def test_a_search_among_many_shuffled_loci_equals_the_definition(combine):
     np.testing.assert_array_equal(loci, pack(expected[None]))
 
 
-@pytest.mark.parametrize("alpha", [0.75, 0.8123])
-def test_results_are_the_same_when_the_similarities_are_too_many_to_keep(monkeypatch, alpha):
+@pytest.mark.parametrize(("alpha", "room"), [(0.75, 0), (0.8123, 0), (0.75, 400_000)])
+def test_results_are_the_same_when_the_similarities_are_too_many_to_keep(monkeypatch, alpha, room):
     signal = peaks(2, 600, 3)
     kept = plain(signal, alpha=alpha, permutations=3)
     expected = result_files(kept), kept.snapshot().sweep
     MEMORY.clear()
-    monkeypatch.setattr(pairs, "MAX_KEPT_LEVELS", 0)
+    monkeypatch.setattr(pairs, "MAX_KEPT_BYTES", room)
     monkeypatch.setattr(pairs, "_PAIRS_PER_JOB", 50_000)
     analysis = plain(signal, alpha=alpha, permutations=3)
-    assert analysis.snapshot().between_loci.levels is None
+    assert (analysis.snapshot().between_loci.levels is None) == (room == 0)
     assert len(analysis.biclusters)
     assert result_files(analysis) == expected[0]
     pd.testing.assert_frame_equal(analysis.snapshot().sweep, expected[1])
@@ -288,8 +289,37 @@ def test_integers_lose_no_pair_of_loci_and_add_none(bins):
     for alpha in (0, 0.3, 0.55, 0.75, 1):
         words = pairs.coherent_pairs(replace(kept, levels=None), alpha).words
         places = kept.first[rows] + columns
-        expected = np.array(kept.levels)[:, places] >= round(alpha * pairs.LEVELS)
+        expected = np.array([run.levels[places] for (run,) in kept.levels]) >= round(
+            alpha * pairs.LEVELS
+        )
         assert (unpack(words, kept.first[-1])[:, places] == expected).all()
+
+
+def test_the_highest_similarities_are_kept_and_serve_any_alpha_above_them(monkeypatch):
+    whole = plain(peaks(0, 500, 2)).snapshot().between_loci
+    rows, columns = np.tril_indices(500, -1)
+    places, n_pairs = whole.first[rows] + columns, whole.first[-1]
+    monkeypatch.setattr(pairs, "MAX_KEPT_BYTES", n_pairs)  # half a byte for each pair and mark
+    highest = pairs.between_loci(whole.signals)
+    runs = [run for (run,) in highest.levels]
+    assert 0.8 < sum(run.levels.nbytes + run.is_kept.nbytes for run in runs) / n_pairs < 1.03
+    monkeypatch.setattr(pairs, "_screened", None)  # no run of loci may be compared again
+    lowest = max(run.lowest for run in runs) / pairs.LEVELS
+    for alpha in (lowest, lowest + 0.0012, lowest + 0.05, 1):
+        found, expected = (pairs.coherent_pairs(each, alpha).words for each in (highest, whole))
+        assert (unpack(found, n_pairs)[:, places] == unpack(expected, n_pairs)[:, places]).all()
+
+
+def test_the_pairs_of_the_last_alpha_are_freed_before_the_next_are_found(monkeypatch):
+    analysis = plain(peaks(0, 100, 3), permutations=2)
+    assert analysis.snapshot().chance
+    last = weakref.ref(analysis.snapshot().pairs.words)
+    MEMORY.clear()  # large pairs do not fit in it
+    is_held = []
+    monkeypatch.setattr(pairs, "reserve_memory", lambda _: is_held.append(last() is not None))
+    analysis.alpha += 0.01
+    _ = analysis.members
+    assert is_held == [False]
 
 
 def test_too_many_loci_are_refused_before_any_is_compared():
