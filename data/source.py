@@ -265,7 +265,9 @@ class Source:
         )
         if (text and is_guess) or "\0" in text:
             raise self.error("is not a text file, an .xlsx workbook or a Parquet file.")
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        if "\r" in text:  # which is far quicker to tell than that there is nothing to replace
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+        return text
 
     def _text_head(self) -> bytes:
         """Return the first bytes, and refuse a file that is empty or known not to hold text."""

@@ -1,5 +1,6 @@
 """This module formats tables as text, and writes files all together or not at all."""
 
+import io
 import os
 import re
 import tempfile
@@ -9,11 +10,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from ..errors import InputError
 
 # A lone + or - is a strand, and no formula.
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[-+].)", re.DOTALL)
+_PLAIN_ROWS = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
 
 
 def guard(text: str) -> str:
@@ -28,14 +32,37 @@ def unguard(text: str) -> str:
 
 def to_tsv(table: pd.DataFrame) -> str:
     """Return a table as TSV, with booleans as true or false and with its labels guarded."""
-    columns = {}
-    for name, column in table.items():
-        if pd.api.types.is_bool_dtype(column):
-            column = column.map({True: "true", False: "false"})
-        elif not pd.api.types.is_numeric_dtype(column):
-            column = column.map({text: guard(str(text)) for text in column.dropna().unique()})
-        columns[guard(str(name))] = column
-    return pd.DataFrame(columns).to_csv(sep="\t", index=False, lineterminator="\n")
+    cells = pa.table({guard(str(name)): _cells(column) for name, column in table.items()})
+    # Arrow writes ten times as fast as pandas, but it cannot quote only the cells that need it.
+    # Those hold a tab, a quote or a line's end, which it refuses, or are empty and alone in a row.
+    if cells.num_columns > 1:
+        with suppress(pa.ArrowInvalid):
+            text = io.BytesIO()
+            text.write(_with_quotes(cells[:0]).encode())
+            pyarrow.csv.write_csv(cells, text, _PLAIN_ROWS)
+            return text.getvalue().decode()
+    return _with_quotes(cells)
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    """Return the text of a column's cells. Each distinct value is formatted only once."""
+    if pd.api.types.is_float_dtype(column):
+        encoded = pa.Array.from_pandas(column).dictionary_encode()  # pandas takes -0.0 for 0.0
+        distinct, places = encoded.dictionary.to_numpy(), encoded.indices
+    else:
+        codes, distinct = column.factorize()
+        places = pa.array(codes, mask=codes < 0)
+    if pd.api.types.is_bool_dtype(column):
+        texts = ["true" if value else "false" for value in distinct]
+    elif pd.api.types.is_numeric_dtype(column):
+        texts = list(map(str, distinct))
+    else:
+        texts = [guard(str(value)) for value in distinct]
+    return pa.array(texts, pa.large_string()).take(places)
+
+
+def _with_quotes(cells: pa.Table) -> str:
+    return cells.to_pandas().to_csv(sep="\t", index=False, lineterminator="\n")
 
 
 def to_bed(regions: pd.DataFrame) -> str:
