@@ -7,6 +7,7 @@ transcripts for each gene and seven exons for each transcript.
 import os
 import tempfile
 from pathlib import Path
+from time import sleep
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,7 @@ with tempfile.TemporaryDirectory() as name:
     os.environ["REGULENS_CACHE"] = str(folder / "cache")
     write_genome(folder / "genome.fa")
     write_genes(folder / "genes.gtf")
+    sleep(2)  # the checksum of a file that is younger than this is not remembered
     work = f"{N_GENES:,} promoters from a 1 GB genome and a GTF of 3 million lines"
     report_time(work, seconds(lambda: list_sites(folder)))
     report_time("The same, the second time", seconds(lambda: list_sites(folder)))

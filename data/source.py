@@ -21,10 +21,11 @@ import pandas as pd
 from bs4.dammit import UnicodeDammit
 
 from . import limits
+from .digests import file_digest, file_stamp
 from .errors import InputError
 from .tables.spreadsheets import PARQUET, WORKBOOK, parquet_frame, sheet_text
 
-_BLOCK = 1 << 22  # how much is read at a time
+_BLOCK = 1 << 20  # how much is read at a time, which stays in the processor's cache
 # A file with one of these starts cannot be cut into blocks at the byte that ends a line.
 _READ_WHOLE = (WORKBOOK, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
@@ -56,12 +57,6 @@ def whole_path(path: Path) -> Path:
     A file that is a link keeps its own name, from which a track's mark is guessed.
     """
     return path.parent.resolve() / path.name
-
-
-def _stamp(file: io.BufferedReader) -> tuple[int, ...]:
-    """Return what is different after any write to a file, even one that restores its time."""
-    status = os.fstat(file.fileno())
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _rest_of_line(file: IO[bytes]) -> bytes:
@@ -140,8 +135,8 @@ class Source:
         """Return the file's SHA-256. From then on, the file is refused if its content changes."""
         if self._digest is None:
             with self._open() as file:
-                stamp = _stamp(file)
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+                stamp = file_stamp(file)
+                digest = file_digest(file)
             self._compared = (stamp, False)
             self._digest = digest
         return self._digest
@@ -163,11 +158,10 @@ class Source:
 
     def _differs(self, file: io.BufferedReader) -> bool:
         """Compare the open file with its digest. It is read only if its stamp is a new one."""
-        stamp = _stamp(file)
+        stamp = file_stamp(file)
         if self._digest is not None and stamp != self._compared[0]:
             file.seek(0)
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-            self._compared = (stamp, digest != self._digest)
+            self._compared = (stamp, file_digest(file) != self._digest)
             file.seek(0)
         return self._compared[1]
 
@@ -199,11 +193,11 @@ class Source:
         try:
             with self.path.open("rb") as file:
                 # Results are remembered under the checksum, so it must be that of what is read.
-                stamp = _stamp(file)
+                stamp = file_stamp(file)
                 if self._differs(file):
                     raise self.error(_CHANGED)
                 yield file
-                if _stamp(file) != stamp and (self._digest is None or self._differs(file)):
+                if file_stamp(file) != stamp and (self._digest is None or self._differs(file)):
                     raise self.error(_CHANGED)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise self.error(_GZIP_FAULT) from error

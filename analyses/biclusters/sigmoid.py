@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from ...data.cache import load_array, store_array
 from ...data.intervals.windows import tiles
-from ...data.tracks.cache import load_array, store_array
 from ..core.track_set import TrackSet, is_worth_processes, means_by_mark
 from ..core.work import parallel_map
 from .tensor import DEFAULT_BIN, Tensor

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...data.cache import load_array, store_array
 from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.genes.models import read_transcripts
 from ...data.intervals.windows import Windows, chromosome_key, tiles
 from ...data.source import Source
 from ...data.tracks.bam import Bam, ReadRules, fragment_density
 from ...data.tracks.bigwig import BigWig, bigwig_means
-from ...data.tracks.cache import load_array, store_array
 from ...data.tracks.file_names import shown_mark
 from ...data.tracks.sheet import Track, TrackSource, read_sizes
 from ...data.tracks.signal import Extent, extent, track_means

@@ -8,8 +8,8 @@ import pandas as pd
 import tomli_w
 
 from ..errors import InputError
+from ..export.folders import cache_folder
 from ..export.text import to_tsv, write_files
-from ..tracks.cache import cache_folder
 from .domains import region_part
 from .enhancers import bicluster_part
 from .marks import mark_part

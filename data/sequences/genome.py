@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..cache import cached_json
 from ..errors import InputError, counted, examples
 from ..genes.models import model_notices, read_transcripts
 from ..genes.names import names_by_id
 from ..intervals.windows import chromosome_key
 from ..source import Source
-from ..tracks.cache import cached_json
 from .chromosomes import chromosomes
 from .fasta import Promoters, encode_promoters, reverse_complement
 

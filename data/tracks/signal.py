@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..cache import cached_json
 from ..intervals.reader import interval_blocks
 from ..intervals.windows import Windows, chromosome_key
 from ..source import Source
 from . import bam
 from .bigwig import MAGIC, NO_SIGNAL, BigWig, bigwig_means, chromosome_sizes
-from .cache import cached_json
 
 _BIG_BED = b"\xeb\xf2\x89\x87"
 

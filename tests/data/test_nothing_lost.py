@@ -11,8 +11,8 @@ import pytest
 import regulens
 from regulens import InputError
 from regulens.cli.main import main
+from regulens.data import cache
 from regulens.data.export.text import refuse_inputs, write_files
-from regulens.data.tracks import cache
 
 
 def contents(folder):
@@ -110,7 +110,7 @@ def test_neither_home_nor_the_install_folder_needs_to_be_writable(tmp_path):
 import numpy
 import installed.analyses.project.project
 from installed.analyses.numerics.bitsets import lowest_bit
-from installed.data.tracks.cache import load_array, store_array
+from installed.data.cache import load_array, store_array
 store_array("key", numpy.ones(1))
 assert load_array("key") == 1
 assert lowest_bit(numpy.uint64(8)) == 3

@@ -11,13 +11,12 @@ from hypothesis import strategies as st
 from regulens import InputError
 from regulens.analyses.core import track_set as track_layer
 from regulens.analyses.core.track_set import means_by_mark, open_tracks, read_means
-from regulens.data import source
+from regulens.data import cache, source
 from regulens.data.genes.nearest import nearest_genes
 from regulens.data.intervals.reader import read_intervals
 from regulens.data.intervals.windows import around, oriented, runs, tiles
 from regulens.data.source import Source
 from regulens.data.tables.atlas import read_atlas
-from regulens.data.tracks import cache
 from regulens.data.tracks.sheet import TrackSource, guess_track
 from regulens.data.tracks.signal import track_means
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..export.folders import cache_folder
+from .export.folders import cache_folder
 
 MAX_BYTES = 2 << 30
 _VERSION = 4  # raise it when the same key would now give other values
