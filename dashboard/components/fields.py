@@ -21,6 +21,8 @@ SWITCH: dict[str, Any] = {
     "size": "small",
     "stylesheets": [".MuiTypography-root {font-size: 13px !important}"],
 }
+# A slider writes its left end first, and a rule its near end. This turns 250 .. 0 into 0 .. 250.
+_NEAR_FIRST = ".MuiFormLabel-root > strong { direction: rtl; unicode-bidi: isolate; }"
 
 
 def explained(slider: Any, note: str | Html) -> pn.Column:
@@ -132,6 +134,6 @@ class RangeField(Field):
         """
         near, far = (min(limit, reach) for limit in limits or (0, reach))
         if is_upstream:
-            self.show(start=-reach, end=0, value=(-far, -near), **more)
+            self.show(start=-reach, end=0, value=(-far, -near), stylesheets=[_NEAR_FIRST], **more)
         else:
-            self.show(start=0, end=reach, value=(near, far), **more)
+            self.show(start=0, end=reach, value=(near, far), stylesheets=[], **more)

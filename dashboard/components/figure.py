@@ -18,23 +18,10 @@ from bokeh.models import (
 )
 from holoviews.plotting.bokeh import BokehRenderer
 
-from .frame import Frame, Needs, add_picking, style, tick_label
+from .frame import LEGEND, Frame, Needs, add_picking, style, tick_label
 
 hv.Store.set_current_backend("bokeh")
 _RENDERER: Any = BokehRenderer.instance(theme=None)  # the page's own theme colours the plots
-
-# A legend lies below the plot, where it covers no data and takes no width.
-LEGEND = {
-    "location": "center",
-    "orientation": "horizontal",
-    "border_line_color": None,
-    "label_text_font_size": "11px",
-    "glyph_height": 12,
-    "glyph_width": 14,
-    "spacing": 10,
-    "margin": 0,
-    "padding": 2,
-}
 
 
 class Figure[Record](Frame):

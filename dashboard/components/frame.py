@@ -23,6 +23,19 @@ from panel.custom import JSComponent
 from .html import STYLE, empty_view, help_mark
 
 TEXT_COLOUR = "#808a90"  # of text inside a plot, in both themes
+# A legend lies below the plot, where it covers no data and takes no width.
+LEGEND = {
+    "location": "center",
+    "orientation": "horizontal",
+    "border_line_color": None,
+    "label_text_font_size": "11px",
+    "label_height": 14,
+    "glyph_height": 14,
+    "glyph_width": 14,
+    "spacing": 10,
+    "margin": 0,
+    "padding": 2,
+}
 
 # The toolbar lies over the end of the title, where it covers no data. Without a width, Bokeh 3.10
 # folds its last buttons away.

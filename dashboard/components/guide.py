@@ -29,7 +29,7 @@ class Guide:
     whole_set: str  # what a set holds without a `pick`
     lesson: Sequence[Step]
     score: Callable[[Any, Sequence[str]], list[tuple[bool, str]]]  # was each planted thing found?
-    methods: Callable[[Any], str]  # writes a report's methods from a snapshot
+    methods: Callable[[Any], str]  # writes a report's methods; each line is a paragraph
     citation: str
     reported: Sequence[str]  # the names of the figures that are in a report
     figures: Mapping[str, Any]  # each `Figure` or `Plot`, by name

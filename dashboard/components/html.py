@@ -7,12 +7,14 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import param
 from panel.custom import JSComponent
 
 from ...analyses.numerics.stats import SMALLEST_P
 
 STYLE = (Path(__file__).parent / "style.css").read_text(encoding="utf-8")
+_BEYOND_CORRECTION = math.log10(SMALLEST_P) - 12  # no family of tests lifts this log p to the floor
 
 
 class Html(JSComponent):
@@ -108,6 +110,23 @@ def p_text(p: float) -> str:
         return f"{p:.2g}"
     digits, exponent = f"{p:.1e}".split("e")
     return f"{digits}×10<sup>−{-int(exponent)}</sup>"
+
+
+def with_floored_q(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows to show, in which a q lies at the floor if its p does.
+
+    Such a q was corrected from the floor and not from the true p, so its digits mean nothing.
+    """
+    floored = {}
+    for name in map(str, rows.columns):
+        p_name = f"p_{name.removeprefix('q_')}"
+        if name.startswith("q_") and p_name in rows:
+            is_at_floor = rows[p_name] <= SMALLEST_P
+            if name == "q_value" and "log10_p" in rows:
+                is_at_floor = rows["log10_p"] < _BEYOND_CORRECTION
+            if is_at_floor.any():
+                floored[name] = rows[name].mask(is_at_floor, SMALLEST_P)
+    return rows.assign(**floored) if floored else rows
 
 
 def number_text(value: float, digits: int = 2) -> str:

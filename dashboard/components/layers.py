@@ -28,10 +28,12 @@ def named_rows(names: Sequence[str]) -> dict[str, Any]:
 def named_cells(matrix: pd.DataFrame) -> dict[str, Any]:
     """Return the options that name the rows and the columns of a `heat_map`."""
     columns = [str(name) for name in matrix.columns]
+    longest = max(map(len, columns))
+    is_crowded = longest > 4 and longest * len(columns) > 24
     return named_rows([str(name) for name in matrix.index]) | {
         "xticks": list(enumerate(columns)),
         "xlim": (-0.5, len(columns) - 0.5),
-        "xrotation": 45 if max(map(len, columns)) > 4 else 0,
+        "xrotation": 45 if is_crowded else 0,
         "show_grid": False,
     }
 

@@ -30,6 +30,14 @@ _CARD = {
     "padding": "8px 12px",
     "box-sizing": "border-box",
 }
+_TAB = {
+    "py": 0,
+    "px": 1.1,
+    "minWidth": 0,
+    "textTransform": "none",
+    "fontSize": 13,
+    "letterSpacing": 0,
+}
 # These styles keep a part at the top of the window, however far the page is scrolled.
 STICKY = {
     "position": "sticky",
@@ -237,11 +245,12 @@ class Page[Kind: Analysis](Viewer):
         menu = mui.TabMenu(
             items=[{"label": title} for title in titles],
             active=0,
+            variant="scrollable",
             sizing_mode="stretch_width",
             margin=(0, 0, 4, 0),
             sx={
                 "&, & .MuiTabs-root, & .MuiTab-root": {"minHeight": 34},
-                "& .MuiTab-root": {"py": 0, "px": 1.3, "minWidth": 0, "textTransform": "none"},
+                "& .MuiTab-root": _TAB,
             },
         )
         field = Field(menu, lambda place: setattr(self, name, titles[place]), "active")
@@ -276,7 +285,7 @@ def card(*parts: Any, name: str = "") -> pn.Column:
 def columns(*parts: tuple[Any, int]) -> pn.Row:
     """Lay parts side by side in proportion to their widths, or stacked where they do not fit."""
     cells = [
-        pn.Column(part, styles={"flex": f"{width} 1 {width}px", "min-width": "0", "gap": _GUTTER})
+        pn.Column(part, styles={"flex": f"{width} 1 {width}px", "min-width": "0"})
         for part, width in parts
     ]
     return pn.Row(

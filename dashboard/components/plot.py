@@ -8,7 +8,7 @@ from bokeh.events import Tap
 from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Legend, LegendItem
 from bokeh.plotting import figure
 
-from .frame import Frame, Needs, add_picking, style, tick_label
+from .frame import LEGEND, Frame, Needs, add_picking, style, tick_label
 
 
 class Plot(Frame):
@@ -54,17 +54,21 @@ class Plot(Frame):
 
     def add_key(self, colours: Mapping[str, str], side: str = "below") -> dict[str, Any]:
         """Put a legend of these colours beside the plot, and return its items by their labels."""
-        items = {}
-        for label, colour in colours.items():
-            swatch = self.figure.scatter(
-                [np.nan], [np.nan], marker="square", color=colour, line_width=0
-            )
-            items[label] = LegendItem(label=label, renderers=[swatch])
-        legend = Legend(location="center", border_line_color=None)
-        legend.items = list(items.values())
-        legend.orientation = "horizontal" if side == "below" else "vertical"
-        legend.update(label_text_font_size="11px", label_height=14, glyph_height=14, glyph_width=14)
-        legend.update(spacing=10 if side == "below" else 3, margin=0, padding=2)
+        square = {"marker": "square", "line_width": 0}
+        looks = {label: square | {"color": colour} for label, colour in colours.items()}
+        return self.add_key_of_marks(looks, side)
+
+    def add_key_of_marks(self, looks: Mapping[str, Any], side: str = "below") -> dict[str, Any]:
+        """Do as `add_key`, with the options of `scatter` for each label in place of a colour."""
+        nowhere = ([np.nan], [np.nan])  # Bokeh draws a key only for a glyph that has a row
+        items = {
+            label: LegendItem(label=label, renderers=[self.figure.scatter(*nowhere, **look)])
+            for label, look in looks.items()
+        }
+        legend = Legend()
+        legend.update(items=list(items.values()), **LEGEND)
+        if side != "below":
+            legend.update(orientation="vertical", spacing=3)
         self.figure.add_layout(legend, side)
         return items
 

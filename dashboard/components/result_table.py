@@ -10,33 +10,15 @@ import numpy as np
 import pandas as pd
 import panel as pn
 import param
-from bokeh.models import NumberFormatter
 from panel.custom import JSComponent
-from panel.io import JSCode
 
-from ...analyses.numerics.stats import SMALLEST_P
 from ...data.errors import counted
 from ...data.export.text import to_tsv
 from ...data.export.workbook import to_xlsx
 from .downloads import Downloads
-from .html import STYLE, Html, hint, is_p, prose
+from .html import STYLE, Html, hint, prose, with_floored_q
+from .table_formats import column_formats, column_title, with_ties_broken
 
-_TITLES = {
-    "n_both": "Both",
-    "confidence": "Conf.",
-    "p_value": "p",
-    "q_value": "q",
-    "significant": "Sig.",
-}
-# The browser writes p-values as `p_text` does, since a column of text would not sort.
-_P_FORMAT = JSCode("""function (cell) {
-  const p = cell.getValue() ?? NaN, [digits, power] = Number(p).toExponential(1).split("e-")
-  let text = p >= 0.00095 ? Number(p.toPrecision(2)) : `${digits}×10<sup>−${power}</sup>`
-  if (p <= 1e-300) text = "&lt; 10<sup>−300</sup>"
-  return Number.isNaN(Number(p)) ? "" : `<div style="flex: 1; text-align: right">${text}</div>`
-}""")
-# A q is corrected from the floor of p, and so lies above it. Below this log p, the true q does not.
-_BEYOND_CORRECTION = math.log10(SMALLEST_P) - 12
 MARKUP = {"type": "html"}  # the format of a column of our own markup, which is not searched
 _SCRIPT = (Path(__file__).parent / "table.js").read_text(encoding="utf-8")
 _STYLE = (Path(__file__).parent / "table.css").read_text(encoding="utf-8")
@@ -109,7 +91,7 @@ class ResultTable:
         self._has_extras = bool(extras)
         self._rows: Rows | None = None
         self._marked_id: Any = None
-        titles = {column: _title(column) for column in columns} | dict(titles or {})
+        titles = {column: column_title(column) for column in columns} | dict(titles or {})
         options.setdefault("disabled", True)
         self.widget: Any = pn.widgets.Tabulator(
             pd.DataFrame(),
@@ -215,8 +197,8 @@ class ResultTable:
 
     def _fill(self, rows: Rows, page: int) -> None:
         """Give the widget the rows that the search finds, indexed by their places in the table."""
-        whole = rows.table.assign(**rows.derived or {}).reset_index(drop=True)
-        shown = _with_ties_broken(whole.loc[:, self._columns], whole)
+        whole = with_floored_q(rows.table.assign(**rows.derived or {}).reset_index(drop=True))
+        shown = with_ties_broken(whole.loc[:, self._columns], whole)
         if self._search.text.strip():
             markup = [name for name, kind in self._formats.items() if kind is MARKUP]
             shown = shown.loc[_matches(whole.drop(columns=markup), self._search.text)]
@@ -224,7 +206,7 @@ class ResultTable:
             shown = shown.loc[rows.is_listed]
         formats = {}
         if not self.widget.value.dtypes.equals(shown.dtypes):
-            formats = _column_formats(shown, self.widget.titles, self._formats)
+            formats = column_formats(shown, self.widget.titles, self._formats)
             formats["widths"] |= self._widths
         if self._shrinks:  # by the whole table, so that the search box does not move
             n_rows = min(len(whole), self.widget.page_size)
@@ -276,56 +258,6 @@ def _matches(table: pd.DataFrame, search: str) -> np.ndarray:
     return is_match
 
 
-def _with_ties_broken(shown: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
-    """Lower each p that lies at the floor by too little to see, so that it sorts by strength.
-
-    A table with no measure of strength lists its strongest rows first.
-    """
-    for name in filter(is_p, shown.columns):
-        is_at_floor = (shown[name] <= SMALLEST_P).to_numpy(bool, na_value=False)
-        if name == "q_value" and "log10_p" in whole:
-            is_at_floor = is_at_floor | (whole["log10_p"] < _BEYOND_CORRECTION).to_numpy()
-        if is_at_floor.any():
-            measure = next((each for each in ("log10_p", "score") if each in whole), None)
-            strength = whole[measure].abs() if measure else -whole.index.to_series()
-            rank = strength[is_at_floor].rank(pct=True)
-            shown.loc[is_at_floor, name] = SMALLEST_P * (1 - 1e-6 * rank)
-    return shown
-
-
 def _height(of_rows: int, has_pages: bool) -> int:
     """Add to the pixels of the rows those of the header, and of any buttons for the pages."""
     return of_rows + (60 if has_pages else 32)
-
-
-def _title(column: str) -> str:
-    if column in _TITLES:
-        return _TITLES[column]
-    words = column.replace("_", " ")
-    return words if is_p(column) else words.capitalize()
-
-
-def _column_formats(
-    table: pd.DataFrame, titles: Mapping[str, str], patterns: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Return Tabulator's `formatters` and `widths` for all columns but those of text."""
-    formatters = {}
-    widths = {}
-    for name, column in table.items():
-        if not isinstance(patterns.get(str(name), ""), str):
-            formatters[name] = patterns[str(name)]
-            continue
-        if pd.api.types.is_bool_dtype(column):
-            formatters[name] = {"type": "tickCross", "crossElement": False}
-        elif is_p(name):
-            formatters[name] = _P_FORMAT
-        elif pd.api.types.is_numeric_dtype(column):
-            pattern = "0,0" if pd.api.types.is_integer_dtype(column) else "0,0.00"
-            pattern = patterns.get(str(name), pattern)
-            formatters[name] = NumberFormatter(format=pattern, nan_format="", text_align="right")
-        else:
-            continue
-        min_width = 72 if is_p(name) else 44
-        widths[name] = max(min_width, 6 * len(titles[str(name)]) + 24)  # pixels
-    header_align = {name: "right" for name in formatters if is_p(name)}
-    return {"formatters": formatters, "widths": widths, "header_align": header_align}

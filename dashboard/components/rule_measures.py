@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from .html import number_text, p_text, table, tipped
+from .html import number_text, p_text, table, tipped, with_floored_q
 
 # Each column's title, and its tooltip.
 _RATIOS = {
@@ -37,6 +37,6 @@ def measures_table(names: Sequence[str], rules: pd.DataFrame, rows: str, *tests:
             *(_ratio_text(ratio, rule[ratio]) for ratio in ratios),
             *(p_text(rule[test]) for test in tests),
         ]
-        for name, rule in zip(names, rules.to_dict("records"), strict=True)
+        for name, rule in zip(names, with_floored_q(rules).to_dict("records"), strict=True)
     ]
     return table(header, lines)

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from bokeh.models import Legend, NoOverlap, NumeralTickFormatter
+from bokeh.models import NoOverlap, NumeralTickFormatter
 
 from .colours import BLUE, GREY, RED
-from .figure import LEGEND
 from .plot import Plot, put, source
 
 MAX_POINTS = 5000
@@ -45,11 +44,7 @@ class RuleScatter(Plot):
             "Not significant": {"color": GREY},
             "Selected": ring | {"line_width": 1.5},
         }
-        nowhere = ([np.nan], [np.nan])  # Bokeh draws a key only for a glyph that has a row
-        items = [(label, [self.figure.scatter(*nowhere, **look)]) for label, look in keys.items()]
-        legend = Legend()
-        legend.update(items=items, **LEGEND)
-        self.figure.add_layout(legend, "below")
+        self.add_key_of_marks(keys)
         tips = [("", "@rule"), (rows, "@n_both"), ("lift", "@lift{0.00}"), ("p", "@p_value")]
         self.hover(points, tips)
         if on_pick:

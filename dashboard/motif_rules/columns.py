@@ -21,7 +21,7 @@ TITLES = {
     "p_search": "p search",
     "p_held_out": "Held-out p",
     "significant": "Significant",
-    "n_similar": "Folded",
+    "n_similar": "Similar rules",
 }
 TIPS = {
     **tables.WINDOWS.columns,

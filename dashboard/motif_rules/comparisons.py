@@ -107,9 +107,9 @@ class EachGroup(_Lifts):
 
 
 class BesidePins(_Lifts):
-    """Shows how the rule compares with the pinned hypotheses."""
+    """Shows how the rule compares with the pinned rules."""
 
-    help = "The dark bar is the selected rule, and the light ones are the pinned hypotheses."
+    help = "The dark bar is the selected rule, and the light ones are the pinned rules."
 
     @staticmethod
     def compute(snapshot: MotifRulesSnapshot, view: Any) -> Compared | Needs:
@@ -119,4 +119,4 @@ class BesidePins(_Lifts):
         if not snapshot.hypotheses:
             return Needs("This view needs a pinned rule to compare with. Press Pin to keep one.")
         rules = pd.concat([snapshot.measures(rule), snapshot.pinned.table]).drop_duplicates("rule")
-        return Compared(_named(rules, "rule", rule), "The selected rule and the hypotheses")
+        return Compared(_named(rules, "rule", rule), "The selected rule and the pinned rules")

@@ -113,7 +113,7 @@ def confounder_lines(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
     traits = [trait for trait in _traits(snapshot) if trait.name != "CpG ratio"]
     if traits:
         compared = "; ".join(trait.compared(in_group) for trait in traits)
-        lines.append(f"Group and others: {compared}.")
+        lines.append(f"The group against the others: {compared}.")
     html = f'<p class="muted">{" ".join(lines)}</p>'
     q_unadjusted = snapshot.families.q_of_rules([rule], snapshot.measures(rule)["p_unadjusted"])[0]
     if held_equal and q_unadjusted <= snapshot.fdr < measures["q_value"]:
@@ -130,7 +130,8 @@ def _traits(snapshot: MotifRulesSnapshot) -> list[_Trait]:
             _Trait("length", "length", composition.length, "{:,.0f} bp"),
         ]
     if "breadth" in snapshot.adjustment.held_equal:
-        traits.append(_Trait("breadth", "breadth", snapshot.study.breadth, "{:.1f}"))
+        pattern = f"{{:.1f}} {snapshot.study.words.group}s"
+        traits.append(_Trait("breadth", "breadth", snapshot.study.breadth, pattern))
     return traits
 
 

@@ -22,7 +22,7 @@ from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.colours import SHAPES
-from ..components.fields import FIELD, SWITCH, Field, RangeField
+from ..components.fields import FIELD, SWITCH, Field, RangeField, slider_note
 from ..components.html import Html, card_title
 from ..components.page import row, stack
 from ..components.rule_box import BesideRuleBox, rule_box
@@ -34,9 +34,10 @@ _ALL_CELL_TYPES = "All, side by side"
 _SMALL_TYPE = {"& .MuiInputBase-root, & .MuiInputLabel-root": {"fontSize": 13}}
 _COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE}
 _HELP = (
-    "Click a finding, or type any rule. The controls below edit it, and the figures follow. Pin"
-    " keeps it under Pinned rules."
+    "Click a finding, or type any rule, such as `a & b -> group` for two motifs, `a > b` for a"
+    " before b, or `a[0:200]` for a window. Undo takes back an edit or a pin."
 )
+_NOTE = "Edit it, and its numbers and plots follow. Pin keeps it under Pinned rules."
 _EITHER = "either"
 _BY_GENE = (PLUS, MINUS)
 _BY_RULE = (FORWARD, REVERSE)
@@ -192,8 +193,9 @@ class Editor:
         title = BesideRuleBox(
             html=card_title("Selected rule", _HELP), align="center", margin=(4, 8, 0, 4)
         )
+        note = Html(html=slider_note(_NOTE), margin=(2, 4, 2, 4))
         menus = row(adder, self._cell_type.widget, focus)
-        self.layout = stack(row(title, self._pin, undo), box, self._rows, menus)
+        self.layout = stack(row(title, self._pin, undo), note, box, self._rows, menus)
 
     def offer(self, motifs: Sequence[str], cell_types: Sequence[str], are_peaks: bool) -> None:
         """Fill the menus of motifs and of cell types. Peaks have no strands of their own."""

@@ -58,7 +58,7 @@ class FindingShares(Figure[_Shares]):
         if findings.empty:
             return _NEEDS_FINDING
         top = findings[:_MAX_FINDINGS]
-        title = _with_extent("Shares of findings", len(top), len(findings))
+        title = _with_extent("How common each finding is", len(top), len(findings))
         return _Shares(top.assign(**further_shares(top)), title, snapshot.study.words.row)
 
     @staticmethod

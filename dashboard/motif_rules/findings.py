@@ -160,7 +160,7 @@ class FindingList:
                 "within_cell_support": 62,
                 "others_share": 58,
                 "lift": 40,
-                "n_similar": "14%",
+                "n_similar": "15%",
             },
             sortable={"logos": False},
             extras=extras,
@@ -173,7 +173,7 @@ class FindingList:
             on_pick=on_pick,
             rows=4,
             shrinks=True,
-            titles={"rule": "Folded rule"},
+            titles={"rule": "Similar rule"},
             css_classes=["folded"],
         )
         self._compared = Html(css_classes=["compared-with"])
@@ -190,12 +190,13 @@ class FindingList:
         findings, n_findings = shown.findings, len(snapshot.findings)
         library, study = snapshot.motif_library, snapshot.study
         compared = (
-            f'<p class="muted">Each {study.words.group} is compared with'
-            f" <b>{escape(study.background)}</b>. Lift compares it with all {study.words.row}s, its"
-            " own too. Similar rules are folded under one finding, so any factor with a similar"
-            " motif may be the one that binds.</p>"
+            f'<p class="muted">Each row is a motif, or several (&amp;), that is enriched in the'
+            f" {study.words.group} after the arrow. <b>Others</b> are"
+            f" {escape(study.background)}. <b>Lift</b> sets the group against all"
+            f" {study.words.row}s, its own too. Any factor with a similar motif may be the one that"
+            " binds.</p>"
         )
-        note = "Click a finding to open it."
+        note = "Click a row to select its rule."
         if len(findings) < n_findings:
             note = f"The filters show {len(findings):,} of {counted(n_findings, 'finding')}."
             note += f" {UNFILTERED}"
@@ -229,7 +230,7 @@ def _opened(shown: Shown, best: str, chosen: str) -> tuple[str, Rows | None]:
         return "", None
     n_similar = int(found["n_similar"].iloc[0])
     folded = shown.rules.loc[(shown.rules["finding"] == best) & (shown.rules["rule"] != best)]
-    count = counted(n_similar, "rule") if n_similar else "no other rule"
+    count = counted(n_similar, "similar rule") if n_similar else "no other rule"
     (reading,) = telling_readings(found)
     reads_as = f" reads as {escape(reading)}, and" if reading else ""
     heading = f"<p><b>{escape(best)}</b>{reads_as} has {count} folded under it"
@@ -238,5 +239,5 @@ def _opened(shown: Shown, best: str, chosen: str) -> tuple[str, Rows | None]:
     heading += ".</p>"
     if folded.empty:
         return heading, None
-    note = "They are look-alikes, or add nothing to it."
+    note = "In a rule, & is “and”, and > is “before”."
     return heading, Rows(folded, note, chosen, hidden_columns(folded), further_shares(folded))

@@ -9,8 +9,9 @@ from .comparisons import BesidePins, CombinedEffect, EachGroup
 from .density_plot import DensityPlot
 from .finding_figures import AllRules, FindingMap, FindingShares
 from .gap_plots import AllGaps, CloseGaps
+from .methods import methods
 from .page import MotifRulesPage
-from .reporting import findings_by_group, methods
+from .reporting import findings_by_group
 from .sequence_plot import SequencePlot
 from .sidebar import idle_settings
 from .window_map import WindowMap

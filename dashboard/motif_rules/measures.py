@@ -1,12 +1,11 @@
 """This module writes the measures of a few motif rules as a small table of markup."""
 
 from collections.abc import Sequence
-from html import escape
 
 import pandas as pd
 
 from ...analyses.motif_rules.study import Words
-from ..components.html import number_text, p_text, table
+from ..components.html import number_text, p_text, table, tipped, with_floored_q
 from .columns import TIPS, TITLES
 from .findings import further_shares
 from .wording import reworded
@@ -18,9 +17,8 @@ def measures_table(names: Sequence[str], rules: pd.DataFrame, words: Words, *tes
     """Return a line for each rule. `names` are markup, and `tests` are columns of p-values."""
     header = [""]
     for column in (*_SHARES, "lift", *tests):
-        tip = escape(reworded(TIPS[column], words))
-        header.append(f'<span title="{tip}">{TITLES[column]}</span>')
-    records = rules.assign(**further_shares(rules)).to_dict("records")
+        header.append(tipped(TITLES[column], reworded(TIPS[column], words)))
+    records = with_floored_q(rules).assign(**further_shares(rules)).to_dict("records")
     lines = [
         [
             name,

@@ -33,7 +33,7 @@ from .wording import Wording, likely_words, words_of
 
 _WINDOW_COLUMNS = ("rule", "p_original", "p_value", "p_search", "p_held_out", "significant")
 _WINDOWS_NOTE = "The best window of each finding's best single motif, tested against the search."
-_SLOW_LISTINGS = {"Pinned rules": "hypotheses_table", "Best windows": "windows"}
+_SLOW_LISTINGS = {"Pinned rules": "hypotheses_table", "Best positions": "windows"}
 _QUESTIONS_HELP = "Each tab asks one question of the selected rule, and follows its edits."
 
 
@@ -80,19 +80,19 @@ class MotifRulesPage(Page[MotifRules]):
         self._panel = RulePanel(draft, wording)
         self._pin_faults = PinFaults(self, "pinned", draft.unpin)
         self._listings: dict[str, Any] = {
-            "By group": FindingMap(draft.choose),
+            "Heat map": FindingMap(draft.choose),
             "Pinned rules": HypothesisList(analysis, draft, wording),
-            "Best windows": rule_table(
+            "Best positions": rule_table(
                 "windows", _WINDOW_COLUMNS, wording, on_pick=draft.choose, rows=12
             ),
-            "GC and length": Groups(wording),
+            "GC and length bias": Groups(wording),
         }
         self._questions: dict[str, Any] = {
             "Combined effect": questions.CombinedEffect(),
             "Best window": questions.BestWindow(draft),
             "Gaps": questions.Gaps(draft),
             "Cell types": questions.CellTypes(),
-            "Compare": questions.Compare(),
+            "Compare with pins": questions.Compare(),
             "Genes": questions.Genes(wording),
         }
         self._refined = _Refined(None, None, "")
@@ -137,7 +137,7 @@ class MotifRulesPage(Page[MotifRules]):
     def _draw_kind(self, kind: tuple[Words, set[str]]) -> None:
         words, idle = kind
         self._wording.show(words)
-        self._settings.hide(idle)
+        self._settings.fit(words, idle)
 
     def looking_at(self) -> Any:
         view = super().looking_at()
@@ -204,13 +204,13 @@ class MotifRulesPage(Page[MotifRules]):
 
 
 def _listed(snapshot: MotifRulesSnapshot, view: Any, rule: str) -> Any:
-    if view.listing == "By group":
+    if view.listing == "Heat map":
         return FindingMap.compute(snapshot, view)
     if view.listing == "Pinned rules":
         return HypothesisList.compute(snapshot)
-    if view.listing == "GC and length":
+    if view.listing == "GC and length bias":
         return Groups.compute(snapshot, view.only_cell_types)
-    if view.listing == "Best windows" and snapshot.is_computed("windows"):
+    if view.listing == "Best positions" and snapshot.is_computed("windows"):
         return Rows(snapshot.windows, _WINDOWS_NOTE, rule)
     return None
 

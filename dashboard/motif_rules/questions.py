@@ -85,7 +85,7 @@ class CellTypes(_Comparison):
 
 
 class Compare(_Comparison):
-    """Asks how the rule compares with the pinned hypotheses."""
+    """Asks how the rule compares with the pinned rules."""
 
     def __init__(self) -> None:
         super().__init__(comparisons.BesidePins(240))

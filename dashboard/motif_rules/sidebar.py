@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
-from ...analyses.motif_rules.study import GENE_WORDS
+from ...analyses.motif_rules.study import GENE_WORDS, Words
 from ...data.errors import InputError
 from ..components.controls import Controls
-from ..components.fields import Field, Menu, choices, explained, slider_note
+from ..components.fields import Field, Menu, choices, explained, field_note, slider_note
 from ..components.html import Html, heading
 from ..components.page import stack
 from .editor import as_distance
@@ -21,8 +21,12 @@ _NOTES = {
     "min_support": "At least this many of the cell type's genes have the motifs.",
     "min_confidence": "At least this share of the genes with the motifs is in the cell type.",
     "min_lift": "The motifs are at least this many times as common there as in all genes.",
-    "fdr": "The share of false calls to accept.",
-    "window": "Only sites this far from the gene start count.",
+    "fdr": "A rule is significant if its q is below this false discovery rate.",
+    "window": "Only sites this far from the gene start count, in all rules.",
+    "max_motifs": "1 seeks single motifs, 2 adds pairs, and so on.",
+    "peak_width": "At most this much of a peak is searched, around its centre.",
+    "adjust_for": "Differences in these cannot pass for an enriched motif.",
+    "prune": "One of their motifs, or the order, adds nothing.",
 }
 _MENU_WORDS = {
     "grammar": {"spacing": "fixed gaps", "copies": "repeated sites", "strand": "one strand"},
@@ -109,7 +113,7 @@ class Sidebar:
             "min_cell_share": controls.slider("min_cell_share"),
             "min_log2_fold_change": controls.optional_slider("min_log2_fold_change"),
             "max_adjusted_p": controls.slider("max_adjusted_p"),
-            "peak_width": controls.optional_slider("peak_width"),
+            "peak_width": self._explained(controls.optional_slider("peak_width"), "peak_width"),
         }
         self._input_section = stack()
         self._input_heading = heading("Define the groups")
@@ -128,18 +132,22 @@ class Sidebar:
             self._explained(controls.slider("min_lift"), "min_lift"),
             self._explained(controls.slider("fdr"), "fdr"),
             self._explained(self._window.widget, "window"),
-            controls.slider("max_motifs"),
+            self._explained(controls.slider("max_motifs"), "max_motifs"),
             controls.field("adjust_for"),
-            heading("Show only"),
+            field_note(_NOTES["adjust_for"]),
+            heading("Show only the rules with these"),
             self._motifs.widget,
             self._cell_types.widget,
             controls.field("prune"),
+            field_note(_NOTES["prune"]),
             folded,
         ]
         self._fit_fields()
 
-    def hide(self, idle: Collection[str]) -> None:
-        """Show all settings but these."""
+    def fit(self, words: Words, idle: Collection[str]) -> None:
+        """Show all settings but the idle ones, and name the confounders in the study's words."""
+        breadth = "broad expression" if words == GENE_WORDS else "being in many groups"
+        self._controls.reword("adjust_for", _MENU_WORDS["adjust_for"] | {"breadth": breadth})
         self._idle = idle
         shown = [widget for name, widget in self._of_inputs.items() if name not in idle]
         self._input_section.objects = [self._input_heading, *shown] if shown else []

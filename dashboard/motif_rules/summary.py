@@ -7,6 +7,7 @@ import numpy as np
 from ...analyses.motif_rules.library import Library
 from ...analyses.motif_rules.rule import MINUS, PLUS, Rule
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
+from ...analyses.motif_rules.study import Study
 from ...data.errors import counted
 from ...data.motifs.families import jaspar_family
 from ...data.motifs.motif import Motif
@@ -29,10 +30,9 @@ def summary(snapshot: MotifRulesSnapshot) -> str:
     rule = snapshot.parse(best["rule"].iloc[0])
     in_group = _percent(best["within_cell_support"].iloc[0])
     in_others = _percent(further_shares(best)["others_share"][0])
-    others = study.background if study.are_peaks else "the others"
     first = (
         f"{_subject(snapshot, rule)} in {in_group} of {rule.cell_type}'s {words.row}s and"
-        f" {in_others} of {others}."
+        f" {in_others} of {_others(study, str(rule.cell_type))}."
     )
     if len(findings) == 1:
         return f"{first} It is the only finding."
@@ -56,6 +56,14 @@ def consensus(motif: Motif) -> str:
             n_bases = 2
         letters += _LETTERS[frozenset(BASES[base] for base in order[:n_bases])]
     return letters
+
+
+def _others(study: Study, group: str) -> str:
+    """Name what a group is compared with, which of just two groups is the other one."""
+    if len(study.cell_types) == 2 and study.expressed.any(axis=1).all():
+        (other,) = (name for name in study.cell_types if name != group)
+        return f"the others, which are {other}'s"
+    return study.background if study.are_peaks else "the others"
 
 
 def _without_findings(snapshot: MotifRulesSnapshot) -> str:

@@ -10,8 +10,8 @@ from ...analyses.tissue_specificity.scoring import performance_table, rates
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ...analyses.tissue_specificity.tables import PERFORMANCE
 from ..components.colours import GREY, RED
-from ..components.figure import LEGEND, Figure, finished
-from ..components.frame import Needs
+from ..components.figure import Figure, finished
+from ..components.frame import LEGEND, Needs
 from ..components.html import card_title, hint, number_text, p_text, table, tipped
 from ..components.plot import Plot, put, source
 from .tab import HEIGHT, Words

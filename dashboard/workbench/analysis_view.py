@@ -25,13 +25,15 @@ from .view_state import show_view
 from .workspace import Workspace
 
 OWN_DATA = "Own data"  # opens Inputs, without any simulated ones
+_SCRIPT = "Python script"
+_KEEP_SET = "Keep genes or regions as a set"
 _TOOLS = {
     "Inputs": "See the files of this analysis, or give your own.",
-    "Keep set": "Keep the selected genes or regions, to test them or to use them elsewhere.",
-    "Python": "Show the script that gives this result.",
+    _SCRIPT: "Show the script that gives this result.",
     "Lesson": "Learn this analysis step by step, on simulated data.",
+    _KEEP_SET: "Name those of the selected result, to test them or to use them elsewhere.",
 }
-_TOOLS_THAT_NEED_INPUTS = ("Keep set", "Python")
+_TOOLS_THAT_NEED_INPUTS = (_KEEP_SET, _SCRIPT)
 _TOOLS_THAT_REPLACE_PAGE = ("Inputs", "Lesson")
 _MOST_SHOWN = 5000  # characters of a script
 
@@ -39,7 +41,7 @@ _MOST_SHOWN = 5000  # characters of a script
 class AnalysisView:
     """An AnalysisView shows an analysis's page, or the tool that the visitor has picked.
 
-    Inputs and Lesson take the page's place. Keep set and Python open in a drawer above it.
+    Inputs and Lesson take the page's place. The other two open in a drawer above it.
     """
 
     def __init__(
@@ -136,7 +138,7 @@ class AnalysisView:
             self._jobs.run(lambda: demo_config().project, self._start_lesson)
         else:
             page = self._page or self._new_page()
-            if tool == "Keep set":
+            if tool == _KEEP_SET:
                 form = SetForm(self._workspace, page, self._guide, self._open_page)
                 self._drawer.objects = [card(form.layout)]
             else:
@@ -235,7 +237,7 @@ class AnalysisView:
 
     def _update_script(self, *_events: object) -> None:
         """Write the script for the present settings, if the Python tool is open."""
-        if self._tool != "Python":
+        if self._tool != _SCRIPT:
             return
         analysis = self._analysis.copy()
         uploads = self._workspace.file_access.uploads
@@ -243,7 +245,7 @@ class AnalysisView:
         self._jobs.run(partial(script, analysis, uploads), partial(self._show_script, is_shuffled))
 
     def _show_script(self, is_shuffled: bool, text: str) -> None:
-        if self._tool != "Python":
+        if self._tool != _SCRIPT:
             return
         html = f"<pre>{escape(text[:_MOST_SHOWN])}</pre>"
         if len(text) > _MOST_SHOWN:

@@ -21,7 +21,7 @@ from ...analyses.project.project import Project
 from ...analyses.project.writing import to_toml_value
 from ...data.errors import InputError, counted
 from ..components.figure import render
-from ..components.html import STYLE, fault, hint, is_p, p_text, prose, table
+from ..components.html import STYLE, fault, hint, is_p, p_text, prose, table, tipped, with_floored_q
 from ..components.live import explain
 from ..components.page import said_of
 from ..components.pins import pin_faults
@@ -159,14 +159,15 @@ def _top_rows(
     extent = counted(len(rows), "row")
     if len(rows) > _TOP_ROWS:
         extent = f"the first {_TOP_ROWS} of {extent}"
-    header = []
-    for column in map(str, rows.columns):
-        meaning = escape(reworded(declared.columns.get(column, "")))
-        header.append(f'<abbr title="{meaning}">{escape(reworded(column))}</abbr>')
-    cells = [list(map(_cell, row, rows.columns)) for row in rows[:_TOP_ROWS].to_numpy(object)]
+    header = [
+        tipped(reworded(column), reworded(declared.columns.get(column, "")))
+        for column in map(str, rows.columns)
+    ]
+    first = with_floored_q(rows[:_TOP_ROWS]).to_numpy(object)
+    cells = [list(map(_cell, row, rows.columns)) for row in first]
     return (
-        f"<details{' open' if is_open else ''}><summary>{name}: {extent}</summary>"
-        f"{hint(reworded(declared.summary))}"
+        f"<details{' open' if is_open else ''}><summary>{name}: {extent}"
+        f' <span class="muted">{prose(reworded(declared.summary))}</span></summary>'
         f'<div class="wide">{table(header, cells)}</div></details>'
     )
 
@@ -177,8 +178,10 @@ def _methods(analysis: Analysis) -> str:
     text = guide.methods(snapshot)
     for shuffle in snapshot.shuffles:
         text += f" The data were shuffled first ({shuffle})."
+    text += f" The analysis was run in regulens {version('regulens')}."
     text += f" The seed was {analysis.seed}."
-    return f"<h3>Methods</h3><p>{escape(text)}</p>{hint(guide.citation)}"
+    paragraphs = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in text.splitlines())
+    return f"<h3>Methods</h3>{paragraphs}{hint(guide.citation)}"
 
 
 def _notices(analysis: Analysis) -> str:
@@ -192,7 +195,7 @@ def _inputs(analysis: Analysis) -> str:
     for name, source in analysis.inputs.items():
         files = [track.source for track in getattr(source, "tracks", ())] or [source]
         rows += [(name, escape(file.short_name), f"<code>{file.checksum}</code>") for file in files]
-    return f"<h3>Inputs</h3>{table(['Input', 'File', 'SHA-256'], rows)}"
+    return f"<h3>Inputs</h3>{table(['Input', 'File', 'SHA-256'], rows, 'text')}"
 
 
 def _settings(analysis: Analysis) -> str:
@@ -209,7 +212,7 @@ def _sets_section(project: Project) -> str:
         (escape(name), definition.kind, escape(definition.described(project.analyses)))
         for name, definition in project.sets.definitions.items()
     ]
-    return f"<section><h2>Sets</h2>{table(['Set', 'Of', 'Origin'], rows)}</section>"
+    return f"<section><h2>Sets</h2>{table(['Set', 'Of', 'Origin'], rows, 'text')}</section>"
 
 
 def _cell(value: Any, column: str) -> str:

@@ -24,6 +24,8 @@ from .report import report
 from .screen import Screen
 from .workspace import KEEP_SECONDS, Workspace
 
+_OPENING = "Open work that you saved, or start again. Either replaces the work in this browser tab."
+
 
 class SavePage(PlainPage):
     """The SavePage has the downloads of the whole study, and the ways to start on another.
@@ -46,12 +48,13 @@ class SavePage(PlainPage):
         self._zip_about = Html(align="center")
         self._whole_zip_about = Html(align="center")
         retention = (
-            "This tab keeps your work through a reload. Uploads are removed"
-            f" {KEEP_SECONDS // 3600} hours after it closes, or when regulens stops."
+            "Your work survives a reload, but it ends when you close this browser tab, so download"
+            f" it first. Uploads are removed {KEEP_SECONDS // 3600} hours after that, or when"
+            " regulens stops."
         )
         label = f"Upload a zip, or a project file with its inputs, or drop here ({LIMIT})"
         buttons = action("New, empty study", "empty", "outlined")
-        buttons += action("Back to the served study", "served", "outlined")
+        buttons += action("Back to the study that regulens started with", "served", "outlined")
         self.main.max_width = 860
         saving = card(
             Html(html=f"<h1>Save</h1>{hint(retention)}"),
@@ -60,7 +63,7 @@ class SavePage(PlainPage):
             *self._download_rows(),
         )
         opening = card(
-            Html(html="<h1>Open</h1>" + hint("It takes the place of the work in this tab.")),
+            Html(html=f"<h1>Open</h1>{hint(_OPENING)}"),
             Upload(workspace.file_access, self.status, self._open, label=label, multiple=True),
             self.status.layout,
             Html(self._confirm, html=f'<div class="buttons">{buttons}</div>'),
@@ -78,14 +81,14 @@ class SavePage(PlainPage):
         )
         self._zip_about.write(
             hint(
-                f"The same, with the files that only this page has ({_size(work.unplaced_inputs)})."
-                " Other files go by their paths on the server."
+                "A zip of the project file and your uploads or the demo's files"
+                f" ({_size(work.unplaced_inputs)}). Other inputs stay on the server."
             )
         )
         self._whole_zip_about.write(
             hint(
-                f"The same, with every input ({_size(work.all_inputs)}). It opens on any machine:"
-                " under Open, or unpacked on the command line."
+                f"A zip of the project file and every input ({_size(work.all_inputs)}). Choose this"
+                " to pass the study on, since it opens on any machine."
             )
         )
         super().open(screen, tool)
@@ -99,15 +102,15 @@ class SavePage(PlainPage):
             button = download(
                 label, name, lambda: make(Downloadable(self.workspace)), kind="outlined", width=190
             )
-            return row(button, about, margin=(3, 0))
+            return row(button, about, margin=(6, 0))
 
         file_about = hint(
-            "Every setting, hypothesis and set. It runs with `regulens run`. Uploads go by name,"
-            " so keep it beside your originals."
+            "Your settings, pinned rules and sets, without the data. It only names your uploads, so"
+            " keep it beside them. Open it below, or with `regulens run`."
         )
         report_about = hint(
-            "One file that opens offline: findings, figures, settings, checksums and methods. Slow"
-            " tests are finished first."
+            "A web page to read or share, with the findings, figures, methods and settings. It"
+            " opens offline. Making it can take a few minutes."
         )
         return [
             download_row(

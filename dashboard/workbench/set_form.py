@@ -11,13 +11,17 @@ from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.fields import FIELD, SWITCH
 from ..components.guide import Guide
-from ..components.html import Html, action
+from ..components.html import Html, action, hint
 from ..components.live import OnDemandJobs
 from ..components.page import Page, row, stack
 from ..components.status import Status
 from .workspace import Workspace
 
-_SELECTED = "The selection"
+_SELECTED = "The selected result"
+_ABOUT = (
+    "A set is a named list of genes or regions. On the page Sets you can download it, test it, or"
+    " use it in another analysis. If it follows the settings, it changes when you move a slider."
+)
 
 
 class SetForm:
@@ -44,7 +48,7 @@ class SetForm:
         )
         keep = button("Keep", self._keep, variant="contained", disable_elevation=True)
         form = row(self._name, self._scope, self._kind, self._is_live, keep, margin=(8, 0, 0, 0))
-        self.layout = stack(form, status.layout, self._confirmation)
+        self.layout = stack(Html(html=hint(_ABOUT)), form, status.layout, self._confirmation)
 
     def _keep(self) -> None:
         """Compute the set's members in a job, and define the set if that succeeds."""

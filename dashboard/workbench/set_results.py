@@ -16,7 +16,7 @@ from ...data.source import Source
 from ...data.tables.matrices import read_variables
 from ..components.downloads import mark_downloads
 from ..components.fields import FIELD, Field
-from ..components.html import Html, action, card_title, empty_view, fault, p_text
+from ..components.html import Html, action, card_title, empty_view, fault, p_text, with_floored_q
 from ..components.live import Job, Live
 from ..components.page import card, cards, row, stack
 from ..components.result_table import ResultTable
@@ -189,7 +189,7 @@ def _strongest(table: pd.DataFrame) -> str:
     significant = table.loc[table["q_value"] <= _FDR].sort_values("p_value")
     if significant.empty:
         return "Nothing here goes beyond chance."
-    best = significant.iloc[0]
+    best = with_floored_q(significant).iloc[0]
     name = f"<b>{escape(str(best.iloc[0]))}</b>"
     q = f"(q = {p_text(best['q_value'])})"
     if "n_both" in table:

@@ -25,8 +25,8 @@ from .set_results import SetResults
 from .workspace import Workspace
 
 _NO_SELECTION = (
-    "This page needs a set. Paste a list of genes on the left, or open an analysis, select a"
-    " result and press Keep set. If you have sets already, click one to test it."
+    "This page needs a set. Paste a list of genes on the left. Or open an analysis, select a result"
+    " and press “Keep genes or regions as a set”. If you have sets already, click one to test it."
 )
 
 
@@ -63,7 +63,7 @@ class SetsPage(PlainPage):
                 Html(html=card_title("Paste a list of genes")),
                 self._pasted_name,
                 self._pasted_genes,
-                button("Add the list", self._add_pasted_list, align="start"),
+                button("Add the list", self._add_pasted_list, align="start", variant="outlined"),
             ),
             self._track_buttons,
         )
@@ -78,11 +78,12 @@ class SetsPage(PlainPage):
         self._right = stack()
 
         intro = "<h1>Sets</h1>" + hint(
-            "A set is a list of genes or regions. Here you can test it, or pass it on to another"
-            " analysis. A live set follows the sliders of the page that it came from."
+            "A set is a list of genes or regions. Here you can download it, test its overlap with"
+            " other sets and with known gene sets such as GO terms, or use it as an input of an"
+            " analysis. A live set changes with the sliders of the page that it came from."
         )
         self.main.objects = [
-            Html(html=intro),
+            Html(html=intro, margin=(0, 0, 8, 0)),
             self.status.layout,
             self._objection,
             columns((left, 220), (self._right, 440)),

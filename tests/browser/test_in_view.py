@@ -31,5 +31,5 @@ def test_keep_set_opens_in_view_on_a_page_that_is_scrolled(visit, demo_url):
     visitor.page.mouse.move(500, 100)
     visitor.page.mouse.wheel(0, 600)
     expect(visitor.funnel).not_to_be_in_viewport()
-    visitor.press("Keep set")
+    visitor.press("Keep genes or regions as a set")
     expect(visitor.page.get_by_label("Name of the set")).to_be_in_viewport()

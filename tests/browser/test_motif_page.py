@@ -42,7 +42,7 @@ def test_each_slider_changes_the_table_and_the_plots(visitor, demo):
         assert visitor.plotted(SCATTER, "n_both") != before
     assert set(visitor.plotted(SITES, "right")) == {400}
     expect(visitor.page.get_by_text("Promoter window (bp): 400 .. 0")).to_be_visible()
-    visitor.tab("By group")
+    visitor.tab("Heat map")
     visitor.until(lambda: visitor.has_plot(MAP))
     assert visitor.plotted(MAP, "id") == analysis.findings["rule"].tolist() == ["alder -> neuron"]
     assert visitor.plotted(MAP, "value") == [-analysis.findings["log10_p"][0]]
@@ -70,7 +70,7 @@ def test_a_click_selects_in_the_scatter_the_map_and_the_sorted_filtered_table(vi
     expect(visitor.page.locator(".confounders")).to_contain_text(f"{elm['n_both']} of")
     expect(visitor.page.locator(".motif svg.logo")).to_have_count(1)
 
-    visitor.tab("By group")
+    visitor.tab("Heat map")
     visitor.until(lambda: visitor.has_plot(MAP))
     visitor.page.mouse.click(*visitor.point(MAP, 1, 2))  # the second group, and the third motif
     expect(rule_box(visitor)).to_have_value("alder -> neuron")
@@ -238,7 +238,7 @@ def test_a_click_on_the_window_map_moves_the_slider(visitor):
     visitor.page.mouse.click(*visitor.point("every range", 200, 400))
     expect(rule_box(visitor)).to_have_value("elm[200:400] -> gut")
     expect(visitor.slider("Window").last).to_have_value("-200")
-    visitor.tab("Best windows")
+    visitor.tab("Best positions")
     expect(visitor.cells("rule").filter(has_text="elm[")).to_have_count(1)
     enter(visitor, "birch & cedar -> muscle")
     visitor.until(lambda: visitor.plotted(SITES, "left") == [])
@@ -297,7 +297,7 @@ def test_markup_in_names_stays_text(serving, visit, tmp_path):
         expect(visitor.cells("rule").first).to_have_text('"<b>m</b>" -> "<b>c</b>"')
         for text in ("<b>t</b>", "<s>x</s>"):
             expect(visitor.page.get_by_text(text)).to_have_count(1)
-        for tab in ("Cell types", "Compare", "Best window", "Genes"):
+        for tab in ("Cell types", "Compare with pins", "Best window", "Genes"):
             visitor.tab(tab)
             visitor.page.wait_for_timeout(700)
             assert (

@@ -89,5 +89,5 @@ def test_files_and_plots_say_so_while_the_data_are_shuffled(visit, demo_url):
     assert plot.name.replace("-", "_") == f"SHUFFLED_{name}"
     assert "SHUFFLED · ROC" in plot.read_text()
     assert visitor.download("Model").name == "SHUFFLED_models.json"
-    visitor.press("Python")
+    visitor.press("Python script")
     assert visitor.download("Script").name == "SHUFFLED_tissue_specificity.py"

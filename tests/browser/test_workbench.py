@@ -39,7 +39,7 @@ def load(visitor, mixes=False):
 
 
 def keep(visitor, name, kind):
-    visitor.press("Keep set")
+    visitor.press("Keep genes or regions as a set")
     visitor.fill("Name of the set", name)
     expect(visitor.page.get_by_text(kind, exact=True)).to_be_visible()
     visitor.press("Keep")
@@ -81,7 +81,7 @@ def test_regions_go_to_biclusters_and_on_to_the_planted_motif(visit, demo_url, d
     visitor.tab("Sets")
     visitor.press("From Tissue specificity")
     expect(visitor.funnel).to_contain_text("combinations", **SLOW)
-    visitor.press("Python")
+    visitor.press("Python script")
     expect(visitor.page.locator(".script")).to_contain_text("blood_tracks.tsv")
 
 
@@ -163,7 +163,7 @@ def test_tracks_are_picked_and_their_sheet_is_corrected(visit, demo_url, demo_fi
     )
     visitor.fill("sample of H3K27ac_rep3.bw", "second")
     assert "2 samples" in load(visitor, mixes=True)  # the picked file is the demo's
-    visitor.press("Python")
+    visitor.press("Python script")
     expect(visitor.page.locator(".script")).to_contain_text("'second'")
 
 
@@ -205,7 +205,7 @@ def test_the_roles_of_columns_are_shown_and_corrected(visit, demo_url, tmp_path)
     assert "id: Time; value: 0; annotation: 30" in load(visitor)
     visitor.page.reload()
     visitor.arrive()
-    visitor.press("Python")
+    visitor.press("Python script")
     expect(visitor.page.locator(".script")).to_contain_text("'30': 'annotation'")
 
 
@@ -250,7 +250,7 @@ def test_plots_tables_and_the_script_are_taken_away(visit, demo_url, demo):
     assert texts["Confidence"] in ("#222", "#222222", "rgb(34 34 34)")
     assert "Simulated data" in texts
     assert not list(svg.iter("{http://www.w3.org/2000/svg}image"))
-    visitor.tab("By group")
+    visitor.tab("Heat map")
     visitor.until(lambda: visitor.has_plot("Findings by"))
     with Image.open(visitor.export("Findings by", "PNG")) as image:
         pixels = np.asarray(image.convert("RGBA"))
@@ -264,7 +264,7 @@ def test_plots_tables_and_the_script_are_taken_away(visit, demo_url, demo):
     sheet = sheet.fillna({"finding": "", "reads_as": ""})
     pd.testing.assert_frame_equal(sheet, demo.motif_rules.rules, check_dtype=False)
     visitor.slide("Confidence", 0.3)
-    visitor.press("Python")
+    visitor.press("Python script")
     expect(visitor.page.locator(".script")).to_contain_text("min_confidence=0.3")
     script = visitor.download("Script").read_text() + "rules.to_csv('/dev/stderr', index=False)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)

@@ -89,10 +89,10 @@ def all_text(page, rule):
     for listing in (
         "Findings",
         "All rules",
-        "By group",
+        "Heat map",
         "Pinned rules",
-        "Best windows",
-        "GC and length",
+        "Best positions",
+        "GC and length bias",
     ):
         page.listing = listing
         found.update(texts(page.main))
@@ -119,7 +119,7 @@ def test_a_page_of_peaks_never_speaks_of_genes(peaks):
         found = all_text(page, "TGATAAGC[0:50] > CCGTTACG -> bound")
     assert [text for text in found if OF_GENES.search(text)] == []
     assert {"Peak window (bp)", "Support (peaks)", "Group", "Groups", "Peak width (bp)"} <= found
-    assert any("compared with <b>the peaks of the other files</b>." in text for text in found)
+    assert any("Others</b> are the peaks of the other files." in text for text in found)
 
 
 def test_the_words_follow_a_change_of_inputs(peaks, groups, small_genome, promoters):

@@ -170,7 +170,7 @@ def test_the_summary_of_peaks_gives_the_gap_and_the_background(small_genome):
     )
     text = summary(peaks.snapshot())
     assert text.startswith("The sites TGATAAGC and CCGTTACG, 7 bp apart and in one orientation,")
-    assert "of the peaks of the other files." in text
+    assert "of the others, which are other's." in text
 
 
 def test_a_consensus_drops_vague_ends_and_a_family_needs_both_id_and_name():
