@@ -96,11 +96,6 @@ class Controls:
         self._automatic[name] = f"{choice} (automatic)"
         self._show_setting(name)
 
-    def reword(self, name: str, words: Mapping[Any, str]) -> None:
-        """Change the words of a menu that is made already."""
-        self.words[name] = words
-        self._show_setting(name)
-
     def range(self, name: str) -> RangeField:
         """Return a range slider that changes a setting.
 

@@ -113,7 +113,7 @@ def confounder_lines(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
     traits = [trait for trait in _traits(snapshot) if trait.name != "CpG ratio"]
     if traits:
         compared = "; ".join(trait.compared(in_group) for trait in traits)
-        lines.append(f"The group against the others: {compared}.")
+        lines.append(f"Group against others: {compared}.")
     html = f'<p class="muted">{" ".join(lines)}</p>'
     q_unadjusted = snapshot.families.q_of_rules([rule], snapshot.measures(rule)["p_unadjusted"])[0]
     if held_equal and q_unadjusted <= snapshot.fdr < measures["q_value"]:
@@ -130,8 +130,8 @@ def _traits(snapshot: MotifRulesSnapshot) -> list[_Trait]:
             _Trait("length", "length", composition.length, "{:,.0f} bp"),
         ]
     if "breadth" in snapshot.adjustment.held_equal:
-        pattern = f"{{:.1f}} {snapshot.study.words.group}s"
-        traits.append(_Trait("breadth", "breadth", snapshot.study.breadth, pattern))
+        name = reworded("cell types per gene", snapshot.study.words)
+        traits.append(_Trait("breadth", name, snapshot.study.breadth, "{:.1f}"))
     return traits
 
 

@@ -14,6 +14,7 @@ from ..components.frame import Needs
 from .selection import NEEDS_RULE, looks_of, selected_rule
 
 LEFT_BORDER = 72  # pixels; the same in the plot of sites, so that the two line up
+TITLE_OFFSET = 4 - LEFT_BORDER  # a title starts over that border, so that a long one fits
 _BINS = 25
 _LEAST_COVERED = 0.1  # of a side's sequences; where fewer reach, one site would be a spike
 _STRAND_SIGNS = {PLUS: 1, MINUS: -1}
@@ -132,5 +133,5 @@ class DensityPlot(Figure[Densities]):
             ylim=(0, 1.08 * highest or 1),
             yticks=3,
             invert_xaxis=record.is_upstream,
-            backend_opts={"plot.min_border_left": LEFT_BORDER},
+            backend_opts={"plot.min_border_left": LEFT_BORDER, "plot.title.offset": TITLE_OFFSET},
         )

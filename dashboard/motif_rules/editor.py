@@ -32,7 +32,7 @@ from .wording import Wording
 
 _ALL_CELL_TYPES = "All, side by side"
 _SMALL_TYPE = {"& .MuiInputBase-root, & .MuiInputLabel-root": {"fontSize": 13}}
-_COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE}
+_COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE, "min_width": 125}
 _HELP = (
     "Click a finding, or type any rule, such as `a & b -> group` for two motifs, `a > b` for a"
     " before b, or `a[0:200]` for a window. Undo takes back an edit or a pin."
@@ -103,7 +103,7 @@ class _ConditionRow:
     """Shows one motif of the rule, with its strand, its window and a button that drops it."""
 
     def __init__(self, draft: Draft, position: int, on_strand: Callable[[str], object]) -> None:
-        self.card = Html(width=124, align="center")
+        self.card = Html(width=116, align="center")
         menu = mui.Select(
             label="Strand",
             options=[_EITHER],
@@ -125,9 +125,10 @@ class _ConditionRow:
             return rule.without(position) if rule.links else rule
 
         self.drop = button(
-            "Remove",
+            "✕",
             lambda: draft.edit(dropped, Bound(position)),
-            width=58,
+            description="Remove this motif",
+            width=28,
             margin=0,
             sx={"minWidth": 0},
         )
@@ -155,7 +156,7 @@ class _LinkRow:
         swap = button(
             "Swap", lambda: draft.edit(lambda rule: rule.swapped(position), bound), width=69
         )
-        self.gap = RangeField(lambda limits: draft.set_range(bound, limits), margin=(0, 58, 0, 4))
+        self.gap = RangeField(lambda limits: draft.set_range(bound, limits), margin=(0, 28, 0, 4))
         self.layout = row(switch, swap, self.gap.widget, css_classes=["link"])
 
 
@@ -194,7 +195,7 @@ class Editor:
             html=card_title("Selected rule", _HELP), align="center", margin=(4, 8, 0, 4)
         )
         note = Html(html=slider_note(_NOTE), margin=(2, 4, 2, 4))
-        menus = row(adder, self._cell_type.widget, focus)
+        menus = row(adder, self._cell_type.widget, focus, styles={"flex-wrap": "wrap"})
         self.layout = stack(row(title, self._pin, undo), note, box, self._rows, menus)
 
     def offer(self, motifs: Sequence[str], cell_types: Sequence[str], are_peaks: bool) -> None:

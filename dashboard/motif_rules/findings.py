@@ -23,6 +23,7 @@ from .wording import Wording
 
 UNFILTERED = "Downloads of sites are not filtered."
 _MEASURES = ("within_cell_support", "others_share", "lift", "q_value")
+_NARROW = {"confidence": 78, "p_original": 80, "p_held_out": 76, "significant": 74}  # pixels
 
 
 class Shown(NamedTuple):
@@ -83,6 +84,8 @@ def rule_table(name: str, columns: Sequence[str], wording: Wording, **options: A
     shares = dict.fromkeys(("within_cell_support", "others_share", "confidence"), "0.0%")
     formats = shares | options.pop("formats", {})
     titles |= options.pop("titles", {})
+    options["widths"] = _NARROW | options.get("widths", {})
+    options.setdefault("row_height", 40)  # for three lines of a long rule
     table = ResultTable(name, columns, titles=titles, tips=TIPS, formats=formats, **options)
     wording.keep(table.widget, "titles", "header_tooltips")
     return table
@@ -172,6 +175,7 @@ class FindingList:
             wording,
             on_pick=on_pick,
             rows=4,
+            row_height=27,
             shrinks=True,
             titles={"rule": "Similar rule"},
             css_classes=["folded"],

@@ -17,7 +17,9 @@ class HypothesisList(PinList):
     """Lists the pinned rules. Notes and unpinning go through the draft, which can undo them."""
 
     def __init__(self, analysis: MotifRules, draft: Draft, wording: Wording) -> None:
-        table = partial(rule_table, "hypotheses", _COLUMNS, wording, rows=5, row_height=54)
+        table = partial(
+            rule_table, "hypotheses", _COLUMNS, wording, rows=5, row_height=54, shrinks=True
+        )
         super().__init__(analysis, table, draft.choose, draft.annotate, draft.unpin)
 
     @staticmethod

@@ -16,7 +16,7 @@ from .finding_figures import AllRules
 from .findings import UNFILTERED, FindingData, FindingList, Shown, hidden_columns, rule_table
 from .wording import Wording
 
-_MEASURES = ("n_both", "confidence", "lift", "p_unadjusted", "p_value", "q_value", "p_layout")
+_MEASURES = ("n_both", "confidence", "lift", "p_value", "q_value", "p_layout")
 
 
 class OverviewData(NamedTuple):
@@ -54,7 +54,7 @@ class Overview:
         if len(shown.rules) < len(rules):
             note = f"The filters show {len(shown.rules):,} of {len(rules):,} rules. {UNFILTERED}"
         return OverviewData(
-            Rows(shown.rules, note, origin, hidden_columns(shown.rules, "p_unadjusted")),
+            Rows(shown.rules, note, origin, hidden_columns(shown.rules, "p_value")),
             None if rule is None else snapshot.measures(rule),
             self.findings.compute(snapshot, shown, finding, origin),
             snapshot.sequences is not None and snapshot.sequences.loci is not None,

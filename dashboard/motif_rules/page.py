@@ -32,7 +32,10 @@ from .window_map import search_arguments
 from .wording import Wording, likely_words, words_of
 
 _WINDOW_COLUMNS = ("rule", "p_original", "p_value", "p_search", "p_held_out", "significant")
-_WINDOWS_NOTE = "The best window of each finding's best single motif, tested against the search."
+_WINDOWS_NOTE = (
+    "Each finding's motif, with the window in bp where it is most enriched. Position matters if"
+    " p search is small."
+)
 _SLOW_LISTINGS = {"Pinned rules": "hypotheses_table", "Best positions": "windows"}
 _QUESTIONS_HELP = "Each tab asks one question of the selected rule, and follows its edits."
 
@@ -83,7 +86,12 @@ class MotifRulesPage(Page[MotifRules]):
             "Heat map": FindingMap(draft.choose),
             "Pinned rules": HypothesisList(analysis, draft, wording),
             "Best positions": rule_table(
-                "windows", _WINDOW_COLUMNS, wording, on_pick=draft.choose, rows=12
+                "windows",
+                _WINDOW_COLUMNS,
+                wording,
+                on_pick=draft.choose,
+                rows=12,
+                shrinks=True,
             ),
             "GC and length bias": Groups(wording),
         }
@@ -137,7 +145,7 @@ class MotifRulesPage(Page[MotifRules]):
     def _draw_kind(self, kind: tuple[Words, set[str]]) -> None:
         words, idle = kind
         self._wording.show(words)
-        self._settings.fit(words, idle)
+        self._settings.hide(idle)
 
     def looking_at(self) -> Any:
         view = super().looking_at()

@@ -16,7 +16,7 @@ from ...analyses.motif_rules.study import Study
 from ..components.colours import GREY, SHAPES
 from ..components.frame import Needs
 from ..components.plot import Plot, put, source
-from .density_plot import LEFT_BORDER, distance_label, on_wanted_strand
+from .density_plot import LEFT_BORDER, TITLE_OFFSET, distance_label, on_wanted_strand
 from .selection import NEEDS_RULE, looks_of, selected_rule
 
 MAX_GENES = 3000
@@ -50,6 +50,7 @@ class SequencePlot(Plot):
         ranges = {"x_range": Range1d(start=0, end=1000), "y_range": Range1d(start=-1, end=1)}
         super().__init__("Sites", "", "", height, tools="xbox_zoom,reset", **ranges)
         self.figure.min_border_left = LEFT_BORDER
+        self.figure.title.offset = TITLE_OFFSET
         self._reach = 0
         self._ends = (0, 0)
         self._windows = source("left", "right", "colour")

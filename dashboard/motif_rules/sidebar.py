@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
-from ...analyses.motif_rules.study import GENE_WORDS, Words
+from ...analyses.motif_rules.study import GENE_WORDS
 from ...data.errors import InputError
 from ..components.controls import Controls
 from ..components.fields import Field, Menu, choices, explained, field_note, slider_note
@@ -23,9 +23,9 @@ _NOTES = {
     "min_lift": "The motifs are at least this many times as common there as in all genes.",
     "fdr": "A rule is significant if its q is below this false discovery rate.",
     "window": "Only sites this far from the gene start count, in all rules.",
-    "max_motifs": "1 seeks single motifs, 2 adds pairs, and so on.",
+    "max_motifs": "1 seeks single motifs, and 2 adds pairs.",
     "peak_width": "At most this much of a peak is searched, around its centre.",
-    "adjust_for": "Differences in these cannot pass for an enriched motif.",
+    "adjust_for": "Motifs are tested among sequences that are alike in these ways.",
     "prune": "One of their motifs, or the order, adds nothing.",
 }
 _MENU_WORDS = {
@@ -104,6 +104,10 @@ class Sidebar:
         self._window = controls.range("window")
         self._window.widget.format = as_distance()
         controls.words |= _MENU_WORDS
+        if wording.words != GENE_WORDS:
+            controls.words["adjust_for"] = _MENU_WORDS["adjust_for"] | {
+                "breadth": "being in many groups"
+            }
         self._motifs = Field(choices(label="Motifs"), partial(on_filter, "only_motifs"))
         self._cell_types = Field(choices(label="Cell types"), partial(on_filter, "only_cell_types"))
         wording.keep(self._window.widget, "label", "description")
@@ -144,10 +148,8 @@ class Sidebar:
         ]
         self._fit_fields()
 
-    def fit(self, words: Words, idle: Collection[str]) -> None:
-        """Show all settings but the idle ones, and name the confounders in the study's words."""
-        breadth = "broad expression" if words == GENE_WORDS else "being in many groups"
-        self._controls.reword("adjust_for", _MENU_WORDS["adjust_for"] | {"breadth": breadth})
+    def hide(self, idle: Collection[str]) -> None:
+        """Show all settings but these."""
         self._idle = idle
         shown = [widget for name, widget in self._of_inputs.items() if name not in idle]
         self._input_section.objects = [self._input_heading, *shown] if shown else []

@@ -46,7 +46,7 @@ class Wording:
     """Keeps the fixed labels of a page in the study's words, which change with its inputs."""
 
     def __init__(self, words: Words) -> None:
-        self._words = words
+        self.words = words
         self._written: dict[tuple[int, str], tuple[Any, Any]] = {}  # each owner, and its text
 
     def keep(self, owner: Any, *attributes: str) -> None:
@@ -57,8 +57,8 @@ class Wording:
             setattr(owner, attribute, self._reworded(text))
 
     def show(self, words: Words) -> None:
-        if words != self._words:
-            self._words = words
+        if words != self.words:
+            self.words = words
             for (_, attribute), (owner, text) in self._written.items():
                 setattr(owner, attribute, self._reworded(text))
 
@@ -70,4 +70,4 @@ class Wording:
             return list(map(self._reworded, value))
         if isinstance(value, tuple):
             return tuple(map(self._reworded, value))
-        return reworded(value, self._words)
+        return reworded(value, self.words)

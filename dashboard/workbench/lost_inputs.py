@@ -1,5 +1,6 @@
 """This module remembers the inputs whose files are gone, as uploads are after a restart."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ class LostInputs:
     def by_file_name(self) -> dict[str, dict[str, Any]]:
         """Return the inputs with each upload called by its bare name, as saved work has them."""
         return {
-            key: {name: _with_bare_names(value) for name, value in inputs.items()}
+            key: {name: map_values(_bare_name, value) for name, value in inputs.items()}
             for key, inputs in self.values.items()
         }
 
@@ -73,9 +74,14 @@ def _file_texts(value: Any) -> list[str]:
     return list(map(str, files)) if isinstance(files, list) else [str(files)]
 
 
-def _with_bare_names(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_bare_names(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_with_bare_names, value))
+def _bare_name(value: Any) -> Any:
     return Path(value).name if isinstance(value, str) and value.startswith(_UPLOAD) else value
+
+
+def map_values(change: Callable[[Any], Any], value: Any) -> Any:
+    """Return a TOML value with each plain value changed, in whatever list or table it is."""
+    if isinstance(value, dict):
+        return {key: map_values(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_values(change, item) for item in value]
+    return change(value)

@@ -92,7 +92,7 @@ class SetsPage(PlainPage):
     def open(self, screen: Screen, tool: str) -> None:
         """Name the sets at once. Their tables wait until the page is drawn."""
         self._selected = ""
-        self._right.objects = [self._no_selection]
+        self._right.objects = [] if self._project.sets.definitions else [self._no_selection]
         self._draw_list(dict.fromkeys(self._project.sets.definitions, _Contents()))
         super().open(screen, tool)
 

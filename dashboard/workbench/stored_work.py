@@ -4,7 +4,7 @@ An upload goes by an id in it, so the browser never learns where uploads are sto
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,7 @@ from ...data.source import Source
 from ...data.toml_text import parse_toml
 from ..server.file_access import FileAccess
 from .input_draft import InputDraft
-from .lost_inputs import LostInputs
+from .lost_inputs import LostInputs, map_values
 
 if TYPE_CHECKING:
     from .workspace import Workspace
@@ -148,13 +148,4 @@ def served_input(served: Project, key: str, name: str, value: Any) -> Source | N
 
 def _with_upload_paths(value: Any, file_access: FileAccess) -> Any:
     paths = {text: str(path) for path, text in file_access.upload_ids().items()}
-    return _replace_texts(value, paths)
-
-
-def _replace_texts(value: Any, replacements: Mapping[str, str]) -> Any:
-    """Return a TOML value with these texts replaced, in whatever list or table they are."""
-    if isinstance(value, dict):
-        return {key: _replace_texts(item, replacements) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_replace_texts(item, replacements) for item in value]
-    return replacements.get(value, value)
+    return map_values(lambda each: paths.get(each, each), value)

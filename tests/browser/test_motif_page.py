@@ -7,6 +7,17 @@ from playwright.sync_api import expect
 from regulens import load_project
 
 SCATTER, MAP, SITES = "support and confidence", "Findings by", "Genes with a site"
+_AS_SEEN = """element => {
+    const text = document.createTreeWalker(element, NodeFilter.SHOW_TEXT).nextNode()
+    const left = place => {
+        const range = new Range()
+        range.setStart(text, place)
+        range.setEnd(text, place + 1)
+        return range.getBoundingClientRect().left
+    }
+    const places = [...text.data].map((_, place) => place).sort((a, b) => left(a) - left(b))
+    return places.map(place => text.data[place]).join("")
+}"""
 
 
 @pytest.fixture
@@ -41,7 +52,9 @@ def test_each_slider_changes_the_table_and_the_plots(visitor, demo):
         assert visitor.plotted(SCATTER, "n_both") == analysis.rules["n_both"][::-1].tolist()
         assert visitor.plotted(SCATTER, "n_both") != before
     assert set(visitor.plotted(SITES, "right")) == {400}
-    expect(visitor.page.get_by_text("Promoter window (bp): 400 .. 0")).to_be_visible()
+    ends = visitor.page.locator("label", has_text="Promoter window").locator("strong")
+    expect(ends).to_have_text("400 .. 0")
+    assert ends.evaluate(_AS_SEEN) == "0 .. 400"
     visitor.tab("Heat map")
     visitor.until(lambda: visitor.has_plot(MAP))
     assert visitor.plotted(MAP, "id") == analysis.findings["rule"].tolist() == ["alder -> neuron"]
@@ -107,7 +120,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     expect(rule_box(visitor)).to_have_value(pair)
     expect(page.locator(".comparison tbody tr")).to_have_count(3)
 
-    visitor.press("Remove", which=int(pair.startswith("elm")))
+    visitor.press("Remove this motif", which=int(pair.startswith("elm")))
     expect(rule_box(visitor)).to_have_value("elm -> gut")
     visitor.drag(visitor.point(SITES, 100, 20), visitor.point(SITES, 250, -20))
     expect(rule_box(visitor)).to_have_value(re.compile(r"elm\[(9|10)\d:2[45]\d\] -> gut"))

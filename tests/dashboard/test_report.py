@@ -6,6 +6,7 @@ from regulens.analyses.project.saving import loaded
 from regulens.analyses.project.set_definition import Definition
 from regulens.analyses.registry import ANALYSES
 from regulens.dashboard.motif_rules.findings import telling_readings
+from regulens.dashboard.registry import GUIDES
 from regulens.dashboard.workbench.report import report
 
 
@@ -52,3 +53,13 @@ def test_a_reading_is_shown_only_where_it_says_more_than_the_rule():
         }
     )
     assert telling_readings(findings) == ["", "", "", "2 copies of a", "a > b", ""]
+
+
+def test_the_methods_say_which_genes_and_cell_types_were_left_out(demo):
+    analysis, methods = demo.motif_rules, GUIDES["motif_rules"].methods
+    assert not re.search("were kept|were sought", methods(analysis.snapshot()))
+    n_cell_types = len(analysis.composition)
+    analysis.update(max_cell_types=2, cell_types=["gut"], adjust_for=[])
+    text = methods(analysis.snapshot())
+    assert "Only genes in 1 to 2 cell types were kept." in text
+    assert f"Rules were sought for 1 of the {n_cell_types} cell types." in text

@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from bokeh.document import Document
 
+from regulens.dashboard.components.html import with_floored_q
 from regulens.dashboard.components.result_table import ResultTable, Rows
+from regulens.dashboard.components.rule_measures import measures_table
 
 GENES = pd.DataFrame(
     {
@@ -57,3 +59,25 @@ def test_the_smallest_p_values_sort_by_strength_and_download_unchanged(table):
     pd.testing.assert_frame_equal(table.as_on_screen(), GENES.sort_values("log10_p"))
     table.widget.sorters = [{"field": "p_value", "dir": "desc"}]
     assert names(table) == ["ACTB", "A.B", "CD19", "cd3e"]
+
+
+def test_a_q_lies_at_the_floor_only_if_its_own_p_does():
+    rules = pd.DataFrame(
+        {
+            "n_both": 5,
+            "n_antecedent": 9,
+            "p_genes": [1e-300, 1e-299],
+            "q_genes": [1.3e-300, 4e-299],
+            "q_other": 2e-300,
+        }
+    )
+    markup = measures_table(["a", "b"], rules, "genes", "q_genes", "q_other")
+    assert markup.count("&lt; 10<sup>−300</sup>") == 1
+    assert "1.3×" not in markup
+    assert "4.0×10<sup>−299</sup>" in markup
+    assert rules["q_genes"][0] == 1.3e-300
+
+
+def test_a_q_stays_above_the_floor_where_the_true_p_is_just_below_it():
+    rules = pd.DataFrame({"p_value": 1e-300, "q_value": 5e-297, "log10_p": [-900, -301]})
+    assert with_floored_q(rules)["q_value"].tolist() == [1e-300, 5e-297]
