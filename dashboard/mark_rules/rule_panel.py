@@ -13,7 +13,7 @@ from ...data.errors import InputError
 from ..components.buttons import button
 from ..components.colours import GREEN, GREY
 from ..components.fields import Field
-from ..components.html import card_title, empty_view, hint, p_text, tag
+from ..components.html import card_title, empty_view, hint, p_text, tag, with_floored_q
 from ..components.page import row
 from ..components.rule_box import BesideRuleBox, rule_box
 from ..components.rule_measures import measures_table
@@ -81,7 +81,7 @@ class RulePanel:
         title = card_title("The selected rule", _HELP)
         if shown.measures is None:
             return Chosen("", title + empty_view(_NO_RULE), False, asked_for, shown.fault)
-        rule = shown.measures.iloc[0].to_dict()
+        rule = with_floored_q(shown.measures).iloc[0].to_dict()
         states = snapshot.all_states
         left, right = clause(states, shown.chosen[:-1]), clause(states, shown.chosen[-1:])
         reading = f"<h2>If {escape(left)}, then {escape(right)}.</h2>"

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import panel_material_ui as mui
 
+from ...analyses.numerics.stats import SMALLEST_P
 from ...analyses.tissue_specificity.features import CENTRES, NUCLEOSOMES
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ...analyses.tissue_specificity.tables import CORRELATIONS
 from ..components.fields import FIELD, Field, Menu
 from ..components.figure import Figure, finished
 from ..components.frame import Needs
-from ..components.html import Html, hint
+from ..components.html import Html, hint, with_floored_q
 from ..components.layers import boxes, named_rows
 from ..components.page import stack
 from ..components.result_table import ResultTable, Rows
@@ -139,10 +140,13 @@ class GeneBodies(Figure[pd.DataFrame]):
     @staticmethod
     def plot(record: pd.DataFrame) -> Any:
         names = []
-        for row in record.to_dict("records"):
+        for row in with_floored_q(record).to_dict("records"):
+            relation = "<" if row["q_value"] <= SMALLEST_P else "="
             name = f"{_PARTS[row['part']]}, {row['group']}"
             names.append(
-                f"{name} (q = {row['q_value']:.1g})" if row["group"] == "specific" else name
+                f"{name} (q {relation} {row['q_value']:.1g})"
+                if row["group"] == "specific"
+                else name
             )
         first = record.iloc[0]
         genes = "genes" if first["length"] == "all" else f"{first['length']} genes"
