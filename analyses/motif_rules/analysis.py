@@ -109,7 +109,8 @@ class MotifRules(RuleAnalysis[MotifRulesSnapshot]):
         takes="regions",
         roles=peak_roles,
         label="Background peaks",
-        doc="Peaks that are in no group. Without them, one file is compared with its shuffles.",
+        doc="Peaks that are in no group. Without them, one file of intervals is compared with other"
+        " places in the genome, and one of sequences with its shuffles.",
     )
     motifs = MotifsInput(
         not_a_path=MOTIFS_WITHOUT_FILE,

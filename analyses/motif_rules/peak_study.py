@@ -16,6 +16,13 @@ from .study import PEAK_WORDS, Study
 DEFAULT_WIDTH = 500
 SHUFFLES_PER_PEAK = 2
 _WIDTH_STEP = 1000
+# Bases are shuffled within blocks of this length. A simple repeat then stays a repeat, and a site
+# of a motif is still broken up.
+_BLOCK = 25
+_ONLY_SHUFFLES = (
+    "These sequences are compared with shuffles of themselves, so a motif that is common all over"
+    " the genome can be a finding too. To rule that out, add 'background_peaks'."
+)
 
 
 def width_to_cut(peak_width: int | None) -> int:
@@ -35,7 +42,7 @@ def load_peaks(
 
 def shuffle_seed(peaks: Peaks | None, seed: int) -> int | None:
     """Return the seed if the background is made of shuffles. Otherwise it changes no sequence."""
-    is_alone = peaks is not None and peaks.groups.shape[1] == 1 and not peaks.has_background
+    is_alone = peaks is not None and peaks.groups.shape[1] == 1 and peaks.background is None
     return seed if is_alone else None
 
 
@@ -66,7 +73,7 @@ def study_of_peaks(peaks: Peaks, seed: int | None) -> Study:
         expressed=members,
         mined=np.arange(members.shape[1]),
         breadth=members.sum(axis=1),
-        notices=(),
+        notices=() if seed is None else (_ONLY_SHUFFLES,),
         peak_widths=peaks.sequences.lengths,
         background=_describe_background(peaks, seed),
         words=PEAK_WORDS,
@@ -78,7 +85,9 @@ def _describe_background(peaks: Peaks, seed: int | None) -> str:
     """Say what each group of peaks is compared with."""
     if seed is not None:
         return f"{SHUFFLES_PER_PEAK} shuffles of each peak, which keep its dinucleotides"
-    if not peaks.has_background:
+    if peaks.background == "genome":
+        return "other places in the genome with the same GC content"
+    if peaks.background is None:
         return "the peaks of the other files"
     if peaks.groups.shape[1] == 1:
         return "the background peaks"
@@ -102,11 +111,16 @@ def _with_shuffles(peaks: Promoters, seed: int) -> Promoters:
 def shuffle_dinucleotides(
     codes: np.ndarray, offsets: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """Shuffle each sequence so that it keeps its dinucleotides. Unknown bases stay put."""
+    """Shuffle each sequence so that each block keeps its dinucleotides. Unknown bases stay put."""
     shuffled = codes.copy()
     # Each sequence ends with an unknown base, so the stretches between those never span two.
     ends = np.flatnonzero(codes == UNKNOWN)
     starts = np.append(offsets[0], ends[:-1] + 1)
+    # A block's first and last base do not move, so the next block can begin with the last.
+    n_blocks = np.maximum(-((starts + 1 - ends) // (_BLOCK - 1)), 0)
+    number = np.arange(n_blocks.sum()) - np.repeat(np.cumsum(n_blocks) - n_blocks, n_blocks)
+    starts = np.repeat(starts, n_blocks) + number * (_BLOCK - 1)
+    ends = np.minimum(starts + _BLOCK, np.repeat(ends, n_blocks))
     is_long = ends - starts > 3
     _shuffle_stretches(shuffled, starts[is_long], ends[is_long], int(random.integers(1 << 32)))
     return shuffled

@@ -28,7 +28,10 @@ class _TwoBitChromosome:
             raise self._genome.error(_DAMAGED) from error
 
 
-def chromosomes(genome: Source) -> Iterator[tuple[str, str | _TwoBitChromosome]]:
+type Chromosome = str | _TwoBitChromosome
+
+
+def chromosomes(genome: Source) -> Iterator[tuple[str, Chromosome]]:
     """Yield each chromosome's name and bases. Those of one are good until the next is asked for."""
     if genome.path is None or not is_two_bit(genome):
         for _line, name, bases in fasta_records(genome, genome.blocks()):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ..tables.columns import Table
 from ..tracks.sheet import TrackSource
 from .chromosomes import chromosomes
 from .fasta import Promoters, encode_promoters, read_sequences
+from .matched_places import matched_places
 
 SAME_SUMMIT = 100  # bases
 _BACKGROUND = ""  # as a group, which no file can be named
@@ -26,13 +27,16 @@ class Peaks:
 
     sequences: Promoters
     groups: pd.DataFrame  # peak × group; a peak of the background is in none
-    has_background: bool
+    background: Literal["given", "genome"] | None  # where the peaks in no group come from
 
 
 def read_peaks(
     source: Source, background: Source | None, genome: Source | None, width: int
 ) -> Peaks:
-    """Read all groups and any background. Intervals are cut from the genome at this width."""
+    """Read all groups and any background. Intervals are cut from the genome at this width.
+
+    One file of intervals alone gets a background from the genome, if that has room for one.
+    """
     parts = _parts(source)
     names = [name for name, _ in parts]
     for name, part in parts:
@@ -43,11 +47,13 @@ def read_peaks(
     as_intervals = [(name, part) for name, part in parts if not _holds_sequences(part)]
     as_sequences = [(name, part) for name, part in parts if _holds_sequences(part)]
     peaks, notices = _given_sequences(as_sequences)
-    loci = None
+    loci, origin = None, None if background is None else "given"
     if as_intervals:
         if genome is None:
             raise as_intervals[0][1].error("gives intervals, so 'genome' must be set as well.")
-        cut, cut_notices = _cut_sequences(as_intervals, genome, width)
+        cut, cut_notices = _cut_sequences(as_intervals, genome, width, len(parts) == 1)
+        if len(parts) == 1:
+            cut, origin = _with_enough_background(cut)
         peaks = pd.concat([cut, peaks], ignore_index=True) if len(peaks) else cut
         notices += cut_notices
         loci = peaks[["chrom", "start", "end"]].assign(strand="+", name=peaks["id"])
@@ -60,7 +66,15 @@ def read_peaks(
     encoded = encode_promoters(
         source.name, dict(zip(ids, peaks["bases"], strict=True)), notices, loci
     )
-    return Peaks(replace(encoded, are_peaks=True), groups, background is not None)
+    return Peaks(replace(encoded, are_peaks=True), groups, origin)
+
+
+def _with_enough_background(cut: pd.DataFrame) -> tuple[pd.DataFrame, Literal["genome"] | None]:
+    """Keep the places that were matched to the peaks, unless there are under a tenth as many."""
+    is_matched = cut["groups"].map(lambda own: own == [_BACKGROUND])
+    if 10 * is_matched.sum() < (~is_matched).sum():
+        return cut.loc[~is_matched].reset_index(drop=True), None
+    return cut, "genome"
 
 
 def peak_roles(source: Source) -> Table | None:
@@ -109,7 +123,7 @@ def _given_sequences(parts: list[tuple[str, Source]]) -> tuple[pd.DataFrame, lis
 
 
 def _cut_sequences(
-    parts: list[tuple[str, Source]], genome: Source, width: int
+    parts: list[tuple[str, Source]], genome: Source, width: int, adds_background: bool
 ) -> tuple[pd.DataFrame, list[str]]:
     """Cut `width` bases around each centre. Past a chromosome's end they are unknown bases."""
     frames = [read_intervals(source).assign(group=group) for group, source in parts]
@@ -121,11 +135,18 @@ def _cut_sequences(
         own = by_chromosome.pop(chromosome_key(chrom), intervals[:0])
         is_inside = own["summit"] < len(bases)
         n_outside += int((~is_inside).sum())
-        for peak, groups in _merged(own.loc[is_inside]):
+        own = own.loc[is_inside]
+        for peak, groups in _merged(own):
             start = peak.summit - width // 2
             cut = "N" * max(-start, 0) + bases[max(start, 0) : min(start + width, len(bases))]
             name = f"{chrom}:{peak.start}-{peak.end}"
             rows.append((name, cut.ljust(width, "N"), groups, chrom, start, start + width))
+        if adds_background and len(own):
+            places = own["summit"].to_numpy(), own[["start", "end"]].to_numpy()
+            for start in matched_places(bases, *places, width).tolist():
+                end = start + width
+                name = f"{chrom}:{start}-{end} (background)"
+                rows.append((name, bases[start:end], [_BACKGROUND], chrom, start, end))
     if not rows:
         raise InputError(
             f"No peak (on {examples(intervals['chrom'].unique())}) lies on a sequence of"

@@ -8,6 +8,8 @@ import pytest
 from scipy.special import expit
 
 from regulens import MotifRules, load_project
+from regulens.data.sequences.chromosomes import chromosomes
+from regulens.data.source import Source
 
 
 def fasta(path):
@@ -104,6 +106,7 @@ def test_heart_against_limb_is_a_short_list_with_one_gata(shared):
 def test_oct4_peaks_alone_give_oct4_first_and_central_and_its_half_sites_no_gap(shared):
     analysis = MotifRules(peaks=shared / "data/peaks/oct4.fa.gz", motifs="jaspar:vertebrates")
     assert analysis.findings["rule"][0] == "Pou5f1::Sox2 -> oct4"
+    assert analysis.findings["rule"][:4].str.contains("ESRR", case=False).any()  # a known partner
     near_centre = analysis.evaluate("Pou5f1::Sox2[0:50] -> oct4")
     assert near_centre["n_both"][0] > 0.6 * analysis.findings["n_both"][0]
     analysis.motifs = ["YWTTGTY", "ATGYWAA"]
@@ -112,6 +115,34 @@ def test_oct4_peaks_alone_give_oct4_first_and_central_and_its_half_sites_no_gap(
     analysis.peaks = shared / "data/peaks/limb.fa.gz"
     spaced = analysis.rules.query("p_layout.notna()")
     assert not spaced["antecedent"].str.contains("ATGYWAA").any()  # repeats space YWTTGTY alone
+
+
+def random_peak_studies(genome, motifs, n_peaks):
+    """Against their own shuffles, these would give the genome's common words at p below 1e-10."""
+    places = pd.DataFrame(
+        (chrom, start, start + 200)
+        for chrom, bases in chromosomes(Source(genome))
+        for start in range(500, len(bases) - 700, 500)
+    ).set_axis(["chrom", "start", "end"], axis=1)
+    for seed in range(20):
+        peaks = places.sample(n_peaks, random_state=seed)
+        yield MotifRules(peaks=peaks, genome=genome, motifs=motifs, min_lift=0, min_support=1)
+
+
+@pytest.mark.slow
+def test_random_places_of_the_worm_genome_alone_give_nothing(shared):
+    studies = random_peak_studies(shared / "data/worm/genome_slice.fa.gz", "jaspar:nematodes", 200)
+    assert sum(not study.findings.empty for study in studies) <= 2
+
+
+@pytest.mark.slow
+def test_random_places_of_the_yeast_genome_alone_give_even_p_values(shared):
+    studies = random_peak_studies(shared / "data/yeast/sacCer3.fa.gz", "jaspar:fungi", 1000)
+    rules = pd.concat(study.rules for study in studies)
+    p_values = rules.loc[~rules["antecedent"].str.contains("[&>]"), "p_value"]
+    assert 0.03 < (p_values < 0.05).mean() < 0.06
+    assert (p_values < 0.01).mean() < 0.015
+    assert p_values.min() > 0.05 / len(p_values)
 
 
 def test_peaks_that_differ_only_in_width_give_nothing(peaks):

@@ -11,6 +11,7 @@ from regulens import InputError, MotifRules, load_project
 from regulens.analyses.motif_rules.peak_study import shuffle_dinucleotides
 from regulens.analyses.project.writing import result_files
 from regulens.data.sequences.fasta import encode_promoters, reverse_complement
+from regulens.data.sequences.matched_places import matched_places
 
 WORD, OTHER = "TGACGCAT", "CCATTAGG"
 SUMMITS = 700 + 1000 * np.arange(300)  # the first 100 are of "bound", and have the word
@@ -93,11 +94,42 @@ def test_a_peak_in_two_files_counts_once_in_both_groups(analysis, folder, tmp_pa
     assert any("several files" in notice and "40" in notice for notice in analysis.notices)
 
 
-def test_one_file_is_compared_with_its_shuffles_or_with_a_background(analysis, folder):
-    analysis.peaks = folder / "bound.narrowPeak"
-    assert analysis.findings[["rule", "n"]].to_numpy().tolist() == [[f"{WORD} -> bound", 300]]
+def test_one_file_of_sequences_is_compared_with_shuffles_that_keep_its_repeats(simulation):
+    made = simulation(n_genes=300)
+    made.plant(WORD, np.arange(300) < 100)
+    made.plant("CA" * 30, np.arange(300) >= 200)
+    peaks = {f"peak_{number}": "".join(letters) for number, letters in enumerate(made.promoters)}
+    analysis = MotifRules(peaks=peaks, motifs=[WORD, "CACACACACACA"], grammar=[])
+    assert analysis.findings[["rule", "n"]].to_numpy().tolist() == [[f"{WORD} -> peaks", 900]]
     assert any("shuffles of each peak" in line for line in analysis.check())
+
+
+def test_intervals_that_fill_the_genome_are_compared_with_their_shuffles(analysis, tmp_path):
+    analysis.peaks = write_narrow_peak(tmp_path / "all.narrowPeak", SUMMITS)
+    assert analysis.findings[["rule", "n"]].to_numpy().tolist() == [[f"{WORD} -> all", 900]]
     assert "shuffle" not in result_files(analysis)["sites.bed"]
+
+
+def test_matched_places_have_the_peaks_gc_and_touch_no_peak_or_unknown_base():
+    random = np.random.default_rng(0)
+    gc = np.repeat(random.choice([0.3, 0.7], 1000, p=[0.9, 0.1]), 1000)
+    bases = np.where(random.random(len(gc)) < gc, "g", "A")
+    bases[500_000:600_000:700] = "N"
+    centres = 1000 * np.flatnonzero(gc[:100_000:1000] == 0.7) + 500
+    spans = np.column_stack([centres - 100, centres + 5000])
+    starts = matched_places("".join(bases), centres, spans, 1000)
+    assert len(centres) < len(starts) <= 2 * len(centres)
+    assert (gc[starts] == 0.7).all()
+    assert not ((starts >= 500_000) & (starts < 600_000)).any()
+    assert not ((starts[:, None] < spans[:, 1]) & (starts[:, None] + 1000 > centres - 500)).any()
+
+
+def test_one_file_of_intervals_is_compared_with_the_genome_or_with_a_background(analysis, folder):
+    analysis.peaks = folder / "bound.narrowPeak"
+    assert analysis.findings[["rule", "n_consequent"]].to_numpy().tolist() == [
+        [f"{WORD} -> bound", 100]
+    ]
+    assert any("other places in the genome" in line for line in analysis.check())
     analysis.peaks = folder / "free.narrowPeak"
     assert analysis.findings.empty
     analysis.update(peaks=folder / "bound.narrowPeak", background_peaks=folder / "free.narrowPeak")
