@@ -160,12 +160,12 @@ def _saddlepoint_z(
     The saddlepoint is the log odds ratio, `tilt`, under which the mean is the count less a half.
     """
     target = observed - 0.5
-    log_scale = variance = step = 0.0
+    log_scale = variance = third = step = 0.0
     too_low, too_high = -np.inf, np.inf
     for _ in range(_MAX_NEWTON_STEPS):
-        log_scale, mean, variance = _tilted(factorials, compared, with_trait, tilt)
+        log_scale, mean, variance, third = _tilted(factorials, compared, with_trait, tilt)
         step = (target - mean) / variance
-        if abs(step) < 0.003 * min(max(abs(tilt), 1e-3), 1.0):
+        if abs(step) < 0.1 * min(max(abs(tilt), 1e-3), 1.0):
             break
         if step > 0:
             too_low = tilt
@@ -174,21 +174,24 @@ def _saddlepoint_z(
         tilt += min(max(step, -2.0), 2.0)
         if not too_low < tilt < too_high:
             tilt = (too_low + too_high) / 2
-    deviance = 2 * (tilt * target - log_scale) + step * step * variance
+    # The last step is short, so the third cumulant tells where it leads without another sum.
+    deviance = 2 * (tilt * target - log_scale) + step * step * (variance - third * step / 3)
+    step -= third * step * step / (2 * variance)
     tilt += step
+    variance += third * step
     root = math.copysign(math.sqrt(max(deviance, 0.0)), tilt)
     if abs(root) < 0.02:  # the formula divides 0 by 0 at the mean, and tends to this
-        return root + _skewness(compared, with_trait) / 6
+        return root + third / (6 * variance * math.sqrt(variance))
     return root + math.log(2 * math.sinh(tilt / 2) * math.sqrt(variance) / root) / root
 
 
 @kernel(error_model="numpy", **WITHOUT_ALLOCATION)
 def _tilted(
     factorials: np.ndarray, compared: np.ndarray, with_trait: np.ndarray, tilt: float
-) -> tuple[float, float, float]:
-    """Return the count's cumulant generating function at `tilt`, and its two derivatives."""
+) -> tuple[float, float, float, float]:
+    """Return the count's cumulant generating function at `tilt`, and its three derivatives."""
     odds = math.exp(tilt)
-    log_scale = mean = variance = 0.0
+    log_scale = mean = variance = third_cumulant = 0.0
     for cell in range(0, len(compared), 2):
         n, n_a, n_c, _ = _margins(compared, with_trait, cell)
         if not (0 < n_a < n and 0 < n_c < n):
@@ -198,7 +201,7 @@ def _tilted(
         linear, constant = odds * (n_a + n_c + 2) + neither, odds * (n_a + 1) * (n_c + 1)
         root = math.sqrt(max(linear * linear - 4 * (odds - 1) * constant, 0.0))
         mode = min(max(int(2 * constant / (linear + root)), least), most)
-        total, first, second = 1.0, 0.0, 0.0
+        total, first, second, third = 1.0, 0.0, 0.0, 0.0
         for direction in (1, -1):
             term, k = 1.0, mode
             while term > _NEGLIGIBLE and least <= k + direction <= most:
@@ -210,23 +213,14 @@ def _tilted(
                 total += term
                 first += term * (k - mode)
                 second += term * (k - mode) ** 2
+                third += term * (k - mode) ** 3
         log_scale += log_hypergeometric(factorials, n, n_a, n_c, mode) + tilt * mode
         log_scale += math.log(total)
-        mean += mode + first / total
-        variance += second / total - (first / total) ** 2
-    return log_scale, mean, max(variance, 1e-12)
-
-
-@kernel
-def _skewness(compared: np.ndarray, with_trait: np.ndarray) -> float:
-    variance = third_moment = 0.0
-    for cell in range(0, len(compared), 2):
-        n, n_a, n_c, _ = _margins(compared, with_trait, cell)
-        if n > 1:
-            own = n_a * n_c / n * (n - n_a) * (n - n_c) / (n * (n - 1.0))
-            variance += own
-            third_moment += own * (n - 2 * n_a) * (n - 2 * n_c) / (n * max(n - 2.0, 1.0))
-    return third_moment / (variance * math.sqrt(variance))
+        first, second, third = first / total, second / total, third / total
+        mean += mode + first
+        variance += second - first**2
+        third_cumulant += third - 3 * first * second + 2 * first**3
+    return log_scale, mean, max(variance, 1e-12), third_cumulant
 
 
 @kernel
