@@ -264,7 +264,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
             return [holding, "co-expression not tested"]
         if rules["significant"].isna().all():
             return [holding, "co-expression not tested yet"]
-        return [holding, f"{significant} (special to co-expressed genes too)"]
+        return [holding, significant]
 
     @property
     def advice(self) -> str:

@@ -10,12 +10,12 @@ from bokeh.models import Range1d
 
 from ...analyses.biclusters.merging import has_mark
 from ...analyses.biclusters.stages import BiclustersSnapshot
-from ..components.colours import BLUE, GREY, ORANGE, RED
-from ..components.frame import TEXT_COLOUR, Needs
+from ..components.colours import BLUE, GREY, ORANGE, RED, mark_colour
+from ..components.frame import Needs
 from ..components.plot import Plot, put, source
 from .selection import NEEDS_BICLUSTER, shown_biclusters
 
-SELECTED = f"{RED}29"
+SELECTED = f"{RED}33"
 _TITLE = "Biclusters and their marks"
 _MOST_BICLUSTERS = 40
 _MOST_MARKS = 12
@@ -56,8 +56,9 @@ class Coverage(Plot):
         plot.rect("x", "chance", 0.9, 3, height_units="screen", color=ORANGE, source=self._bars)
         plot.scatter("x", "y", marker="square", size=8, color="colour", source=self._dots)
         columns = plot.vbar(alpha=0, source=self._bars, **full_height)
-        key = self.add_key({"Significant": BLUE, "Not tested": GREY, "Loci by chance": ORANGE})
-        self._grey_entry = key["Not tested"]
+        self._key = self.add_key(
+            {"Significant": BLUE, "Not tested": GREY, "By chance": ORANGE, "Selected": SELECTED}
+        )
         self.hover(
             columns, [("", "@bicluster"), ("Loci", "@n_loci"), ("By chance", "@expected_loci{0.0}")]
         )
@@ -79,8 +80,7 @@ class Coverage(Plot):
         self.show(self.figure)
         table, has_mark, marks, chosen = data
         self.figure.title.text = _title(len(table), len(marks))
-        is_tested = table["significant"].notna().any()
-        self._grey_entry.label = value("Not significant" if is_tested else "Not tested")
+        self._show_key(table["significant"].iloc[:_MOST_BICLUSTERS])
         table, has_mark = table.iloc[:_MOST_BICLUSTERS], has_mark[:_MOST_BICLUSTERS]
         sizes, chance = table["n_loci"].to_numpy(), table["expected_loci"].to_numpy()
         top = max(sizes.max(), np.nanmax(chance, initial=0))
@@ -96,8 +96,8 @@ class Coverage(Plot):
         row_height = 0.09 + 0.006 * len(rows)
         ys = -row_height * (np.arange(len(rows)) + 1)
         column, row = np.indices((len(table), len(rows))).reshape(2, -1)
-        # In the marks' own colours, these would be read by the key of the bars.
-        colour = np.where(has_mark[:, rows].ravel(), TEXT_COLOUR, "#88888822")
+        colours = np.array([mark_colour(name) for name in names])
+        colour = np.where(has_mark[:, rows].ravel(), colours[row], "#88888822")
         put(self._dots, {"x": x[column], "y": ys[row], "colour": colour})
         unit = next(tick_step for tick_step in _TICK_STEPS if top <= 4 * tick_step)
         labels = dict(zip(ys.tolist(), names, strict=True))
@@ -105,6 +105,15 @@ class Coverage(Plot):
         self.figure.x_range.end = max(len(table), 6)
         self.figure.y_range.update(start=float(ys[-1] - row_height / 2), end=1.05)
         self.label_ticks(self.figure.yaxis[0], labels)
+
+    def _show_key(self, significant: pd.Series) -> None:
+        """List in the key only those colours that some bar has."""
+        is_tested = bool(significant.notna().any())
+        is_blue = significant.fillna(False)
+        self._key["Significant"].visible = bool(is_blue.any())
+        self._key["By chance"].visible = is_tested
+        self._key["Not tested"].visible = not is_blue.all()
+        self._key["Not tested"].label = value("Not significant" if is_tested else "Not tested")
 
 
 def _title(n_biclusters: int, n_marks: int) -> str:

@@ -126,6 +126,6 @@ class Prior(Figure[_ByMark]):
 
     @staticmethod
     def plot(record: _ByMark) -> Any:
-        cells = heat_map(record.table, "Prior", AMOUNT, (0, 1))
+        cells = heat_map(record.table, "Seen together (0 is never)", AMOUNT, (0, 1))
         title = record.titled("Marks seen on one histone tail")
         return finished([cells], title, "", "", height=PRIOR_HEIGHT, **named_cells(record.table))

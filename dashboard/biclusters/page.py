@@ -14,7 +14,7 @@ from ...analyses.biclusters.tables import BICLUSTERS
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...data.export.text import to_bed, to_tsv
 from ..components.downloads import download
-from ..components.fields import explained, field_note
+from ..components.fields import explained, field_note, slider_note
 from ..components.frame import Needs
 from ..components.html import Html, heading, p_text
 from ..components.page import Page, Stages, card, columns
@@ -53,6 +53,8 @@ _TIPS = {
     "merged": "Whether it was made from overlapping biclusters, so its loci may be less alike.",
 }
 _GRID_TAB = "Other thresholds"
+_PRIOR_NOTE = "Marks that mass spectrometry has seen on one histone tail count as more alike"
+_NO_PRIOR_NOTE = "This needs a list of such pairs. Add a Prior under Inputs."
 
 
 def _control_text(chosen: pd.DataFrame) -> str:
@@ -67,6 +69,17 @@ def _control_text(chosen: pd.DataFrame) -> str:
         f"<p>The control alone explains up to <b>{share:.0%}</b> of what the selected marks share."
         f" {text}</p>"
     )
+
+
+def _table_note(snapshot: BiclustersSnapshot) -> str:
+    sentences = ["Click a row to see its signal."]
+    if n_shuffles := snapshot.permutations:
+        sentences.append(
+            f"With {n_shuffles:,} shuffles, the least p is {1 / (n_shuffles + 1):.2g}."
+        )
+    if snapshot.control is not None:
+        sentences.append("A significant bicluster beats the control too.")
+    return " ".join(sentences)
 
 
 class Record(NamedTuple):
@@ -138,21 +151,27 @@ class BiclustersPage(Page[Biclusters]):
         controls = self.controls
         controls.words |= _WORDS
         self._prior = controls.field("use_prior")
+        self._prior_note = field_note("")
         self.sidebar.extend(
             [
-                heading("How alike the shapes must be"),
-                explained(controls.slider("alpha"), "One mark's shape, from locus to locus"),
-                explained(controls.slider("beta"), "Two marks' shapes, at the same locus"),
+                heading("How alike the signals must be"),
+                explained(
+                    controls.slider("alpha"),
+                    "The least correlation of one mark's shape between two loci",
+                ),
+                explained(
+                    controls.slider("beta"),
+                    "The least correlation of two marks' shapes at one locus",
+                ),
                 controls.field("coherence"),
                 self._prior,
-                field_note(
-                    "Those of the prior under Inputs, such as pairs seen on one histone tail"
-                ),
+                self._prior_note,
                 heading("Size of a bicluster"),
                 explained(controls.slider("min_loci"), "Biclusters with fewer loci are dropped"),
                 explained(controls.slider("min_marks"), "Biclusters with fewer marks are dropped"),
                 explained(
-                    controls.slider("merge_overlap"), "Those that overlap so much become one"
+                    controls.slider("merge_overlap"),
+                    "Biclusters that share this much of their loci and marks become one",
                 ),
                 controls.folded(_FOLDED),
             ]
@@ -197,22 +216,21 @@ class BiclustersPage(Page[Biclusters]):
     def compute(self, snapshot: BiclustersSnapshot, view: Any) -> Record:
         table, name = shown = selection.shown_biclusters(snapshot, view)
         view = SimpleNamespace(**vars(view), shown=shown)
-        note = ""
-        if snapshot.control is not None:
-            note = "A significant bicluster beats the control too."
+        hidden_columns = [] if table["merged"].any() else ["merged"]
         return Record(
             snapshot.prior is not None,
             "chrom" in snapshot.tensor.loci,
             Coverage.compute(snapshot, view),
             Selected.compute(snapshot, view),
             _control_text(table.loc[table["bicluster"] == name]),
-            Rows(table, note, name),
+            Rows(table, _table_note(snapshot), name, hidden_columns),
             self._figures[view.figure].compute(snapshot, view),
         )
 
     def draw(self, record: Record) -> None:
         self._shown_bicluster = record.table.marked
         self._prior.disabled = not record.has_prior
+        self._prior_note.write(slider_note(_PRIOR_NOTE if record.has_prior else _NO_PRIOR_NOTE))
         for bed in self._beds:
             bed.visible = record.has_places
         self._coverage.draw(record.coverage)

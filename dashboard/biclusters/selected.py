@@ -8,7 +8,7 @@ from bokeh.models import BasicTicker, ColorBar, LinearColorMapper, Range1d
 
 from ...analyses.biclusters.merging import has_locus, has_mark
 from ...analyses.biclusters.stages import BiclustersSnapshot
-from ..components.colours import AMOUNT, GREEN, GREY
+from ..components.colours import AMOUNT, BLUE, GREY, mark_colour
 from ..components.frame import Needs
 from ..components.plot import Plot, put, source
 from .coverage import SELECTED
@@ -32,6 +32,7 @@ class Signals(NamedTuple):
     means: np.ndarray  # mark × bin
     other_means: np.ndarray  # the same at the other loci, or NaN if there are none
     span: str
+    scale: str  # what the colours stand for
 
 
 class Selected(Plot):
@@ -50,18 +51,21 @@ class Selected(Plot):
         plot.grid.visible = False
         self._shade = source("right")
         plot.quad(0, "right", 2, 1, color=SELECTED, line_width=0, source=self._shade)
+        self._strips = source("left", "right", "colour")
+        plot.quad("left", "right", 1.05, 1.01, color="colour", line_width=0, source=self._strips)
         self._image = source("image", "width")
         self._mapper = LinearColorMapper(palette=AMOUNT, low=0, high=1, nan_color="#8880")
         image = plot.image("image", 0, 0, "width", 1, color_mapper=self._mapper, source=self._image)
         self._means = source("x", "own", "others")
         plot.line("x", "others", color=GREY, line_width=1.5, source=self._means)
-        plot.line("x", "own", color=GREEN, line_width=2, source=self._means)
+        plot.line("x", "own", color=BLUE, line_width=2, source=self._means)
         bar = ColorBar(color_mapper=self._mapper, title="Signal", width=9, padding=4)
         bar.update(title_text_font_style="normal", title_text_font_size="11px", title_standoff=8)
         bar.update(ticker=BasicTicker(desired_num_ticks=4), background_fill_alpha=0)
         plot.add_layout(bar, "right")
+        self._bar = bar
         self.add_key(
-            {"The bicluster's marks": SELECTED, "Mean at its loci": GREEN, "At other loci": GREY}
+            {"The bicluster's marks": SELECTED, "Mean at its loci": BLUE, "At other loci": GREY}
         )
         self.hover(image, [("Signal", "@image{0.00}")])
 
@@ -91,6 +95,7 @@ class Selected(Plot):
             np.nan_to_num(profiles).mean(axis=0),
             others.mean(axis=0) if len(others) else np.full(profiles.shape[1:], np.nan),
             _span(tensor.positions),
+            "Signal, scaled from 0 to 1" if snapshot.normalise == "sigmoid" else "Signal",
         )
 
     def draw(self, signals: Signals | Needs) -> None:
@@ -100,6 +105,7 @@ class Selected(Plot):
         plot = self.figure
         self.show(plot)
         plot.title.text = signals.title
+        self._bar.title = signals.scale
         n_rows, n_marks, n_bins = signals.profiles.shape
         step = n_bins + _GAP
         width = n_marks * step - _GAP
@@ -109,6 +115,9 @@ class Selected(Plot):
         image = np.ascontiguousarray(_side_by_side(signals.profiles)[::-1], np.float32)
         put(self._image, {"image": [image], "width": [width]})
         put(self._shade, {"right": [signals.n_own_marks * step - _GAP]})
+        lefts = np.arange(n_marks) * step
+        colours = list(map(mark_colour, signals.marks))
+        put(self._strips, {"left": lefts, "right": lefts + n_bins, "colour": colours})
 
         means = _side_by_side(np.stack([signals.means, signals.other_means]))
         least, most = np.nanmin(means), np.nanmax(means)
@@ -116,13 +125,13 @@ class Selected(Plot):
         own, others = _MEANS_BOTTOM + (means - least) * scale
         put(self._means, {"x": np.arange(width) + 0.5, "own": own, "others": others})
 
-        loci = f"{signals.n_loci:,} loci"
+        loci = f"{signals.n_loci:,} loci,\none a row"
         if n_rows < signals.n_loci:
             loci = f"{n_rows} of\n{loci}"
         labels = {0.5: loci, _MEANS_BOTTOM: f"{least:.2g}", _MEANS_TOP: f"{most:.2g}"}
         labels[(_MEANS_BOTTOM + _MEANS_TOP) / 2] = "Mean"
         self.label_ticks(plot.yaxis[0], labels)
-        middles = (np.arange(n_marks) * step + n_bins / 2).tolist()
+        middles = (lefts + n_bins / 2).tolist()
         self.label_ticks(plot.xaxis[0], dict(zip(middles, signals.marks, strict=True)))
         is_crowded = n_marks * max(map(len, signals.marks)) > _MOST_LEVEL_LETTERS
         plot.xaxis[0].update(

@@ -53,7 +53,9 @@ def summary(snapshot: BiclustersSnapshot) -> str:
     table = snapshot.biclusters_so_far()
     if table.empty:
         return "No marks share a shape at enough loci, at the present thresholds."
-    found = f"{counted(len(table), 'bicluster')} (marks that share one shape at a set of loci)"
+    found = (
+        f"{counted(len(table), 'bicluster')} (marks whose signals have one shape at a set of loci)"
+    )
     best = strongest(table)
     example = (
         f"{best['marks'].replace(',', ' + ')}, at {best['n_loci']:,} of"

@@ -62,8 +62,9 @@ class Controls:
         The page shows that choice through `show_unset`.
         """
         is_unset = self._analysis.param[name].rx.is_(None)
-        reset = button("Auto", lambda: self.set(name, None), disabled=is_unset, width=46)
-        reset.sx = {"minWidth": 0}
+        label = is_unset.rx.where("Auto is on", "Auto")
+        reset = button(label, lambda: self.set(name, None), disabled=is_unset, width=66)
+        reset.sx = {"minWidth": 0, "px": 0, "&.Mui-disabled": {"color": "text.secondary"}}
         return pn.Row(self.slider(name, **options), reset, sizing_mode="stretch_width")
 
     def disable_while_set(self, name: str, replacements: Mapping[str, str]) -> None:
@@ -92,7 +93,7 @@ class Controls:
             _show_on_slider(self.fields[name], rounded)
 
     def show_automatic(self, name: str, choice: str) -> None:
-        """Make an optional menu name the choice that the analysis makes while it is unset."""
+        """Make an optional menu or box name what the analysis chooses while it is unset."""
         self._automatic[name] = f"{choice} (automatic)"
         self._show_setting(name)
 
@@ -194,8 +195,8 @@ class Controls:
                 self.set(name, _read_number(text, isinstance(declared, param.Integer)))
                 self._show_setting(name)  # as it was understood
 
-        placeholder = _UNSET if declared.allow_None else ""
-        return self._bind(name, mui.TextInput(placeholder=placeholder, **options), typed)
+        # With the label in its notch, an empty box shows its placeholder.
+        return self._bind(name, mui.TextInput(always_notched=True, **options), typed)
 
     def _labels(self, name: str) -> dict[str, Any]:
         """Return the options that give a widget its setting's label and tooltip."""
@@ -226,7 +227,9 @@ class Controls:
             chosen = value if isinstance(value, list) else [value]
             field.show(options=self._worded(name, [*offered, *chosen]), value=value)
         elif type(field.widget) is mui.TextInput:
-            field.show(value=_box_text(value))
+            is_optional = self._analysis.declared[name].allow_None
+            unset = self._automatic.get(name, _UNSET) if is_optional else ""
+            field.show(value=_box_text(value), placeholder=unset)
         else:
             field.show(value=value)
 

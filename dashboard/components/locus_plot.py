@@ -1,13 +1,13 @@
 """`LocusPlot` draws one place in the genome, with its tracks, shaded spans and genes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 from bokeh.models import NoOverlap, NumeralTickFormatter, Range1d
 
-from .colours import GREY, TEAL
+from .colours import GREY
 from .frame import TEXT_COLOUR
 from .plot import Plot, put, source
 
@@ -38,7 +38,7 @@ class LocusData(NamedTuple):
     """LocusData holds a place, and what is drawn over it."""
 
     locus: Place
-    is_grey: Any  # by track
+    colours: Sequence[str]  # by track
     shaded: pd.DataFrame  # with the columns start, end and colour
     title: str
     scale: str  # what the heights stand for, which names the y axis
@@ -62,7 +62,7 @@ class LocusPlot(Plot):
         )
         self._tracks = source("left", "right", "top", "bottom", "colour")
         plot.quad(
-            "left", "right", "top", "bottom", color="colour", line_width=0, source=self._tracks
+            "left", "right", "top", "bottom", color="colour", line_width=0.5, source=self._tracks
         )
         self._remark = source("x", "y", "text")
         self._exons = source("left", "right", "y")
@@ -88,7 +88,7 @@ class LocusPlot(Plot):
         plot.title.text = data.title
         plot.yaxis.axis_label = data.scale
         plot.x_range.update(start=locus.span[0] / 1000, end=locus.span[1] / 1000)
-        self._show_tracks(locus, data.is_grey)
+        self._show_tracks(locus, data.colours)
         spans = {"left": data.shaded["start"] / 1000, "right": data.shaded["end"] / 1000}
         put(self._shaded, spans | {"colour": data.shaded["colour"]})
         genes = lay_out_genes(locus.genes, locus.span)
@@ -117,7 +117,7 @@ class LocusPlot(Plot):
         y = y_of_gene[exons["gene"].to_numpy()]
         put(self._exons, {"left": exons["start"] / 1000, "right": right / 1000, "y": y})
 
-    def _show_tracks(self, locus: Place, is_grey: Any) -> None:
+    def _show_tracks(self, locus: Place, colours: Sequence[str]) -> None:
         """Draw a bar for each bin of each track, with the first track at the top."""
         n_bins, n_tracks = locus.heights.shape
         bottom = np.repeat(np.arange(n_tracks)[::-1], n_bins)
@@ -126,7 +126,7 @@ class LocusPlot(Plot):
             "right": np.tile(locus.end / 1000, n_tracks),
             "bottom": bottom,
             "top": bottom + _TRACK_HEIGHT * locus.heights.T.ravel(),
-            "colour": np.repeat(np.where(is_grey, GREY, TEAL), n_bins),
+            "colour": np.repeat(colours, n_bins),
         }
         put(self._tracks, bars)
 

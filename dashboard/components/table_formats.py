@@ -24,6 +24,12 @@ _P_FORMAT = JSCode("""function (cell) {
   if (p <= 1e-300) text = "&lt; 10<sup>−300</sup>"
   return Number.isNaN(Number(p)) ? "" : `<div style="flex: 1; text-align: right">${text}</div>`
 }""")
+# A test that has not run leaves its cell blank.
+_VERDICT_FORMAT = JSCode("""function (cell) {
+  const looks = {true: ["✓ yes", "color: #009e73; font-weight: 600"], false: ["no", "opacity: 0.6"]}
+  const [text, style] = looks[cell.getValue()] ?? ["", ""]
+  return `<div style="flex: 1; text-align: center; ${style}">${text}</div>`
+}""")
 
 
 def column_title(column: str) -> str:
@@ -44,7 +50,7 @@ def column_formats(
             formatters[name] = patterns[str(name)]
             continue
         if pd.api.types.is_bool_dtype(column):
-            formatters[name] = {"type": "tickCross", "crossElement": False}
+            formatters[name] = _VERDICT_FORMAT
         elif is_p(name):
             formatters[name] = _P_FORMAT
         elif pd.api.types.is_numeric_dtype(column):
@@ -56,6 +62,7 @@ def column_formats(
         min_width = 72 if is_p(name) else 44
         widths[name] = max(min_width, 6 * len(titles[str(name)]) + 24)  # pixels
     header_align = {name: "right" for name in formatters if is_p(name)}
+    header_align |= {name: "center" for name in formatters if formatters[name] is _VERDICT_FORMAT}
     return {"formatters": formatters, "widths": widths, "header_align": header_align}
 
 

@@ -9,7 +9,7 @@ import param
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
-from ..components.fields import Field, choices, explained
+from ..components.fields import Field, choices, explained, slider_note
 from ..components.html import Html, heading, hint
 from ..components.page import Page, Stages, card, columns, stack
 from ..components.pins import PinFaults, PinList, Pins, without_faulty_pins
@@ -49,6 +49,8 @@ class Record(NamedTuple):
     states: dict[str, str]  # what the filter offers, by the words for it
     only_states: list[str]
     chosen: Chosen
+    support_note: str
+    levels_note: str
     min_ec: float | None  # None if rules are mined from the genes
     table: Rows | Pins  # that of the open tab
     figures: list[Any]  # the records of those in the open tabs
@@ -100,28 +102,31 @@ class MarkRulesPage(Page[MarkRules]):
         controls = self.controls
         controls.words |= _WORDS
         self._filter = Field(
-            choices(label="Only rules with"), partial(setattr, self, "only_states")
+            choices(label="Only rules with these marks"), partial(setattr, self, "only_states")
         )
+        self._support_note, self._levels_note = Html(), Html()
         self._combination_sliders = stack(
             explained(
                 controls.slider("min_genes"),
-                "The fewest genes that share one set of high and low marks",
+                "The fewest genes with one set of marks",
             ),
             explained(
                 controls.optional_slider("min_ec"),
-                "The share of their pairs that must be co-expressed",
+                "The least mean correlation in expression among those genes",
             ),
         )
         self.sidebar.extend(
             [
                 heading("Rules to list"),
-                explained(controls.support_slider(), "How many must have all of a rule's marks"),
-                explained(controls.slider("min_confidence"), "How often the rule must be right"),
-                explained(controls.slider("min_lift"), "How many times more often than chance"),
+                explained(controls.support_slider(), self._support_note),
+                explained(
+                    controls.slider("min_confidence"), "How often “if” must be followed by “then”"
+                ),
+                explained(controls.slider("min_lift"), "Least confidence, as a multiple of chance"),
                 self._filter.widget,
                 heading("High and low marks"),
                 controls.slider("high_percentile"),
-                controls.slider("low_percentile"),
+                explained(controls.slider("low_percentile"), self._levels_note),
                 heading("Combinations of marks"),
                 controls.field("transactions"),
                 self._combination_sliders,
@@ -140,8 +145,7 @@ class MarkRulesPage(Page[MarkRules]):
         plots = card(figure_tabs, name="plots")
         self.main.extend(
             [
-                self._pin_faults.layout,
-                columns((plots, 540), (evidence, 400)),
+                stack(self._pin_faults.layout, columns((plots, 540), (evidence, 400))),
                 card(self._panel.box, table_tabs, name="table"),
                 card(self.tabs("background", background), name="combinations"),
             ]
@@ -193,6 +197,9 @@ class MarkRulesPage(Page[MarkRules]):
             offered,
             list(view.only_states),
             chosen,
+            f"The fewest {snapshot.transactions} that fit a rule",
+            f"A mark is high at the top {100 - snapshot.high_percentile:g}% of genes, and low at"
+            f" the bottom {snapshot.low_percentile:g}%",
             None if selection is None else selection.min_ec,
             tables.listed(snapshot, view, shown, chosen.text),
             [figure.compute(snapshot, view) for figure in self._open_figures(view)],
@@ -201,6 +208,8 @@ class MarkRulesPage(Page[MarkRules]):
     def draw(self, record: Record) -> None:
         self._shown_rule = record.chosen.text
         self._filter.show(options=record.states, value=record.only_states)
+        self._support_note.write(slider_note(record.support_note))
+        self._levels_note.write(slider_note(record.levels_note))
         self._panel.draw(record.chosen)
         self._tables[self.listing].draw(record.table)
         self._combination_sliders.visible = self._scope.visible = record.min_ec is not None

@@ -130,7 +130,7 @@ def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
     html = _answer("Is it true among the genes?", rule["holds_in_genes"], rule["q_genes"])
     notes = []
     if snapshot.transactions == "combinations":
-        question = "Is it special to co-expressed genes?"
+        question = "Are its genes unusually co-expressed?"
         html += _answer(question, rule["coexpressed"], rule["q_coexpressed"])
         if rule["genes_both"] < snapshot.min_genes:
             notes.append(f"Fewer than {snapshot.min_genes:,} genes fit it.")
@@ -144,8 +144,8 @@ def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
         notes.append("It is not listed, because it misses a slider.")
     if pd.notna(rule["p_corrected"]):
         html += (
-            '<p class="muted">The corrected p of Wang et al. (2010), which decides nothing here,'
-            f" is {p_text(rule['p_corrected'])}.</p>"
+            f'<p class="muted">For comparison, the test of Wang et al. (2010) gives'
+            f" p {p_text(rule['p_corrected'])}.</p>"
         )
     return f'<div style="margin-top: 8px">{html}{hint(" ".join(notes))}</div>'
 

@@ -48,7 +48,7 @@ def shown_rules(snapshot: MarkRulesSnapshot, view: Any) -> Shown:
     elif rules.empty:
         lack = (
             f"None of the {counted(len(items), 'rule')} has {' and '.join(view.only_states)}."
-            " Remove a mark from “Only rules with”."
+            " Remove a mark from “Only rules with these marks”."
         )
     best = rules["rule"].iloc[0] if len(rules) else ""
     if view.rule:

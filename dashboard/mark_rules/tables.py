@@ -24,15 +24,15 @@ KINDS = {
 _N_ROWS = 12
 _STATES = JSCode((Path(__file__).parent / "states.js").read_text(encoding="utf-8"))
 _STYLE = f"""
-.state {{ display: inline-block; padding: 0 5px; border-radius: 8px; line-height: 17px; }}
-.state {{ white-space: nowrap; font-size: 12px; }}
+.state {{ display: inline-block; padding: 1px 5px 0; border-radius: 8px; line-height: 17px; }}
+.state {{ white-space: nowrap; font-size: 12px; margin: 1px 0; }}
 .state.high {{ background: {HIGH}38; }}
 .state.low {{ background: {LOW}40; }}
 .state.high::after {{ content: " high"; }}
 .state.low::after {{ content: " low"; }}
 .and {{ padding: 0 1.5px; }}
 .then::after {{ content: "→"; padding: 0 5px; font-weight: 600; }}
-.syntax {{ font-size: 0; }}
+.syntax {{ font-size: 0; line-height: 0; }}
 .tabulator-cell[tabulator-field="combination"] {{ white-space: normal !important; }}
 .tabulator-row, .tabulator-cell {{
   height: auto !important; min-height: calc(var(--pmui-row-height) - 1px);
@@ -60,7 +60,7 @@ _RULE_TIPS = {
     "q_coexpressed": "The false discovery rate of the test that the genes which fit both sides are"
     " more co-expressed than genes which fit either.",
     "significant": "Whether the rule is true among the genes and, if it was found among"
-    " combinations, special to co-expressed genes too.",
+    " combinations, whether its genes are unusually co-expressed too.",
     "note": "Your note on the rule. Click the row to write one.",
 }
 _COMBINATION_COLUMNS = {
@@ -83,8 +83,8 @@ _GENE_TIPS = {
     "fits": "Whether the gene has the mark on the rule's right side too.",
 }
 AMONG_COMBINATIONS = (
-    "Support, confidence and lift count combinations of marks, and not genes. A rule is significant"
-    " if it is true among the genes themselves, and special to co-expressed ones too."
+    "Support, confidence and lift count combinations (sets of marks that many genes share). A"
+    " significant rule is true among single genes, and its genes are unusually co-expressed."
 )
 
 

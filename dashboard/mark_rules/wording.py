@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import pandas as pd
+
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...analyses.mark_rules.states import States
 from ...data.errors import counted
@@ -28,7 +30,7 @@ def clause(states: States, items: Sequence[int]) -> str:
 
 
 def summary(snapshot: MarkRulesSnapshot) -> str:
-    """Say how many rules pass the tests, and read out the best of the significant ones."""
+    """Say how many rules pass the tests, and read out the best, if it is true among the genes."""
     rules = snapshot.rules_so_far()
     if rules.empty:
         return "No rule reaches the present thresholds."
@@ -36,23 +38,29 @@ def summary(snapshot: MarkRulesSnapshot) -> str:
     n_significant = rules["significant"].sum()
     of_all = f"of {counted(len(rules), 'rule')}"
     if n_significant:
-        best = rules.iloc[best_first(rules)[0]]
-        states = snapshot.all_states
-        *left, right = states.parse(best["rule"])
-        return (
-            f"{n_significant:,} {of_all} {'is' if n_significant == 1 else 'are'} significant."
-            f" Where {clause(states, left)}, {clause(states, [right])} in"
-            f" {best['genes_confidence']:.0%} of genes, against"
-            f" {best['genes_consequent'] / best['genes']:.0%} of all genes."
-        )
+        verb = "is" if n_significant == 1 else "are"
+        return f"{n_significant:,} {of_all} {verb} significant. {_best_rule(snapshot, rules)}"
     if not n_holding:
         return f"No rule is significant: none {of_all} is true among the genes themselves."
     holding = f"{n_holding:,} {of_all} {'is' if n_holding == 1 else 'are'} true among the genes"
     if rules["significant"].notna().any():
-        return (
-            f"No rule is significant. {holding}, but none of those picks out genes that are"
-            " especially co-expressed."
+        verdict = (
+            f"No rule is significant: {holding}, but their genes are not unusually co-expressed"
         )
-    if snapshot.permutations and not snapshot.is_computed("coexpression"):
-        return f"{holding}. The test of co-expression has not finished, so none is significant yet."
-    return f"{holding}. Co-expression was not tested, so none can be called significant."
+    elif snapshot.permutations and not snapshot.is_computed("coexpression"):
+        verdict = f"{holding}, and the test of co-expression has not finished"
+    else:
+        verdict = f"{holding}, and co-expression was not tested"
+    return f"{verdict}. {_best_rule(snapshot, rules)}"
+
+
+def _best_rule(snapshot: MarkRulesSnapshot, rules: pd.DataFrame) -> str:
+    """Read out the best rule, with its shares among the genes."""
+    best = rules.iloc[best_first(rules)[0]]
+    states = snapshot.all_states
+    *left, right = states.parse(best["rule"])
+    return (
+        f"Where {clause(states, left)}, {clause(states, [right])} in"
+        f" {best['genes_confidence']:.0%} of genes, against"
+        f" {best['genes_consequent'] / best['genes']:.0%} of all genes."
+    )

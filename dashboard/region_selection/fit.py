@@ -69,7 +69,8 @@ class FoldChanges(Figure[_Histograms]):
             for name, counts in record.counts.items()
         ]
         ticks = _root_ticks(record.counts["All bins"].max(), ",.0f")
-        return finished(layers, "Fold change of the bins", _FOLD_AXIS, "Bins", yticks=ticks)
+        y = "Bins (square-root scale)"
+        return finished(layers, "Fold change of the bins", _FOLD_AXIS, y, yticks=ticks)
 
 
 class States(Figure[pd.DataFrame]):
@@ -105,7 +106,8 @@ class States(Figure[pd.DataFrame]):
             for name, density in record.items()
         ]
         ticks = _root_ticks(record.to_numpy().max(), "g")
-        return finished(layers, "States of the fitted model", _FOLD_AXIS, "Density", yticks=ticks)
+        y = "Density (square-root scale)"
+        return finished(layers, "States of the fitted model", _FOLD_AXIS, y, yticks=ticks)
 
 
 class PValues(Figure[np.ndarray]):

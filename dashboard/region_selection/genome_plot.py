@@ -65,7 +65,8 @@ class GenomePlot(Plot):
         plot.text("x", "y", "name", x_offset=3, source=self._chroms, **text_style)
         plot.vspan("x", line_color=RED, line_dash=[3, 3], source=self._marked)
         self._key = self.add_key(
-            {"Enriched": BLUE, "Depleted": ORANGE, "Background": GREY, "Place shown": RED}, "right"
+            {"Enriched": BLUE, "Depleted": ORANGE, "Background": GREY, "Shown in Tracks": RED},
+            "right",
         )
         if on_zoom:
             plot.on_event(RangesUpdate, lambda event: on_zoom((event.x0, event.x1)))

@@ -16,7 +16,7 @@ _DOMAINS = (
     "These are your peaks: each domain is a run of selected bins. They are ranked by score, which"
     " is the height above the background in units of its noise."
 )
-ENRICHMENT_STAGES = {"Gene sets": "enrichment", "Overlap with peaks": "peak_enrichment"}
+ENRICHMENT_STAGES = {"Gene sets": "enrichment", "Gene sets (other peaks)": "peak_enrichment"}
 HEIGHT = 496  # of a tab's contents, in pixels
 _TITLES = {
     "name": "Gene",
@@ -40,7 +40,7 @@ _TIPS = {
     },
     "genes": {"score": f"How far the gene's strongest bin {_SCORE}"},
 }
-_WIDTHS: dict[str, Any] = {"domain": 186, "length": 62, "fold_enrichment": 50, "score": 52}
+_WIDTHS: dict[str, Any] = {"domain": 180, "length": 62, "fold_enrichment": 50, "score": 52}
 _FORMATS = {
     "length": "0,0[.][00]",
     "fold_enrichment": "0,0.0",

@@ -28,7 +28,10 @@ _FOLDED = {
     "BAM files": BAM_SETTINGS,
 }
 _DIRECTIONS = {"enriched": "Enriched bins", "depleted": "Depleted bins", "both": "Both kinds"}
-_PAPER_NOTE = "That paper (Algorithms 16:401) tests each bin alone. Use it to repeat its results."
+_PAPER_NOTE = (
+    "Off, a bin is judged with its neighbours. On, it is tested alone, to repeat the results of"
+    " Algorithms 16:401 (2023)."
+)
 
 
 class Record(NamedTuple):
@@ -36,7 +39,7 @@ class Record(NamedTuple):
 
     sigma: float
     is_as_in_paper: bool
-    automatic: dict[str, str]  # the analysis's own choices, for the menus that are unset
+    automatic: dict[str, str]  # the analysis's own choices, for the controls that are unset
     place_fault: str
     genome: GenomeData
     listed: Listed | Needs  # this and `figure` are those of the open tabs
@@ -80,13 +83,19 @@ class RegionSelectionPage(Page[RegionSelection]):
         controls = self.controls
         controls.words["direction"] = _DIRECTIONS
         self._paper_settings = stack(
-            explained(controls.optional_slider("sigma"), "The size of the noise. Less calls more."),
+            explained(
+                controls.optional_slider("sigma"),
+                "The size of the noise. A smaller one selects more.",
+            ),
             controls.field("divide_by_control"),
         )
         self.sidebar.extend(
             [
                 heading("Selection"),
-                explained(controls.slider("fdr"), "The share of the calls that may be false."),
+                explained(
+                    controls.slider("fdr"),
+                    "False discovery rate: the share of the enriched bins that may be wrong",
+                ),
                 controls.field("as_in_paper"),
                 field_note(_PAPER_NOTE),
                 self._paper_settings,
@@ -94,9 +103,10 @@ class RegionSelectionPage(Page[RegionSelection]):
                 controls.field("mark"),
                 controls.field("control"),
                 field_note("Without one, each track is compared with its own background."),
-                controls.field("conditions"),
+                controls.field("conditions", placeholder="All", always_notched=True),
                 field_note("The tracks of the mark in these conditions are combined."),
                 controls.field("bin_size"),
+                field_note("The genome is cut into bins of this width, and each gets a score."),
                 controls.folded(_FOLDED),
             ]
         )
@@ -125,7 +135,11 @@ class RegionSelectionPage(Page[RegionSelection]):
         except InputError as error:
             fault = str(error)
             view = SimpleNamespace(**vars(view) | {"place": ""})
-        automatic = {"control": snapshot.used_control or "none", "mark": snapshot.target_mark}
+        automatic = {
+            "control": snapshot.used_control or "none",
+            "mark": snapshot.target_mark,
+            "bin_size": f"{snapshot.bins.size:,}" if snapshot.bins.is_placed else "",
+        }
         return Record(
             snapshot.used_sigma,
             snapshot.method == "paper",

@@ -9,7 +9,7 @@ import panel_material_ui as mui
 
 from ...analyses.region_selection.layout import Locus, Place, find_place, locus_at
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
-from ..components.colours import BLUE, ORANGE
+from ..components.colours import BLUE, GREY, ORANGE, TEAL, mark_colour
 from ..components.fields import FIELD, Field
 from ..components.locus_plot import LocusData, LocusPlot
 from ..components.page import stack
@@ -55,9 +55,10 @@ class Tracks(LocusPlot):
         remark = ""
         if locus.n_genes > len(locus.genes):
             remark = f"The {locus.n_genes:,} genes here are too many to draw."
+        colour = mark_colour(snapshot.target_mark) if snapshot.target_mark else TEAL
         return LocusData(
             locus,
-            locus.is_control,
+            [GREY if is_control else colour for is_control in locus.is_control],
             _shading(snapshot, locus),
             f"{tracks} at {locus.place}",
             f"Signal, from 0 to {locus.top:,.3g} × the track's mean",

@@ -22,8 +22,15 @@ def summary(snapshot: RegionSelectionSnapshot) -> str:
     if n_enriched < len(domains):
         found += f" and depleted in {len(domains) - n_enriched:,}"
     share = float(f"{100 * len(snapshot.selected.rows) / len(bins):.2g}")
-    found += f", covering {share:g}% of the {'genome analysed' if bins.is_placed else 'rows'}."
+    whole = f"{_length_text(len(bins) * bins.size)} analysed" if bins.is_placed else "rows"
+    found += f", covering {share:g}% of the {whole}."
     return f"{found} {_strongest(domains.iloc[0], control)}"
+
+
+def _length_text(bases: int) -> str:
+    if bases < 1e6:
+        return f"{bases / 1e3:,.0f} kb"
+    return f"{bases / 1e6:,.{1 if bases < 1e7 else 0}f} Mb"
 
 
 def _strongest(domain: pd.Series, control: str | None) -> str:

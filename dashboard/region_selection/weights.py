@@ -14,7 +14,7 @@ from ..components.buttons import button
 from ..components.colours import DIVERGING, GREEN
 from ..components.figure import Figure, finished
 from ..components.frame import Needs
-from ..components.html import Html, hint
+from ..components.html import Html, empty_view, hint
 from ..components.layers import heat_map, named_cells
 from ..components.page import row, stack
 
@@ -146,8 +146,9 @@ class WeightsTab:
             Core(220, partial(self._choose, _VECTOR_SETTINGS)),
         ]
         self._reason = Html(css_classes=["reason"], align="center")
-        auto = button("Auto", lambda: analysis.update(**dict.fromkeys(_VECTOR_SETTINGS)))
-        self.layout = stack(row(self._reason, auto), *(figure.layout for figure in self._figures))
+        self._auto = button("Auto", lambda: analysis.update(**dict.fromkeys(_VECTOR_SETTINGS)))
+        top = row(self._reason, self._auto)
+        self.layout = stack(top, *(figure.layout for figure in self._figures))
 
     def _choose(self, settings: Sequence[str], cell_id: str) -> None:
         """Set the vectors whose numbers end a cell's id, as in '… vector 1,2,3'.
@@ -158,16 +159,19 @@ class WeightsTab:
         chosen = dict(zip(settings, numbers, strict=True))
         self._analysis.update(**({"region_vector": None} | chosen))
 
-    def compute(self, snapshot: RegionSelectionSnapshot, view: Any) -> tuple[str, list[Any]]:
+    def compute(self, snapshot: RegionSelectionSnapshot, view: Any) -> tuple[str, bool, list[Any]]:
         if len(snapshot.design.labels) == 1:
-            reason = "This view needs several tracks to weigh, and there is one besides any input."
+            lack = "This view needs several tracks to weigh, and there is one besides any input."
+            reason = empty_view(lack)
         else:
-            reason = f"The outlined weights give the scores. {snapshot.component.reason}"
-        return reason, [figure.compute(snapshot, view) for figure in self._figures]
+            reason = hint(f"The outlined weights give the scores. {snapshot.component.reason}")
+        is_by_hand = any(snapshot.settings[name] is not None for name in _VECTOR_SETTINGS)
+        return reason, is_by_hand, [figure.compute(snapshot, view) for figure in self._figures]
 
-    def draw(self, record: tuple[str, list[Any]]) -> None:
-        reason, records = record
-        self._reason.write(hint(reason))
+    def draw(self, record: tuple[str, bool, list[Any]]) -> None:
+        reason, is_by_hand, records = record
+        self._reason.write(reason)
+        self._auto.visible = is_by_hand
         for figure, own_record in zip(self._figures, records, strict=True):
             figure.layout.visible = not isinstance(own_record, Needs)
             figure.draw(own_record)

@@ -30,7 +30,7 @@ _TITLES = {
     "predicted": "Predicted specific",
     "label": "Trained as",
     "promoter_class": "Promoter",
-    "entropy": "Breadth (entropy)",
+    "entropy": "Evenness (entropy)",
     "withheld": "Why not predicted",
 }
 _TIPS = {
@@ -58,6 +58,8 @@ def gene_table(
 def gene_rows(genes: pd.DataFrame, **options: Any) -> Rows:
     """Return the rows of these genes, less the columns that say nothing."""
     hidden = [name for name in ("expression", "entropy") if genes[name].isna().all()]
+    if (genes["withheld"] == "").all():
+        hidden.append("withheld")
     classes = genes["promoter_class"].map(CLASSES)
     if (classes == CLASSES["all"]).all():
         hidden.append("promoter_class")

@@ -7,7 +7,7 @@ import pandas as pd
 from ...analyses.tissue_specificity.ablation import REPLICATES
 from ...analyses.tissue_specificity.features import NUCLEOSOMES
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
-from ..components.colours import AMOUNT, BLUE, GREY, SKY, TEAL
+from ..components.colours import AMOUNT, BLUE, GREY, mark_colour
 from ..components.figure import Figure, finished
 from ..components.frame import Needs
 from ..components.html import card_title, hint
@@ -51,7 +51,7 @@ class MarkShares(Figure[_Titled]):
     @staticmethod
     def plot(record: _Titled) -> Any:
         names = list(record.table.index)
-        layer = bars(names, record.table["gain"], TEAL)
+        layer = bars(names, record.table["gain"], list(map(mark_colour, names)))
         return finished([layer], record.title, "Share of the model (%)", "", **named_rows(names))
 
 
@@ -116,7 +116,7 @@ class LeftOut(Figure[_Titled]):
             if row["n_dropped"] == 0:
                 name, colour = "With all marks", GREY
             elif row["n_dropped"] == 1:
-                name, colour = f"Without {row['dropped']}", SKY
+                name, colour = f"Without {row['dropped']}", mark_colour(row["dropped"])
             else:
                 name, colour = f"Without the top {row['n_dropped']}", BLUE
             names.append(f"{name}: {row['auc']:.2f}")

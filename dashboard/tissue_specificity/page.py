@@ -12,7 +12,7 @@ from ...analyses.tissue_specificity.scoring import Trial, importance_table, perf
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
 from ...data.export.text import to_tsv
 from ..components.downloads import download
-from ..components.fields import FIELD, Field, Menu, explained
+from ..components.fields import FIELD, Field, Menu, explained, field_note
 from ..components.html import heading
 from ..components.page import Page, Stages, card
 from . import accuracy, expression, marks, profiles, why
@@ -34,10 +34,10 @@ _SLOW_STAGES = ("wave", "gene_tracks", "ablated", "by_chance", "body_contrast", 
 _ONE_GENE = "One gene"
 _MARK_SETS = {"all": "All marks", "I": "The most variable (I)", "II": "The least variable (II)"}
 _SLIDER_NOTES = {
-    "n_specific": "The genes most confined to this tissue.",
-    "n_housekeeping": "The genes most even over all tissues.",
-    "min_expression": "Genes below it here are passed over.",
-    "threshold": "A higher one predicts fewer, surer genes.",
+    "n_specific": "How many to take, of those most confined to this tissue.",
+    "n_housekeeping": "How many to take, of those most even over all tissues.",
+    "min_expression": "In this tissue, in the atlas's units. A gene below it is passed over.",
+    "threshold": "Genes that score this much are predicted to be specific.",
 }
 # For each slider, the settings that take its place. Of several that are set, the first counts.
 _REPLACED_BY = {
@@ -137,12 +137,14 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
                 controls.field("tissue"),
                 *training,
                 controls.field("match_expression"),
+                field_note("Both kinds of genes are then taken at equal levels."),
                 heading("Prediction"),
                 cut_off,
-                controls.field("exclude"),
-                heading("Show"),
+                controls.field("exclude", placeholder="None", always_notched=True),
+                heading("Model to show"),
                 self._class_field.widget,
                 self._kind_field.widget,
+                field_note("Each kind of promoter has its own models."),
                 controls.folded(_FOLDED),
             ]
         )

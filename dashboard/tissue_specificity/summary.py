@@ -28,8 +28,9 @@ def summary(snapshot: TissueSpecificitySnapshot) -> str:
     subject = KINDS[snapshot.main_kind]
     if next_wave is not None:
         subject = f"So far, {subject.lower()}"
-    tissue = "" if snapshot.specific_genes or not snapshot.tissue else f"{snapshot.tissue}-"
-    task = f"{tissue}specific from housekeeping genes"
+    task = "specific from housekeeping genes"
+    if snapshot.tissue and not snapshot.specific_genes:
+        task = f"genes specific to {snapshot.tissue} from housekeeping genes"
     p_values = [baseline_p(trial, all_trials) for trial in trials]
     if pd.isna(p_values).any():
         return (

@@ -12,7 +12,7 @@ from ...analyses.tissue_specificity.calls import NOT_EXPRESSED, REASONS
 from ...analyses.tissue_specificity.features import NUCLEOSOMES
 from ...analyses.tissue_specificity.gene_tracks import ISLANDS
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
-from ..components.colours import ORANGE
+from ..components.colours import GREY, ORANGE, mark_colour
 from ..components.frame import Needs
 from ..components.html import card_title, hint, number_text, table, tipped
 from ..components.locus_plot import LocusData, LocusPlot
@@ -73,9 +73,9 @@ class GeneTracks(LocusPlot):
         tracks = replace(tracks, means=tracks.means[marks[:_MOST_MARKS] + others])
         subject = f"{_MOST_MARKS} of {len(marks)} marks" if len(marks) > _MOST_MARKS else "Marks"
         title = f"{subject} at {snapshot.study.table['name'][row]}, on {tracks.chrom}"
-        is_grey = [name == ISLANDS for name in tracks.labels]
+        colours = [GREY if name == ISLANDS else mark_colour(name) for name in tracks.labels]
         exons = tracks.exons.assign(colour=ORANGE)
-        return LocusData(tracks, is_grey, exons, title, "Signal, each to its own maximum")
+        return LocusData(tracks, colours, exons, title, "Signal, each to its own maximum")
 
     def draw(self, data: LocusData | Needs) -> None:
         if isinstance(data, Needs):

@@ -12,6 +12,8 @@ def visitor(visit, demo_url):
 def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     analysis = demo.region_selection
     expect(visitor.page.get_by_text("Input (automatic)").first).to_be_visible()
+    width = visitor.page.get_by_role("textbox", name="Bin width")
+    expect(width).to_have_attribute("placeholder", "1,000 (automatic)")
     for label, name, value in (("FDR", "fdr", 0.2), ("σ of", "sigma", 0.3)):
         if name == "sigma":
             visitor.page.get_by_text("Test as in the 2023 paper").click()
@@ -64,7 +66,7 @@ def test_zooming_clicking_and_searching(visitor, demo):
     visitor.tab("Gene sets")
     expect(visitor.cells("term").first).to_have_text("H3K27ac targets (planted)")
     expect(visitor.cells("p_value").first).to_be_visible()
-    visitor.tab("Overlap with peaks")
+    visitor.tab("Gene sets (other peaks)")
     expect(visitor.cells("n_selected").first).to_have_text(
         str(analysis.peak_enrichment["n_selected"][0])
     )

@@ -138,6 +138,7 @@ def test_the_summary_waits_for_the_tests_and_finds_nothing_in_a_null(analysis):
     analysis.update(shuffle=True, transactions="genes", min_confidence=0.4, max_items=3)
     assert len(analysis.rules)
     assert summary(analysis).startswith("No rule is significant")
+    assert "Where" not in summary(analysis)
 
 
 def test_a_view_with_a_tab_that_is_gone_keeps_its_rule(analysis):

@@ -45,7 +45,7 @@ def layer(figure, label):
 def test_the_summary_names_the_planted_domain_and_nothing_in_noise():
     planted = simulated(40)
     assert RegionSelectionPage.summary(planted.snapshot()) == (
-        "The signal is enriched in 1 domain, covering 0.5% of the genome analysed. The"
+        "The signal is enriched in 1 domain, covering 0.5% of the 1.0 Mb analysed. The"
         " top-scoring one,"
         f" at chr1:200000-205000, has {planted.domains['fold_enrichment'][0]:.2g} times the reads"
         " of the background."
@@ -169,7 +169,7 @@ def test_a_table_says_which_inputs_it_lacks(analysis):
         return listed(analysis.snapshot(), SimpleNamespace(listing=tab, place="")).text
 
     analysis.peaks = None
-    assert "needs another caller's peaks." in lack("Overlap with peaks")
+    assert "needs another caller's peaks." in lack("Gene sets (other peaks)")
     analysis.update(genes=None, gene_sets=None)
     assert "needs gene models and gene sets" in lack("Gene sets")
     assert "needs gene models" in lack("Genes")

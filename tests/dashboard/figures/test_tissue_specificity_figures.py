@@ -34,7 +34,7 @@ def layer(figure, label):
 def test_the_summary_names_the_planted_mark_and_claims_nothing_of_shuffled_labels(analysis):
     auc = analysis.performance["auc"][0]
     text = summary(analysis)
-    assert f"tell blood-specific from housekeeping genes. The AUC is {auc:.2f} at CpG" in text
+    assert f"specific to blood from housekeeping genes. The AUC is {auc:.2f} at CpG" in text
     assert "led by H3K79me2" in text
     analysis.features = ["promoter"]
     assert "There is no control" in summary(analysis)
@@ -68,6 +68,15 @@ def test_the_marks_and_their_positions_have_the_tables_gains(analysis):
     assert shares == pytest.approx(importance.groupby("mark")["gain"].sum().to_dict())
     best = importance.nlargest(1, "gain").iloc[0]
     assert cells["id"][cells["value"].argmax()] == f"{best['mark']} at {best['position']}"
+
+
+def test_a_mark_has_one_colour_in_every_analysis(analysis, demo):
+    (bars,) = figures(analysis)["marks"]
+    colours = dict(zip(bars["id"], bars["colour"], strict=True))
+    assert len(set(colours.values())) == len(colours)
+    sources = (each.data_source.data for each in figures(demo.region_selection)["tracks"].renderers)
+    tracks = next(data for data in sources if "bottom" in data)
+    assert tracks["colour"][0] == colours["H3K27ac"]
 
 
 def test_the_marks_left_out_have_the_tables_aucs(analysis):
