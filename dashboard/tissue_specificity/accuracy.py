@@ -185,7 +185,7 @@ class Precision(Figure[Curves]):
             record.title,
             _FOUND,
             "Calls that are right (PPV)",
-            xlim=(0, 1),
+            xlim=(0, 1.04),  # which keeps the curves clear of the legend
             ylim=(0, 1.02),
             legend_position="right",
             legend_opts=LEGEND | {"orientation": "vertical", "spacing": 3, "padding": 12},
