@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="run the long journeys too")
+    parser.addoption("--slow", action="store_true", help="run the long tests too")
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -35,7 +35,7 @@ def pytest_make_parametrize_id(val, argname):
 
 def pytest_runtest_setup(item):
     if "slow" in item.keywords and not item.config.getoption("slow"):
-        pytest.skip("A long journey; run it with ARGS=--slow.")
+        pytest.skip("A long test; run it with ARGS=--slow.")
 
 
 @pytest.fixture(scope="session")

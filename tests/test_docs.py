@@ -135,6 +135,7 @@ def own_files(small_genome):
     anndata.AnnData(counts, cells, pd.DataFrame(index=genes)).write_h5ad("cells.h5ad")
 
 
+@pytest.mark.slow
 def test_the_tutorial(capsys):
     run_page("docs/tutorial.md")
     assert "birch > cedar -> muscle" in capsys.readouterr().out
@@ -269,6 +270,7 @@ def test_the_version_is_the_same_everywhere():
     )
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs(tmp_path):
     notebook = Path(shutil.copy(ROOT / "examples/refine_a_rule.ipynb", tmp_path))
     folder = Path(sys.executable).parent

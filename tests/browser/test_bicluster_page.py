@@ -34,6 +34,7 @@ def test_each_control_changes_the_result(visitor, demo):
     )
 
 
+@pytest.mark.slow
 def test_the_views_are_linked(visitor, demo):
     page, second = visitor.page, demo.biclusters.snapshot().described.iloc[1]
     page.mouse.click(*visitor.point(COVERAGE, 1.5, 0.1))

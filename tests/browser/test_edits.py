@@ -57,6 +57,7 @@ def url(panel_serving, tmp_path):
         yield url
 
 
+@pytest.mark.slow
 def test_what_the_server_sends_never_comes_back_as_an_edit(visit, url):
     visitor = visit(url)
     visitor.press("Push")
@@ -65,6 +66,7 @@ def test_what_the_server_sends_never_comes_back_as_an_edit(visit, url):
     expect(visitor.page.locator("h1")).to_have_text("Edits: [41]")
 
 
+@pytest.mark.slow
 def test_a_click_picks_the_row_that_was_on_screen(visit, url):
     visitor = visit(url)
     expect(visitor.cells("gene")).to_have_text(["a", "b", "c"])

@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 FINDINGS = ["birch > cedar -> muscle", "alder -> neuron", "elm -> gut"]
@@ -15,6 +16,7 @@ def rule_box(visitor):
     return visitor.page.get_by_role("textbox", name="Rule")
 
 
+@pytest.mark.slow
 def test_findings_lead_and_a_row_opens_to_show_its_rules(visit, demo_url, demo):
     visitor, analysis = visit(demo_url), demo.motif_rules
     page, findings = visitor.page, analysis.findings
@@ -51,6 +53,7 @@ def test_findings_lead_and_a_row_opens_to_show_its_rules(visit, demo_url, demo):
     expect(page.locator(".no-finding")).to_contain_text("No finding passes “Show only”")
 
 
+@pytest.mark.slow
 def test_a_page_without_findings_says_why(visit, demo_url, demo):
     visitor = visit(demo_url)
     message = visitor.page.locator(".no-finding")
@@ -69,6 +72,7 @@ def test_a_page_without_findings_says_why(visit, demo_url, demo):
     expect(visitor.page.get_by_text("This view needs a finding")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_rule_that_gc_explains_says_so_until_gc_is_not_held_equal(visit, serving, tmp_path):
     """The simulated group follows GC and nothing else, and so does the motif."""
     random = np.random.default_rng(0)

@@ -5,6 +5,7 @@ import re
 import anndata
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 SPACED = "TGATAAGC[fwd] >[7:7] CCGTTACG[fwd]"
@@ -40,6 +41,7 @@ def load_and_show(visitor, *answers):
     expect(visitor.funnel).to_contain_text("→", timeout=120_000)
 
 
+@pytest.mark.slow
 def test_from_a_pasted_list_to_findings(visit, demo_url, small_genome):
     visitor = visit(demo_url)
     page = visitor.page
@@ -68,6 +70,7 @@ def test_from_a_pasted_list_to_findings(visit, demo_url, small_genome):
     expect(rule_box(visitor)).to_have_value(re.compile(r"C\[\+,\d+:\d+\] -> hits"))
 
 
+@pytest.mark.slow
 def test_from_two_peak_files_to_findings(visit, demo_url, small_genome):
     visitor = visit(demo_url)
     page = visitor.page
@@ -90,6 +93,7 @@ def test_from_two_peak_files_to_findings(visit, demo_url, small_genome):
     expect(rule_box(visitor)).to_have_value(re.compile(r">\[12:12\]"))
 
 
+@pytest.mark.slow
 def test_single_cells_load_once_their_column_is_chosen(visit, demo_url, demo, tmp_path):
     study = demo.motif_rules.snapshot().study
     types = np.repeat(study.cell_types, 2)

@@ -18,6 +18,7 @@ def visitor(visit, demo_url):
     return visit(demo_url, page="mark_rules")
 
 
+@pytest.mark.slow
 def test_each_slider_changes_the_result_and_permutations_fill_in(visitor, demo):
     analysis = demo.mark_rules
     visitor.tab("Support and confidence")
@@ -50,6 +51,7 @@ def test_a_double_click_pins_or_unpins_once(visitor):
         expect(page.get_by_role("button", name=after, exact=True)).to_be_visible()
 
 
+@pytest.mark.slow
 def test_the_views_are_linked(visitor, demo):
     expect(visitor.funnel).to_contain_text("significant", timeout=60_000)
     assert demo.mark_rules.snapshot().coexpression
@@ -82,6 +84,7 @@ def test_the_views_are_linked(visitor, demo):
     expect(page.locator(".empty", has_text="This view needs expression")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_filter_with_no_match_says_so_and_can_be_undone(visitor):
     for state in ("H3K9ac high", "H3K9ac low"):
         visitor.choose("Only rules with", state)

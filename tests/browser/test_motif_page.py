@@ -72,6 +72,7 @@ def test_the_fdr_slider_changes_what_is_significant(visitor, demo):
     assert visitor.plotted(SCATTER, "colour") != before
 
 
+@pytest.mark.slow
 def test_a_click_selects_in_the_scatter_the_map_and_the_sorted_filtered_table(visitor, demo):
     visitor.tab("All rules")
     elm = demo.motif_rules.rules.set_index("rule").loc["elm -> gut"]
@@ -101,6 +102,7 @@ def test_a_click_selects_in_the_scatter_the_map_and_the_sorted_filtered_table(vi
     expect(visitor.cells("name").first).to_have_text(re.compile(r"sim-\d+"))
 
 
+@pytest.mark.slow
 def test_the_papers_procedure(visitor, demo, tmp_path):
     """Select, drop a motif, drag a window, pin, see q."""
     page, analysis = visitor.page, demo.motif_rules
@@ -154,6 +156,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     expect(visitor.cells("note")).to_have_text("looks real")
 
 
+@pytest.mark.slow
 def test_the_editor_builds_a_rule_and_explains_a_typo(visitor):
     page = visitor.page
     enter(visitor, "birsh -> muscle")
@@ -178,6 +181,7 @@ def test_the_editor_builds_a_rule_and_explains_a_typo(visitor):
     expect(page.locator(".comparison tbody tr")).to_have_count(6)
 
 
+@pytest.mark.slow
 def test_the_rule_box_shows_a_long_rule_whole_and_enter_adds_no_line(visitor):
     rule = " & ".join(f"{motif}[100:500]" for motif in ("birch", "cedar", "alder", "elm", "oak"))
     visitor.type_over(rule_box(visitor), f"{rule} -> muscle\n")
@@ -188,6 +192,7 @@ def test_the_rule_box_shows_a_long_rule_whole_and_enter_adds_no_line(visitor):
     )
 
 
+@pytest.mark.slow
 def test_in_a_dragged_window_the_table_and_the_panel_agree_and_a_pin_keeps_it(visitor, demo):
     page, analysis = visitor.page, demo.motif_rules
     far = -int(visitor.drag_slider("Promoter window", 0.25, steps=8, pause=120))
@@ -216,6 +221,7 @@ def test_in_a_dragged_window_the_table_and_the_panel_agree_and_a_pin_keeps_it(vi
     expect(visitor.cells("n_both")).to_have_text(str(analysis.hypotheses["n_both"][0]))
 
 
+@pytest.mark.slow
 def test_sorting_by_q_keeps_the_order_of_strength_at_the_floor(serving, visit, tmp_path):
     """Each simulated motif is in part of one group, and in no other gene."""
     carriers = {"b": 1900, "c": 1500, "a": 1200, "weak": 20}
@@ -257,6 +263,7 @@ def test_a_click_on_the_window_map_moves_the_slider(visitor):
     visitor.until(lambda: visitor.plotted(SITES, "left") == [])
 
 
+@pytest.mark.slow
 def test_two_tabs_are_independent(visitor, visit, demo_url, demo):
     other = visit(demo_url)
     visitor.slide("Confidence", 1)
@@ -298,6 +305,7 @@ def test_an_idle_page_does_no_work(visitor):
     visitor.until(lambda: layouts() == layouts())
 
 
+@pytest.mark.slow
 def test_markup_in_names_stays_text(serving, visit, tmp_path):
     rows = "".join(f"<i>g{gene}</i>\t<b>m</b>\t5\t12\n" for gene in range(10))
     (tmp_path / "<u>s.tsv").write_text(f"gene\tmotif\tstart\tend\n{rows}<s>x</s>\t<b>m</b>\t1\t9\n")
@@ -320,6 +328,7 @@ def test_markup_in_names_stays_text(serving, visit, tmp_path):
         expect(visitor.cells("gene").first).to_have_text("<i>g0</i>")
 
 
+@pytest.mark.slow
 def test_panel_serve_shows_the_worm_study(panel_serving, visit, shared):
     with panel_serving("--args", shared / "studies/worm.toml") as url:
         visitor = visit(url)

@@ -36,6 +36,7 @@ def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     expect(visitor.page.locator(".reason")).to_contain_text("Sample vector 2 is your choice")
 
 
+@pytest.mark.slow
 def test_zooming_clicking_and_searching(visitor, demo):
     page, analysis = visitor.page, demo.region_selection
     visitor.drag(visitor.point(GENOME, 5, 3), visitor.point(GENOME, 5.5, 3))

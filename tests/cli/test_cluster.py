@@ -164,6 +164,7 @@ def test_screened_pairs_and_gaps_have_the_same_bytes_as_a_local_run(scheduler, d
         assert rules(executor) == rules(None)
 
 
+@pytest.mark.slow
 def test_the_same_bytes_as_a_local_run_even_if_a_worker_is_lost(
     scheduler, demo_file, tmp_path, monkeypatch
 ):

@@ -9,6 +9,7 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
 
 
+@pytest.mark.slow
 def test_run_gives_the_same_bytes_with_any_workers_and_from_its_own_record(demo_file, tmp_path):
     for project, out, workers in ((demo_file, "a", "1"), (tmp_path / "a/project.toml", "b", "3")):
         MEMORY.clear()
@@ -60,6 +61,7 @@ def test_run_never_overwrites_its_project(demo_file, capsys):
     assert demo_file.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_demo_is_the_same_each_time_and_keeps_an_edited_project(demo_file, tmp_path):
     assert main(["demo", str(tmp_path)]) == 0
     assert contents(tmp_path) == contents(demo_file.parent)

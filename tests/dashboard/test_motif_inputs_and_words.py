@@ -122,6 +122,7 @@ def test_a_page_of_peaks_never_speaks_of_genes(peaks):
     assert any("Others</b> are the peaks of the other files." in text for text in found)
 
 
+@pytest.mark.slow
 def test_the_words_follow_a_change_of_inputs(peaks, groups, small_genome, promoters):
     analysis = MotifRules(expression=small_genome / "changes.tsv", **promoters)
     with opened(analysis) as page:

@@ -32,6 +32,7 @@ def test_the_study_runs_and_finds_the_selector_of_adl(shared, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_at_most_two_of_twenty_shuffles_give_a_significant_rule(worm):
     levels, random = (
         worm.snapshot().levels.values.loc[worm.snapshot().study.genes],
@@ -45,6 +46,7 @@ def test_at_most_two_of_twenty_shuffles_give_a_significant_rule(worm):
     assert called <= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "support"), [(3, 10), (4, 10)])
 def test_longer_rules_work_where_support_allows(worm, size, support):
     worm.update(max_motifs=size, min_support=support, prune="none")

@@ -148,6 +148,7 @@ def spoil(table):
     table["spoiled"] = True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ANALYSES)
 @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(random=st.randoms(use_true_random=True))

@@ -36,6 +36,7 @@ def test_the_planted_rules_order_and_window_are_found(tmp_path, seed):
     assert analysis.windows.query("consequent == 'neuron'")["significant"].tolist() == [False]
 
 
+@pytest.mark.slow
 def test_shuffled_labels_give_nothing_by_default_and_much_the_papers_way(analysis):
     levels, random = analysis.snapshot().levels.values, np.random.default_rng(0)
     by_default = papers_way = 0

@@ -34,6 +34,7 @@ pd.to_pickle({name: getattr(a, name) for a in analyses for name in a.tables}, ou
 """
 
 
+@pytest.mark.slow
 def test_results_are_the_same_at_8_and_16_lanes(tmp_path):
     """Loci and models lie along the lanes. At either width, 117 loci and the 30 models of the
     later replicates fill more than one vector and leave a remainder."""

@@ -41,6 +41,7 @@ assert len(callers) == 1, callers
 """
 
 
+@pytest.mark.slow
 def test_importing_every_module_installs_no_filter(tmp_path):
     command = [sys.executable, "-c", IMPORT_EVERYTHING]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
