@@ -1,15 +1,14 @@
 """This module parses the command line. A command is imported late, so that `--help` is quick."""
 
 import argparse
-import gc
 import io
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 from ..data.errors import InputError
+from .importing import import_for_good
 from .stopping import Terminated, stopping_on_sigterm
 
 
@@ -26,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = options.pop("command")
     try:
         with stopping_on_sigterm():
-            _load(command)(**options)
+            getattr(import_for_good(f".{command}"), command)(**options)
     except InputError as error:
         print(f"regulens: {error}", file=sys.stderr)
         return 2
@@ -35,20 +34,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
-
-
-def _load(command: str) -> Callable[..., None]:
-    """Import a command's module, and return the function of the same name.
-
-    Modules live for good, and searching them for garbage only slows the start.
-    """
-    name = f"{__package__}.{command}"
-    if name not in sys.modules:
-        gc.disable()
-        import_module(name)
-        gc.freeze()
-        gc.enable()
-    return getattr(sys.modules[name], command)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -2,16 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from ..analyses.core.cluster import cluster
 from ..analyses.core.threads import FairThreads
 from ..analyses.core.work import CORES, Work
-from ..analyses.project.project import Project, load_project
+from ..analyses.project.project import load_project
 from ..data.errors import InputError
+from .importing import import_for_good
 from .progress import progress_bars
 
 
@@ -26,12 +26,17 @@ def run(
 ) -> None:
     """Write the results to `out`, then print each analysis's notices and funnel."""
     study = load_project(project, changes)
-    more = {"report.html": partial(_report, study, only)} if wants_report else {}
     with (
+        ThreadPoolExecutor(1) as importer,
         _executor(workers, scheduler) as executor,
         progress_bars() as show_progress,
         Work(executor, show_progress).active(),
     ):
+        more = {}
+        if wants_report:
+            # The plotting libraries take seconds to import, so that goes on beside the analyses.
+            reporting = importer.submit(import_for_good, "..dashboard.workbench.report")
+            more["report.html"] = lambda: reporting.result().report(study, only)
         study.write_results(out, only, more)
     for notice in study.changed_inputs(only):
         print(f"note: {notice}", file=sys.stderr)
@@ -43,12 +48,6 @@ def run(
         if analysis.advice:
             print(f"  {analysis.advice}")
     print(f"Results are in {out}")
-
-
-def _report(study: Project, only: list[str] | None) -> str:
-    from ..dashboard.workbench.report import report  # Panel takes seconds to import
-
-    return report(study, only)
 
 
 @contextmanager

@@ -58,7 +58,7 @@ def _cells(column: pd.Series) -> pa.Array:
         texts = list(map(str, distinct))
     else:
         texts = [guard(str(value)) for value in distinct]
-    return pa.array(texts, pa.large_string()).take(places)
+    return pa.DictionaryArray.from_arrays(places, pa.array(texts, pa.string()))
 
 
 def _with_quotes(cells: pa.Table) -> str:

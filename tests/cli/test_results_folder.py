@@ -38,7 +38,9 @@ def run(saved, tmp_path, monkeypatch, capsys):
     saved("gene,H3K4me3,H3K9ac\na,1,1\nb,1,1\nc,0,0\n", "marks.csv")
     saved(STUDY, "try.toml")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("regulens.cli.run._report", lambda study, only: f"a report on {only}")
+    monkeypatch.setattr(
+        "regulens.dashboard.workbench.report.report", lambda study, only: f"a report on {only}"
+    )
 
     def run(*options, out="out"):
         status = main(["run", "try.toml", "--out", out, *options])
