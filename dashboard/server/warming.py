@@ -8,6 +8,9 @@ import atexit
 import os
 import subprocess
 import sys
+from pathlib import Path
+
+import tomli_w
 
 from ...analyses.core.work import CORES
 from ...analyses.motif_rules.gap_search import search_gaps
@@ -16,7 +19,10 @@ from ...analyses.motif_rules.pattern_tests import run_tests
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
 from ...analyses.numerics.kernels import is_compiled
 from ...analyses.project.project import load_project
-from ...data.demo.study import cached_demo
+from ...data.demo.organism import Organism
+from ...data.demo.promoters import motif_part
+from ...data.export.folders import cache_folder
+from ...data.export.text import write_files
 
 
 def _mine(demo: MotifRulesSnapshot) -> None:
@@ -30,7 +36,9 @@ def _do_the_rest(demo: MotifRulesSnapshot) -> None:
     _ = demo.pinned, demo.windows
 
 
-_PARTS = (_mine, _do_the_rest)
+# Each part has a niceness. A visitor's own page compiles what `_mine` does first, so if cores are
+# short, that part gives way to the other.
+_PARTS = ((_mine, 19), (_do_the_rest, 5))
 
 
 def compile_ahead() -> list[subprocess.Popen[bytes]]:
@@ -46,6 +54,16 @@ def compile_ahead() -> list[subprocess.Popen[bytes]]:
     return processes
 
 
+def _demo(folder: Path) -> MotifRulesSnapshot:
+    """Write the demo's motif study alone, which takes a tenth of the time that all five do."""
+    part = motif_part(Organism(0))
+    project = tomli_w.dumps({"format": 1, "motif_rules": part.settings})
+    files = {**part.files, "project.toml": project}
+    write_files({folder / name: content for name, content in files.items()})
+    return load_project(folder / "project.toml").motif_rules.snapshot()
+
+
 if __name__ == "__main__":
-    os.nice(10)
-    _PARTS[int(sys.argv[1])](load_project(cached_demo()).motif_rules.snapshot())
+    compile_part, niceness = _PARTS[int(sys.argv[1])]
+    os.nice(niceness)
+    compile_part(_demo(cache_folder() / f"warming-{sys.argv[1]}"))
