@@ -1,6 +1,7 @@
 """This suite times region selection from simulated BAM files, beside MACS2, which must be on PATH.
 
-The files take 0.8 GB. If `BENCH_FOLDER` names a folder, they are kept there and used again.
+The files take 0.8 GB, and 2 GB more while they are written. If `BENCH_FOLDER` names a folder, they
+are kept there and used again.
 """
 
 import os
@@ -12,7 +13,10 @@ from pathlib import Path
 from time import perf_counter, sleep
 
 import numpy as np
+import pandas as pd
 import psutil
+import pyarrow as pa
+import pyarrow.csv
 import pysam
 from harness import SEED, moves, report, report_ratio, report_time
 
@@ -20,25 +24,7 @@ from regulens import RegionSelection
 
 N_READS = 20_000_000
 N_CHROMS, CHROM_SIZE = 24, 125_000_000
-# A single-end read of 36 bases, as the BAM format lays it out.
-RECORD = np.dtype(
-    [
-        ("size", "<i4"),
-        ("chrom", "<i4"),
-        ("start", "<i4"),
-        ("name_length", "u1"),
-        ("quality", "u1"),
-        ("bin", "<u2"),
-        ("n_operations", "<u2"),
-        ("flag", "<u2"),
-        ("length", "<i4"),
-        ("mate", "<i4", 3),
-        ("name", "S2"),
-        ("cigar", "<u4"),
-        ("bases", "u1", 18),
-        ("base_qualities", "u1", 36),
-    ]
-)
+READ_LENGTH = 36
 OWN_COMMAND = """
 from pathlib import Path
 from regulens import RegionSelection
@@ -50,26 +36,42 @@ MACS_COMMAND = "macs2 callpeak -t chip.bam -c input.bam -f BAM -g 3e9 --nomodel 
 random = np.random.default_rng(SEED)
 
 
+def sam_rows(chrom, starts):
+    """Return single-end reads as the columns of SAM."""
+    letters = np.frombuffer(b"ACGT", np.uint8)
+    bases = letters[random.integers(4, size=(len(starts), READ_LENGTH), dtype=np.uint8)]
+    columns = {
+        "name": "r",
+        "flag": pysam.FREVERSE * random.integers(2, size=len(starts)),
+        "chrom": chrom,
+        "position": starts + 1,
+        "quality": 40,
+        "cigar": f"{READ_LENGTH}M",
+        "mate_chrom": "*",
+        "mate_position": 0,
+        "pair_length": 0,
+        "bases": pd.array(bases.view(f"S{READ_LENGTH}").ravel().astype(str), dtype="str"),
+        "base_qualities": "?" * READ_LENGTH,
+    }
+    return pa.Table.from_pandas(pd.DataFrame(columns))
+
+
 def write_bam(path, folds):
     """Write sorted reads, whose density in each kb of each chromosome follows `folds`."""
-    header = b"@HD\tVN:1.6\tSO:coordinate\n"
-    header = b"BAM\1" + np.int32(len(header)).tobytes() + header + np.int32(N_CHROMS).tobytes()
-    for chrom in range(N_CHROMS):
-        name = f"chr{chrom + 1}\0".encode()
-        header += np.int32(len(name)).tobytes() + name + np.int32(CHROM_SIZE).tobytes()
-    base_pairs = np.array([a << 4 | b for a in (1, 2, 4, 8) for b in (1, 2, 4, 8)], np.uint8)
-    with pysam.BGZFile(str(path), "wb1") as file:
-        file.write(header)
-        for chrom, fold in enumerate(folds):
+    chroms = [f"chr{number + 1}" for number in range(N_CHROMS)]
+    header = "@HD\tVN:1.6\tSO:coordinate\n"
+    header += "".join(f"@SQ\tSN:{chrom}\tLN:{CHROM_SIZE}\n" for chrom in chroms)
+    as_sam = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    sam = path.with_suffix(".sam")
+    with sam.open("wb") as file:
+        file.write(header.encode())
+        for chrom, fold in zip(chroms, folds, strict=True):
             rate = fold * random.gamma(10, 0.1, len(fold)) * N_READS / folds.sum()
-            start = 1000 * np.repeat(np.arange(len(fold)), random.poisson(rate))
-            reads = np.zeros(len(start), RECORD)
-            reads[:] = (RECORD.itemsize - 4, chrom, 0, 2, 40, 0, 1, 0, 36, 0, b"r", 36 << 4, 0, 30)
-            reads["mate"] = (-1, -1, 0)
-            reads["start"] = np.sort(start + random.integers(960, size=len(start)))
-            reads["flag"] = 16 * random.integers(2, size=len(start))
-            reads["bases"] = base_pairs[random.integers(16, size=(len(start), 18), dtype=np.uint8)]
-            file.write(reads.tobytes())
+            starts = 1000 * np.repeat(np.arange(len(fold)), random.poisson(rate))
+            starts = np.sort(starts + random.integers(960, size=len(starts)))
+            pyarrow.csv.write_csv(sam_rows(chrom, starts), file, as_sam)
+    pysam.view("--fast", "--bam", "-o", str(path), str(sam), catch_stdout=False)
+    sam.unlink()
 
 
 def measured(command, folder):

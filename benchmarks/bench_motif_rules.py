@@ -5,7 +5,6 @@ from statistics import median
 
 import numpy as np
 from harness import (
-    SEED,
     moves,
     peak_memory,
     report,
@@ -18,7 +17,6 @@ from harness import (
 
 from regulens import load_project
 from regulens.analyses.core.memory import MEMORY
-from regulens.analyses.motif_rules.window_search import grid_edges, search_windows
 
 
 def from_files():
@@ -50,19 +48,3 @@ for label, text in (("a rule's window", "{} -> ADL"), ("an edit of a pair", "ztf
 search = moves(worm, "permutations", range(1001, 1006), lambda: worm.hypotheses)
 report_time("Worm: window search, 1,000 shuffles", search)
 report("Worm: peak memory", f"{peak_memory():.2f} GB")
-
-random, calls = np.random.default_rng(SEED), []
-for _ in range(200):
-    n_sites = random.poisson(0.25, 3000)
-    keys = np.repeat(np.arange(3000), n_sites) * 1000 + random.integers(0, 500, n_sites.sum())
-    expressed = random.random(3000) < np.where(n_sites, 0.3, 0.15)
-    sites = np.divmod(np.unique(keys), 1000)
-    found = search_windows(
-        *sites, np.uint8(2) + expressed, grid_edges(500, 10), 6, "fisher", 1000, random
-    )
-    calls.append([found.p_search(), found.p_held_out, np.exp(np.nanmin(found.log_p))])
-rates = (np.array(calls) <= 0.05).mean(axis=0)
-report(
-    "A real motif at random positions, 200 simulated trials: share with p ≤ 0.05",
-    "`p_search` {:.1%}, held-out {:.1%}, the best window's plain p {:.1%}".format(*rates),
-)

@@ -12,21 +12,25 @@ import numba
 import numpy as np
 import pandas as pd
 from harness import SEED, duration, report, side_by_side, threads
+from pyjaspar import jaspardb
 
 from regulens import MotifRules
 from regulens.analyses.core.memory import MEMORY
-from regulens.data.motifs.reader import read_motifs
-from regulens.data.source import Source
 
 P, BACKGROUND = 1e-4, np.full(4, 0.25)
 random = np.random.default_rng(SEED)
+VERTEBRATES = jaspardb("JASPAR2026").fetch_motifs(collection="CORE", tax_group="vertebrates")
 # Every peer treats a motif that is too short to reach P in a way of its own.
-JASPAR = [motif for motif in read_motifs(Source("jaspar:vertebrates")) if motif.width >= 7]
+JASPAR = [
+    np.column_stack([motif.counts[base] for base in "ACGT"])
+    for motif in VERTEBRATES
+    if motif.length >= 7
+]
 
 
 def with_regulens(sequences, motifs, n_threads=1):
     MEMORY.clear()
-    matrices = {f"m{at}": motif.counts for at, motif in enumerate(motifs)}
+    matrices = {f"m{at}": motif for at, motif in enumerate(motifs)}
     expression = pd.DataFrame({"x": np.arange(len(sequences)) % 2}, list(sequences))
     with threads(n_threads):
         return len(MotifRules(promoters=sequences, motifs=matrices, expression=expression).sites)
@@ -34,7 +38,7 @@ def with_regulens(sequences, motifs, n_threads=1):
 
 def with_moods(sequences, motifs):
     background = BACKGROUND.tolist()
-    matrices = [MOODS.tools.log_odds(m.counts.T.tolist(), background, 0.1) for m in motifs]
+    matrices = [MOODS.tools.log_odds(m.T.tolist(), background, 0.1) for m in motifs]
     thresholds = [MOODS.tools.threshold_from_p(matrix, background, P) for matrix in matrices]
     scanner = MOODS.scan.Scanner(7)
     reverse = [MOODS.tools.reverse_complement(matrix) for matrix in matrices]
@@ -45,7 +49,7 @@ def with_moods(sequences, motifs):
 def with_lightmotif(sequences, motifs):
     striped, found = lightmotif.stripe("N".join(sequences.values())), 0
     for motif in motifs:
-        counts = dict(zip("ACGT", np.rint(motif.counts).astype(int).T.tolist(), strict=True))
+        counts = dict(zip("ACGT", np.rint(motif).astype(int).T.tolist(), strict=True))
         matrix = lightmotif.CountMatrix(counts).normalize(0.025).log_odds()
         threshold = matrix.score(P)
         for strand in (matrix, matrix.reverse_complement()):
@@ -56,7 +60,7 @@ def with_lightmotif(sequences, motifs):
 def with_memelite(one_hot, motifs):
     """Scan with memelite. It is handed the promoters one-hot, so encoding them is not timed."""
     numba.set_num_threads(1)
-    smoothed = (motif.counts.T + 0.025 for motif in motifs)
+    smoothed = (motif.T + 0.025 for motif in motifs)
     matrices = {str(at): counts / counts.sum(axis=0) for at, counts in enumerate(smoothed)}
     return sum(map(len, memelite.fimo(matrices, one_hot, eps=0, threshold=P)))
 
