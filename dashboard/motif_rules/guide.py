@@ -140,7 +140,7 @@ GUIDE = Guide(
     " or with Promoters.\n"
     "2. Expression (a table of cell types, or .h5ad), with the same.\n"
     "3. Peaks (a file for each group), as BED with a Genome, or as FASTA.",
-    with_inputs=("group_by", "cell_types", "max_cell_types", "min_expression"),
+    with_inputs=("group_by", "cell_types", "max_cell_types", "min_expression", "promoter_length"),
     whole_set="All significant rules",
     lesson=_LESSON,
     score=_score,
