@@ -56,8 +56,14 @@ class Coverage(Plot):
         plot.rect("x", "chance", 0.9, 3, height_units="screen", color=ORANGE, source=self._bars)
         plot.scatter("x", "y", marker="square", size=8, color="colour", source=self._dots)
         columns = plot.vbar(alpha=0, source=self._bars, **full_height)
-        self._key = self.add_key(
-            {"Significant": BLUE, "Not tested": GREY, "By chance": ORANGE, "Selected": SELECTED}
+        square = {"marker": "square", "line_width": 0}
+        self._key = self.add_key_of_marks(
+            {
+                "Significant": square | {"color": BLUE},
+                "Not tested": square | {"color": GREY},
+                "Loci by chance": {"marker": "dash", "line_color": ORANGE, "line_width": 3},
+                "Selected": square | {"color": SELECTED},
+            }
         )
         self.hover(
             columns, [("", "@bicluster"), ("Loci", "@n_loci"), ("By chance", "@expected_loci{0.0}")]
@@ -111,7 +117,7 @@ class Coverage(Plot):
         is_tested = bool(significant.notna().any())
         is_blue = significant.fillna(False)
         self._key["Significant"].visible = bool(is_blue.any())
-        self._key["By chance"].visible = is_tested
+        self._key["Loci by chance"].visible = is_tested
         self._key["Not tested"].visible = not is_blue.all()
         self._key["Not tested"].label = value("Not significant" if is_tested else "Not tested")
 

@@ -9,6 +9,7 @@ from . import compare, figures, sweeps, values
 from .coverage import Coverage
 from .page import BiclustersPage
 from .selected import Selected
+from .table import reported_biclusters
 
 
 def _picture() -> str:
@@ -89,12 +90,18 @@ def _methods(snapshot: BiclustersSnapshot) -> str:
     n_loci, n_marks, n_bins = snapshot.tensor.raw.shape
     method = "CoSBI" if snapshot.used_prior is None else "SS-CoSBI"
     text = (
-        f"The signals of {n_marks} marks at {n_loci:,} loci were biclustered with {method} (Teng"
-        f" and Tan 2012). Each signal had {n_bins} bins"
+        f"The signals of {n_marks} marks ({', '.join(snapshot.tensor.marks)}) at {n_loci:,} loci"
+        f" were biclustered with {method} (Teng and Tan 2012). Each signal had {n_bins} bins"
     )
     positions = snapshot.tensor.positions
     if (bin_size := positions[1] - positions[0]) > 1:
         text += f" of {bin_size:,.0f} bp"
+    if snapshot.signal is None:
+        anchor = "summit or centre" if snapshot.anchor == "summit" else "5′ end"
+        text += (
+            f", from {bin_size / 2 - positions[0]:,.0f} bp upstream to"
+            f" {positions[-1] + bin_size / 2:,.0f} bp downstream of the locus's {anchor}"
+        )
     if snapshot.normalise == "sigmoid":
         text += ", and was normalised with a sigmoid"
     text += ". "
@@ -138,6 +145,7 @@ GUIDE = Guide(
     citation='Teng and Tan 2012, "Finding combinatorial histone code by semi-supervised'
     ' biclustering", BMC Genomics 13:301, doi:10.1186/1471-2164-13-301',
     reported=("biclusters", "signals", "marks", "pairs_of_marks", "values"),
+    leading_tables={"biclusters": reported_biclusters},
     figures={
         "biclusters": Coverage,
         "signals": Selected,

@@ -4,25 +4,24 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-import pandas as pd
 import param
 
 from ...analyses.biclusters.analysis import Biclusters
 from ...analyses.biclusters.merging import as_bed
 from ...analyses.biclusters.stages import BiclustersSnapshot
-from ...analyses.biclusters.tables import BICLUSTERS
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...data.export.text import to_bed, to_tsv
 from ..components.downloads import download
 from ..components.fields import explained, field_note, slider_note
 from ..components.frame import Needs
-from ..components.html import Html, heading, p_text
+from ..components.html import Html, heading
 from ..components.page import Page, Stages, card, columns
 from ..components.result_table import ResultTable, Rows
 from . import figures, selection, sweeps, values
 from .compare import Compare
 from .coverage import Coverage, CoverageData
 from .selected import Selected, Signals
+from .table import COLUMNS, TIPS, control_text, table_note
 
 _FOLDED = {
     "Loci and tracks": ("marks", "conditions", "min_tss_distance", "anchor"),
@@ -35,51 +34,9 @@ _WORDS = {
     "anchor": {"summit": "The summit or centre", "tss": "The 5′ end (TSS)"},
     "normalise": {"sigmoid": "With a sigmoid", "none": "Not at all"},
 }
-_COLUMNS = {
-    "bicluster": "Bicluster (its marks)",
-    "n_loci": "Loci",
-    "coverage": "Share of all loci",
-    "expected_loci": "Loci by chance",
-    "p_corrected": "Corrected p",
-    "significant": "Significant",
-    "merged": "Merged",
-}
-_TIPS = {
-    **BICLUSTERS.columns,
-    "expected_loci": "The mean number of loci that these marks get when each mark is shuffled among"
-    " loci of like depth. A merged bicluster has that of its largest part.",
-    "p_corrected": "How often any set of marks in a shuffle is as far above its expected size.",
-    "significant": "Whether it is larger than chance gives, and beats any control track.",
-    "merged": "Whether it was made from overlapping biclusters, so its loci may be less alike.",
-}
 _GRID_TAB = "Other thresholds"
 _PRIOR_NOTE = "Marks that mass spectrometry has seen on one histone tail count as more alike"
 _NO_PRIOR_NOTE = "This needs a list of such pairs. Add a Prior under Inputs."
-
-
-def _control_text(chosen: pd.DataFrame) -> str:
-    """Say in HTML what the control explains of the bicluster in this row, if there are both."""
-    if "p_control" not in chosen or chosen.empty:
-        return ""
-    share, p = chosen.iloc[0][["control_share", "p_control"]]
-    text = f"The p that they agree more than the control explains is <b>{p_text(p)}</b>."
-    if pd.isna(share):
-        return f"<p>{text}</p>"
-    return (
-        f"<p>The control alone explains up to <b>{share:.0%}</b> of what the selected marks share."
-        f" {text}</p>"
-    )
-
-
-def _table_note(snapshot: BiclustersSnapshot) -> str:
-    sentences = ["Click a row to see its signal."]
-    if n_shuffles := snapshot.permutations:
-        sentences.append(
-            f"With {n_shuffles:,} shuffles, the least p is {1 / (n_shuffles + 1):.2g}."
-        )
-    if snapshot.control is not None:
-        sentences.append("A significant bicluster beats the control too.")
-    return " ".join(sentences)
 
 
 class Record(NamedTuple):
@@ -123,13 +80,13 @@ class BiclustersPage(Page[Biclusters]):
         ]
         self._table = ResultTable(
             "biclusters",
-            list(_COLUMNS),
+            list(COLUMNS),
             choose,
             8,
-            _COLUMNS,
-            widths=dict.fromkeys(list(_COLUMNS)[1:5], "11%"),
+            COLUMNS,
+            widths=dict.fromkeys(list(COLUMNS)[1:5], "11%"),
             formats={"coverage": "0.0%", "expected_loci": "0,0.0"},
-            tips=_TIPS,
+            tips=TIPS,
             extras=[*self._beds, members],
         )
         self._figures: dict[str, Any] = {
@@ -222,8 +179,8 @@ class BiclustersPage(Page[Biclusters]):
             "chrom" in snapshot.tensor.loci,
             Coverage.compute(snapshot, view),
             Selected.compute(snapshot, view),
-            _control_text(table.loc[table["bicluster"] == name]),
-            Rows(table, _table_note(snapshot), name, hidden_columns),
+            control_text(table.loc[table["bicluster"] == name]),
+            Rows(table, table_note(snapshot), name, hidden_columns),
             self._figures[view.figure].compute(snapshot, view),
         )
 

@@ -125,7 +125,7 @@ class Selected(Plot):
         own, others = _MEANS_BOTTOM + (means - least) * scale
         put(self._means, {"x": np.arange(width) + 0.5, "own": own, "others": others})
 
-        loci = f"{signals.n_loci:,} loci,\none a row"
+        loci = f"{signals.n_loci:,} loci\n(rows)"
         if n_rows < signals.n_loci:
             loci = f"{n_rows} of\n{loci}"
         labels = {0.5: loci, _MEANS_BOTTOM: f"{least:.2g}", _MEANS_TOP: f"{most:.2g}"}

@@ -19,14 +19,18 @@ class Shown(NamedTuple):
     name: str
 
 
-def strongest(table: pd.DataFrame) -> pd.Series:
-    """Return the significant bicluster with the smallest p, and then the most loci beyond chance.
+def strongest_first(table: pd.DataFrame) -> pd.DataFrame:
+    """Put the significant biclusters first, then order by p, and then by the loci beyond chance.
 
-    If none is significant, all compete. Before the test, the largest is returned.
+    Before the test, the largest stays first.
     """
     beyond_chance = (table["n_loci"] - table["expected_loci"]).to_numpy()
     is_significant = table["significant"].fillna(False).to_numpy(bool)
-    return table.iloc[np.lexsort((-beyond_chance, table["p_corrected"], ~is_significant))[0]]
+    return table.iloc[np.lexsort((-beyond_chance, table["p_corrected"], ~is_significant))]
+
+
+def strongest(table: pd.DataFrame) -> pd.Series:
+    return strongest_first(table).iloc[0]
 
 
 def shown_biclusters(snapshot: BiclustersSnapshot, view: Any) -> Shown:

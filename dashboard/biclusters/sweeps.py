@@ -22,6 +22,7 @@ from ..components.layers import heat_map, named_cells
 from ..components.page import columns, row, stack
 from ..components.result_table import ResultTable, Rows
 from .figures import HEIGHT
+from .table import TIPS
 
 _MEASURES = {
     "count": "Number of biclusters",
@@ -35,6 +36,12 @@ _TEST_COLUMNS = {
     "n_loci": "Loci",
     "n_label": "Labelled",
     "q_value": "q",
+}
+_TEST_TIPS = {
+    **ENRICHMENT.columns,
+    "bicluster": TIPS["bicluster"],
+    "label": "The label that is tested for. Against decoy loci, it is “real”.",
+    "q_value": "The false discovery rate of the test that more have the label than chance gives.",
 }
 _NOT_SEARCHED = Needs(
     "This view needs a search at each pair of thresholds, which has not finished."
@@ -176,7 +183,7 @@ class Enrichment:
             on_pick,
             8,
             _TEST_COLUMNS,
-            tips=ENRICHMENT.columns,
+            tips=_TEST_TIPS,
             widths={"label": "18%"},
         )
         self._figure = EnrichmentOverGrid(300)

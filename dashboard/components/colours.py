@@ -20,7 +20,7 @@ SHAPES = {"circle": "●", "triangle": "▲", "square": "■", "diamond": "◆",
 _MARK_COLOURS = {
     "h3k4me3": "#cc6677",
     "h3k4me2": "#aa4499",
-    "h3k4me1": "#c9b24f",
+    "h3k4me1": "#d9c97c",
     "h3k27ac": "#44aa99",
     "h3k9ac": "#999933",
     "h3k36me3": "#228844",

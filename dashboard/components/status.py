@@ -93,7 +93,8 @@ class Status:
         if self._summary:
             html += f'<div class="summary">{escape(self._summary)}</div>'
         if self._funnel:
-            html += f'<div class="line"><span class="funnel">{escape(self._funnel)}</span></div>'
+            steps = " → ".join(f"<span>{escape(step)}</span>" for step in self._funnel.split(" → "))
+            html += f'<div class="line"><span class="funnel">{steps}</span></div>'
             reassurance = " The last good result stays on the page."
         for fault in dict.fromkeys(self._faults.values()):  # several jobs can meet the same one
             if fault:

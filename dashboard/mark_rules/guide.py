@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from ...analyses.mark_rules.levels import FLANK
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...analyses.mark_rules.transactions import Selection
 from ..components.colours import GREY, HIGH, LOW
 from ..components.guide import Guide, Step
-from . import combination, figures
+from . import combination, figures, tables
 from .graph import RuleGraph
 from .page import MarkRulesPage
 
@@ -81,8 +82,9 @@ def _methods(snapshot: MarkRulesSnapshot) -> str:
     """Write the paragraph of a report that says how the rules were found and tested."""
     states = snapshot.source.states
     text = (
-        f"The levels of {len(states.marks)} histone marks at {len(states.genes):,} genes were"
-        " analysed by association rule mining (Wang et al. 2010). Each mark was called high at the"
+        f"The levels of {len(states.marks)} histone marks ({', '.join(states.marks)}) at"
+        f" {len(states.genes):,} genes were analysed by association rule mining (Wang et al. 2010)."
+        f" {_level_methods(snapshot)}Each mark was called high at the"
         f" genes above percentile {snapshot.high_percentile:g} of its levels, and low at those"
         f" below percentile {snapshot.low_percentile:g}. "
     )
@@ -116,6 +118,21 @@ def _methods(snapshot: MarkRulesSnapshot) -> str:
     return text + "."
 
 
+def _level_methods(snapshot: MarkRulesSnapshot) -> str:
+    """Write the sentence that says where the tracks were read, if the levels came from tracks."""
+    if snapshot.tracks is None:
+        return ""
+    wanted = {mark.casefold() for mark in snapshot.body_marks}
+    in_body = [mark for mark in snapshot.all_states.marks if mark.casefold() in wanted]
+    text = (
+        f"A level was the mean signal within {FLANK:,} bp of the start of a gene's longest"
+        " transcript"
+    )
+    if in_body:
+        text += f", or over that transcript for {', '.join(in_body)}"
+    return f"{text}. "
+
+
 def _selection_methods(snapshot: MarkRulesSnapshot, selection: Selection) -> str:
     """Write the sentences that say which combinations of marks were kept."""
     text = (
@@ -131,6 +148,8 @@ def _selection_methods(snapshot: MarkRulesSnapshot, selection: Selection) -> str
             " those that recruit chromatin modifiers, was enriched at them (Bonferroni-corrected"
             f" p ≤ {snapshot.binding_alpha:g})"
         )
+    if snapshot.max_states:
+        text += f". A combination had at most {snapshot.max_states} marks"
     return text + ". "
 
 
@@ -147,6 +166,7 @@ GUIDE = Guide(
     citation='Wang et al. 2010, "Identifying the combinatorial effects of histone modifications by'
     ' association rule mining in yeast", doi:10.4137/EBO.S5602',
     reported=("network", "support_and_confidence", "marks_in_rules", "coherence", "combinations"),
+    leading_tables={"rules": tables.reported_rules},
     figures={
         "network": RuleGraph,
         "support_and_confidence": figures.Strength,

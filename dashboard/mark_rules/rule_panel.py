@@ -145,12 +145,17 @@ def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
     if pd.notna(rule["p_corrected"]):
         html += (
             f'<p class="muted">For comparison, the test of Wang et al. (2010) gives'
-            f" p {p_text(rule['p_corrected'])}.</p>"
+            f" {_equation('p', rule['p_corrected'])}.</p>"
         )
     return f'<div style="margin-top: 8px">{html}{hint(" ".join(notes))}</div>'
+
+
+def _equation(name: str, p: float) -> str:
+    text = p_text(p)
+    return f"{name} {text}" if text.startswith("&lt;") else f"{name} = {text}"
 
 
 def _answer(question: str, passes: bool | None, q: float) -> str:
     if pd.isna(passes):
         return f"<p>{question} <b>Not tested</b></p>"
-    return f"<p>{question} <b>{'Yes' if passes else 'No'}</b> (q {p_text(q)})</p>"
+    return f"<p>{question} <b>{'Yes' if passes else 'No'}</b> ({_equation('q', q)})</p>"

@@ -11,8 +11,9 @@ from ...analyses.mark_rules.stages import MarkRulesSnapshot
 from ...analyses.mark_rules.tables import COMBINATIONS, RULES
 from ..components.colours import HIGH, LOW
 from ..components.pins import Pins, pins_note
+from ..components.report_table import leading_table
 from ..components.result_table import ResultTable, Rows
-from .selection import Shown
+from .selection import Shown, best_first
 
 KINDS = {
     INCOHERENT: "Not co-expressed",
@@ -122,6 +123,17 @@ def genes_table() -> ResultTable:
     return ResultTable(
         "genes", list(_GENE_COLUMNS), rows=_N_ROWS, titles=_GENE_COLUMNS, tips=_GENE_TIPS
     )
+
+
+def reported_rules(snapshot: MarkRulesSnapshot) -> str:
+    """Write the best rules for a report."""
+    rules = snapshot.rules
+    titles = dict(_RULE_COLUMNS)
+    heading = "Rules, where [+] is high and [-] is low"
+    if snapshot.transactions == "genes":
+        del titles["holds_in_genes"]
+    patterns = {"confidence": ".0%", "lift": ".2f"}
+    return leading_table(heading, rules.iloc[best_first(rules)], titles, _RULE_TIPS, patterns)
 
 
 def listed(snapshot: MarkRulesSnapshot, view: Any, shown: Shown, rule: str) -> Rows | Pins:

@@ -12,6 +12,7 @@ from ..components.colours import BLUE, TEAL
 from ..components.guide import Guide, Step
 from . import fit, weights
 from .genome_plot import GenomePlot
+from .listings import reported_domains
 from .page import RegionSelectionPage
 from .places import Tracks
 
@@ -177,6 +178,8 @@ GUIDE = Guide(
     " State-of-the-Art Methods When Analyzing Histone Modification Chromatin Immunoprecipitation"
     ' Profiles", Algorithms 16(9):401, 2023, doi:10.3390/a16090401',
     reported=("genome", "tracks", "fold_changes", "p_values", "sigma", "sample_weights"),
+    # The first bins in the genome's order would say nothing.
+    leading_tables={"domains": reported_domains, "regions": lambda _: ""},
     figures={
         "genome": GenomePlot,
         "tracks": Tracks,

@@ -9,7 +9,9 @@ from ...data.errors import counted
 from ..components.frame import Needs
 from ..components.html import Html, empty_view, hint
 from ..components.page import stack
+from ..components.report_table import leading_table
 from ..components.result_table import ResultTable, Rows
+from ..components.table_formats import column_title
 from .places import strongest_place
 
 _DOMAINS = (
@@ -18,6 +20,7 @@ _DOMAINS = (
 )
 ENRICHMENT_STAGES = {"Gene sets": "enrichment", "Gene sets (other peaks)": "peak_enrichment"}
 HEIGHT = 496  # of a tab's contents, in pixels
+_DOMAIN_COLUMNS = ("domain", "direction", "length", "fold_enrichment", "score", "q_value", "genes")
 _TITLES = {
     "name": "Gene",
     "chrom": "Chromosome",
@@ -29,8 +32,16 @@ _TITLES = {
     "n_selected": "Found",
 }
 _SCORE = "lies above the background, in standard deviations of the background."
+_SHARED_TIPS = {
+    "chrom": "The chromosome that the gene lies on.",
+    "direction": "Whether the signal is above what it is compared with, or below it.",
+    "fold_enrichment": "The domain's reads over those of the background or the other condition.",
+    "expected": "How many would be found if as many genes were drawn at random.",
+}
+_GENE_SET_TIPS = {"q_value": "The false discovery rate of that p, over all the gene sets."}
 _TIPS = {
     "domains": {
+        "domain": "The domain's place, with its start counted from 0 as in a BED file.",
         "length": "The domain's length, in thousands of bases.",
         "score": f"How far the domain's strongest bin {_SCORE}",
     },
@@ -39,6 +50,8 @@ _TIPS = {
         "score": f"How far the bin {_SCORE}",
     },
     "genes": {"score": f"How far the gene's strongest bin {_SCORE}"},
+    "enrichment": _GENE_SET_TIPS,
+    "peak_enrichment": _GENE_SET_TIPS,
 }
 _WIDTHS: dict[str, Any] = {"domain": 180, "length": 62, "fold_enrichment": 50, "score": 52}
 _FORMATS = {
@@ -54,6 +67,11 @@ _TWO_LINES = """
 }
 """
 _CLICK = "Click a row to see its tracks."
+
+
+def _tips(name: str, meanings: Mapping[str, str]) -> dict[str, str]:
+    """Return what each of a table's columns means, without the names that only Python uses."""
+    return {**meanings, **_SHARED_TIPS, **_TIPS[name]}
 
 
 class Listed(NamedTuple):
@@ -82,7 +100,7 @@ class Listing:
             titles=_TITLES,
             widths={column: _WIDTHS[column] for column in columns if column in _WIDTHS},
             formats=_FORMATS,
-            tips=dict(meanings) | _TIPS.get(name, {}),
+            tips=_tips(name, meanings),
             extras=extras,
         )
         self._table.widget.stylesheets = [*self._table.widget.stylesheets, _TWO_LINES]
@@ -110,7 +128,7 @@ def make_listings(
         "Domains": Listing(
             "domains",
             tables.DOMAINS.columns,
-            ["domain", "direction", "length", "fold_enrichment", "score", "q_value", "genes"],
+            _DOMAIN_COLUMNS,
             on_place,
             [download("BED", "domains.bed"), *peak_files],
         ),
@@ -140,7 +158,7 @@ def listed(snapshot: RegionSelectionSnapshot, view: Any) -> Listed | Needs:
     if view.listing in ENRICHMENT_STAGES:
         return _enrichment(snapshot, ENRICHMENT_STAGES[view.listing])
     marked = view.place or strongest_place(snapshot)
-    hidden = ["direction"] if snapshot.selected.is_enriched.all() else []
+    hidden = _idle_columns(snapshot)
     if view.listing == "Genes":
         if snapshot.transcripts is None:
             return Needs("This table needs gene models. Add them under Inputs.")
@@ -152,7 +170,16 @@ def listed(snapshot: RegionSelectionSnapshot, view: Any) -> Listed | Needs:
         names = bins["chrom"] + ":" + bins["start"].astype(str) + "-" + bins["end"].astype(str)
         rows = Rows(bins, marked=marked, hidden_columns=hidden, derived={"bin": names})
         return Listed(rows, f"Each row is one selected bin, in the genome's order. {_CLICK}")
-    domains = snapshot.ranked_domains
+    return Listed(_domain_rows(snapshot)._replace(marked=marked), f"{_DOMAINS} {_CLICK}")
+
+
+def _idle_columns(snapshot: RegionSelectionSnapshot) -> list[str]:
+    """Return the column of directions if it would say the same in every row."""
+    return ["direction"] if snapshot.selected.is_enriched.all() else []
+
+
+def _domain_rows(snapshot: RegionSelectionSnapshot) -> Rows:
+    domains, hidden = snapshot.ranked_domains, _idle_columns(snapshot)
     if snapshot.method == "paper":
         hidden.append("fold_enrichment")
     if snapshot.transcripts is None:
@@ -163,8 +190,21 @@ def listed(snapshot: RegionSelectionSnapshot, view: Any) -> Listed | Needs:
         "length": (domains["end"] - domains["start"]) / 1000,
         "genes": domains["genes"].str.replace(",", ", "),  # so that a long list can wrap
     }
-    rows = Rows(domains, marked=marked, hidden_columns=hidden, derived=derived)
-    return Listed(rows, f"{_DOMAINS} {_CLICK}")
+    return Rows(domains, hidden_columns=hidden, derived=derived)
+
+
+def reported_domains(snapshot: RegionSelectionSnapshot) -> str:
+    """Write the top-scoring domains for a report."""
+    rows = _domain_rows(snapshot)
+    titles = {
+        name: _TITLES.get(name, column_title(name))
+        for name in _DOMAIN_COLUMNS
+        if name not in rows.hidden_columns
+    }
+    meanings = _tips("domains", tables.DOMAINS.columns)
+    patterns = {"length": ",g", "fold_enrichment": ",.1f", "score": ",.1f"}
+    domains = rows.table.assign(**rows.derived or {})
+    return leading_table("Domains, by score", domains, titles, meanings, patterns)
 
 
 def lack_of(snapshot: RegionSelectionSnapshot, stage: str) -> Needs | None:

@@ -14,13 +14,17 @@ from ..components.figure import Figure, finished
 from ..components.frame import LEGEND, Needs
 from ..components.html import card_title, hint, number_text, p_text, table, tipped
 from ..components.plot import Plot, put, source
+from ..components.report_table import leading_table
 from .tab import HEIGHT, Words
 from .view import View
-from .words import KIND_COLOURS, KINDS, MEASURES
+from .words import CLASSES, KIND_COLOURS, KINDS, MEASURES
 
 _NO_TEST = Needs("This view needs enough specific and housekeeping genes, from an atlas or lists.")
 _CUT_OFF = "At the score cut-off"
 _FOUND = "Specific genes found (sensitivity)"
+_SCORES_TITLE = "How well each model tells the two kinds of genes apart"
+_MODEL_MEANING = "What the model is given to tell the genes apart."
+_P_TITLE = "Beats control, p"
 _P_MEANING = (
     "The one-sided p that the AUC is above that of the marks 50 kb away. The gene body must beat"
     " gene length too."
@@ -122,12 +126,12 @@ class Scores(Words):
             )
             rows.append([*cells, p])
         header = [
-            tipped("Model", "What the model is given to tell the genes apart."),
+            tipped("Model", _MODEL_MEANING),
             *(tipped(title, PERFORMANCE.columns[name]) for name, title in MEASURES.items()),
-            tipped("Beats control, p", _P_MEANING),
+            tipped(_P_TITLE, _P_MEANING),
         ]
         return (
-            card_title("How well each model tells the two kinds of genes apart")
+            card_title(_SCORES_TITLE)
             + table(header, rows, "keyed")
             + "<p><b>AUC</b> is the chance that a specific gene scores above a housekeeping gene."
             "<br><b>Sensitivity</b> is the share of the specific genes that reach the cut-off."
@@ -135,6 +139,21 @@ class Scores(Words):
             " which are specific, when both kinds are equally common.</p>"
             + _describe_model(snapshot, view)
         )
+
+
+def reported_performance(snapshot: TissueSpecificitySnapshot) -> str:
+    """Write each model's performance for a report."""
+    rows = snapshot.performance
+    rows = rows.assign(
+        features=rows["features"].map(KINDS), promoter_class=rows["promoter_class"].map(CLASSES)
+    )
+    titles = {"features": "Model", "promoter_class": "Promoter", **MEASURES, "p_baseline": _P_TITLE}
+    meanings = dict(PERFORMANCE.columns) | {
+        "features": _MODEL_MEANING,
+        "promoter_class": "The class of promoter that the model is for.",
+        "p_baseline": _P_MEANING,
+    }
+    return leading_table(_SCORES_TITLE, rows, titles, meanings, dict.fromkeys(MEASURES, ".2f"))
 
 
 def _describe_model(snapshot: TissueSpecificitySnapshot, view: View) -> str:

@@ -148,7 +148,11 @@ def _feature_methods(snapshot: TissueSpecificitySnapshot) -> str:
         " upstream",
     }
     used = "; ".join(places[kind] for kind in snapshot.kinds if kind in places)
-    return f"The marks ({names}) were measured {used}."
+    text = f"The marks ({names}) were measured {used}."
+    alone = [name for name in ("length", "expression") if name in snapshot.kinds]
+    if alone:
+        text += f" As further controls, models were trained on gene {' or '.join(alone)} alone."
+    return text
 
 
 GUIDE = Guide(
@@ -165,6 +169,7 @@ GUIDE = Guide(
     ' tissue/cell-type specific expression of both protein-coding and microRNA genes",'
     " BMC Bioinformatics 12:155, doi:10.1186/1471-2105-12-155",
     reported=("roc", "marks", "positions", "profile", "marks_left_out", "entropies", "labels"),
+    leading_tables={"performance": accuracy.reported_performance},
     figures={
         "roc": accuracy.Roc,
         "precision": accuracy.Precision,

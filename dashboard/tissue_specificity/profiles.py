@@ -28,6 +28,9 @@ _LENGTHS = {
     "medium": "The middle third",
     "long": "The longest third",
 }
+_GROUP_TIP = (
+    "The genes. The highly expressed are the most expressed of those that are not specific."
+)
 _PARTS = {"exons": "Exons", "introns": "Introns", "gene": "Whole gene"}
 
 
@@ -100,7 +103,7 @@ class Correlations:
             rows=6,
             titles={"n_genes": "Genes", "r": "Correlation"},
             widths={"group": "27%"},
-            tips=CORRELATIONS.columns,
+            tips={**CORRELATIONS.columns, "group": _GROUP_TIP},
         )
         self.layout = stack(self._mark.widget, self._table.layout)
 

@@ -21,14 +21,14 @@ from ...analyses.project.project import Project
 from ...analyses.project.writing import to_toml_value
 from ...data.errors import InputError, counted
 from ..components.figure import render
-from ..components.html import STYLE, fault, hint, is_p, p_text, prose, table, tipped, with_floored_q
+from ..components.html import STYLE, fault, hint, prose, table, tipped, with_floored_q
 from ..components.live import explain
 from ..components.page import said_of
 from ..components.pins import pin_faults
+from ..components.report_table import TOP_ROWS, cell_text
 from ..figures import figures
 from ..registry import GUIDES
 
-_TOP_ROWS = 10
 _STYLE = (Path(__file__).parent / "report.css").read_text(encoding="utf-8")
 
 
@@ -157,14 +157,14 @@ def _top_rows(
     name: str, rows: pd.DataFrame, declared: Table, reworded: Callable[[str], str], is_open: bool
 ) -> str:
     extent = counted(len(rows), "row")
-    if len(rows) > _TOP_ROWS:
-        extent = f"the first {_TOP_ROWS} of {extent}"
+    if len(rows) > TOP_ROWS:
+        extent = f"the first {TOP_ROWS} of {extent}"
     header = [
         tipped(reworded(column), reworded(declared.columns.get(column, "")))
         for column in map(str, rows.columns)
     ]
-    first = with_floored_q(rows[:_TOP_ROWS]).to_numpy(object)
-    cells = [list(map(_cell, row, rows.columns)) for row in first]
+    first = with_floored_q(rows[:TOP_ROWS]).to_numpy(object)
+    cells = [list(map(cell_text, row, rows.columns)) for row in first]
     return (
         f"<details{' open' if is_open else ''}><summary>{name}: {extent}"
         f' <span class="muted">{prose(reworded(declared.summary))}</span></summary>'
@@ -213,14 +213,3 @@ def _sets_section(project: Project) -> str:
         for name, definition in project.sets.definitions.items()
     ]
     return f"<section><h2>Sets</h2>{table(['Set', 'Of', 'Origin'], rows, 'text')}</section>"
-
-
-def _cell(value: Any, column: str) -> str:
-    """Write a table's value as HTML, in the form that suits its type and its column."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if pd.isna(value):
-        return "–"
-    if isinstance(value, float):
-        return p_text(value) if is_p(column) else f"{value:,.3f}"
-    return f"{value:,}" if isinstance(value, int) else escape(str(value))

@@ -1,6 +1,8 @@
 import re
+from html import unescape
 
 import pandas as pd
+import pytest
 
 from regulens.analyses.project.saving import loaded
 from regulens.analyses.project.set_definition import Definition
@@ -43,6 +45,37 @@ def test_the_report_leads_with_each_groups_findings_and_states_the_test(demo):
     assert "exact test, with no adjustment" in text
     assert "all tested rules together" in text
     assert "strata" not in text[: text.index("<script>")]
+
+
+def lead_of(demo, key):
+    """The first column of the table that a report opens with, and its methods."""
+    guide, snapshot = GUIDES[key], getattr(demo, key).snapshot()
+    lead = unescape("".join(write(snapshot) for write in guide.leading_tables.values()))
+    assert "_" not in lead
+    names = re.findall("<tr><th>(.*?)</th><td>", lead.partition("<tbody>")[2])
+    return names, guide.methods(snapshot)
+
+
+@pytest.mark.slow
+def test_the_other_reports_lead_with_their_strongest_results(demo):
+    names, _ = lead_of(demo, "region_selection")
+    assert names == demo.region_selection.domains.nlargest(10, "score")["domain"].tolist()
+
+    demo.mark_rules.update(permutations=100, min_confidence=0.6)
+    names, methods = lead_of(demo, "mark_rules")
+    significant = demo.mark_rules.rules.query("significant")["rule"][:10].tolist()
+    assert significant and names[: len(significant)] == significant
+    assert "H3K9ac" in methods
+
+    names, methods = lead_of(demo, "biclusters")
+    assert sorted(names) == sorted(demo.biclusters.biclusters["bicluster"])
+    assert "from 2,500 bp upstream to 2,500 bp downstream of the locus's summit" in methods
+
+    demo.tissue_specificity.update(replicates=2, rounds=20)
+    names, methods = lead_of(demo, "tissue_specificity")
+    assert len(names) == len(demo.tissue_specificity.performance)
+    assert names[0] == "Marks at the promoter"
+    assert "expression alone" in methods
 
 
 def test_a_reading_is_shown_only_where_it_says_more_than_the_rule():
