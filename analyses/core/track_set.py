@@ -1,11 +1,10 @@
 """This module opens many tracks, and reads their means in parallel through the disk cache."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import batched
 from operator import call
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from ...data.errors import InputError, counted, examples, unknown_name
 from ...data.genes.models import read_transcripts
 from ...data.intervals.windows import Windows, chromosome_key, tiles
 from ...data.source import Source
+from ...data.tracks.assemblies import agreed_sizes, refuse_overhang
 from ...data.tracks.bam import Bam, ReadRules, fragment_density
 from ...data.tracks.bigwig import BigWig, bigwig_means
 from ...data.tracks.file_names import shown_mark
@@ -30,7 +30,6 @@ _SECONDS_PER_BAM_BYTE = 2e-8
 _USUAL_READS = ReadRules()
 USUAL_BIN = 1000
 SLICES = 5  # of a bin, in which region selection looks for narrow peaks
-_MAX_OVERHANG = 10_000  # how many bp a text track's reads may run past a chromosome's end
 UNNAMED_MARK = "the unnamed mark"
 
 
@@ -154,10 +153,10 @@ def open_tracks(
     given_sizes = read_sizes(chrom_sizes) if chrom_sizes else {}
     stated = [(chrom_sizes.name, given_sizes)] if chrom_sizes else []
     stated += [(track.source.name, each.ends) for track, each in extents.items() if each.is_exact]
-    known = _agreed_sizes(stated)
+    known = agreed_sizes(stated)
     for track, each in extents.items():
         if not each.is_exact:
-            _refuse_overhang(track.source.name, each.ends, known)
+            refuse_overhang(track.source.name, each.ends, known)
     sizes = given_sizes if chrom_sizes else {each.chrom: each.size for each in known.values()}
     notices = (_guess_notice(tracks),) if source.is_guessed else ()
     track_set = TrackSet(tracks, extents, sizes, notices, source.is_guessed, read_rules)
@@ -224,39 +223,6 @@ def open_extra_tracks(
         return track_set
     notice = f"Left out {counted(len(controls), 'control track')} of `extra_tracks`."
     return track_set.where(lambda track: track not in controls, notice)
-
-
-class _StatedSize(NamedTuple):
-    """A _StatedSize holds a chromosome's name and size, as the first file to state them does."""
-
-    chrom: str
-    size: int
-    file: str
-
-
-def _agreed_sizes(stated: Iterable[tuple[str, Mapping[str, int]]]) -> dict[str, _StatedSize]:
-    """Collect the sizes that these files state, by chromosome key. Raise if two files disagree."""
-    known: dict[str, _StatedSize] = {}
-    for file, sizes in stated:
-        for chrom, size in sizes.items():
-            first = known.setdefault(chromosome_key(chrom), _StatedSize(chrom, size, file))
-            if size != first.size:
-                raise _assembly_error(chrom, first, f"has {size:,} in {file}")
-    return known
-
-
-def _refuse_overhang(file: str, ends: Mapping[str, int], known: Mapping[str, _StatedSize]) -> None:
-    """Raise if a text track runs far past the end of a chromosome whose size is known."""
-    for chrom, end in ends.items():
-        stated = known.get(chromosome_key(chrom))
-        if stated is not None and end > stated.size + _MAX_OVERHANG:
-            raise _assembly_error(chrom, stated, f"reaches {end:,} in {file}")
-
-
-def _assembly_error(chrom: str, stated: _StatedSize, conflict: str) -> InputError:
-    return InputError(
-        f"The assemblies differ: {chrom} has {stated.size:,} bp in {stated.file}, but {conflict}."
-    )
 
 
 def _guess_notice(tracks: Sequence[Track]) -> str:

@@ -94,7 +94,7 @@ class _Annotation:
         self._gene_rows: dict[str, tuple[int, Transcript]] = {}  # with their lines
         self._without_id: list[Unusable] = []
         # This is the opening of the latest GTF row's attributes, up to its ids, and its key.
-        self._latest: tuple[str, _Key] = ("\t", ("", "", ""))  # no field opens with a tab
+        self._latest: tuple[str, _Key] = ("\n", ("", "", ""))  # no field opens with this
 
     def add(self, row: Row) -> None:
         fields = require_fields(self._source, row, 9)
@@ -132,7 +132,7 @@ class _Annotation:
         """
         (opening, key), model = self._latest, None
         for number, line in lines:
-            fields = line.split("\t")
+            fields = line.split("\t", 8)  # which spares a search through the attributes
             if len(fields) == 9 and fields[8].startswith(opening):
                 chrom, _, kind, start, end, _, strand, _, _ = fields
                 if kind in _PARTS and chrom == key[1] and strand == key[2]:
