@@ -14,7 +14,7 @@ import numpy as np
 from .export.folders import cache_folder
 
 MAX_BYTES = 2 << 30
-_VERSION = 4  # raise it when the same key would now give other values
+_VERSION = 5  # raise it when the same key would now give other values
 
 
 def cached_array(key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:

@@ -12,6 +12,7 @@ from ..tables.roles import given_roles, with_roles
 from ..tables.table import settle_header
 
 PLACE = ("chrom", "start", "end")
+METHYLATION_PROGRAMS = ("Bismark", "MethylDackel")
 # A locus goes by the first of these that the header has.
 _NAMES = ("name", "id", "locus", "peak_id", "gene_id", "gene_stable_id", "gene", "gene_name")
 _SIGNALS = ("signal_value", "signal", "value", "fold_enrichment")
@@ -49,6 +50,7 @@ def with_interval_roles(table: Table, as_track: bool, track_type: str = "") -> T
         columns = _columns_by_name(table, columns)
     elif _is_methylation(table.frame):
         columns = {"chrom": 0, "start": 1, "end": 2, "value": 3}
+        table = replace(table, program="MethylDackel")
         if table.frame.iloc[:, 1].equals(table.frame.iloc[:, 2]):
             first_base = source.corrections.get("first_base", 1)
             table = replace(table, program="Bismark", first_base=first_base)

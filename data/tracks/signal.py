@@ -1,15 +1,17 @@
 """This module has the one operation on a track: its mean per base over windows.
 
-Uncovered bases count as 0.
+Uncovered bases count as 0, except in a table of methylation.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ..cache import cached_json
-from ..intervals.reader import interval_blocks
+from ..intervals.bed_layout import METHYLATION_PROGRAMS
+from ..intervals.reader import Block, interval_blocks
 from ..intervals.windows import Windows, chromosome_key
 from ..source import Source
 from . import bam
@@ -77,7 +79,7 @@ def extent(source: Source) -> Extent:
 def track_means(source: Source, windows: Windows) -> np.ndarray:
     """Return the track's mean in each bin.
 
-    A bin outside its chromosome is 0 here; `Windows.bins` tells which those are.
+    A bin outside its chromosome has a number too; `Windows.bins` tells which those are.
     """
     if is_bigwig(source) and source.path:
         return bigwig_means(BigWig(source.path, source.name), windows)
@@ -85,10 +87,32 @@ def track_means(source: Source, windows: Windows) -> np.ndarray:
         file = bam.Bam(source.path, source.name)
         (density,), _ = bam.fragment_density(file, [windows], bam.ReadRules())
         return density
-    return _text_track_means(source, windows)
+    blocks = interval_blocks(source)
+    first = next(blocks)
+    means = _means_per_base(chain([first], blocks), windows)
+    if first.table and first.table.program in METHYLATION_PROGRAMS:
+        return _means_per_cytosine(source, windows, means)
+    return means
 
 
-def _text_track_means(source: Source, windows: Windows) -> np.ndarray:
+def _means_per_cytosine(source: Source, windows: Windows, per_base: np.ndarray) -> np.ndarray:
+    """Average methylation over the measured bases, or else it would follow the density of CpGs.
+
+    A bin with no such base gets the mean of the whole track, since 0 would say unmethylated.
+    """
+    totals = np.zeros(2)
+
+    def measured_bases() -> Iterator[Block]:
+        for block in interval_blocks(source):
+            totals[:] += block.value.sum(), len(block.value)
+            yield block._replace(value=np.ones(len(block.value)))
+
+    share_measured = _means_per_base(measured_bases(), windows)
+    means = np.full_like(per_base, totals[0] / totals[1])
+    return np.divide(per_base, share_measured, out=means, where=share_measured > 0)
+
+
+def _means_per_base(blocks: Iterable[Block], windows: Windows) -> np.ndarray:
     """Integrate the intervals over the segments between the bins' edges, then average by bin."""
     origins = windows.origins
     edges, left_edge, right_edge = windows.segments
@@ -97,7 +121,7 @@ def _text_track_means(source: Source, windows: Windows) -> np.ndarray:
     area = np.zeros(len(edges))
     level_changes = np.zeros(len(edges))
     depth_changes = np.zeros(len(edges), np.int32)
-    for block in interval_blocks(source):
+    for block in blocks:
         chrom_origins = np.array([origins.get(chromosome_key(name), -1) for name in block.chroms])
         origin = chrom_origins[block.chrom]
         kept = (origin >= 0) & (block.value != 0)

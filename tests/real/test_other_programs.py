@@ -48,7 +48,7 @@ def test_weights_make_no_noise_coherent(case):
 
 @pytest.mark.parametrize(
     ("name", "inside", "outside"),
-    [("bismark-coverage-reads-zero", 0.5, 0), ("narrowpeak-summits-add-up", 5, 5)],
+    [("bismark-coverage-reads-zero", 100, 0), ("narrowpeak-summits-add-up", 5, 5)],
 )
 def test_a_track_has_its_own_values(case, name, inside, outside):
     found = case(name).biclusters.value_tests

@@ -94,7 +94,14 @@ def test_reads_at_one_place_still_add_up(saved, rest):
     ids=["Bismark", "MethylDackel"],
 )
 def test_methylation_is_the_percentage_at_its_base(saved, text):
-    assert means(saved(text)) == [10, 5]
+    assert means(saved(text)) == pytest.approx([100, 50])
+
+
+def test_methylation_does_not_follow_the_density_of_cytosines(saved):
+    percents = {1: 80, 2: 80, 3: 80, 5: 80, 15: 80, 31: 20, 32: 0}
+    rows = [f"chr1\t{at}\t{at}\t{p}\t{p // 10}\t{10 - p // 10}\n" for at, p in percents.items()]
+    found = track_means(saved("".join(rows)), runs(["chr1"], 0, 10, 4, {}))
+    assert found.tolist() == pytest.approx([80, 80, 60, 10])  # the third bin has no cytosine
 
 
 def test_a_fault_in_a_later_block_has_its_line(saved, monkeypatch):
