@@ -108,7 +108,7 @@ class Outcomes(Figure[dict[str, int]]):
     def plot(record: dict[str, int]) -> Any:
         names = [f"{KINDS[kind]} ({count:,})" for kind, count in record.items()]
         layer = bars(names, list(record.values()), [_KIND_COLOURS[kind] for kind in record])
-        title = "Combinations of marks that are kept"
+        title = "What becomes of the combinations"
         return finished([layer], title, "Combinations", "", **named_rows(names))
 
 
@@ -164,8 +164,8 @@ class Coherence(Figure[_Coherences]):
         line = hv.Curve([(record.threshold, 0), (record.threshold, top)], label="Threshold")
         layers.append(line.opts(color=RED, line_width=1.5, line_dash="dashed"))
         title = (
-            f"{record.share_passing:.1%} of random sets reach the threshold of"
-            f" {record.threshold:.3f}"
+            f"Coherence of the combinations\n{record.share_passing:.1%} of random sets reach the"
+            f" threshold of {record.threshold:.3f}"
         )
         return finished(layers, title, "Coherence of expression (mean r)", "Share of the sets (%)")
 

@@ -25,14 +25,14 @@ KINDS = {
 _N_ROWS = 12
 _STATES = JSCode((Path(__file__).parent / "states.js").read_text(encoding="utf-8"))
 _STYLE = f"""
-.state {{ display: inline-block; padding: 1px 5px 0; border-radius: 8px; line-height: 17px; }}
-.state {{ white-space: nowrap; font-size: 12px; margin: 1px 0; }}
+.state {{ display: inline-block; padding: 1px 4px 0; border-radius: 8px; line-height: 17px; }}
+.state {{ white-space: nowrap; font-size: 11.5px; margin: 1px 0; }}
 .state.high {{ background: {HIGH}38; }}
 .state.low {{ background: {LOW}40; }}
 .state.high::after {{ content: " high"; }}
 .state.low::after {{ content: " low"; }}
-.and {{ padding: 0 1.5px; }}
-.then::after {{ content: "→"; padding: 0 5px; font-weight: 600; }}
+.and {{ padding: 0 1px; }}
+.then::after {{ content: "→"; padding: 0 3px; font-weight: 600; }}
 .syntax {{ font-size: 0; line-height: 0; }}
 .tabulator-cell[tabulator-field="combination"] {{ white-space: normal !important; }}
 .tabulator-row, .tabulator-cell {{
@@ -49,6 +49,16 @@ _RULE_COLUMNS = {
     "q_genes": "q, genes",
     "q_coexpressed": "q, co-expression",
     "significant": "Significant",
+}
+# These are tight, so that a rule of five marks takes one line on a laptop's screen.
+_RULE_WIDTHS = {
+    "n_both": 60,
+    "confidence": 78,
+    "lift": 44,
+    "holds_in_genes": 90,
+    "q_genes": 70,
+    "q_coexpressed": 104,
+    "significant": 74,
 }
 _PIN_COLUMNS = ("rule", "n_both", "confidence", "lift", "q_genes", "q_coexpressed", "significant")
 _RULE_TIPS = {
@@ -98,9 +108,8 @@ def _with_states(name: str, columns: Any, **options: Any) -> ResultTable:
 
 
 def rules_table(on_pick: Callable[[str], object]) -> ResultTable:
-    return _with_states(
-        "rules", _RULE_COLUMNS, on_pick=on_pick, titles=_RULE_COLUMNS, tips=_RULE_TIPS
-    )
+    options = {"titles": _RULE_COLUMNS, "tips": _RULE_TIPS, "widths": _RULE_WIDTHS}
+    return _with_states("rules", _RULE_COLUMNS, on_pick=on_pick, **options)
 
 
 def pins_table(on_pick: Callable[[str], object]) -> ResultTable:
@@ -167,4 +176,5 @@ def _genes(snapshot: MarkRulesSnapshot, rule: tuple[int, ...]) -> Rows:
         return Rows(snapshot.genes_of((0,)).iloc[:0], "This table needs a selected rule.")
     genes = snapshot.genes_of(rule).sort_values("fits", ascending=False, kind="stable")
     note = f"{len(genes):,} genes fit the rule's left side, and {genes['fits'].sum():,} fit both."
-    return Rows(genes, note)
+    hidden_columns = ["gene"] if (genes["gene"] == genes["name"]).all() else []
+    return Rows(genes, note, hidden_columns=hidden_columns)

@@ -13,7 +13,7 @@ from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ..components.colours import BLUE, GREY, ORANGE, RED
 from ..components.frame import TEXT_COLOUR
 from ..components.plot import Plot, put, source
-from .places import chosen_place
+from .places import PLOT_HEIGHT, chosen_place
 
 _NARROWEST_NAMED = 0.025  # a chromosome's share of the axis, below which its name would not fit
 
@@ -44,9 +44,10 @@ class GenomePlot(Plot):
         self,
         on_zoom: Callable[[Any], object] | None = None,
         on_tap: Callable[[float], object] | None = None,
+        height: int = PLOT_HEIGHT,  # as high as the tracks, which a report puts beside it
     ) -> None:
         options = {"x_range": Range1d(start=0, end=1), "tools": "xbox_zoom,xpan,xwheel_zoom,reset"}
-        super().__init__("Scores", "Position (Mb)", "Score (SDs)", 175, **options)
+        super().__init__("Scores", "Position (Mb)", "Score (SDs)", height, **options)
         self._extent = (0.0, 1.0)
         self._columns = source("left", "right", "low", "high", "colour")
         self._marked = source("x")

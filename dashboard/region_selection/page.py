@@ -58,7 +58,7 @@ class RegionSelectionPage(Page[RegionSelection]):
 
     def __init__(self, analysis: RegionSelection) -> None:
         super().__init__(analysis, list(ENRICHMENT_STAGES.values()))
-        self._genome = GenomePlot(partial(setattr, self, "span"), self._go_to_position)
+        self._genome = GenomePlot(partial(setattr, self, "span"), self._go_to_position, 175)
         self._tracks = TracksTab(partial(setattr, self, "place"))
         self._listings = make_listings(self._go_to, self._download)
         self._figures: dict[str, Any] = {

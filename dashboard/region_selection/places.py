@@ -14,6 +14,7 @@ from ..components.fields import FIELD, Field
 from ..components.locus_plot import LocusData, LocusPlot
 from ..components.page import stack
 
+PLOT_HEIGHT = 440
 _MOST_SHADED_BINS = 600
 
 
@@ -41,7 +42,7 @@ class Tracks(LocusPlot):
     )
 
     def __init__(self) -> None:
-        super().__init__(440)
+        super().__init__(PLOT_HEIGHT)
         self._key = self.add_key({"Enriched": f"{BLUE}44", "Depleted": f"{ORANGE}44"})
 
     @staticmethod

@@ -79,8 +79,8 @@ def _score(snapshot: TissueSpecificitySnapshot, planted: Sequence[str]) -> list[
 def _methods(snapshot: TissueSpecificitySnapshot) -> str:
     """Write a report's paragraph on the methods, with the settings that were used."""
     called = (
-        f"A gene was called specific from a score of {snapshot.threshold:g}, unless it was silent"
-        " or unlike the training genes."
+        f"A gene was called specific at a score of {snapshot.threshold:g} or more, unless it was"
+        " silent or unlike the training genes."
     )
     if snapshot.saved_models:
         return (
@@ -95,7 +95,7 @@ def _methods(snapshot: TissueSpecificitySnapshot) -> str:
     classes = ""
     if snapshot.cpg_islands:
         classes = (
-            ", apart for promoters with and without a CpG island from 2 kb upstream to 500 bp"
+            ", separately for promoters with and without a CpG island from 2 kb upstream to 500 bp"
             " downstream of the TSS"
         )
     matched = ", matched on expression" if snapshot.match_expression else ""
@@ -143,11 +143,12 @@ def _feature_methods(snapshot: TissueSpecificitySnapshot) -> str:
     places = {
         "promoter": f"in nucleosome-sized windows from {-PROMOTER[0]:,} bp upstream to"
         f" {PROMOTER[1]:,} bp downstream of the transcription start site (TSS)",
-        "body": "over the first exon, the first intron, the 3 kb after the first exon and the gene",
+        "body": "over the first exon, the first intron, the 3 kb after the first exon and the"
+        " whole gene",
         "control": f"as a control, in nucleosome-sized windows {CONTROL_DISTANCE // 1000} kb"
         " upstream",
     }
-    used = "; ".join(places[kind] for kind in snapshot.kinds if kind in places)
+    used = "; and ".join(places[kind] for kind in snapshot.kinds if kind in places)
     text = f"The marks ({names}) were measured {used}."
     alone = [name for name in ("length", "expression") if name in snapshot.kinds]
     if alone:
