@@ -93,7 +93,10 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
     housekeeping_genes = Input(
         label="Housekeeping genes", doc="A list, in place of those from the atlas."
     )
-    chrom_sizes = Input(label="Chromosome sizes", doc="Needed only if no track is a bigWig.")
+    chrom_sizes = Input(
+        label="Chromosome sizes",
+        doc="Where the chromosomes end. bigWig and BAM files say so themselves.",
+    )
     extra_tracks = TrackInput(
         label="Tracks to compare", doc="Such as CAGE. They are compared, and not used to predict."
     )

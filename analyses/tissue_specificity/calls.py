@@ -1,7 +1,8 @@
 """This module decides which genes are called specific, and why a high score may be withheld.
 
 A model has seen only expressed genes, of two labels. It gives any other gene a score too, and a
-silent gene's is often high, since housekeeping genes have the most of many marks.
+silent gene's is often high, since housekeeping genes have the most of many marks. So is that
+of many a gene that is neither specific nor housekeeping, which only an atlas can tell.
 """
 
 from collections.abc import Callable
@@ -18,12 +19,15 @@ NOT_EXPRESSED = "not expressed"
 NO_SIGNAL = "no signal"
 OUT_OF_RANGE = "out of range"
 LOOKS_SILENT = "looks silent"
+AS_HIGH_ELSEWHERE = "as high elsewhere"
+_LEAST_FOLD = 2
 # Each reason, as the end of a sentence about a gene.
 REASONS = {
     NOT_EXPRESSED: "below `min_expression` in the atlas",
     NO_SIGNAL: "without signal in the model's marks",
     OUT_OF_RANGE: "far weaker or stronger than any training gene",
     LOOKS_SILENT: "of unknown expression, and marked like a silent gene",
+    AS_HIGH_ELSEWHERE: "not twice as high here as in the atlas's other tissues",
 }
 
 
@@ -45,6 +49,11 @@ def study_doubts(
     return find_doubts(models, genes, features_of(models.kind))
 
 
+def called_by_marks(genes: pd.DataFrame) -> pd.Series:
+    """Mark the calls before the other tissues have a say, so that those can judge them fairly."""
+    return genes["predicted"] | (genes["withheld"] == AS_HIGH_ELSEWHERE)
+
+
 def gene_table(
     genes: Genes,
     measures: pd.DataFrame,
@@ -60,6 +69,7 @@ def gene_table(
     reasons = doubts.copy()
     reasons[(doubts == LOOKS_SILENT) & (is_labelled | ~np.isnan(expression))] = ""
     reasons[(expression < min_expression) & ~is_labelled] = NOT_EXPRESSED
+    reasons[(measures["fold"].to_numpy() < _LEAST_FOLD) & (reasons == "")] = AS_HIGH_ELSEWHERE
     is_high = scores >= threshold
     table = genes.table[["gene", "name", "promoter_class"]].join(measures)
     table = table.assign(

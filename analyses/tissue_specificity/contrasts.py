@@ -8,6 +8,7 @@ import pandas as pd
 from ...data.intervals.windows import runs
 from ..core.track_set import TrackSet, means_by_mark
 from ..numerics.stats import benjamini_hochberg, permutation_p, rank_sum_test
+from .calls import called_by_marks
 from .chance import LARGEST_GROUP
 from .genes import Genes, Levels
 from .labels import HOUSEKEEPING, LABELS, SPECIFIC, UNLABELLED, Labels
@@ -30,7 +31,7 @@ def entropy_candidates(
 
 def entropy_groups(candidates: pd.DataFrame, predictions: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Return the best scored of the candidates, and as many of the most expressed."""
-    n_predicted = int(predictions["predicted"][candidates.index].sum())
+    n_predicted = int(called_by_marks(predictions)[candidates.index].sum())
     count = min(n_predicted, len(candidates) // 4, LARGEST_GROUP)
     return {
         "predicted": candidates.nlargest(count, "score"),

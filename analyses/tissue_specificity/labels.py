@@ -18,13 +18,14 @@ LABELS = np.array(["housekeeping", "specific", ""], dtype=object)  # indexed by 
 
 
 def entropies(genes: Genes, levels: Levels | None, tissue: str | None) -> pd.DataFrame:
-    """Return each gene's expression in the tissue, its entropy H and its Q.
+    """Return each gene's expression in the tissue, its entropy H, its Q and its fold.
 
     With p a tissue's share of the gene's expression, H = −Σ p log2 p over the tissues, and
-    Q = H − log2 p of this one. All three are NaN without an atlas.
+    Q = H − log2 p of this one. The fold is its level here over its mean in the other tissues. All
+    are NaN without an atlas.
     """
     if levels is None:
-        return pd.DataFrame(np.nan, genes.table.index, ["expression", "entropy", "q"])
+        return pd.DataFrame(np.nan, genes.table.index, ["expression", "entropy", "q", "fold"])
     if tissue is None:
         raise InputError(f"Set 'tissue' to one of the atlas's: {examples(levels.values, 8)}")
     if tissue not in levels.values:
@@ -32,8 +33,10 @@ def entropies(genes: Genes, levels: Levels | None, tissue: str | None) -> pd.Dat
     shares = levels.values.div(levels.values.sum(axis=1), axis=0)
     logs = np.log2(shares.where(shares > 0))
     entropy = -(shares * logs).sum(axis=1, min_count=1)
+    level = levels.values[tissue]
+    fold = level / levels.values.drop(columns=tissue).mean(axis=1)
     return pd.DataFrame(
-        {"expression": levels.values[tissue], "entropy": entropy, "q": entropy - logs[tissue]}
+        {"expression": level, "entropy": entropy, "q": entropy - logs[tissue], "fold": fold}
     )
 
 

@@ -22,8 +22,9 @@ _CALL_COLUMNS = {
     "predicted": "Whether the score reaches `threshold`, and is not `withheld`.",
     "withheld": "Why a gene whose score reaches `threshold` is not predicted: `not expressed`, if"
     " it has no label and is below `min_expression`; `no signal` in the model's marks; `out of"
-    " range`, if its signal is far from every training gene's; or `looks silent`, if its expression"
-    " is unknown and its marks are more like a silent gene's than a specific one's.",
+    " range`, if its signal is far from every training gene's; `looks silent`, if its expression"
+    " is unknown and its marks are more like a silent gene's than a specific one's; or `as high"
+    " elsewhere`, if the atlas does not have it twice as high here as in the other tissues.",
 }
 
 
@@ -84,6 +85,7 @@ PREDICTIONS = Table(
         "expression": "The gene's level in `tissue`, if the atlas has the gene.",
         "entropy": _ENTROPY,
         "q": "The entropy less log2 of `tissue`'s share of the expression. Low is specific to it.",
+        "fold": "The gene's level in `tissue`, over its mean in the atlas's other tissues.",
         "label": "`specific` or `housekeeping` for a labelled gene, and empty for any other.",
         "score": "The model's probability that the gene is specific, if its class has a model."
         " Unless the model is a saved one, a labelled gene has its mean from the folds that left"
@@ -169,6 +171,7 @@ TRANSFER = Table(
         "expression": "The gene's level in `transfer_tissue`, if that is set and the atlas has it.",
         "entropy": f"{_ENTROPY} It needs `transfer_tissue`.",
         "q": "The entropy less log2 of `transfer_tissue`'s share of the expression.",
+        "fold": "The gene's level in `transfer_tissue`, over its mean in the other tissues.",
         "label": "`specific` or `housekeeping` in `transfer_tissue`, and otherwise empty.",
         "score": "The probability that the gene is specific, from a model of the marks that both"
         " sets of tracks have, or from a saved `model`.",

@@ -10,7 +10,7 @@ from ...data.errors import InputError, examples
 from ...data.genes.nearest import overlapping
 from ...data.tables.atlas import Atlas
 from ..core.track_set import TrackSet
-from .calls import find_doubts, gene_table
+from .calls import called_by_marks, find_doubts, gene_table
 from .features import KINDS, Features, means_near_start, read_features
 from .genes import Genes, match_atlas, study_genes
 from .labels import LABELS, SPECIFIC, UNLABELLED, CutOffs, entropies, label_genes, no_labels
@@ -183,7 +183,7 @@ def _performance(transfer: pd.DataFrame, kind: str) -> pd.DataFrame:
     rows = []
     for promoter_class, genes in tested.groupby("promoter_class"):
         is_specific = (genes["label"] == LABELS[SPECIFIC]).to_numpy()
-        is_called = genes["predicted"].to_numpy()
+        is_called = called_by_marks(genes).to_numpy()
         call_rates = rates(
             true_positives=(is_specific & is_called).sum(),
             false_negatives=(is_specific & ~is_called).sum(),

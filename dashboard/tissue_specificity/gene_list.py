@@ -40,7 +40,7 @@ _TIPS = {
     "expression": "The gene's level in the tissue, if the atlas has the gene.",
     "withheld": "Why a gene that reaches the cut-off is not predicted. It is not expressed, or has"
     " no signal, or its signal is out of the training genes' range, or its expression is unknown"
-    " and its marks look silent.",
+    " and its marks look silent, or the atlas does not have it twice as high here as elsewhere.",
 }
 
 
@@ -74,8 +74,8 @@ def describe_calls(genes: pd.DataFrame) -> str:
         return f"{text}."
     reasons = ", ".join(f"{reason}: {count:,}" for reason, count in counts.items())
     return (
-        f"{text}, and passes over {counts.sum():,} with a high score ({reasons}). A model that"
-        " learns from active genes can give silent ones a high score by mistake."
+        f"{text}, and passes over {counts.sum():,} with a high score ({reasons}). The model"
+        " learns from two kinds of gene, and can give any other kind a high score by mistake."
     )
 
 

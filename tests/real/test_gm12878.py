@@ -39,6 +39,18 @@ def test_silent_genes_are_seldom_called_even_if_the_atlas_lacks_them(shared):
     assert is_high.mean() > 0.7 > 0.1 > (is_high & (silent["doubt"] == "")).mean()
 
 
+@pytest.mark.slow
+def test_the_genes_that_are_called_are_higher_here_than_in_the_other_tissues(shared):
+    genes = load_project(shared / "studies/gm12878.toml").tissue_specificity.predictions
+    atlas = pd.read_csv(shared / "data/expression/roadmap_56epigenomes_RPKM.tsv.gz", sep="\t")
+    levels = atlas.drop_duplicates("symbol", keep=False).set_index("symbol").filter(regex=r"^E\d")
+    is_higher = levels["E116"] >= 2 * levels.drop(columns="E116").mean(axis=1)
+    genes = genes.loc[genes["name"].isin(levels.index) & genes["expression"].notna()]
+    assert is_higher[genes.query("predicted")["name"]].mean() > 0.99
+    assert (genes["withheld"] == "as high elsewhere").sum() > 500
+    assert {"CD19", "MS4A1"} <= set(genes.query("predicted")["name"])
+
+
 def test_marks_moved_along_the_genes_tell_nothing(shared):
     """Neighbours keep their similar marks, and specific genes still lie in clusters."""
     snapshot = load_project(shared / "studies/gm12878.toml").tissue_specificity.snapshot()

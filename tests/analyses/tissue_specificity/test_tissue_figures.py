@@ -62,7 +62,9 @@ def test_mark_sets_follow_the_first_four_principal_components(analysis):
 
 def test_the_entropy_contrast_is_among_expressed_genes_without_a_label(analysis):
     free = analysis.predictions.query("label == '' and expression >= 1")
-    count = min(free["predicted"].sum(), len(free) // 4)
+    count = min(
+        (free["predicted"] | (free["withheld"] == "as high elsewhere")).sum(), len(free) // 4
+    )
     sides = [free.sort_values(by)["entropy"][-count:] for by in ("score", "expression")]
     found = analysis.entropy_contrast
     assert found["n_genes"].tolist() == [count] * 2
