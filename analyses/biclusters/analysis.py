@@ -66,7 +66,10 @@ class Biclusters(TrackAnalysis[BiclustersSnapshot]):
         label="Gene models",
         doc="For the nearest gene, and for `min_tss_distance`.",
     )
-    chrom_sizes = Input(label="Chromosome sizes", doc="Needed only if no track is a bigWig.")
+    chrom_sizes = Input(
+        label="Chromosome sizes",
+        doc="Where the chromosomes end. bigWig and BAM files say so themselves.",
+    )
     labels = Input(
         label="Labels", doc="A table of locus and label, or a BED to overlap, for enrichment."
     )

@@ -18,6 +18,10 @@ from ...data.tables.roles import signal_roles
 from ...data.tracks.sheet import is_control
 from ..core.track_set import TrackSet, means_by_mark
 
+_NO_CONTROL = (
+    "There is no input or IgG track, so a shape that every track of these cells would show cannot"
+    " be told from a signature of the marks."
+)
 DEFAULT_BIN = 200
 MAX_BINS = 500
 _MAX_VALUES = 200_000_000
@@ -128,6 +132,8 @@ def build_tensor(
         if controls is not None:
             names = [track.source.short_name for track in controls.tracks]
             tensor = _with_control(tensor, _from_tracks(controls, loci, [], *window).raw, names)
+        elif not any(track.is_control for track in tracks.tracks):
+            tensor = replace(tensor, notices=(*tensor.notices, _NO_CONTROL))
     else:
         raise InputError("Biclusters need either 'loci' with 'tracks', or a ready 'signal'.")
     if not 2 <= len(tensor.marks) <= 64:

@@ -247,10 +247,10 @@ class RegionSelectionSnapshot(TrackSnapshot):
         samples = counted(len(self.design.samples), "sample")
         conditions = counted(len(self.design.conditions), "condition")
         _ = (self.in_peaks, self.terms)  # reading these raises any fault in the peaks or gene sets
-        return [
-            f"bins: {len(self.bins):,} × {samples} × {conditions}",
-            f"genes in them: {len(self.placed_genes):,}",
-        ]
+        lines = [f"bins: {len(self.bins):,} × {samples} × {conditions}"]
+        if self.transcripts is not None:
+            lines.append(f"genes in them: {len(self.placed_genes):,}")
+        return lines
 
     def export(self, name: str) -> str:
         """Return the text of the file with this name, which is one of `EXPORTS`."""
