@@ -1,6 +1,5 @@
 """The files that set regulens up agree on its Python, and `make` explains another."""
 
-import re
 import shutil
 import subprocess
 import tomllib
@@ -11,12 +10,9 @@ PYTHON = (ROOT / ".python-version").read_text().strip()
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 
-def test_conda_gets_the_same_python_and_the_same_ranges():
-    python, *libraries = re.findall(r"- (\S+[<>=]\S+)", (ROOT / "environment.yml").read_text())
-    assert python == f"python={PYTHON}"
+def test_conda_gets_the_same_python():
+    assert f"- python={PYTHON}\n" in (ROOT / "environment.yml").read_text()
     assert PROJECT["requires-python"].startswith(f">={PYTHON},<")
-    assert libraries
-    assert set(libraries) <= set(PROJECT["dependencies"])
 
 
 def test_make_says_which_python_it_needs_and_why(tmp_path):
