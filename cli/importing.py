@@ -2,6 +2,9 @@
 
 import gc
 import sys
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
@@ -19,3 +22,13 @@ def import_for_good(name: str) -> ModuleType:
         if len(sys.modules) > n_modules:
             gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def importing_meanwhile(name: str) -> Iterator[Future[ModuleType]]:
+    """Import a module in another thread, while the block runs.
+
+    The plotting libraries take seconds, and much of an analysis runs without the GIL.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        yield thread.submit(import_for_good, name)

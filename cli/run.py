@@ -1,17 +1,17 @@
 """`regulens run` computes a project's analyses and writes their results."""
 
 import sys
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from ..analyses.core.cluster import cluster
 from ..analyses.core.threads import FairThreads
 from ..analyses.core.work import CORES, Work
-from ..analyses.project.project import load_project
+from ..analyses.project.project import Project, load_project
 from ..data.errors import InputError
-from .importing import import_for_good
+from .importing import importing_meanwhile
 from .progress import progress_bars
 
 
@@ -27,16 +27,11 @@ def run(
     """Write the results to `out`, then print each analysis's notices and funnel."""
     study = load_project(project, changes)
     with (
-        ThreadPoolExecutor(1) as importer,
+        _reporting(study, only) if wants_report else nullcontext({}) as more,
         _executor(workers, scheduler) as executor,
         progress_bars() as show_progress,
         Work(executor, show_progress).active(),
     ):
-        more = {}
-        if wants_report:
-            # The plotting libraries take seconds to import, so that goes on beside the analyses.
-            reporting = importer.submit(import_for_good, "..dashboard.workbench.report")
-            more["report.html"] = lambda: reporting.result().report(study, only)
         study.write_results(out, only, more)
     for notice in study.changed_inputs(only):
         print(f"note: {notice}", file=sys.stderr)
@@ -48,6 +43,13 @@ def run(
         if analysis.advice:
             print(f"  {analysis.advice}")
     print(f"Results are in {out}")
+
+
+@contextmanager
+def _reporting(study: Project, only: list[str] | None) -> Iterator[dict[str, Callable[[], str]]]:
+    """Yield what writes the report, by the name of its file."""
+    with importing_meanwhile("..dashboard.workbench.report") as module:
+        yield {"report.html": lambda: module.result().report(study, only)}
 
 
 @contextmanager

@@ -2,20 +2,12 @@
 
 import errno
 import socket
-import webbrowser
 from pathlib import Path
-from threading import Thread
-from typing import Any
 
-import panel as pn
-
-from ..analyses.core.work import stop_all_work
 from ..analyses.project.project import load_project
-from ..dashboard.server.access import Access
 from ..dashboard.server.config import ServerConfig
-from ..dashboard.server.startup import announce, set_budget
-from ..dashboard.shell import Shell
 from ..data.errors import InputError
+from .importing import importing_meanwhile
 
 DEFAULT_PORT = 5006
 
@@ -34,31 +26,19 @@ def serve(
     if data_dir and not data_dir.is_dir():
         raise InputError(f"--data-dir {data_dir} is not a folder.")
     study = load_project(project) if project else None
-    if study:
-        for analysis in study.analyses.values():
-            analysis.check()  # a fault in a file is better reported here than on a page
-    config = ServerConfig(study, data_dir)
-    port = _free_port(address, port)
-    set_budget(memory, has_own_files=bool(study or data_dir))
-    server: Any = pn.serve(
-        lambda: Shell(config).layout,
-        port=port,
+    with importing_meanwhile("..dashboard.serving") as running:
+        if study:
+            for analysis in study.analyses.values():
+                analysis.check()  # a fault in a file is better reported here than on a page
+    running.result().run_server(
+        ServerConfig(study, data_dir),
         address=address,
+        port=_free_port(address, port),
         prefix=prefix,
-        title="regulens",
-        show=False,
-        start=False,
-        verbose=False,
+        memory=memory,
+        needs_token=needs_token,
+        show=show,
     )
-    access = Access(server, "/", needs_token)
-    announce(access)
-    if show:
-        Thread(target=webbrowser.open, args=[access.local_address()], daemon=True).start()
-    server.start()
-    try:
-        server.io_loop.start()
-    finally:
-        stop_all_work()
 
 
 def _free_port(address: str, port: int | None) -> int:
