@@ -75,6 +75,14 @@ class States:
         raise InputError(f"Give '{word.text}' a state: [+] for high or [-] for low.")
 
 
+def _percentiles(levels: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Return two percentiles of the known levels. It is quicker to sort them first."""
+    known = np.sort(levels)[: np.count_nonzero(~np.isnan(levels))]
+    if not len(known):
+        return np.full(2, np.nan)
+    return np.quantile(known, [low / 100, high / 100], overwrite_input=True)
+
+
 def call_states(levels: Matrix, use_marks: list[str], low: float, high: float) -> States:
     """Call each mark high above the percentile `high`, and low below the percentile `low`.
 
@@ -89,10 +97,11 @@ def call_states(levels: Matrix, use_marks: list[str], low: float, high: float) -
             " Genes are rows, and marks are columns."
         )
     values = table.to_numpy()
-    low_cutoffs, high_cutoffs = table.quantile([low / 100, high / 100]).to_numpy()
-    has_item = np.stack([values > high_cutoffs, values < low_cutoffs], axis=2).reshape(
-        len(values), -1
-    )
+    percentiles = [_percentiles(column, low, high) for column in values.T]
+    low_cutoffs, high_cutoffs = np.transpose(percentiles)
+    has_item = np.empty((len(values), 2 * table.shape[1]), bool)
+    has_item[:, 0::2] = values > high_cutoffs
+    has_item[:, 1::2] = values < low_cutoffs
     states = States(table.index, list(table.columns), has_item)
     notices = [*levels.notices]
     if n_missing := int(np.isnan(values).sum()):

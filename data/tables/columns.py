@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, examples
+from ..export.text import unguard
 from ..intervals.windows import MAX_POSITION
 from ..source import Source
 from .cells import (
@@ -128,27 +129,49 @@ class Table:
 
     def text(self, column: int, allow_empty: bool = False) -> np.ndarray:
         """Return a column as strings. An empty cell is an error unless it is allowed."""
+        # Equal cells share one string, which saves memory in a column of chromosomes or groups.
+        codes, distinct = self.labels(column, allow_empty).factorize()
+        return distinct.to_numpy(object)[codes]
+
+    def labels(self, column: int, allow_empty: bool = False) -> pd.Index:
+        """Return what `text` does, as an index that needs no Python object for each cell."""
         cells = self.frame.iloc[:, column]
-        if cells.dtype == object:  # it may hold lists, which cannot be factorized
-            cells = cells.map(cell_text)
-        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-        values = np.array([cell_text(cell) for cell in distinct.tolist()], dtype=object)[codes]
+        if isinstance(cells.dtype, pd.StringDtype):
+            labels = pd.Index(cells.str.strip().fillna("").array, dtype="str")
+            if labels.str.startswith("'").any():
+                labels = labels.map(unguard)
+        elif cells.dtype == object:  # it may hold lists, which cannot be factorized
+            labels = pd.Index(list(map(cell_text, cells)), dtype="str")
+        else:
+            codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+            labels = pd.Index(list(map(cell_text, distinct.tolist())), dtype="str")[codes]
         if not allow_empty:
-            self.refuse(values == "", f"the column '{self.header[column]}' is empty.")
-        return values
+            self.refuse(labels == "", f"the column '{self.header[column]}' is empty.")
+        return labels
+
+    def parsed(self, column: int, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """Return the numbers in these rows of a column, and which of the cells are no number."""
+        cells = self.frame.iloc[:, column].array[rows]
+        if cells.dtype.kind in "biuf":
+            return cells.to_numpy(float, na_value=np.nan), np.zeros(len(cells), bool)
+        return parse_numbers(self.frame.iloc[rows, column].astype("str"))
+
+    def is_distinct(self, column: int) -> bool:
+        """Tell whether no two cells of a column are the same."""
+        return self.frame.iloc[:, column].astype("str").is_unique
 
     def is_words(self, column: int, rows: int | None = 200) -> bool:
         """Tell whether the first rows of a column hold more words than numbers."""
-        values, is_word = parse_numbers(self.frame.iloc[:rows, column].astype("str"))
+        values, is_word = self.parsed(column, slice(rows))
         return is_word.sum() > np.count_nonzero(~np.isnan(values))
 
     def has_text(self, column: int) -> bool:
         """Tell whether any cell of a column is no number."""
-        return bool(parse_numbers(self.frame.iloc[:, column].astype("str"))[1].any())
+        return bool(self.parsed(column)[1].any())
 
     def numbers(self, columns: Sequence[int]) -> np.ndarray:
         """Return row × column floats. A missing value is NaN, and any other text is an error."""
-        values = np.empty((len(self.lines), len(columns)))
+        values = np.empty((len(self.lines), len(columns)), order="F")  # as a DataFrame has them
         text_columns: dict[int, pd.Series] = {}
         with_comma: dict[int, np.ndarray] = {}
         for i, column in enumerate(columns):

@@ -62,7 +62,7 @@ def read_values(table: Table, noun: str, *used: str) -> tuple[pd.DataFrame, list
     table.refuse(
         np.isinf(numbers).any(axis=1), "a value is infinite. Leave it empty if it is unknown."
     )
-    values = pd.DataFrame(numbers, index=table.text(table.column("id")), columns=columns)
+    values = pd.DataFrame(numbers, table.labels(table.column("id")), columns, copy=False)
     unused = set(table.roles) - {"id", "group", "value", *used}
     others = [name for name in table.names(*unused) if name]
     return values, [f"not taken as {noun}s: {examples(others, 8)}."] if others else []
@@ -105,7 +105,7 @@ def to_matrix(table: Table, noun: str, merge: str) -> Matrix:
     if "group" in table.roles:
         notices.append(f"'{values.columns[0]}' is the level in each '{table.names('group')[0]}'.")
         values = by_group(table, values, merge)
-    if values.index.has_duplicates:
+    if len(values.index.array.unique()) < len(values):  # `has_duplicates` would leave Arrow
         repeated = values.index[values.index.duplicated()].unique()
         notices.append(
             f"several rows for {counted(len(repeated), 'gene')} ({examples(repeated)}) are merged"
@@ -117,7 +117,8 @@ def to_matrix(table: Table, noun: str, merge: str) -> Matrix:
 
 def checked_matrix(table: Table, values: pd.DataFrame, notices: list[str]) -> Matrix:
     """Build the Matrix, adding a notice if a spreadsheet has turned gene ids into dates."""
-    if dates := [gene for gene in values.index.tolist() if _DATE.fullmatch(gene)]:
+    hyphenated = values.index[values.index.str.contains("-", regex=False)]
+    if dates := [gene for gene in hyphenated if _DATE.fullmatch(gene)]:
         notices.append(
             f"a spreadsheet seems to have turned {counted(len(dates), 'gene id')} into dates:"
             f" {examples(dates, 30)}."

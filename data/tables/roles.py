@@ -17,7 +17,7 @@ import numpy as np
 
 from ..errors import unknown_name
 from ..source import Source
-from .cells import fold, matching, parse_numbers
+from .cells import fold
 from .columns import TESTS, Table
 from .programs import GROUP_OR_SAMPLE, HEADER_PARTS, HEADERS, PROGRAMS, SHEET_HEADERS, Program
 from .table import read_table
@@ -44,7 +44,9 @@ ONE_COLUMN_ROLES = ("id", "group", "chrom", "start", "end", "strand", "summit")
 _ROW_NAMES = ("", "index", "unnamed0")  # what R and pandas call them
 _SAMPLE_ROWS = 200
 # These were meant as numbers: one with units or separators, and a spreadsheet's error.
-_SPOILT_NUMBER = r"\W?\d[\d.,'’_ ]*(?:e[-+]?\d+)? ?(?:%|[\pL/]{1,8})?|#.*[!?]"
+_SPOILT_NUMBER = re.compile(
+    r"(?a:\W)?\d[\d.,'’_ ]*(?:e[-+]?\d+)? ?(?:%|(?:[^\W\d_]|/){1,8})?|#.*[!?]"
+)
 
 
 def read_roles(source: Source) -> Table:
@@ -115,11 +117,12 @@ def given_roles(table: Table) -> dict[int, str]:
 
 def _content(table: Table, column: int) -> Content:
     """Tell what a column holds. Where some cells are numbers, the words are faults."""
-    cells = table.frame.iloc[:: len(table.lines) // _SAMPLE_ROWS + 1, column].astype("str")
-    values, is_word = parse_numbers(cells)
+    sample = slice(None, None, len(table.lines) // _SAMPLE_ROWS + 1)
+    values, is_word = table.parsed(column, sample)
     values = values[~np.isnan(values)]
     if is_word.any():
-        n_spoilt = matching(cells[is_word], _SPOILT_NUMBER).sum()
+        words = table.frame.iloc[sample, column][is_word].tolist()
+        n_spoilt = sum(bool(_SPOILT_NUMBER.fullmatch(str(word).strip())) for word in words)
         return "words" if 20 * (len(values) + n_spoilt) <= is_word.sum() else "numbers"
     return "whole" if np.array_equal(values, values.round()) else "numbers"
 
@@ -148,21 +151,22 @@ def _first_match(patterns: Mapping[str, str], *names: str) -> str:
 def _place_id(table: Table, roles: list[str], contents: list[Content], needs_id: bool) -> None:
     """Settle what the first column is, and find the ids if no header names them."""
     has_row_names = fold(table.header[0]) in _ROW_NAMES
-    is_distinct = table.frame.iloc[:, 0].astype("str").is_unique
     if "id" in roles:
         if roles[0]:
             return
         # Seurat makes its row names differ by a suffix, so the genes are in the named column.
-        if table.is_words(0) and is_distinct and "group" not in roles and len(roles) > 2:
+        if table.is_words(0) and table.is_distinct(0) and "group" not in roles and len(roles) > 2:
             roles[0] = "id"
-        elif has_row_names or (roles[1] == "id" and contents[0] == "whole" and is_distinct):
+        elif has_row_names or (
+            roles[1] == "id" and contents[0] == "whole" and table.is_distinct(0)
+        ):
             roles[0] = "annotation"
     elif has_row_names:
         roles[0] = "id"
     elif needs_id:
         free = [column for column, role in enumerate(roles) if not role]
         with_words = [column for column in free if table.is_words(column)]
-        if not roles[0] and (not with_words or (contents[0] == "whole" and is_distinct)):
+        if not roles[0] and (not with_words or (contents[0] == "whole" and table.is_distinct(0))):
             roles[0] = "id"
         elif with_words:
             roles[with_words[0]] = "id"
@@ -182,9 +186,10 @@ def _place_group(table: Table, roles: list[str], contents: list[Content]) -> Non
     if not named and len(roles) == 2 and contents[free[0]] == "words":
         named = free
     has_values = any(contents[column] != "words" for column in free if column not in named)
-    ids = table.frame.iloc[:, roles.index("id")].astype("str")
     # Beside values, a label that each gene has once describes the gene, as its biotype does.
-    if named and not (has_values and ids.is_unique and TESTS.isdisjoint(roles)):
+    if named and not (
+        has_values and table.is_distinct(roles.index("id")) and TESTS.isdisjoint(roles)
+    ):
         roles[named[0]] = "group"
 
 
@@ -202,7 +207,7 @@ def _first_base(table: Table, program: Program) -> int:
     columns = [*table.columns("start"), *table.columns("end"), *widths[:1]]
     if program.first_base or len(columns) < 3:
         return program.first_base
-    start, end, width = (parse_numbers(table.frame.iloc[:1, i].astype("str"))[0] for i in columns)
+    start, end, width = (table.parsed(i, slice(1))[0] for i in columns)
     return int((width == end - start + 1).any())
 
 
