@@ -2,6 +2,7 @@
 
 import os
 from itertools import combinations
+from statistics import median
 from time import process_time
 
 import numpy as np
@@ -104,8 +105,15 @@ def whole_job(n_loci, gigabytes):
     signal = simulated(n_loci, 10, [range(4), range(3, 7), range(7, 10)])
     work = f"Biclusters, {n_loci:,} × 10 × 25, with 100 shuffles"
     start = process_time()
-    wall = seconds(lambda: Biclusters(signal=signal).biclusters)
+    analysis = Biclusters(signal=signal)
+    wall = seconds(lambda: analysis.biclusters)
     report(work, f"{duration(wall)}; {duration(process_time() - start)} of CPU")
+    analysis.permutations = 0
+    times = []
+    for alpha in (0.76, 0.7, 0.8):
+        analysis.alpha = alpha
+        times.append(seconds(lambda: analysis.biclusters))
+    report_time("The same, after a move of alpha", median(times))
     report_memory("The same", gigabytes)
     MEMORY.clear()
 

@@ -24,6 +24,7 @@ from .decoys import Pool, pool_with_decoys, search_pool
 from .labels import Labelled, enrichment_table, label_loci
 from .pairs import between_loci, coherent_pairs
 from .prior import Prior, prior_for, read_prior
+from .ready_signal import read_signal
 from .sigmoid import normalised, sigmoid_scales
 from .strata import stratify
 from .sweep import both_sweeps, sweep
@@ -96,7 +97,7 @@ class BiclustersSnapshot(TrackSnapshot):
     all_tracks = Stage(open_tracks, "tracks", "chrom_sizes", "read_rules")
     track_set = Stage(tensors.pick_tracks, "all_tracks", "conditions", "marks")
     controls = Stage(tensors.pick_controls, "all_tracks", "track_set")
-    signal_table = Stage(tensors.read_signal, "signal")
+    signal_table = Stage(read_signal, "signal")
     places = Stage(tensors.read_loci, "loci", "transcripts", "anchor")
     unfiltered = Stage(
         tensors.build_tensor,
