@@ -107,10 +107,11 @@ def files_to_transactions():
 
 report_time("Yeast, 11 marks: files to transactions", typical(files_to_transactions, 3), 2)
 yeast = files_to_transactions()
+yeast.update(**{name: MarkRules.param[name].default for name in ("min_confidence", "min_lift")})
 _ = yeast.rules
 for name, values in (
     ("min_support", range(6, 12)),
-    ("min_confidence", np.linspace(0.6, 0.9, 6)),
+    ("min_confidence", np.linspace(0.3, 0.8, 6)),
     ("min_lift", np.linspace(1, 2, 6)),
 ):
     report_time(f"Yeast, 11 marks: `{name}`", moves(yeast, name, values, lambda: yeast.rules), 0.05)

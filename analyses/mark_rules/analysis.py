@@ -78,8 +78,10 @@ class MarkRules(TrackAnalysis[MarkRulesSnapshot], RuleAnalysis[MarkRulesSnapshot
     gene_names = Input(label="Gene names", doc="A table of gene ids and the names to show.")
 
     min_support = shared.min_support(5, "combinations or genes")
-    min_confidence = shared.min_confidence(0.8)
-    min_lift = shared.min_lift(1.1)
+    # Among combinations, a strong rule has a confidence near 1/2, since its left side alone is
+    # co-expressed too. Its lift can be below 1, since most transactions have its right side.
+    min_confidence = shared.min_confidence(0.4)
+    min_lift = shared.min_lift(0)
     fdr = shared.fdr()
     max_items = param.Integer(
         None,
@@ -88,7 +90,7 @@ class MarkRules(TrackAnalysis[MarkRulesSnapshot], RuleAnalysis[MarkRulesSnapshot
         doc="Counts both sides. If combinations would be too many, it limits them as well.",
     )
     prune = param.Selector(
-        objects=["both", "longer", "none"],
+        objects=["longer", "both", "none"],
         label="Hide redundant rules",
         doc="`longer` hides a rule that is no more confident than a shorter one. `both` also hides"
         " one that a longer rule beats.",

@@ -18,11 +18,13 @@ from ..core.track_set import optional_transcripts
 from ..core.work import child_generator
 from ..numerics.stats import Family
 from ..rules.hypotheses import RuleSnapshot
-from ..rules.measures import min_count, threshold_advice
+from ..rules.measures import min_count
 from . import coherence, listing, mining
+from .advice import why_no_rules
 from .binding import N1, N2, prepare_binding, strongest_factors
 from .coexpression import compare_with_sides, draws_for
 from .combinations import enumerate_states, find_combinations, targets
+from .copies import copies_notices, repeated_rows, without_copies
 from .family import combinations_family, gene_family
 from .itemsets import Itemsets
 from .levels import read_levels
@@ -48,6 +50,13 @@ def _used_items(states: States, exclude: list[str]) -> np.ndarray:
 
 def _states_with_profiles(states: States, profiles: coherence.Profiles) -> States:
     return states.of_genes(profiles.genes)
+
+
+def _distinct_states(states: States, is_copy: np.ndarray) -> States:
+    if not is_copy.any():
+        return states
+    notices = (*states.notices, *copies_notices(states.genes[is_copy]))
+    return replace(states.of_genes(states.genes[~is_copy]), notices=notices)
 
 
 def _forced_limit(tree: Itemsets | None, max_items: int | None) -> int | None:
@@ -112,7 +121,9 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
     binding_table = Stage(_read_binding, "binding")
     modifier_names = Stage(read_names, "modifiers")
     names = Stage(_gene_names, "gene_names", "transcripts", "true_levels")
-    profiles = Stage(coherence.unit_profiles, "levels", "expression_table", "names")
+    all_profiles = Stage(coherence.unit_profiles, "levels", "expression_table", "names")
+    profiles = Stage(without_copies, "all_profiles", "levels")
+    is_repeated = Stage(repeated_rows, "levels")
     factors = Stage(
         prepare_binding,
         "binding_table",
@@ -126,6 +137,12 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
     # When a percentile or the minimum genes moves
     all_states = Stage(call_states, "levels", "use_marks", "low_percentile", "high_percentile")
     states = Stage(_states_with_profiles, "all_states", "profiles")
+    distinct_states = Stage(_distinct_states, "all_states", "is_repeated")
+    # Lists of genes keep the copies, which the two stages above count once.
+    expressed_states = Stage(_states_with_profiles, "all_states", "all_profiles")
+    listed_states = Choice[States](
+        "transactions", genes="all_states", combinations="expressed_states"
+    )
     tree = Stage(enumerate_states, "states", "min_genes", "max_states")
     forced_limit = Value(_forced_limit, "tree", "max_items")
     all_combinations = Stage(find_combinations, "states", "tree", "min_genes", "forced_limit")
@@ -138,7 +155,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
     selection = Stage(
         select, "all_combinations", "ec", "ec_threshold", "factors", "strongest", "binding_alpha"
     )
-    of_genes = Stage(from_genes, "all_states")
+    of_genes = Stage(from_genes, "distinct_states")
     of_combinations = Stage(from_combinations, "selection")
     source = Choice[Transactions]("transactions", genes="of_genes", combinations="of_combinations")
     combinations = Stage(combinations_table, "source")
@@ -219,7 +236,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
 
     def genes_of(self, items: tuple[int, ...]) -> pd.DataFrame:
         """List the genes with all but the last of these states, and whether they have that too."""
-        states = self.source.states
+        states = self.listed_states
         rows = np.flatnonzero(targets(states, items[:-1] or items))
         genes = states.genes[rows].tolist()
         names = [self.names.get(gene, gene) for gene in genes]
@@ -228,7 +245,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
         )
 
     def picked(self, pick: str | None) -> pd.DataFrame:
-        states = self.source.states
+        states = self.listed_states
         fits = np.zeros(len(states.genes), dtype=bool)
         texts = [pick] if pick else self.rules.loc[self.rules["significant"], "rule"]
         for text in texts:
@@ -237,7 +254,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
 
     @property
     def universe(self) -> dict[str, str]:
-        return with_names(self.source.states.genes.tolist(), self.names)
+        return with_names(self.listed_states.genes.tolist(), self.names)
 
     def funnel(self, wait: bool) -> str:
         steps = [counted(len(self.source.states.genes), "gene")]
@@ -268,14 +285,18 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
 
     @property
     def advice(self) -> str:
-        return "" if len(self.shown) else _why_no_rules(self)
+        if len(self.shown):
+            return ""
+        return why_no_rules(
+            self.source, self.mined, self.is_used, self.min_confidence, self.min_lift
+        )
 
     @property
     def notices(self) -> list[str]:
-        notices = [*model_notices(self.transcripts), *self.all_states.notices]
+        notices = [*model_notices(self.transcripts)]
         if self.transactions == "genes":
-            return notices
-        notices += self.profiles.notices + self.all_combinations.notices
+            return [*notices, *self.distinct_states.notices]
+        notices += self.all_states.notices + self.profiles.notices + self.all_combinations.notices
         if self.factors:
             notices += self.factors.notices
         else:
@@ -293,26 +314,3 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
             lines.append(f"study: {len(self.profiles.genes):,} genes")
         rules = [self.all_states.parse(text) for text in self.hypotheses]
         return [*lines, f"hypotheses: {len(rules):,}"]
-
-
-def _why_no_rules(snapshot: MarkRulesSnapshot) -> str:
-    """Say which setting left no rule, and the value that brings some back."""
-    selection = snapshot.source.selection
-    mined = snapshot.mined
-    if mined.is_rule.any():
-        supported = mined.counts_of(np.flatnonzero(mined.is_rule))
-        return threshold_advice(supported, snapshot.min_confidence, snapshot.min_lift)
-    if selection and not len(selection.ec):
-        most_genes = selection.combinations.states.has_item.sum(axis=0).max()
-        if most_genes > 2:
-            return f"No mark is high or low at enough genes. Lower min_genes below {most_genes:,}."
-        return "No mark is high or low at enough genes. Move the percentiles inward."
-    if selection and not len(selection.coherent):
-        return f"No combination is co-expressed. Lower min_ec below {selection.ec.max():.3f}."
-    if selection and not len(selection.functional):
-        return "A factor is bound to every co-expressed combination. Lower binding_alpha or min_ec."
-    has_item = (snapshot.source.has_item & snapshot.is_used).astype(np.float32)
-    best_pair_support = int(np.triu(has_item.T @ has_item, 1).max())
-    if best_pair_support:
-        return f"No rule reaches the support. Lower it to {best_pair_support:,}."
-    return "No two marks are left together. Lower min_ec or min_genes, or leave out fewer marks."

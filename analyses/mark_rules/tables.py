@@ -6,8 +6,8 @@ from ..rules.columns import rule_columns
 _MEASURES = rule_columns("transactions") | {
     "p_value": "The two-sided Fisher test among the transactions. Combinations overlap, so among"
     " them it only ranks the rules.",
-    "genes": "The number of genes in all. Rules from combinations count only the genes that have"
-    " an expression profile.",
+    "genes": "The number of genes in all, with each family of copies counted once. Rules from"
+    " combinations count only the genes that have an expression profile.",
     "genes_antecedent": "The number of genes that fit the left side.",
     "genes_consequent": "The number of genes that fit the right side.",
     "genes_both": "The number of genes that fit both sides.",

@@ -52,6 +52,7 @@ def mark_part(organism: Organism) -> Part:
         "modifiers": "modifiers.txt",
         "gene_names": "gene_names.tsv",
         "min_ec": 0.09,
-        "prune": "longer",
+        "min_confidence": 0.8,
+        "min_lift": 1.1,
     }
     return Part(files, settings, TRUTH)

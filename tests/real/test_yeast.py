@@ -9,25 +9,42 @@ from regulens.cli.main import main
 
 @pytest.fixture
 def yeast(shared):
-    return load_project(shared / "studies/yeast.toml", ["mark_rules.permutations=39"]).mark_rules
+    settings = ["mark_rules.permutations=39", "mark_rules.prune=both"]  # the paper's pruning
+    return load_project(shared / "studies/yeast.toml", settings).mark_rules
 
 
 def test_the_study_runs(shared, tmp_path, capsys):
     options = ["--out", str(tmp_path), "--set", "mark_rules.permutations=100"]
+    options += ["--set", "mark_rules.prune=both"]
     assert main(["run", str(shared / "studies/yeast.toml"), *options]) == 0
     table = pd.read_csv(tmp_path / "mark_rules/combinations.tsv", sep="\t")
     assert len(table) == 2845
     assert (table["ec"] >= 0.08).sum() == pytest.approx(1720, abs=40)
     assert table["kind"].value_counts()[["N1", "N2"]].tolist() == pytest.approx(
-        [1387, 176], rel=0.01
+        [1409, 169], rel=0.01
     )
-    assert table.loc[table["kind"] != "incoherent", "ec"].min() == pytest.approx(0.071, abs=0.001)
+    assert table.loc[table["kind"] != "incoherent", "ec"].min() == pytest.approx(0.070, abs=0.001)
     rules = pd.read_csv(tmp_path / "mark_rules/rules.tsv", sep="\t")
     verdicts = rules[["holds_in_genes", "significant"]]
-    assert (len(rules), *verdicts.sum()) == (24, 8, 0)
+    assert (len(rules), *verdicts.sum()) == (23, 8, 0)
     printed = capsys.readouterr()
     assert "8 true among genes → 0 significant" in printed.out
     assert "matches 8 modifiers: IME1" in printed.err
+
+
+def test_the_default_thresholds_keep_significant_rules(yeast):
+    names = ("min_confidence", "min_lift", "prune")
+    yeast.update(**{name: MarkRules.param[name].default for name in names})
+    assert yeast.rules["significant"].sum() > 100
+
+
+def test_known_copies_are_counted_once(yeast):
+    """These are genes of the PAU family, and HXT6 with HXT7."""
+    snapshot = yeast.snapshot()
+    for family in (["YIL176C", "YKL224C", "YDR542W", "YLR461W"], ["YDR342C", "YDR343C"]):
+        assert snapshot.profiles.genes.isin(family).sum() == 1
+        assert set(family) <= set(snapshot.universe)
+    assert len(snapshot.profiles.genes) > 0.99 * len(snapshot.universe)
 
 
 def test_no_slider_changes_the_tests_of_a_rule(yeast):
@@ -63,12 +80,12 @@ def test_two_of_the_papers_twenty_one_rules_come_out(yeast, shared):
         *left, right = (f"{marks[n - 1]}[{'-+'[s == '3']}]" for n, s in (*sorted(left), right))
         if f"{' & '.join(left)} -> {right}" in ours:
             found.append(name)
-    assert (len(rows), len(ours), found) == (21, 46, ["Rule5", "Rule13"])
+    assert (len(rows), len(ours), found) == (21, 38, ["Rule5", "Rule13"])
 
 
 def test_eleven_marks(yeast, shared):
     yeast.marks = shared / "data/yeast/marks_11.tsv.gz"
-    assert len(yeast.combinations) == pytest.approx(13359, rel=0.01)
+    assert len(yeast.combinations) == pytest.approx(13218, rel=0.01)
     assert yeast.rules["p_corrected"].between(0.025, 1).all()
 
 

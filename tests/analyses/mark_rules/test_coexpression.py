@@ -54,6 +54,19 @@ def test_coexpression_that_needs_both_sides_is_found():
     assert (passenger["holds_in_genes"], passenger["coexpressed"]) == (True, False)
 
 
+def test_the_defaults_list_a_planted_rule():
+    """Among the transactions, its confidence is near 1/2 and its lift is below 1."""
+    random = np.random.default_rng(0)
+    marks, expression = study(random)
+    is_high = marks > marks.quantile(0.6)
+    expression[is_high["b"] & is_high["c"]] += random.normal(size=30)
+    rules = MarkRules(marks=marks, expression=expression, random_sets=500, permutations=20).rules
+    rule = rules.set_index("rule").loc["b[+] -> c[+]"]
+    assert rule["significant"]
+    assert rule["confidence"] < 0.6
+    assert rule["lift"] < 1
+
+
 def test_every_rule_is_found_among_the_splits_in_any_order():
     combinations = analysis_of(*study(np.random.default_rng(0))).snapshot().all_combinations
     tree, splits = combinations.tree, combinations.splits
