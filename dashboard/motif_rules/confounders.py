@@ -65,6 +65,7 @@ class Groups(ResultTable):
             rows=12,
             titles=_TITLES,
             formats=_FORMATS,
+            widths=dict.fromkeys(["n_consequent", *_FORMATS], "11%"),
             tips=COMPOSITION.columns,
             shrinks=True,
         )

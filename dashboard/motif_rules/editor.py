@@ -32,7 +32,8 @@ from .wording import Wording
 
 _ALL_CELL_TYPES = "All, side by side"
 _SMALL_TYPE = {"& .MuiInputBase-root, & .MuiInputLabel-root": {"fontSize": 13}}
-_COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE, "min_width": 125}
+_COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE}
+_WRAPPING = _COMPACT_FIELD | {"styles": {"flex": "1 1 125px"}}  # below that, a label is cut off
 _HELP = (
     "Click a finding, or type any rule, such as `a & b -> group` for two motifs, `a > b` for a"
     " before b, or `a[0:200]` for a window. Undo takes back an edit or a pin."
@@ -154,7 +155,7 @@ class _LinkRow:
 
         self.ordered = Field(switch, set_order)
         swap = button(
-            "Swap", lambda: draft.edit(lambda rule: rule.swapped(position), bound), width=69
+            "Swap", lambda: draft.edit(lambda rule: rule.swapped(position), bound), width=59
         )
         self.gap = RangeField(lambda limits: draft.set_range(bound, limits), margin=(0, 28, 0, 4))
         self.layout = row(switch, swap, self.gap.widget, css_classes=["link"])
@@ -175,12 +176,10 @@ class Editor:
             min_characters=0,
             case_sensitive=False,
             search_strategy="includes",
-            **_COMPACT_FIELD,
+            **_WRAPPING,
         )
         self._adder = Field(adder, self._add_motif)
-        self._cell_type = Field(
-            mui.Select(label="Cell type", **_COMPACT_FIELD), self._set_cell_type
-        )
+        self._cell_type = Field(mui.Select(label="Cell type", **_WRAPPING), self._set_cell_type)
         wording.keep(self._cell_type.widget, "label")
         focus = mui.Select(
             label="Range to drag or search",

@@ -17,6 +17,9 @@ from .selection import selected_range, selected_rule
 from .tapped_figure import TappedFigure
 
 _BINS = 40  # roughly the most that the histogram of all gaps has
+_FILLED = {"color": BLUE, "alpha": 0.75, "line_width": 0}
+# The others lie in front as outlines, since the group's taller bars would hide them.
+_OUTLINED = {"color": GREY, "fill_alpha": 0.25, "line_color": GREY, "level": "annotation"}
 
 
 class GapData(NamedTuple):
@@ -87,9 +90,9 @@ def _histograms(record: GapData, edges: np.ndarray, weights: np.ndarray, title: 
     """Return the histograms of the group and of the others, each over its number of genes."""
     layers = []
     highest = 0.0
-    for label, is_in_group, colour in (
-        (f"Other {record.row}s", False, GREY),
-        (f"In {record.group}", True, BLUE),
+    for label, is_in_group, look in (
+        (f"Other {record.row}s", False, _OUTLINED),
+        (f"In {record.group}", True, _FILLED),
     ):
         is_own = (record.gaps["expressed"] == is_in_group).to_numpy()
         side = record.gaps.loc[is_own]
@@ -97,7 +100,7 @@ def _histograms(record: GapData, edges: np.ndarray, weights: np.ndarray, title: 
         shares = sums / max(side["gene"].nunique(), 1)
         highest = max(highest, shares.max())
         histogram = hv.Histogram((edges, shares), kdims="gap", vdims="share", label=label)
-        layers.append(histogram.opts(color=colour, alpha=0.65, line_width=0))
+        layers.append(histogram.opts(**look))
     ends = (record.chosen[0] - 0.5, record.chosen[1] + 0.5) if record.chosen else (0, 0)
     shade = hv.VSpan(*ends).opts(color=ORANGE, alpha=0.2, line_width=0, level="underlay")
     return finished(

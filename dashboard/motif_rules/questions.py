@@ -126,6 +126,7 @@ class Gaps:
         self._link = 0  # the one on show
         self._close = CloseGaps(230, self._set_gap)
         self._all = AllGaps(230)
+        self._all.layout.margin = (12, 0, 0, 0)
         self.layout = stack(self._close.layout, self._all.layout)
 
     compute = staticmethod(gap_data)

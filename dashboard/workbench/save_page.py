@@ -55,7 +55,7 @@ class SavePage(PlainPage):
         label = f"Upload a zip, or a project file with its inputs, or drop here ({LIMIT})"
         buttons = action("New, empty study", "empty", "outlined")
         buttons += action("Back to the study that regulens started with", "served", "outlined")
-        self.main.max_width = 860
+        self.main.max_width = 900
         saving = card(
             Html(html=f"<h1>Save</h1>{hint(retention)}"),
             title,

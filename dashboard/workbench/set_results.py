@@ -30,7 +30,7 @@ _TRAIT_COLUMNS = ("trait", "n_set", "n_others", "median", "median_others", "p_va
 _TITLES = {
     "n_both": "Shared",
     "expected": "By chance",
-    "n_universe": "Possible",
+    "n_universe": "Genes compared",
     "n_set": "In the set",
     "n_others": "Others",
     "median": "Median",
@@ -86,7 +86,9 @@ class SetResults:
         )
         self._traits_name = Html(lambda _: self._choose_traits(None))
         upload = partial(Upload, workspace.file_access, status)
-        upload_library = upload(lambda paths: self._choose_library(paths[0]), label="Upload a GMT")
+        upload_library = upload(
+            lambda paths: self._choose_library(paths[0]), label="Or upload one as a GMT file"
+        )
         upload_traits = upload(
             lambda paths: self._choose_traits(paths[0]),
             label="Upload a table of measurements, such as nucleosome turnover",

@@ -14,13 +14,11 @@ export function render({model, view}) {
   model.on("work", keep)
 
   // An entry of the history that has a `page` was written here, so it is not somebody's link.
-  let step = model.address.step
-  model.on("address", () => {
-    const {page, query} = model.address, entry = history.state?.page
-    if (model.address.step > step) history.pushState({page}, "", `?${query}`)
+  model.on("msg:custom", ({page, query, is_step}) => {
+    const entry = history.state?.page
+    if (is_step) history.pushState({page}, "", `?${query}`)
     // Otherwise, an address for another page was on its way when Back was pressed.
     else if ((entry ?? page) === page) history.replaceState({page}, "", `?${query}`)
-    step = Math.max(step, model.address.step)
   })
   addEventListener("popstate", () => model.send_msg({query: query()}), {signal: view.abort_signal})
 

@@ -20,7 +20,6 @@ class Tab(JSComponent):
 
     storage_key = param.String(doc="Tells the work on one served project from that on another.")
     work = param.String()
-    address = param.Dict({"step": 0}, doc="The page, the query, and the steps taken so far.")
 
     _stylesheets = [STYLE]  # noqa: RUF012
     _esm = "".join(
@@ -37,13 +36,13 @@ class Tab(JSComponent):
         super().__init__(storage_key=key, width=0, margin=0)
         self._on_connect: Callable[[str, Address, bool], object] | None = on_connect
         self._on_return = on_return
-        self._n_steps = 0  # apart from `address`, which the browser can set back to an older one
+        self._written = ""  # the last query that was sent
 
     def draw(self, address: Address, is_step: bool = False) -> None:
         """Write the address. A step gets an entry of its own in the history."""
-        if is_step:
-            self._n_steps += 1
-        self.address = {"page": address.page, "query": address.query, "step": self._n_steps}
+        if is_step or address.query != self._written:
+            self._written = address.query
+            self._send_msg({"page": address.page, "query": address.query, "is_step": is_step})
 
     def _handle_msg(self, data: Any) -> None:
         address = Address.read(str(data["query"]))
