@@ -19,7 +19,7 @@ from .tapped_figure import TappedFigure
 _BINS = 40  # roughly the most that the histogram of all gaps has
 _FILLED = {"color": BLUE, "alpha": 0.75, "line_width": 0}
 # The others lie in front as outlines, since the group's taller bars would hide them.
-_OUTLINED = {"color": GREY, "fill_alpha": 0.25, "line_color": GREY, "level": "annotation"}
+_OUTLINED = {"color": GREY, "fill_alpha": 0.25, "line_color": GREY}
 
 
 class GapData(NamedTuple):
@@ -91,8 +91,8 @@ def _histograms(record: GapData, edges: np.ndarray, weights: np.ndarray, title: 
     layers = []
     highest = 0.0
     for label, is_in_group, look in (
-        (f"Other {record.row}s", False, _OUTLINED),
         (f"In {record.group}", True, _FILLED),
+        (f"Other {record.row}s", False, _OUTLINED),
     ):
         is_own = (record.gaps["expressed"] == is_in_group).to_numpy()
         side = record.gaps.loc[is_own]

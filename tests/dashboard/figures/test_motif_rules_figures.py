@@ -98,7 +98,7 @@ def test_gaps_are_those_of_the_strongest_pair_even_if_a_single_motif_leads(analy
 
 
 def test_gaps_lie_where_they_were_planted(analysis):
-    _, group, _ = figures(analysis)["gaps"]
+    group, _, _ = figures(analysis)["gaps"]
     assert group["share"].sum() == pytest.approx(1)
     assert group["share"][group["gap"] < 100].sum() > 0.8
 
