@@ -76,7 +76,7 @@ def _read_values(table: Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
         raise table.role_error("no column holds a sample's signal.", table.header[-1], "value")
     values = table.numbers(value_columns)
     table.refuse((np.abs(values) > MAX_SIGNAL).any(axis=1), "a value is too large.")
-    values = values.astype(np.float32)
+    values = values.astype(np.float32, order="C")
     table.refuse(~np.isfinite(values).all(axis=1), "a value is missing. Write 0 for no signal.")
     names = [table.header[column].partition(":") for column in value_columns]
     return values, [(sample, condition) for sample, _, condition in names]
