@@ -47,7 +47,7 @@ def beside_a_long_job(browser, url, page):
     busy = visit(browser, f"{url}&page=tissue_specificity&replicates=10000")
     await_result(busy)
     beside = slider_time(page)
-    expect(busy.locator(".funnel")).to_contain_text(" of 10,000 replicates")
+    expect(busy.locator(".funnel")).to_contain_text(" of 10,000 cross-validations")
     busy.close()
     figure = f"{duration(idle)}; {duration(beside)}"
     report("Slider to paint: alone; beside another visitor's 10,000 replicates", figure)

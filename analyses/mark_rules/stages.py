@@ -260,7 +260,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
         steps = [counted(len(self.source.states.genes), "gene")]
         if selection := self.source.selection:
             steps.append(f"{counted(len(selection.ec), 'combination')} of marks")
-            steps.append(f"{len(selection.coherent):,} co-expressed")
+            steps.append(f"{len(selection.coherent):,} with co-expressed genes")
             if selection.binding:
                 steps.append(f"{selection.count(N1, N2):,} bound by no transcription factor")
         steps.append(counted(len(self.passed), "rule"))
@@ -281,7 +281,7 @@ class MarkRulesSnapshot(TrackSnapshot, RuleSnapshot):
             return [holding, "co-expression not tested"]
         if rules["significant"].isna().all():
             return [holding, "co-expression not tested yet"]
-        return [holding, significant]
+        return [holding, f"{significant} in both tests"]
 
     @property
     def advice(self) -> str:

@@ -120,7 +120,7 @@ class TissueSpecificity(TrackAnalysis[TissueSpecificitySnapshot]):
         bounds=(0, None),
         softbounds=(0, 30),
         step=0.5,
-        label="Least expression",
+        label="Minimum expression",
         doc="A gene below this level in the tissue, in the atlas's units, is neither used for"
         " training nor predicted.",
     )

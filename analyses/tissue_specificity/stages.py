@@ -234,7 +234,7 @@ class TissueSpecificitySnapshot(TrackSnapshot):
             ]
             if not self.model:
                 n_done = trials[0].n_replicates
-                steps.append(f"{n_done:,} of {counted(self.replicates, 'replicate')}")
+                steps.append(f"{n_done:,} of {counted(self.replicates, 'cross-validation')}")
             steps.append(f"AUC {', '.join(areas)}")
         return " → ".join(steps)
 

@@ -61,7 +61,7 @@ class Coverage(Plot):
             {
                 "Significant": square | {"color": BLUE},
                 "Not tested": square | {"color": GREY},
-                "Loci by chance": {"marker": "dash", "line_color": ORANGE, "line_width": 3},
+                "By chance": {"marker": "dash", "line_color": ORANGE, "line_width": 3},
                 "Selected": square | {"color": SELECTED},
             }
         )
@@ -117,7 +117,7 @@ class Coverage(Plot):
         is_tested = bool(significant.notna().any())
         is_blue = significant.fillna(False)
         self._key["Significant"].visible = bool(is_blue.any())
-        self._key["Loci by chance"].visible = is_tested
+        self._key["By chance"].visible = is_tested
         self._key["Not tested"].visible = not is_blue.all()
         self._key["Not tested"].label = value("Not significant" if is_tested else "Not tested")
 

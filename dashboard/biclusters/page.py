@@ -25,7 +25,7 @@ from .table import COLUMNS, TIPS, control_text, table_note
 
 _FOLDED = {
     "Loci and tracks": ("marks", "conditions", "min_tss_distance", "anchor"),
-    "Signal": ("upstream", "downstream", "bin_size", "normalise"),
+    "Window and scaling": ("upstream", "downstream", "bin_size", "normalise"),
     "Statistics": ("permutations", "max_p", "decoys", "label", "expression_column", "seed"),
     "BAM files": BAM_SETTINGS,
 }
@@ -34,7 +34,7 @@ _WORDS = {
     "anchor": {"summit": "The summit or centre", "tss": "The 5′ end (TSS)"},
     "normalise": {"sigmoid": "With a sigmoid", "none": "Not at all"},
 }
-_GRID_TAB = "Other thresholds"
+_GRID_TAB = "Other slider values"
 _PRIOR_NOTE = "Marks that mass spectrometry has seen on one histone tail count as more alike"
 _NO_PRIOR_NOTE = "This needs a list of such pairs. Add a Prior under Inputs."
 
@@ -91,16 +91,16 @@ class BiclustersPage(Page[Biclusters]):
         )
         self._figures: dict[str, Any] = {
             _GRID_TAB: sweeps.Grid(analysis, partial(setattr, self, "measure")),
-            "Marks": figures.SideBySide(
+            "Marks that co-occur": figures.SideBySide(
                 figures.MarkShares(figures.HEIGHT), figures.MarkPairs(figures.HEIGHT)
             ),
             "Known pairs": figures.Prior(figures.PRIOR_HEIGHT),
-            "Enrichment": sweeps.Enrichment(analysis, choose),
-            "Values": values.Values(partial(setattr, self, "variable")),
-            "Profiles": values.Profiles(
+            "Enrichment in labels": sweeps.Enrichment(analysis, choose),
+            "Expression and values": values.Values(partial(setattr, self, "variable")),
+            "Mean profiles": values.Profiles(
                 partial(setattr, self, "track"), partial(setattr, self, "mark")
             ),
-            "Compare": Compare(analysis, self.status),
+            "Compare two results": Compare(analysis, self.status),
         }
         self._lay_out()
 
@@ -121,6 +121,7 @@ class BiclustersPage(Page[Biclusters]):
                     "The least correlation of two marks' shapes at one locus",
                 ),
                 controls.field("coherence"),
+                field_note("In how many of a bicluster's marks its loci must reach α"),
                 self._prior,
                 self._prior_note,
                 heading("Size of a bicluster"),
@@ -166,7 +167,8 @@ class BiclustersPage(Page[Biclusters]):
         is_wanted = {
             "chance": snapshot.needs_shuffles,
             "sweep": view.figure == _GRID_TAB,
-            "both_sweeps": view.figure == "Enrichment" and snapshot.first_label is not None,
+            "both_sweeps": view.figure == "Enrichment in labels"
+            and snapshot.first_label is not None,
         }
         return {stage: () for stage in is_wanted if is_wanted[stage]}
 

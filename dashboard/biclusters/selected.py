@@ -65,7 +65,7 @@ class Selected(Plot):
         plot.add_layout(bar, "right")
         self._bar = bar
         self.add_key(
-            {"The bicluster's marks": SELECTED, "Mean at its loci": BLUE, "At other loci": GREY}
+            {"The bicluster's marks": SELECTED, "Mean at its loci": BLUE, "Mean elsewhere": GREY}
         )
         self.hover(image, [("Signal", "@image{0.00}")])
 
@@ -95,7 +95,7 @@ class Selected(Plot):
             np.nan_to_num(profiles).mean(axis=0),
             others.mean(axis=0) if len(others) else np.full(profiles.shape[1:], np.nan),
             _span(tensor.positions),
-            "Signal, scaled from 0 to 1" if snapshot.normalise == "sigmoid" else "Signal",
+            "Normalised signal" if snapshot.normalise == "sigmoid" else "Signal",
         )
 
     def draw(self, signals: Signals | Needs) -> None:
@@ -129,7 +129,6 @@ class Selected(Plot):
         if n_rows < signals.n_loci:
             loci = f"{n_rows} of\n{loci}"
         labels = {0.5: loci, _MEANS_BOTTOM: f"{least:.2g}", _MEANS_TOP: f"{most:.2g}"}
-        labels[(_MEANS_BOTTOM + _MEANS_TOP) / 2] = "Mean"
         self.label_ticks(plot.yaxis[0], labels)
         middles = (lefts + n_bins / 2).tolist()
         self.label_ticks(plot.xaxis[0], dict(zip(middles, signals.marks, strict=True)))

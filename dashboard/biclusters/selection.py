@@ -78,4 +78,6 @@ def summary(snapshot: BiclustersSnapshot) -> str:
     if not best["merged"]:  # for a merged one, what chance gives is known only of its parts
         example += f", where chance gives {best['expected_loci']:,.1f}"
     verb = "is" if n_significant == 1 else "are"
-    return f"{n_significant:,} of {found} {verb} significant. The strongest is {example}."
+    return (
+        f"{n_significant:,} of {found} {verb} significant. The farthest above chance is {example}."
+    )

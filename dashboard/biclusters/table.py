@@ -57,4 +57,6 @@ def reported_biclusters(snapshot: BiclustersSnapshot) -> str:
     """Write the strongest biclusters for a report."""
     rows = strongest_first(snapshot.biclusters)
     patterns = {"coverage": ".1%", "expected_loci": ",.1f"}
-    return leading_table("Biclusters, the strongest first", rows, COLUMNS, TIPS, patterns)
+    return leading_table(
+        "Biclusters, from the farthest above chance", rows, COLUMNS, TIPS, patterns
+    )

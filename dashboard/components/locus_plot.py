@@ -92,7 +92,7 @@ class LocusPlot(Plot):
         spans = {"left": data.shaded["start"] / 1000, "right": data.shaded["end"] / 1000}
         put(self._shaded, spans | {"colour": data.shaded["colour"]})
         genes = lay_out_genes(locus.genes, locus.span)
-        y = -_gene_row_height(locus) * (genes["row"].to_numpy() + 0.3)
+        y = -_gene_row_height(locus) * (genes["row"].to_numpy() + 0.6)
         put(self._genes, dict(genes.drop(columns="row").items()) | {"y": y})
         if data.exons is not None:
             self._show_exons(locus, data.exons, y)
@@ -100,13 +100,14 @@ class LocusPlot(Plot):
         if n_unnamed := (genes["label"] == "").sum():
             remark = f"There is no room to name {n_unnamed} of these {len(genes)} genes."
         self._show_remark(locus, remark)
-        labels = {n_tracks - i - 0.5: _shortened(label) for i, label in enumerate(locus.labels)}
+        rise = min(0.06 * n_tracks, 0.5)  # a tall track has its name near its baseline
+        labels = {i + rise: _shortened(label) for i, label in enumerate(reversed(locus.labels))}
         self.label_ticks(plot.yaxis[0], labels)
 
     def _show_remark(self, locus: Place, text: str) -> None:
         """Write a sentence below the genes, and make the plot reach as far down as it needs."""
         row_height = _gene_row_height(locus)
-        y = -row_height * (_GENE_ROWS + 0.3)
+        y = -row_height * (_GENE_ROWS + 0.6)
         bottom = y - 0.8 * row_height if text else y
         self.figure.y_range.update(start=bottom, end=len(locus.labels))
         put(self._remark, {"x": [sum(locus.span) / 2000], "y": [y], "text": [text]})

@@ -21,8 +21,15 @@ from .selection import shown_rules
 
 _HEIGHT = 290
 _FOLDED = {
-    "Marks and limits": ("use_marks", "exclude", "body_marks", "max_items", "max_states", "prune"),
-    "Binding": ("binding_values", "binding_alpha"),
+    "Marks to use, and rule length": (
+        "use_marks",
+        "exclude",
+        "body_marks",
+        "max_items",
+        "max_states",
+        "prune",
+    ),
+    "TF binding": ("binding_values", "binding_alpha"),
     "Statistics": ("fdr", "null", "permutations", "random_sets", "seed"),
     "BAM files": BAM_SETTINGS,
 }
@@ -49,8 +56,9 @@ class Record(NamedTuple):
     states: dict[str, str]  # what the filter offers, by the words for it
     only_states: list[str]
     chosen: Chosen
-    support_note: str
-    levels_note: str
+    support_label: str
+    notes: dict[str, str]  # for the sliders whose words follow the settings
+    caption: str  # of the table of rules
     min_ec: float | None  # None if rules are mined from the genes
     table: Rows | Pins  # that of the open tab
     figures: list[Any]  # the records of those in the open tabs
@@ -82,14 +90,14 @@ class MarkRulesPage(Page[MarkRules]):
                 analysis, tables.pins_table, self._choose, analysis.pin, analysis.unpin
             ),
         }
-        self._scope = Html(html=hint(tables.AMONG_COMBINATIONS))
-        self._tables["Rules"].layout.insert(0, self._scope)
+        self._caption = Html()
+        self._tables["Rules"].layout.insert(0, self._caption)
         self._figures: dict[str, Any] = {
             "Network": RuleGraph(self._toggle_state, _HEIGHT),
             "Support and confidence": figures.Strength("combinations", self._choose, _HEIGHT),
-            "Marks": figures.MarkShares(_HEIGHT),
+            "Commonest marks": figures.MarkShares(_HEIGHT),
             "Expression": combination.Expression(_HEIGHT),
-            "Binding": combination.Binding(_HEIGHT),
+            "TF binding": combination.Binding(_HEIGHT),
         }
         self._background: dict[str, list[Any]] = {
             "How combinations are kept": [figures.Coherence(), figures.Outcomes()],
@@ -104,7 +112,7 @@ class MarkRulesPage(Page[MarkRules]):
         self._filter = Field(
             choices(label="Only rules with these marks"), partial(setattr, self, "only_states")
         )
-        self._support_note, self._levels_note = Html(), Html()
+        self._notes = {name: Html() for name in ("min_support", "min_confidence", "low_percentile")}
         self._combination_sliders = stack(
             explained(
                 controls.slider("min_genes"),
@@ -118,15 +126,13 @@ class MarkRulesPage(Page[MarkRules]):
         self.sidebar.extend(
             [
                 heading("Rules to list"),
-                explained(controls.support_slider(), self._support_note),
-                explained(
-                    controls.slider("min_confidence"), "How often “if” must be followed by “then”"
-                ),
+                explained(controls.support_slider(), self._notes["min_support"]),
+                explained(controls.slider("min_confidence"), self._notes["min_confidence"]),
                 explained(controls.slider("min_lift"), "Least confidence, as a multiple of chance"),
                 self._filter.widget,
                 heading("High and low marks"),
                 controls.slider("high_percentile"),
-                explained(controls.slider("low_percentile"), self._levels_note),
+                explained(controls.slider("low_percentile"), self._notes["low_percentile"]),
                 heading("Combinations of marks"),
                 controls.field("transactions"),
                 self._combination_sliders,
@@ -161,7 +167,7 @@ class MarkRulesPage(Page[MarkRules]):
         self.param.update(rule=rule.strip(), fallback=self._shown_rule, combination="")
 
     def _choose_combination(self, combination: str) -> None:
-        tab = "Binding" if self.figure == "Binding" else "Expression"
+        tab = "TF binding" if self.figure == "TF binding" else "Expression"
         self.param.update(combination=combination, figure=tab)
 
     def _toggle_state(self, state: str) -> None:
@@ -197,9 +203,9 @@ class MarkRulesPage(Page[MarkRules]):
             offered,
             list(view.only_states),
             chosen,
-            f"The fewest {snapshot.transactions} that fit a rule",
-            f"A mark is high at the top {100 - snapshot.high_percentile:g}% of genes, and low at"
-            f" the bottom {snapshot.low_percentile:g}%",
+            wording.support_label(snapshot),
+            wording.slider_notes(snapshot),
+            wording.caption(snapshot, shown.rules),
             None if selection is None else selection.min_ec,
             tables.listed(snapshot, view, shown, chosen.text),
             [figure.compute(snapshot, view) for figure in self._open_figures(view)],
@@ -208,11 +214,13 @@ class MarkRulesPage(Page[MarkRules]):
     def draw(self, record: Record) -> None:
         self._shown_rule = record.chosen.text
         self._filter.show(options=record.states, value=record.only_states)
-        self._support_note.write(slider_note(record.support_note))
-        self._levels_note.write(slider_note(record.levels_note))
+        self.controls.fields["min_support"].show(label=record.support_label)
+        for name, note in record.notes.items():
+            self._notes[name].write(slider_note(note))
+        self._caption.write(hint(record.caption) if record.caption else "")
         self._panel.draw(record.chosen)
         self._tables[self.listing].draw(record.table)
-        self._combination_sliders.visible = self._scope.visible = record.min_ec is not None
+        self._combination_sliders.visible = record.min_ec is not None
         if record.min_ec is not None:
             self.controls.show_unset("min_ec", record.min_ec)
         for figure, drawn in zip(self._open_figures(self), record.figures, strict=True):

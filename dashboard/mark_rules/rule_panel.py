@@ -129,19 +129,21 @@ def _verdict(snapshot: MarkRulesSnapshot, rule: Mapping[Any, Any]) -> str:
     """Answer in HTML each of the questions that a rule is tested on."""
     html = _answer("Is it true among the genes?", rule["holds_in_genes"], rule["q_genes"])
     notes = []
-    if snapshot.transactions == "combinations":
+    is_tested_twice = snapshot.transactions == "combinations"
+    if is_tested_twice:
         question = "Are its genes unusually co-expressed?"
         html += _answer(question, rule["coexpressed"], rule["q_coexpressed"])
         if rule["genes_both"] < snapshot.min_genes:
             notes.append(f"Fewer than {snapshot.min_genes:,} genes fit it.")
     if pd.notna(rule["significant"]):
-        html += f"<p>So this rule is {tag(rule['significant'])}</p>"
+        opening = "It needs a yes to both, so it" if is_tested_twice else "So this rule"
+        html += f"<p>{opening} is {tag(rule['significant'])}</p>"
     if (
         rule["n_both"] < snapshot.support_count
         or rule["confidence"] < snapshot.min_confidence
         or rule["lift"] < snapshot.min_lift
     ):
-        notes.append("It is not listed, because it misses a slider.")
+        notes.append("It is not listed, because it falls short of a slider.")
     if pd.notna(rule["p_corrected"]):
         html += (
             f'<p class="muted">For comparison, the test of Wang et al. (2010) gives'

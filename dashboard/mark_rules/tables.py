@@ -14,6 +14,7 @@ from ..components.pins import Pins, pins_note
 from ..components.report_table import leading_table
 from ..components.result_table import ResultTable, Rows
 from .selection import Shown, best_first
+from .wording import caption
 
 KINDS = {
     INCOHERENT: "Not co-expressed",
@@ -61,11 +62,14 @@ _RULE_WIDTHS = {
     "significant": 74,
 }
 _PIN_COLUMNS = ("rule", "n_both", "confidence", "lift", "q_genes", "q_coexpressed", "significant")
+_AMONG_GENES = {"genes_confidence": "Confidence in genes", "genes_lift": "Lift in genes"}
 _RULE_TIPS = {
     "rule": "Where all the marks before the arrow are as stated, the last one tends to be too.",
     "n_both": "The number of kept combinations, or of genes, that have all of the rule's marks.",
     "confidence": "Of those that fit the rule's left side, the share that fit its right side.",
     "lift": RULES.columns["lift"],
+    "genes_confidence": "The confidence when single genes are counted, and not combinations.",
+    "genes_lift": "The lift among single genes. Near or below 1, the rule is not true of them.",
     "holds_in_genes": "Whether the two sides go together among the genes themselves.",
     "q_genes": "The false discovery rate of the test that the two sides go together among genes.",
     "q_coexpressed": "The false discovery rate of the test that the genes which fit both sides are"
@@ -93,10 +97,6 @@ _GENE_TIPS = {
     "gene": "The gene's identifier in the table of marks.",
     "fits": "Whether the gene has the mark on the rule's right side too.",
 }
-AMONG_COMBINATIONS = (
-    "Support, confidence and lift count combinations (sets of marks that many genes share). A"
-    " significant rule is true among single genes, and its genes are unusually co-expressed."
-)
 
 
 def _with_states(name: str, columns: Any, **options: Any) -> ResultTable:
@@ -137,12 +137,16 @@ def genes_table() -> ResultTable:
 def reported_rules(snapshot: MarkRulesSnapshot) -> str:
     """Write the best rules for a report."""
     rules = snapshot.rules
-    titles = dict(_RULE_COLUMNS)
-    heading = "Rules, where [+] is high and [-] is low"
     if snapshot.transactions == "genes":
-        del titles["holds_in_genes"]
-    patterns = {"confidence": ".0%", "lift": ".2f"}
-    return leading_table(heading, rules.iloc[best_first(rules)], titles, _RULE_TIPS, patterns)
+        titles = {name: _RULE_COLUMNS[name] for name in _RULE_COLUMNS if name != "holds_in_genes"}
+    else:
+        columns = list(_RULE_COLUMNS.items())
+        titles = dict([*columns[:4], *_AMONG_GENES.items(), *columns[4:]])
+    heading = "Rules, the best first, where [+] is high and [-] is low"
+    patterns = dict.fromkeys(("confidence", "genes_confidence"), ".0%")
+    patterns |= dict.fromkeys(("lift", "genes_lift"), ".2f")
+    table = leading_table(heading, rules.iloc[best_first(rules)], titles, _RULE_TIPS, patterns)
+    return f"{table}<p>{caption(snapshot, rules)}</p>" if table else ""
 
 
 def listed(snapshot: MarkRulesSnapshot, view: Any, shown: Shown, rule: str) -> Rows | Pins:

@@ -29,6 +29,40 @@ def clause(states: States, items: Sequence[int]) -> str:
     return " and ".join(parts)
 
 
+def support_label(snapshot: MarkRulesSnapshot) -> str:
+    share = "share of " if snapshot.min_support < 1 else ""
+    return f"Support ({share}{snapshot.transactions})"
+
+
+def slider_notes(snapshot: MarkRulesSnapshot) -> dict[str, str]:
+    """Return the words under each slider whose meaning follows the settings."""
+    rows = snapshot.transactions
+    return {
+        "min_support": f"The fewest {rows} that fit a rule",
+        "min_confidence": f"Of the {rows} that fit a rule's “if”, the least share that fit its"
+        " “then”",
+        "low_percentile": f"A mark is high at the top {100 - snapshot.high_percentile:g}% of genes,"
+        f" and low at the bottom {snapshot.low_percentile:g}%",
+    }
+
+
+def caption(snapshot: MarkRulesSnapshot, rules: pd.DataFrame) -> str:
+    """Say how to read rules from combinations, and what to try if none of them is significant."""
+    if snapshot.transactions == "genes":
+        return ""
+    text = (
+        "Support, confidence and lift count combinations (sets of marks that many genes share). A"
+        " significant rule passes two tests: it is true among single genes, and its genes are"
+        " unusually co-expressed."
+    )
+    if rules["significant"].notna().any() and not rules["significant"].any():
+        text += (
+            " None here does. To find marks that go together whatever the expression, look for"
+            " rules among all genes."
+        )
+    return text
+
+
 def summary(snapshot: MarkRulesSnapshot) -> str:
     """Say how many rules pass the tests, and read out the best, if it is true among the genes."""
     rules = snapshot.rules_so_far()
@@ -44,9 +78,7 @@ def summary(snapshot: MarkRulesSnapshot) -> str:
         return f"No rule is significant: none {of_all} is true among the genes themselves."
     holding = f"{n_holding:,} {of_all} {'is' if n_holding == 1 else 'are'} true among the genes"
     if rules["significant"].notna().any():
-        verdict = (
-            f"No rule is significant: {holding}, but their genes are not unusually co-expressed"
-        )
+        verdict = f"{holding}, but none passes the second test, of unusually co-expressed genes"
     elif snapshot.permutations and not snapshot.is_computed("coexpression"):
         verdict = f"{holding}, and the test of co-expression has not finished"
     else:

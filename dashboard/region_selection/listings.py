@@ -18,7 +18,10 @@ _DOMAINS = (
     "These are your peaks: each domain is a run of selected bins. They are ranked by score, which"
     " is the height above the background in units of its noise."
 )
-ENRICHMENT_STAGES = {"Gene sets": "enrichment", "Gene sets (other peaks)": "peak_enrichment"}
+ENRICHMENT_STAGES = {
+    "Enriched gene sets": "enrichment",
+    "Same, in imported peaks": "peak_enrichment",
+}
 HEIGHT = 496  # of a tab's contents, in pixels
 _DOMAIN_COLUMNS = ("domain", "direction", "length", "fold_enrichment", "score", "q_value", "genes")
 _TITLES = {
@@ -63,7 +66,7 @@ _FORMATS = {
 _TWO_LINES = """
 .tabulator-cell:is([tabulator-field="term"], [tabulator-field="genes"]) > div {
   display: -webkit-box !important; -webkit-box-orient: vertical; -webkit-line-clamp: 2;
-  white-space: normal !important; line-height: 12.5px !important; padding-bottom: 2px;
+  white-space: normal !important; line-height: 12.5px !important; padding: 2px 0;
 }
 """
 _CLICK = "Click a row to see its tracks."

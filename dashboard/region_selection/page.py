@@ -64,8 +64,8 @@ class RegionSelectionPage(Page[RegionSelection]):
         self._figures: dict[str, Any] = {
             "Tracks": self._tracks,
             "Model fit": FitTab(),
-            "Sample weights": WeightsTab(analysis),
-            "Checks": ChecksTab(),
+            "Weight of each track": WeightsTab(analysis),
+            "Quality control": ChecksTab(),
         }
         for tab in self._figures.values():
             tab.layout.min_height = HEIGHT  # so that the two cards end together

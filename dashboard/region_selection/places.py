@@ -50,7 +50,7 @@ class Tracks(LocusPlot):
         bins, place = snapshot.bins, chosen_place(snapshot, view)
         genes = (snapshot.placed_genes, snapshot.transcripts)
         locus = locus_at(bins, snapshot.used_control, *genes, place)
-        tracks = "Tracks"
+        tracks = snapshot.target_mark or "Tracks"
         if len(locus.labels) < len(bins.columns):
             tracks = f"{len(locus.labels)} of {len(bins.columns)} tracks"
         remark = ""
@@ -62,7 +62,7 @@ class Tracks(LocusPlot):
             [GREY if is_control else colour for is_control in locus.is_control],
             _shading(snapshot, locus),
             f"{tracks} at {locus.place}",
-            f"Signal, from 0 to {locus.top:,.3g} × the track's mean",
+            f"{snapshot.target_mark or 'Signal'}, from 0 to {locus.top:,.3g} × the track's mean",
             locus.exons,
             remark,
         )

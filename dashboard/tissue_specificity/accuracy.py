@@ -24,7 +24,7 @@ _CUT_OFF = "At the score cut-off"
 _FOUND = "Specific genes found (sensitivity)"
 _SCORES_TITLE = "How well each model tells the two kinds of genes apart"
 _MODEL_MEANING = "What the model is given to tell the genes apart."
-_P_TITLE = "Beats control, p"
+_P_TITLE = "Beats 50 kb away, p"
 _P_MEANING = (
     "The one-sided p that the AUC is above that of the marks 50 kb away. The gene body must beat"
     " gene length too."
@@ -79,7 +79,7 @@ class Roc(Plot):
         plot.scatter("x", "y", size=11, color=RED, line_color="white", source=self._dot)
         colours = {KINDS[kind]: colour for kind, colour in KIND_COLOURS.items()}
         self._key = self.add_key(colours | {_CUT_OFF: RED}, "right")
-        plot.legend.padding = 10
+        plot.legend.update(padding=10, margin=6)
 
     @staticmethod
     def compute(snapshot: TissueSpecificitySnapshot, view: Any) -> Curves | Needs:

@@ -30,7 +30,7 @@ _TITLES = {
     "predicted": "Predicted specific",
     "label": "Trained as",
     "promoter_class": "Promoter",
-    "entropy": "Evenness (entropy)",
+    "entropy": "Entropy (low is specific)",
     "withheld": "Why not predicted",
 }
 _TIPS = {

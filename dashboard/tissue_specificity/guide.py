@@ -41,7 +41,7 @@ _LESSON = (
         "The model relies most on H3K79me2 inside the gene, and its mean profile shows why. Click"
         " any gene in the table to see what decided its score.",
         _FEW_REPLICATES,
-        {"figure": "Profiles", "mark": "H3K79me2"},
+        {"figure": "Mark profiles", "mark": "H3K79me2"},
         card="figures",
     ),
     Step(

@@ -82,7 +82,9 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         self._figures = self._make_figures()
         self._listings: dict[str, Any] = {
             "Genes and their scores": GeneList(self._explain_gene, downloads),
-            "Apply the model elsewhere": Transfer(lambda: self.shown.model_text(is_transfer=True)),
+            "Predict in another cell type": Transfer(
+                lambda: self.shown.model_text(is_transfer=True)
+            ),
         }
         self._fill_sidebar()
         figures = self.tabs("figure", {name: tab.layout for name, tab in self._figures.items()})
@@ -100,10 +102,10 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
                 (marks.MarkShares(HEIGHT, self._show_profile), 340),
                 (marks.Positions(HEIGHT, self._show_profile_of_cell), 560),
             ),
-            "Profiles": Tab(
+            "Mark profiles": Tab(
                 (profiles.Profile(HEIGHT), 480), (profiles.Correlations(set_mark), 440)
             ),
-            "Without a mark": Tab(
+            "AUC without each mark": Tab(
                 (marks.LeftOut(HEIGHT), 600), (marks.LeftOutWords("left-out"), 260), stage="ablated"
             ),
             "Gene bodies": Tab(
@@ -115,7 +117,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
                 (expression.Labels(HEIGHT, self._explain_gene), 600),
                 (expression.LabelWords("labels"), 260),
             ),
-            "Check on expression": Tab(
+            "Are the calls specific?": Tab(
                 (expression.EntropyTest(), 400),
                 (expression.Tissues(HEIGHT), 520),
                 stage="by_chance",
@@ -164,7 +166,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
         self.param.update(gene=gene, figure=_ONE_GENE)
 
     def _show_profile(self, mark: str) -> None:
-        self.param.update(mark=mark, figure="Profiles")
+        self.param.update(mark=mark, figure="Mark profiles")
 
     def _show_profile_of_cell(self, cell_id: str) -> None:
         mark, _, _position = cell_id.rpartition(" at ")

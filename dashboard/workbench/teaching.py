@@ -8,7 +8,7 @@ from typing import Any
 import panel_material_ui as mui
 import param
 
-from ..components.fields import SWITCH
+from ..components.fields import SWITCH, field_note
 from ..components.guide import Guide
 from ..components.html import Html, heading
 from ..components.live import Job
@@ -29,7 +29,8 @@ class Teaching(param.Parameterized):
         self._guide = guide
         self._planted = planted
         self._scores = Html(css_classes=["planted"], visible=False)
-        parts = [heading("Check against chance"), page.controls.field("shuffle")]
+        note = field_note(f"This shuffles {page.shown.shuffle_effect}, to show what chance gives.")
+        parts = [heading("Check against chance"), page.controls.field("shuffle"), note]
         if planted:
             switch = mui.Switch.from_param(
                 self.param.shows_truth,

@@ -48,18 +48,18 @@ def test_the_views_are_linked(visitor, demo):
     expect(visitor.slider("Likeness of loci")).to_have_value("0.7")
     expect(visitor.slider("Likeness of marks")).to_have_value("0.55")
     for tab, title in (
-        ("Marks", "Pairs of marks"),
+        ("Marks that co-occur", "Pairs of marks"),
         ("Known pairs", "one histone tail"),
-        ("Values", "Biclusters by expression"),
-        ("Profiles", "each class of loci"),
-        ("Enrichment", "Enrichment at other"),
+        ("Expression and values", "Biclusters by expression"),
+        ("Mean profiles", "each class of loci"),
+        ("Enrichment in labels", "Enrichment at other"),
     ):
         visitor.tab(tab)
         visitor.until(lambda title=title: visitor.has_plot(title))
     visitor.press("Add decoy loci")
     expect(visitor.cells("label").last).to_have_text("real")
     expect(visitor.funnel).to_contain_text("600 loci")
-    visitor.tab("Compare")
+    visitor.tab("Compare two results")
     expect(page.locator(".empty", has_text="needs another result")).to_be_visible()
     visitor.press("Keep")
     visitor.until(lambda: visitor.has_plot("each set of marks covers"))

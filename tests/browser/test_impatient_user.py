@@ -110,7 +110,7 @@ def test_mark_rules_use_the_newest_value_and_outlive_a_dropped_mark(visit, slow_
     rule = "H3K9ac[+] -> H4ac[+]"
     visitor.type_over(box(visitor), rule)
     visitor.press("Pin")
-    visitor.press("Marks and limits")
+    visitor.press("Marks to use, and rule length")
     for mark in ("H4ac", "H3K36me3", "H3K79me3"):
         visitor.choose(re.compile("^Marks(?! left| read)"), mark)
     faults = page.locator(".pin-faults")
@@ -133,7 +133,7 @@ def test_a_cancelled_job_waits_to_be_run_again(visit, slow_demo_url):
     visitor.press("Cancel")
     expect(toast).to_contain_text("Cancelled")
     visitor.cells("bicluster").nth(1).click()
-    visitor.tab("Marks")
+    visitor.tab("Marks that co-occur")
     visitor.until(lambda: visitor.has_plot("How often") and visitor.plotted("How often", "top"))
     page.wait_for_timeout(1000)
     expect(toast).to_have_text("Cancelled. Run again")
@@ -152,7 +152,7 @@ def test_biclusters_keep_each_result_and_their_menu(visit, slow_demo_url):
     reload(visitor)
     menu = visitor.page.locator(".MuiFormControl-root", has_text="Colour by")
     expect(menu.get_by_role("combobox")).to_have_text("Share of the loci covered")
-    visitor.tab("Compare")
+    visitor.tab("Compare two results")
     visitor.type_over(box(visitor, "Keep this"), "liver")
     visitor.press("Keep")
     expect(visitor.page.get_by_text("Kept as liver.")).to_be_visible()

@@ -73,9 +73,9 @@ def test_the_views_are_linked(visitor, demo):
     visitor.until(lambda: visitor.has_plot(f"Expression at {top['combination'][:30]}"))
     assert visitor.has_plot("threshold of 0.090")
     for tab, title in (
-        ("Binding", f"Binding at {top['combination'][:30]}"),
+        ("TF binding", f"Binding at {top['combination'][:30]}"),
         ("Marks by coherence", "by coherence"),
-        ("Marks", "the rules name"),
+        ("Commonest marks", "the rules name"),
     ):
         visitor.tab(tab)
         visitor.until(lambda title=title: visitor.has_plot(title))

@@ -34,7 +34,7 @@ PAGES = {
     "biclusters": (
         {"permutations": 0},
         ["alpha", "beta", "min_loci", "merge_overlap", "use_prior", "coherence"],
-        ("Marks", "bicluster", "biclusters"),
+        ("Marks that co-occur", "bicluster", "biclusters"),
     ),
     "region_selection": (
         {"shifts": 20},
@@ -147,7 +147,7 @@ def test_a_random_walk_ends_in_agreement(key, visit, slow_demo_url, demo):
     visitor, served = visit(slow_demo_url, page=key, **quick), demo.analyses[key]
     walker = Walker(visitor, served, f"{key} {SEED}")
     if key == "mark_rules":
-        visitor.press("Marks and limits")
+        visitor.press("Marks to use, and rule length")
     for _ in range(N_STEPS):
         if walker.random.random() < 0.25:
             walker.look_around()

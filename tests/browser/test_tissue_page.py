@@ -32,17 +32,17 @@ def test_replicates_stream_in_and_every_view_follows(visit, demo_url, demo):
     page.mouse.click(*visitor.point("relies on", 1, 1))
     visitor.until(lambda: visitor.has_plot(f"Mean profile of {second_mark}"))
     for tab, title in (
-        ("Without a mark", "AUC when marks are left out"),
+        ("AUC without each mark", "AUC when marks are left out"),
         ("Training genes", "learns from"),
-        ("Check on expression", "newly predicted"),
-        ("Check on expression", "in each tissue"),
+        ("Are the calls specific?", "newly predicted"),
+        ("Are the calls specific?", "in each tissue"),
         ("Gene bodies", f"{second_mark} along genes"),
     ):
         visitor.tab(tab)
         visitor.until(lambda title=title: visitor.has_plot(title))
     visitor.choose("Gene length", "The longest third")
     visitor.until(lambda: visitor.has_plot("along long genes"))
-    visitor.tab("Apply the model elsewhere")
+    visitor.tab("Predict in another cell type")
     expect(page.locator(".transfer")).to_contain_text(re.compile("in muscle.*50 kb awayCpG island"))
 
 
@@ -50,7 +50,7 @@ def test_replicates_stream_in_and_every_view_follows(visit, demo_url, demo):
 def test_a_saved_model_is_applied_to_new_tracks(visit, demo_url, demo, demo_file):
     visitor = visit(demo_url, page="tissue_specificity", replicates=1, features="promoter")
     page = visitor.page
-    visitor.tab("Apply the model elsewhere")
+    visitor.tab("Predict in another cell type")
     expect(page.locator(".transfer")).to_contain_text("uses H3K27ac, H3K4me3", timeout=60_000)
     model = visitor.download("This model")
 

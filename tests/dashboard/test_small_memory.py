@@ -35,7 +35,7 @@ def computed(monkeypatch):
 
 
 def test_the_report_ends_though_nothing_is_remembered(project, computed):
-    assert "40 of 40 replicates" in report(project, ["tissue_specificity"])
+    assert "40 of 40 cross-validations" in report(project, ["tissue_specificity"])
     assert {n for (name, *_), n in computed.items() if name == "run_wave"} == {1}
 
 
@@ -43,5 +43,5 @@ def test_replicates_stream_in_though_nothing_is_remembered(project, computed):
     analysis = project.tissue_specificity
     with inline():
         TissueSpecificityPage(analysis).start()
-    assert "40 of 40 replicates" in analysis.snapshot().funnel(wait=False)
+    assert "40 of 40 cross-validations" in analysis.snapshot().funnel(wait=False)
     assert {n for (name, *_), n in computed.items() if name in ("run_wave", "read_features")} == {1}

@@ -37,7 +37,7 @@ def draw_every_tab(analysis):
         page = TissueSpecificityPage(analysis)
         page.gene = "sim-1"
         page.start()
-        page.listing = "Apply the model elsewhere"
+        page.listing = "Predict in another cell type"
         for title in page._figures:
             page.figure = title
         page.close()

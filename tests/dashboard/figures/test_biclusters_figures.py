@@ -173,7 +173,8 @@ def test_the_summary_names_what_was_planted_once_it_is_tested():
     assert "has not finished" in BiclustersPage.summary(analysis.snapshot())
     expected = analysis.biclusters["expected_loci"][0]
     assert BiclustersPage.summary(analysis.snapshot()).endswith(
-        "is significant. The strongest is H3K27ac + H3K4me1, at 40 of 200 loci, where chance"
+        "is significant. The farthest above chance is H3K27ac + H3K4me1, at 40 of 200 loci,"
+        " where chance"
         f" gives {expected:.1f}."
     )
 

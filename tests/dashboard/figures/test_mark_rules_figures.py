@@ -9,6 +9,7 @@ from regulens import InputError, MarkRules, figures
 from regulens.dashboard.components.figure import render
 from regulens.dashboard.components.live import inline
 from regulens.dashboard.mark_rules.page import MarkRulesPage
+from regulens.dashboard.mark_rules.wording import caption
 
 
 @pytest.fixture
@@ -139,6 +140,16 @@ def test_the_summary_waits_for_the_tests_and_finds_nothing_in_a_null(analysis):
     assert len(analysis.rules)
     assert summary(analysis).startswith("No rule is significant")
     assert "Where" not in summary(analysis)
+
+
+def test_a_rule_that_passes_one_test_of_two_is_told_so_with_what_to_try(analysis):
+    rules = analysis.rules
+    assert "None here does" not in caption(analysis.snapshot(), rules)
+    # Only the test among the genes reaches this rate.
+    analysis.fdr = rules["q_coexpressed"].min() / 2
+    assert analysis.rules["holds_in_genes"].any()
+    assert "but none passes the second test" in summary(analysis)
+    assert "look for rules among all genes" in caption(analysis.snapshot(), analysis.rules)
 
 
 def test_a_view_with_a_tab_that_is_gone_keeps_its_rule(analysis):

@@ -64,7 +64,7 @@ def test_the_tracks_shade_the_strongest_domain(analysis):
     domain = analysis.domains.nlargest(1, "score").iloc[0]
     shaded = source_with(plot, "left", "colour")
     assert set(range(domain["start"], domain["end"], 1000)) <= set(shaded["left"] * 1000)
-    assert plot.title.text.startswith(f"Tracks at {domain['chrom']}:")
+    assert plot.title.text.startswith(f"H3K27ac at {domain['chrom']}:")
 
 
 def test_a_whole_chromosome_counts_its_genes_in_place_of_naming_them(analysis):
@@ -169,9 +169,9 @@ def test_a_table_says_which_inputs_it_lacks(analysis):
         return listed(analysis.snapshot(), SimpleNamespace(listing=tab, place="")).text
 
     analysis.peaks = None
-    assert "needs another caller's peaks." in lack("Gene sets (other peaks)")
+    assert "needs another caller's peaks." in lack("Same, in imported peaks")
     analysis.update(genes=None, gene_sets=None)
-    assert "needs gene models and gene sets" in lack("Gene sets")
+    assert "needs gene models and gene sets" in lack("Enriched gene sets")
     assert "needs gene models" in lack("Genes")
 
 
