@@ -88,14 +88,14 @@ def read_sites(
             rows = promoter_rows[gene]
             table.refuse(rows < 0, f"this sequence is not in {promoters.name}.")
             length = promoters.lengths[rows]
-        elif promoter_length is not None:
-            length = promoter_length
         else:
-            raise source.error(
-                "FIMO does not record how long the promoters are, so its sites cannot be placed."
-                " Give the 'promoters' that it scanned, or if all are of one length, set"
-                " promoter_length."
-            )
+            length = promoter_length or int(end.max())
+            if promoter_length is None:
+                notices.append(
+                    f"{source.short_name}: FIMO does not record how long the promoters are."
+                    f" Distances assume {length:,} bp, the last base of any site; set"
+                    " promoter_length or promoters to make them exact."
+                )
         table.refuse(end > length, "the site lies past the end of its promoter.")
         start, end = length - end, length - start
 

@@ -73,8 +73,6 @@ def test_fimo_positions_become_distances_from_the_sot(saved):
     assert (given.sites.start[0], given.sites.end[0], given.motif_names) == (2, 10, ["one"])
     promoters = read_promoters(saved(">g\n" + "A" * 120, "p.fa"))
     assert read_sites(fimo, promoters, None).sites.start[0] == 22
-    with pytest.raises(InputError, match="FIMO does not record how long the promoters are"):
-        read_sites(fimo, None, None)
 
 
 GENOME = ">chr1\nAAAACCCCGGGGTTTTACGTACGTAACCGGTT\n"
