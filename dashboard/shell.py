@@ -40,7 +40,7 @@ _TITLES = {
     "start": "Start",
     **{key: analysis_type.title for key, analysis_type in ANALYSES.items()},
     "sets": "Sets",
-    "save": "Save",
+    "save": "Save and open",
 }
 _STORE_AFTER_MS = 250  # so that a drag is written to the tab once, and after its plots
 _CHECK_FILES_MS = 3000
@@ -98,7 +98,9 @@ class Shell:
         )
         self._menu = Field(menu, self._on_menu_click, "active")
         copy_link = button(
-            "Copy link", self._copy_link, sx={"textTransform": "none", "&&": {"color": "white"}}
+            "Copy link to this view",
+            self._copy_link,
+            sx={"textTransform": "none", "&&": {"color": "white"}},
         )
         self.layout = mui.Page(
             title="regulens",

@@ -91,15 +91,17 @@ def rule_motifs(mined: Mined, listed: Listed) -> np.ndarray:
 
 
 def funnel(
-    mined: Mined, listed: Listed, rules: pd.DataFrame, findings: pd.DataFrame, noun: str
+    mined: Mined, listed: Listed, rules: pd.DataFrame, findings: pd.DataFrame, studied: str
 ) -> str:
     """Say how many genes, tests, rules and findings there are, and what each slider hides."""
     significant = f"{rules['significant'].sum():,} significant"
-    hidden = [f"{slider} hides {count:,}" for slider, count in listed.hidden_by.items() if count]
+    hidden = [
+        f"{slider} hides {count:,} more" for slider, count in listed.hidden_by.items() if count
+    ]
     if hidden:
         significant += f" ({', '.join(hidden)})"
     steps = [
-        counted(mined.counts.n, noun),
+        studied,
         counted(sum(mined.n_tests.values()), "test"),
         counted(len(rules), "rule"),
         significant,

@@ -78,6 +78,7 @@ def study_of_peaks(peaks: Peaks, seed: int | None) -> Study:
         background=_describe_background(peaks, seed),
         words=PEAK_WORDS,
         has_ungrouped_background=True,
+        n_shuffles=0 if seed is None else int((~members.any(axis=1)).sum()),
     )
 
 

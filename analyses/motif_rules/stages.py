@@ -174,9 +174,7 @@ class MotifRulesSnapshot(StudySnapshot):
         return pd.DataFrame({"gene": self.study.genes[fits]})
 
     def funnel(self, wait: bool) -> str:
-        line = listing.funnel(
-            self.mined, self.listed, self.rules, self.findings, self.study.words.row
-        )
+        line = listing.funnel(self.mined, self.listed, self.rules, self.findings, self.study.extent)
         if self.window:
             line += " (exploratory, if you chose the window by looking)"
         return line

@@ -54,6 +54,18 @@ class Study:
     has_ungrouped_background: bool = (
         False  # whether the genes in no group are there to compare with
     )
+    n_shuffles: int = 0  # of the genes, those that are shuffled copies of peaks
+
+    @property
+    def extent(self) -> str:
+        """Say how many genes or peaks there are, with any shuffles of them counted apart."""
+        given = counted(len(self.genes) - self.n_shuffles, self.words.row)
+        return f"{given} and {self.n_shuffles:,} shuffles" if self.n_shuffles else given
+
+    @property
+    def others(self) -> str:
+        """Name those outside a group, as a legend would."""
+        return "Shuffles" if self.n_shuffles else f"Other {self.words.row}s"
 
     @property
     def are_peaks(self) -> bool:
@@ -86,6 +98,7 @@ class Study:
             expressed=self.expressed[kept],
             breadth=self.breadth[kept],
             peak_widths=None if self.peak_widths is None else self.peak_widths[kept],
+            n_shuffles=int((self.breadth[kept] == 0).sum()) if self.n_shuffles else 0,
             notices=notices,
         )
 

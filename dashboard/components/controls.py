@@ -15,7 +15,8 @@ from ...analyses.core.analysis import Analysis
 from ...data.errors import InputError
 from ...data.tables.cells import parse_number
 from .buttons import button
-from .fields import FIELD, SLIDER, SWITCH, Field, RangeField, choices
+from .fields import FIELD, SLIDER, SWITCH, Field, RangeField, choices, slider_note
+from .html import Html
 from .live import Job
 from .status import Status
 
@@ -62,10 +63,12 @@ class Controls:
         The page shows that choice through `show_unset`.
         """
         is_unset = self._analysis.param[name].rx.is_(None)
-        label = is_unset.rx.where("Auto is on", "Auto")
-        reset = button(label, lambda: self.set(name, None), disabled=is_unset, width=66)
-        reset.sx = {"minWidth": 0, "px": 0, "&.Mui-disabled": {"color": "text.secondary"}}
-        return pn.Row(self.slider(name, **options), reset, sizing_mode="stretch_width")
+        is_set = is_unset.rx.not_()
+        reset = button("Reset", lambda: self.set(name, None), visible=is_set, width=70)
+        reset.sx = {"minWidth": 0}
+        said = Html(html=slider_note("Set automatically"), visible=is_unset, width=70)
+        said.param.update(align="center", margin=(0, 2))
+        return pn.Row(self.slider(name, **options), reset, said, sizing_mode="stretch_width")
 
     def disable_while_set(self, name: str, replacements: Mapping[str, str]) -> None:
         """Disable a control while another setting takes its place, and say so in its label.

@@ -39,5 +39,7 @@ class Guide:
     input_sections: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The settings that a snapshot's inputs make no use of.
     idle_settings: Callable[[Any], Collection[str]] = lambda _snapshot: ()
+    # What the members of a set are called. It may read no input.
+    set_members: Callable[[Any], str] = lambda _snapshot: "genes or regions"
     # Puts a text of our own into the words that suit a snapshot's inputs.
     reworded: Callable[[Any, str], str] = lambda _snapshot, text: text

@@ -108,7 +108,8 @@ def confounder_lines(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
         f" alone would give <b>{measures['n_expected']:,.1f}</b> in the group."
     )
     if held_equal:
-        lines = [f"{counts} The unadjusted p is {p_text(measures['p_unadjusted'])}."]
+        plain = p_text(measures["p_unadjusted"])
+        lines = [f"{counts} The p above follows “Correct for”; the unadjusted p is {plain}."]
     else:
         lines = [f"{counts} The test corrects for nothing."]
     traits = [trait for trait in _traits(snapshot) if trait.name != "CpG ratio"]

@@ -17,6 +17,7 @@ LEFT_BORDER = 72  # pixels; the same in the plot of sites, so that the two line 
 TITLE_OFFSET = 4 - LEFT_BORDER  # a title starts over that border, so that a long one fits
 _BINS = 25
 _LEAST_COVERED = 0.1  # of a side's sequences; where fewer reach, one site would be a spike
+_WORTH_CUTTING = 0.8  # of an axis; one that is filled this far is left whole
 _STRAND_SIGNS = {PLUS: 1, MINUS: -1}
 
 
@@ -27,9 +28,15 @@ def on_wanted_strand(rule: Rule, sites: pd.DataFrame) -> np.ndarray:
     return (wanted == 0) | (wanted == sites["strand"].to_numpy())
 
 
-def distance_label(study: Study) -> str:
-    relation = "from" if study.are_peaks else "upstream of"
-    return f"Distance {relation} the {study.words.origin} (bp)"
+def distance_axis(study: Study, reach: int) -> tuple[str, int]:
+    """Return the name and the far end of an axis. A few wide peaks would leave most of it empty."""
+    if study.peak_widths is None:
+        return f"Distance upstream of the {study.words.origin} (bp)", reach
+    label = f"Distance from the {study.words.origin} (bp)"
+    end = int(np.quantile(study.peak_widths, 0.99, method="higher")) // 2
+    if end > _WORTH_CUTTING * reach:
+        return label, reach
+    return f"{label}; 1% of peaks reach farther", end
 
 
 def site_density(
@@ -65,7 +72,7 @@ class Densities(NamedTuple):
     labels: list[str]  # of each line of the group, and last of the background
     title: str
     axis: str
-    reach: int
+    end: int  # of the axis
     is_upstream: bool
 
 
@@ -106,10 +113,9 @@ class DensityPlot(Figure[Densities]):
             lines[True],
             lines[False],
             [colour for colour, _ in looks_of(view, rule)],
-            [*labels, f"Other {study.words.row}s"],
+            [*labels, study.others],
             f"Site density of {motifs} in {rule.cell_type}",
-            distance_label(study),
-            snapshot.reach,
+            *distance_axis(study, snapshot.reach),
             not study.are_peaks,
         )
 
@@ -129,7 +135,7 @@ class DensityPlot(Figure[Densities]):
             record.title,
             record.axis,
             "Sites per kb",
-            xlim=(0, record.reach),
+            xlim=(0, record.end),
             ylim=(0, 1.08 * highest or 1),
             yticks=3,
             invert_xaxis=record.is_upstream,

@@ -36,9 +36,12 @@ _COMPACT_FIELD = FIELD | {"margin": (8, 3, 4, 3), "sx": _SMALL_TYPE}
 _WRAPPING = _COMPACT_FIELD | {"styles": {"flex": "1 1 125px"}}  # below that, a label is cut off
 _HELP = (
     "Click a finding, or type any rule, such as `a & b -> group` for two motifs, `a > b` for a"
-    " before b, or `a[0:200]` for a window. Undo takes back an edit or a pin."
+    " before b, or `a[0:200]` for a window."
 )
-_NOTE = "Edit it, and its numbers and plots follow. Pin keeps it under Pinned rules."
+_NOTE = (
+    "Edit it, and its numbers and plots follow. A window here is for one motif only. Pin keeps the"
+    " rule, and Undo takes back an edit or a pin."
+)
 _EITHER = "either"
 _BY_GENE = (PLUS, MINUS)
 _BY_RULE = (FORWARD, REVERSE)

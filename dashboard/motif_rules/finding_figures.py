@@ -45,6 +45,7 @@ class _Shares(NamedTuple):
     findings: pd.DataFrame
     title: str
     row: str  # the word for a gene
+    others: str
 
 
 class FindingShares(Figure[_Shares]):
@@ -59,7 +60,8 @@ class FindingShares(Figure[_Shares]):
             return _NEEDS_FINDING
         top = findings[:_MAX_FINDINGS]
         title = _with_extent("How common each finding is", len(top), len(findings))
-        return _Shares(top.assign(**further_shares(top)), title, snapshot.study.words.row)
+        study = snapshot.study
+        return _Shares(top.assign(**further_shares(top)), title, study.words.row, study.others)
 
     @staticmethod
     def plot(record: _Shares) -> Any:
@@ -68,7 +70,7 @@ class FindingShares(Figure[_Shares]):
         layers = []
         for column, label, colour, top in (
             ("within_cell_support", "In the group", BLUE, rows - 0.36),
-            ("others_share", f"Other {record.row}s", GREY, rows),
+            ("others_share", record.others, GREY, rows),
         ):
             shares = record.findings[column].to_numpy()
             corners = {"x0": 0.0, "y0": top, "x1": shares, "y1": top + 0.36}

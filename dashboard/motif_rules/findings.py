@@ -178,6 +178,7 @@ class FindingList:
             row_height=27,
             shrinks=True,
             titles={"rule": "Similar rule"},
+            formats={"rule": cells.RULE},
             css_classes=["folded"],
         )
         self._compared = Html(css_classes=["compared-with"])
@@ -243,5 +244,5 @@ def _opened(shown: Shown, best: str, chosen: str) -> tuple[str, Rows | None]:
     heading += ".</p>"
     if folded.empty:
         return heading, None
-    note = "In a rule, & is “and”, and > is “before”."
+    note = "& is “and”, > is “before”, 2 × is two copies, and :: joins the factors of a dimer."
     return heading, Rows(folded, note, chosen, hidden_columns(folded), further_shares(folded))

@@ -31,6 +31,7 @@ class GapData(NamedTuple):
     pair: str  # such as "pha-4 and cnd-1"
     group: str
     row: str  # the word for a gene
+    others: str
 
 
 def gap_data(snapshot: MotifRulesSnapshot, view: Any) -> GapData | Needs:
@@ -40,7 +41,8 @@ def gap_data(snapshot: MotifRulesSnapshot, view: Any) -> GapData | Needs:
     link = min(selected_range(view, rule).position, len(rule.links) - 1)
     pair = " and ".join(rule.motifs[link : link + 2])
     gaps, chosen = snapshot.gaps(rule, link), rule.links[link].gap
-    return GapData(link, gaps, chosen, pair, str(rule.cell_type), snapshot.study.words.row)
+    study = snapshot.study
+    return GapData(link, gaps, chosen, pair, str(rule.cell_type), study.words.row, study.others)
 
 
 class AllGaps(Figure[GapData]):
@@ -92,7 +94,7 @@ def _histograms(record: GapData, edges: np.ndarray, weights: np.ndarray, title: 
     highest = 0.0
     for label, is_in_group, look in (
         (f"In {record.group}", True, _FILLED),
-        (f"Other {record.row}s", False, _OUTLINED),
+        (record.others, False, _OUTLINED),
     ):
         is_own = (record.gaps["expressed"] == is_in_group).to_numpy()
         side = record.gaps.loc[is_own]

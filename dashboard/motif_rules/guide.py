@@ -169,5 +169,6 @@ GUIDE = Guide(
         "Another background": ("background_genes", "background_peaks"),
     },
     idle_settings=idle_settings,
+    set_members=lambda snapshot: "genes or regions" if snapshot.peaks is None else "peaks",
     reworded=lambda snapshot, text: reworded(text, words_of(snapshot)),
 )

@@ -37,7 +37,7 @@ class Overview:
         self.scatter = AllRules("genes", on_pick, 270)
         wording.keep(self.scatter.figure.xaxis[0], "axis_label")
         wording.keep(self.scatter.figure.select_one(HoverTool), "tooltips")
-        sites = download("Motif sites", "sites.tsv", lambda: to_tsv(analysis.sites))
+        sites = download("All motif sites", "sites.tsv", lambda: to_tsv(analysis.sites))
         self._bed = download("BED", "sites.bed", lambda: _bed(analysis.snapshot()), visible=False)
         extras = [sites, self._bed]
         self.findings = FindingList(on_pick, extras, wording)

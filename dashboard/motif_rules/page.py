@@ -36,7 +36,7 @@ _WINDOWS_NOTE = (
     "Each finding's motif, with the window in bp where it is most enriched. Position matters if"
     " p search is small."
 )
-_SLOW_LISTINGS = {"Pinned rules": "hypotheses_table", "Best positions": "windows"}
+_SLOW_LISTINGS = {"Pinned rules": "hypotheses_table", "Enriched distances": "windows"}
 _QUESTIONS_HELP = "Each tab asks one question of the selected rule, and follows its edits."
 
 
@@ -83,9 +83,9 @@ class MotifRulesPage(Page[MotifRules]):
         self._panel = RulePanel(draft, wording)
         self._pin_faults = PinFaults(self, "pinned", draft.unpin)
         self._listings: dict[str, Any] = {
-            "Heat map": FindingMap(draft.choose),
+            "Motifs × groups": FindingMap(draft.choose),
             "Pinned rules": HypothesisList(analysis, draft, wording),
-            "Best positions": rule_table(
+            "Enriched distances": rule_table(
                 "windows",
                 _WINDOW_COLUMNS,
                 wording,
@@ -93,7 +93,7 @@ class MotifRulesPage(Page[MotifRules]):
                 rows=12,
                 shrinks=True,
             ),
-            "GC and length bias": Groups(wording),
+            "GC bias": Groups(wording),
         }
         self._questions: dict[str, Any] = {
             "Combined effect": questions.CombinedEffect(),
@@ -212,13 +212,13 @@ class MotifRulesPage(Page[MotifRules]):
 
 
 def _listed(snapshot: MotifRulesSnapshot, view: Any, rule: str) -> Any:
-    if view.listing == "Heat map":
+    if view.listing == "Motifs × groups":
         return FindingMap.compute(snapshot, view)
     if view.listing == "Pinned rules":
         return HypothesisList.compute(snapshot)
-    if view.listing == "GC and length bias":
+    if view.listing == "GC bias":
         return Groups.compute(snapshot, view.only_cell_types)
-    if view.listing == "Best positions" and snapshot.is_computed("windows"):
+    if view.listing == "Enriched distances" and snapshot.is_computed("windows"):
         return Rows(snapshot.windows, _WINDOWS_NOTE, rule)
     return None
 

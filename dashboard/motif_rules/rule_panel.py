@@ -61,7 +61,7 @@ class RulePanel:
         self._measures = Html(css_classes=["measures"], min_height=46)
         self._verdict = Html(css_classes=["verdict"], min_height=26)
         self._confounders = Html(css_classes=["confounders"], min_height=42)
-        self._plot = SequencePlot(self._set_window, height=185)
+        self._plot = SequencePlot(self._set_window, height=175)
         self._density = DensityPlot(height=160)
         self._density.layout.margin = (10, 0, 0, 0)
         parts = (self._measures, self._verdict, self._confounders)

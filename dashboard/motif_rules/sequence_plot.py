@@ -16,7 +16,7 @@ from ...analyses.motif_rules.study import Study
 from ..components.colours import GREY, SHAPES
 from ..components.frame import Needs
 from ..components.plot import Plot, put, source
-from .density_plot import LEFT_BORDER, TITLE_OFFSET, distance_label, on_wanted_strand
+from .density_plot import LEFT_BORDER, TITLE_OFFSET, distance_axis, on_wanted_strand
 from .selection import NEEDS_RULE, looks_of, selected_rule
 
 MAX_GENES = 3000
@@ -105,10 +105,14 @@ class SequencePlot(Plot):
         motifs = rule.motifs
         shape_of = {motif: shape for motif, (_, shape) in zip(motifs, looks, strict=True)}
         legend = ", ".join(f"{SHAPES[shape]} {motif}" for motif, shape in shape_of.items())
-        self.figure.title.text = f"{study.words.row.capitalize()}s with a site of {legend}"
+        title = f"{study.words.row.capitalize()}s with a site of {legend}"
+        group = str(rule.cell_type)
+        if len(group) > _LONGEST_NAME:
+            title, group = f"{title}, in {group}", "the group"
+        self.figure.title.text = title
         expressed = genes["expressed"].to_numpy()
         self._fit_distances(study, reach)
-        self._fit_rows(int(expressed.sum()), int((~expressed).sum()), str(rule.cell_type))
+        self._fit_rows(int(expressed.sum()), int((~expressed).sum()), group)
 
         row_of_gene = np.where(expressed, np.cumsum(expressed), -np.cumsum(~expressed))
         gene_of_site = genes.index.get_indexer(pd.Index(sites["gene"]))
@@ -148,18 +152,18 @@ class SequencePlot(Plot):
     def _fit_distances(self, study: Study, reach: int) -> None:
         """Lay promoters out with upstream on the left. A zoom is kept while the reach stays."""
         self._reach = reach
-        left, right = (0, reach) if study.are_peaks else (reach, 0)
+        self.figure.xaxis.axis_label, end = distance_axis(study, reach)
+        left, right = (0, end) if study.are_peaks else (end, 0)
         if (left, right) != self._ends:
             self._ends = (left, right)
             self.figure.x_range.update(start=left, end=right, reset_start=left, reset_end=right)
-        self.figure.xaxis.axis_label = distance_label(study)
 
-    def _fit_rows(self, n_expressing: int, n_others: int, cell_type: str) -> None:
+    def _fit_rows(self, n_expressing: int, n_others: int, group: str) -> None:
         margin = 1 + 0.02 * (n_expressing + n_others)
         low, high = -n_others - margin, n_expressing + margin
         self.figure.y_range.update(start=low, end=high, reset_start=low, reset_end=high)
         labels = {
-            high / 2: f"{n_expressing:,} in\n{cell_type[:_LONGEST_NAME]}",
+            high / 2: f"{n_expressing:,} in\n{group}",
             low / 2: f"{n_others:,}\nothers",
         }
         self.label_ticks(self.figure.yaxis[0], labels)

@@ -14,7 +14,7 @@ from ..components.fields import Field, Menu, choices, explained, field_note, sli
 from ..components.html import Html, heading
 from ..components.page import stack
 from .editor import as_distance
-from .wording import Wording, words_of
+from .wording import Wording, reworded, words_of
 
 _OF_GENES = ("min_expression", "max_cell_types", "promoter_length", "anchor")
 _NOTES = {
@@ -30,7 +30,7 @@ _NOTES = {
 }
 _MENU_WORDS = {
     "grammar": {"spacing": "fixed gaps", "copies": "repeated sites", "strand": "one strand"},
-    "adjust_for": {"gc": "GC", "breadth": "broad expression", "duplicates": "repeated sequences"},
+    "adjust_for": {"gc": "GC", "duplicates": "duplicate sequences"},
     "prune": {"longer": "Hide them", "none": "Show them"},
     "anchor": {
         "automatic": "whichever suits the genes",
@@ -104,10 +104,8 @@ class Sidebar:
         self._window = controls.range("window")
         self._window.widget.format = as_distance()
         controls.words |= _MENU_WORDS
-        if wording.words != GENE_WORDS:
-            controls.words["adjust_for"] = _MENU_WORDS["adjust_for"] | {
-                "breadth": "being in many groups"
-            }
+        breadth = reworded("cell types per gene", wording.words)
+        controls.words["adjust_for"] = _MENU_WORDS["adjust_for"] | {"breadth": breadth}
         self._motifs = Field(choices(label="Motifs"), partial(on_filter, "only_motifs"))
         self._cell_types = Field(choices(label="Cell types"), partial(on_filter, "only_cell_types"))
         wording.keep(self._window.widget, "label", "description")
@@ -120,7 +118,7 @@ class Sidebar:
             "peak_width": self._explained(controls.optional_slider("peak_width"), "peak_width"),
         }
         self._input_section = stack()
-        self._input_heading = heading("Define the groups")
+        self._headings = heading("Define the groups"), heading("Trim the peaks")
         self._of_genes = controls.folded({"Genes": _OF_GENES})
         rare = controls.folded(_FOLDED)
         for accordion in (self._of_genes, rare):
@@ -152,7 +150,9 @@ class Sidebar:
         """Show all settings but these."""
         self._idle = idle
         shown = [widget for name, widget in self._of_inputs.items() if name not in idle]
-        self._input_section.objects = [self._input_heading, *shown] if shown else []
+        of_groups, of_peaks = self._headings
+        title = of_groups if "peak_width" in idle else of_peaks
+        self._input_section.objects = [title, *shown] if shown else []
         self._of_genes.visible = "promoter_length" not in idle
         self._fit_fields()
 

@@ -157,7 +157,7 @@ class Sigma(Figure[_Search]):
 
     help = (
         "Each σ gives a histogram of p-values, and the curve is the standard deviation of its bars."
-        " Auto takes the σ at which they are most even."
+        " The automatic σ is that at which they are most even."
     )
 
     @staticmethod

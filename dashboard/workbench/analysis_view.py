@@ -25,16 +25,17 @@ from .view_state import show_view
 from .workspace import Workspace
 
 OWN_DATA = "Own data"  # opens Inputs, without any simulated ones
+LESSON = "Guided lesson"
 _SCRIPT = "Python script"
-_KEEP_SET = "Keep genes or regions as a set"
+_KEEP_SET = "Keep set"
 _TOOLS = {
     "Inputs": "See the files of this analysis, or give your own.",
     _SCRIPT: "Show the script that gives this result.",
-    "Lesson": "Learn this analysis step by step, on simulated data.",
+    LESSON: "Learn this analysis step by step, on simulated data.",
     _KEEP_SET: "Name those of the selected result, to test them or to use them elsewhere.",
 }
 _TOOLS_THAT_NEED_INPUTS = (_KEEP_SET, _SCRIPT)
-_TOOLS_THAT_REPLACE_PAGE = ("Inputs", "Lesson")
+_TOOLS_THAT_REPLACE_PAGE = ("Inputs", LESSON)
 _MOST_SHOWN = 5000  # characters of a script
 
 
@@ -76,18 +77,18 @@ class AnalysisView:
 
     def open_lesson(self, screen: Screen, start: Address) -> None:
         self._screen = screen
-        self._select_tool("Lesson", start)
+        self._select_tool(LESSON, start)
 
     @property
     def address(self) -> Address:
         """Return the address of the lesson if one is open, and otherwise of the visitor's work."""
-        if self._tool == "Lesson":
+        if self._tool == LESSON:
             return self._lesson.address if self._lesson else self._lesson_start
         return address_of(self._workspace.project, self._workspace.config.project, self._key)
 
     def link(self) -> tuple[Address, list[str]]:
         """Return the address with what the visitor is looking at, and what it cannot carry."""
-        if self._tool == "Lesson":
+        if self._tool == LESSON:
             view_state = self._lesson.page.view_state if self._lesson else {}
             return replace(self.address, view_state=view_state), []
         workspace = self._workspace
@@ -119,7 +120,7 @@ class AnalysisView:
     def _select_tool(self, tool: str, lesson_start: Address | None = None) -> None:
         """Show a tool, or with "" the page alone. An analysis without inputs asks for some."""
         starts_empty = tool == OWN_DATA and self._key in self._workspace.project.simulated
-        if tool == OWN_DATA or (not self._analysis.inputs and tool != "Lesson"):
+        if tool == OWN_DATA or (not self._analysis.inputs and tool != LESSON):
             tool = "Inputs"
         if tool in _TOOLS_THAT_REPLACE_PAGE or self._tool in _TOOLS_THAT_REPLACE_PAGE:
             self.stop()
@@ -132,7 +133,7 @@ class AnalysisView:
             )
             panel.start(starts_empty)
             self._screen.show([self._header, panel.sidebar], [panel.layout])
-        elif tool == "Lesson":
+        elif tool == LESSON:
             self._lesson_start = lesson_start or Address(self._key)
             self._screen.show([self._header], [self._status.layout])
             self._jobs.run(lambda: demo_config().project, self._start_lesson)
@@ -157,7 +158,7 @@ class AnalysisView:
     def _draw_unloaded(self) -> None:
         """Remind the visitor of the changes under Inputs that the results do not have."""
         draft = self._workspace.drafts.get(self._key)
-        if draft and draft.is_pending and self._tool != "Lesson":
+        if draft and draft.is_pending and self._tool != LESSON:
             text = "Your changes under Inputs are not loaded, so these results are without them."
             buttons = action("Back to Inputs") + action("Discard the changes")
             self._unloaded.write(f'<div class="advice unloaded">{text} {buttons}</div>')
@@ -178,12 +179,14 @@ class AnalysisView:
     def _draw_header(self) -> None:
         """Draw the study's title and the tools' buttons at the top of the sidebar."""
         project = self._workspace.project
-        if self._tool == "Lesson":
+        if self._tool == LESSON:
             title = study_title("Lesson", is_simulated=True)
         else:
             title = study_title(project.title, is_simulated=self._key in project.simulated)
+        labels = {_KEEP_SET: f"Keep {self._guide.set_members(self._analysis.snapshot())} as a set"}
         buttons = "".join(
             action(
+                labels.get(tool, tool),
                 tool,
                 kind="on" if tool == self._tool else "",
                 disabled=tool in _TOOLS_THAT_NEED_INPUTS and not self._analysis.inputs,

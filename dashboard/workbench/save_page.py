@@ -54,13 +54,17 @@ class SavePage(PlainPage):
         )
         label = f"Upload a zip, or a project file with its inputs, or drop here ({LIMIT})"
         buttons = action("New, empty study", "empty", "outlined")
-        buttons += action("Back to the study that regulens started with", "served", "outlined")
+        buttons += action(
+            "Discard my changes, and go back to the first study", "served", "outlined"
+        )
         self.main.max_width = 900
+        rows = self._download_rows()
+        self._uploads_row = rows[1]
         saving = card(
             Html(html=f"<h1>Save</h1>{hint(retention)}"),
             title,
             self._remarks,
-            *self._download_rows(),
+            *rows,
         )
         opening = card(
             Html(html=f"<h1>Open</h1>{hint(_OPENING)}"),
@@ -79,6 +83,7 @@ class SavePage(PlainPage):
         self._remarks.write(
             "".join(f'<div class="advice">{escape(t)}</div>' for t in _remarks(work))
         )
+        self._uploads_row.visible = bool(work.unplaced_inputs)
         self._zip_about.write(
             hint(
                 "A zip of the project file and your uploads or the demo's files"
@@ -106,7 +111,8 @@ class SavePage(PlainPage):
 
         file_about = hint(
             "Your settings, pinned rules and sets, without the data. It only names your uploads, so"
-            " keep it beside them. Open it below, or with `regulens run`."
+            " keep it beside them. Open it below, or with the"
+            " command `regulens run`."
         )
         report_about = hint(
             "A web page to read or share, with the findings, figures, methods and settings. It"

@@ -16,7 +16,16 @@ from ...data.source import Source
 from ...data.tables.matrices import read_variables
 from ..components.downloads import mark_downloads
 from ..components.fields import FIELD, Field
-from ..components.html import Html, action, card_title, empty_view, fault, p_text, with_floored_q
+from ..components.html import (
+    Html,
+    action,
+    card_title,
+    empty_view,
+    fault,
+    hint,
+    p_text,
+    with_floored_q,
+)
 from ..components.live import Job, Live
 from ..components.page import card, cards, row, stack
 from ..components.result_table import ResultTable
@@ -30,7 +39,7 @@ _TRAIT_COLUMNS = ("trait", "n_set", "n_others", "median", "median_others", "p_va
 _TITLES = {
     "n_both": "Shared",
     "expected": "By chance",
-    "n_universe": "Genes compared",
+    "n_universe": "Background genes",
     "n_set": "In the set",
     "n_others": "Others",
     "median": "Median",
@@ -55,7 +64,7 @@ _TESTS = {
     HYPERGEOMETRIC: "Genes get a hypergeometric test.",
     BY_SHIFTS: "Regions count by their nearest genes, and are tested against circular shifts.",
 }
-type Tested = tuple[pd.DataFrame, str]  # a table, and the note below it
+type Tested = tuple[pd.DataFrame, str]  # a table, and the note on its test
 
 
 class SetResults:
@@ -87,11 +96,11 @@ class SetResults:
         self._traits_name = Html(lambda _: self._choose_traits(None))
         upload = partial(Upload, workspace.file_access, status)
         upload_library = upload(
-            lambda paths: self._choose_library(paths[0]), label="Or upload one as a GMT file"
+            lambda paths: self._choose_library(paths[0]), label="Or upload a library as a GMT file"
         )
         upload_traits = upload(
             lambda paths: self._choose_traits(paths[0]),
-            label="Upload a table of measurements, such as nucleosome turnover",
+            label="Upload measurements by gene, to test whether the set differs in them",
         )
         self.layout = cards(
             card(Html(html=card_title("Overlap with your other sets")), self._overlaps.layout),
@@ -181,9 +190,10 @@ class _Section:
             self._table.layout.visible = False
             return
         table, note = result
-        self._words.write(f"<p>{_strongest(table)}</p>" if len(table) else empty_view(note))
+        words = f"<p>{_strongest(table)}</p>{hint(note)}" if len(table) else empty_view(note)
+        self._words.write(words)
         self._table.layout.visible = len(table) > 0
-        self._table.show(table, note)
+        self._table.show(table)
 
 
 def _strongest(table: pd.DataFrame) -> str:

@@ -71,7 +71,7 @@ class SetsPage(PlainPage):
         self._about = Html()
         self._uses = Html(self._on_set_action)
         self._objection = Html(self._overrule)
-        self._export = download("Members", "", str, align="start")
+        self._export = download("The whole list", "", str, align="start")
         self._results = SetResults(workspace, self.status)
         self._details = cards(card(self._about, self._uses, self._export), self._results.layout)
         self._no_selection = card(Html(html=empty_view(_NO_SELECTION)))
@@ -123,7 +123,9 @@ class SetsPage(PlainPage):
             self._right.objects = [shown]
         if name:
             self._uses.write(_use_buttons(project, name))
-            self._export.files = {"Members": (sets.file_name(name), partial(sets.text, name))}
+            self._export.files = {
+                "The whole list": (sets.file_name(name), partial(sets.text, name))
+            }
             self._export.is_shuffled = partial(sets.is_shuffled, name)
         self._removed.write(
             "".join(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ...analyses.project.project import Project
 from ..components.html import Html, action, hint
 from ..registry import GUIDES
-from .analysis_view import OWN_DATA
+from .analysis_view import LESSON, OWN_DATA
 from .example_cards import ExampleCards
 from .plain_page import PlainPage
 from .screen import Screen
@@ -29,7 +29,7 @@ class StartPage(PlainPage):
         for key, analysis in workspace.project.analyses.items():
             buttons = (
                 action("Open", f"{key}/", "main")
-                + action("Take the lesson", f"{key}/Lesson")
+                + action("Take the lesson", f"{key}/{LESSON}")
                 + action("Use my data", f"{key}/{OWN_DATA}")
             )
             cards.append(

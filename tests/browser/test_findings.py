@@ -68,7 +68,7 @@ def test_a_page_without_findings_says_why(visit, demo_url, demo):
     demo.motif_rules.shuffle = True
     expect(message).to_contain_text(f"The strongest is {demo.motif_rules.rules['rule'][0]},")
     expect(visitor.page.locator(".summary")).to_contain_text("No motif is significantly enriched")
-    visitor.tab("Heat map")
+    visitor.tab("Motifs × groups")
     expect(visitor.page.get_by_text("This view needs a finding")).to_be_visible()
 
 
@@ -105,7 +105,7 @@ def test_a_rule_that_gc_explains_says_so_until_gc_is_not_held_equal(visit, servi
         expect(explained).to_contain_text("explained by GC")
         expect(visitor.funnel).to_contain_text("0 findings")
 
-        visitor.tab("GC and length bias")
+        visitor.tab("GC bias")
         expect(visitor.cells("gc")).to_have_text(f"{stated[0]}%")
         expect(visitor.cells("gc_background")).to_have_text(f"{stated[1]}%")
         expect(visitor.cells("breadth")).to_be_hidden()

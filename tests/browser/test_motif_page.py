@@ -55,7 +55,7 @@ def test_each_slider_changes_the_table_and_the_plots(visitor, demo):
     ends = visitor.page.locator("label", has_text="Promoter window").locator("strong")
     expect(ends).to_have_text("400 .. 0")
     assert ends.evaluate(_AS_SEEN) == "0 .. 400"
-    visitor.tab("Heat map")
+    visitor.tab("Motifs × groups")
     visitor.until(lambda: visitor.has_plot(MAP))
     assert visitor.plotted(MAP, "id") == analysis.findings["rule"].tolist() == ["alder -> neuron"]
     assert visitor.plotted(MAP, "value") == [-analysis.findings["log10_p"][0]]
@@ -84,7 +84,7 @@ def test_a_click_selects_in_the_scatter_the_map_and_the_sorted_filtered_table(vi
     expect(visitor.page.locator(".confounders")).to_contain_text(f"{elm['n_both']} of")
     expect(visitor.page.locator(".motif svg.logo")).to_have_count(1)
 
-    visitor.tab("Heat map")
+    visitor.tab("Motifs × groups")
     visitor.until(lambda: visitor.has_plot(MAP))
     visitor.page.mouse.click(*visitor.point(MAP, 1, 2))  # the second group, and the third motif
     expect(rule_box(visitor)).to_have_value("alder -> neuron")
@@ -146,7 +146,7 @@ def test_the_papers_procedure(visitor, demo, tmp_path):
     page.keyboard.type("looks real\n")
     expect(visitor.cells("note")).to_have_text("looks real")
     page.wait_for_timeout(500)
-    visitor.tab("Save")
+    visitor.tab("Save and open")
     saved = load_project(visitor.download("Project file")).motif_rules.hypotheses
     visitor.tab("Motif rules")
     assert saved[["rule", "note"]].to_numpy().tolist() == [[refined, "looks real"]]
@@ -257,7 +257,7 @@ def test_a_click_on_the_window_map_moves_the_slider(visitor):
     visitor.page.mouse.click(*visitor.point("every range", 200, 400))
     expect(rule_box(visitor)).to_have_value("elm[200:400] -> gut")
     expect(visitor.slider("Window").last).to_have_value("-200")
-    visitor.tab("Best positions")
+    visitor.tab("Enriched distances")
     expect(visitor.cells("rule").filter(has_text="elm[")).to_have_count(1)
     enter(visitor, "birch & cedar -> muscle")
     visitor.until(lambda: visitor.plotted(SITES, "left") == [])

@@ -49,7 +49,7 @@ def paste_set(visitor, name, genes):
 
 def copied_link(visitor):
     visitor.page.context.grant_permissions(["clipboard-read"])
-    visitor.press("Copy link")
+    visitor.press("Copy link to this view")
     expect(visitor.page.locator(".link [role=status]")).to_have_text("Copied.")
     visitor.page.get_by_label("Include the token").check()
     return visitor.page.evaluate("navigator.clipboard.readText()")
@@ -92,7 +92,7 @@ def test_the_track_sheet_keeps_every_key(visit_slowly, demo_url, demo_file, tmp_
     visitor.press("Load")
     expect(page.locator(".done")).to_contain_text("3 samples", **SLOW)
     expect(page.locator(".study")).to_have_text("My study")
-    visitor.tab("Save")
+    visitor.tab("Save and open")
     expect(page.locator(".advice")).to_contain_text("only simulated data, and are left out")
     text = visitor.download("Project file").read_text()
     assert "#2 (new)" in text and "biclusters" not in text
@@ -158,7 +158,7 @@ def test_a_teachers_link_gives_the_teachers_state(visit, visit_slowly, demo_url,
     )
     expect(page).not_to_have_url(re.compile("token"))
 
-    teacher.press("Lesson")
+    teacher.press("Guided lesson")
     expect(teacher.page.locator(".lesson")).to_be_visible(**SLOW)
     teacher.press("Next")
     expect(teacher.page).to_have_url(re.compile("lesson=2"))
@@ -168,9 +168,9 @@ def test_a_teachers_link_gives_the_teachers_state(visit, visit_slowly, demo_url,
     expect(student.slider("Lift")).to_have_value(teacher.slider("Lift").input_value())
     expect(student.funnel).to_have_text(teacher.funnel.inner_text())
 
-    for title in ("Sets", "Save"):
+    for key, title in (("sets", "Sets"), ("save", "Save and open")):
         teacher.tab(title)
-        expect(teacher.page).to_have_url(re.compile(f"page={title.lower()}$"))
+        expect(teacher.page).to_have_url(re.compile(f"page={key}$"))
     teacher.page.go_back()
     teacher.page.go_back()
     expect(teacher.page.locator(".lesson")).to_contain_text("2 of", **SLOW)
@@ -198,7 +198,7 @@ def test_work_outlives_a_changed_file_and_a_restart(visit, serving, demo_url, tm
         visitor.upload_as("Gene names", names)
         visitor.press("Load")
         expect(page).to_have_url(re.compile("inputs=own"))
-        visitor.tab("Save")
+        visitor.tab("Save and open")
         expect(page).to_have_url(re.compile("page=save"))
 
         servers.close()
@@ -232,5 +232,5 @@ def test_a_set_joins_the_uploaded_groups_that_were_there(visit_slowly, demo_url,
     for group in groups:
         type_over(visitor.page.get_by_role("textbox", name="Rule"), f"elm -> {group}\n")
         visitor.press("Pin")
-    visitor.tab("Save")
+    visitor.tab("Save and open")
     assert re.findall(r'"elm -> (.+?)"', visitor.download("Project file").read_text()) == groups

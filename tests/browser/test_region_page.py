@@ -24,7 +24,7 @@ def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
         visitor.slide(label, value)
         expect(visitor.funnel).to_have_text(analysis.funnel)
         assert visitor.plotted(GENOME, "high") != before
-    visitor.press("Auto")
+    visitor.press("Reset")
     visitor.choose("Mark", "H3K27me3")
     visitor.choose("Control", "Input")
     analysis.update(sigma=None, mark="H3K27me3", control="Input")

@@ -107,8 +107,8 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         expect(visitor.page.get_by_role("button", name="Pinned")).to_be_visible()
         assert visitor.download("TSV").read_text() == findings
         keep(visitor, "mine", "genes")
-        members = visitor.download("Members").read_text()
-        visitor.tab("Save")
+        members = visitor.download("The whole list").read_text()
+        visitor.tab("Save and open")
         saved = visitor.download("Project and uploads")
     expect(visitor.page.get_by_text("The connection dropped")).to_be_visible()
 
@@ -118,7 +118,7 @@ def test_work_is_saved_and_restored_after_a_restart(visit, serving, demo_file, t
         expect(visitor.funnel).to_contain_text("→", **SLOW)
         assert visitor.download("TSV").read_text() == findings
         visitor.tab("Sets")
-        assert visitor.download("Members").read_text() == members
+        assert visitor.download("The whole list").read_text() == members
 
     with zipfile.ZipFile(saved) as archive:
         assert archive.namelist() == ["project.toml", f"inputs/{marked.name}"]
@@ -250,7 +250,7 @@ def test_plots_tables_and_the_script_are_taken_away(visit, demo_url, demo):
     assert texts["Confidence"] in ("#222", "#222222", "rgb(34 34 34)")
     assert "Simulated data" in texts
     assert not list(svg.iter("{http://www.w3.org/2000/svg}image"))
-    visitor.tab("Heat map")
+    visitor.tab("Motifs × groups")
     visitor.until(lambda: visitor.has_plot("Findings by"))
     with Image.open(visitor.export("Findings by", "PNG")) as image:
         pixels = np.asarray(image.convert("RGBA"))

@@ -89,10 +89,10 @@ def all_text(page, rule):
     for listing in (
         "Findings",
         "All rules",
-        "Heat map",
+        "Motifs × groups",
         "Pinned rules",
-        "Best positions",
-        "GC and length bias",
+        "Enriched distances",
+        "GC bias",
     ):
         page.listing = listing
         found.update(texts(page.main))

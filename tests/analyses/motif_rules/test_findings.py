@@ -88,7 +88,7 @@ def test_the_funnel_says_how_many_significant_rules_each_slider_hides(demo):
     by_confidence = (significant["confidence"] < 0.35).sum()
     by_lift = (significant["lift"] < 1.5).sum()
     assert min(by_confidence, by_lift) > 0
-    assert f"(confidence hides {by_confidence}, lift hides {by_lift})" in analysis.funnel
+    assert f"(confidence hides {by_confidence} more, lift hides {by_lift} more)" in analysis.funnel
 
 
 def test_the_strongest_rules_keep_their_order_past_the_smallest_p(from_sites):

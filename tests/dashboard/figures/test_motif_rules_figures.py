@@ -184,3 +184,18 @@ def test_a_motif_on_the_other_strand_has_the_logo_of_its_reverse_complement(anal
     snapshot = analysis.snapshot()
     logos = rule_logos(snapshot.motif_library, snapshot.parse("TGATAAGC[-] -> gut"))
     assert logo(consensus_motif("GCTTATCA")) in logos
+
+
+def test_the_shuffles_of_a_lone_file_are_not_called_peaks(small_genome):
+    bed = small_genome / "bound.bed"
+    peaks = MotifRules(peaks=bed, genome=small_genome / "genome.fa", motifs=["TGATAAGC"])
+    n_peaks = len(bed.read_text().splitlines())
+    assert peaks.funnel.startswith(f"{n_peaks} peaks and {2 * n_peaks} shuffles →")
+    assert [curve.label for curve in figures(peaks)["site_density"]] == ["In bound", "Shuffles"]
+
+
+def test_a_long_name_of_a_group_is_whole_in_the_plot_of_sites():
+    promoters = {f"g{i}": "ACGT" * 20 + "TGATAAGC" * (i < 8) for i in range(20)}
+    groups = {"CD4+/CD45RO+": [f"g{i}" for i in range(10)]}
+    analysis = MotifRules(promoters=promoters, groups=groups, motifs=["TGATAAGC"], adjust_for=[])
+    assert figures(analysis)["sites"].title.text.endswith(", in CD4+/CD45RO+")
