@@ -78,8 +78,14 @@ def study_of_peaks(peaks: Peaks, seed: int | None) -> Study:
         background=_describe_background(peaks, seed),
         words=PEAK_WORDS,
         has_ungrouped_background=True,
-        n_shuffles=0 if seed is None else int((~members.any(axis=1)).sum()),
+        controls=_name_controls(peaks, seed),
     )
+
+
+def _name_controls(peaks: Peaks, seed: int | None) -> str:
+    if seed is not None:
+        return "shuffles"
+    return "control regions" if peaks.background == "genome" else ""
 
 
 def _describe_background(peaks: Peaks, seed: int | None) -> str:

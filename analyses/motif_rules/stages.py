@@ -174,7 +174,9 @@ class MotifRulesSnapshot(StudySnapshot):
         return pd.DataFrame({"gene": self.study.genes[fits]})
 
     def funnel(self, wait: bool) -> str:
-        line = listing.funnel(self.mined, self.listed, self.rules, self.findings, self.study.extent)
+        line = listing.funnel(
+            self.mined, self.listed, self.rules, self.findings, self.study.size_text
+        )
         if self.window:
             line += " (exploratory, if you chose the window by looking)"
         return line

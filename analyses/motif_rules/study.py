@@ -54,18 +54,22 @@ class Study:
     has_ungrouped_background: bool = (
         False  # whether the genes in no group are there to compare with
     )
-    n_shuffles: int = 0  # of the genes, those that are shuffled copies of peaks
+    controls: str = ""  # what the genes in no group are called, if regulens made them
 
     @property
-    def extent(self) -> str:
-        """Say how many genes or peaks there are, with any shuffles of them counted apart."""
-        given = counted(len(self.genes) - self.n_shuffles, self.words.row)
-        return f"{given} and {self.n_shuffles:,} shuffles" if self.n_shuffles else given
+    def size_text(self) -> str:
+        """Say how many genes or peaks there are, with any controls counted apart."""
+        if not self.controls:
+            return counted(len(self.genes), self.words.row)
+        n_given = int(np.count_nonzero(self.breadth))
+        return (
+            f"{counted(n_given, self.words.row)} and {len(self.genes) - n_given:,} {self.controls}"
+        )
 
     @property
     def others(self) -> str:
         """Name those outside a group, as a legend would."""
-        return "Shuffles" if self.n_shuffles else f"Other {self.words.row}s"
+        return self.controls.capitalize() or f"Other {self.words.row}s"
 
     @property
     def are_peaks(self) -> bool:
@@ -98,7 +102,6 @@ class Study:
             expressed=self.expressed[kept],
             breadth=self.breadth[kept],
             peak_widths=None if self.peak_widths is None else self.peak_widths[kept],
-            n_shuffles=int((self.breadth[kept] == 0).sum()) if self.n_shuffles else 0,
             notices=notices,
         )
 

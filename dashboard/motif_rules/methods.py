@@ -136,7 +136,7 @@ def _mining_methods(snapshot: MotifRulesSnapshot) -> list[str]:
         support = f"{100 * snapshot.min_support:g}% of the genes"
     sentences.append(
         f"Association rules of up to {counted(snapshot.max_motifs, 'motif')}{orders} were mined in"
-        f" {snapshot.study.extent} (Wan et al. 2013), with a minimum support of"
+        f" {snapshot.study.size_text} (Wan et al. 2013), with a minimum support of"
         f" {support}, confidence of {snapshot.min_confidence:g} and lift of {snapshot.min_lift:g}."
     )
     sentences += _grammar_methods(snapshot)

@@ -218,7 +218,7 @@ def test_in_peaks_an_order_goes_with_the_last_strand(peaks):
 
 
 def test_each_gap_has_a_bar_of_its_own(groups):
-    others, group, _ = figures(groups, rule=f"{SPACED} -> up")["short_gaps"]
+    group, others, _ = figures(groups, rule=f"{SPACED} -> up")["short_gaps"]
     assert (len(group["share"]), group["share"][7], group["share"][6]) == (51, 1, 0)
     assert others["share"][7] < 0.05
 
@@ -271,7 +271,7 @@ def test_regions_are_handed_over_as_peaks(demo, origin, tmp_path):
     project.motif_rules.update(genome=tmp_path / "genome.fa", motifs=WORDS)
     with opened(project.motif_rules) as page:
         assert page.pick == "TGATAAGC -> mine"
-        assert "shuffles of each peak" in page._overview.findings._compared.html
+        assert "other places in the genome" in page._overview.findings._compared.html
 
 
 def test_pasted_lists_become_groups_and_outlive_a_reload(demo):

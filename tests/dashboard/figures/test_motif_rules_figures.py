@@ -186,12 +186,15 @@ def test_a_motif_on_the_other_strand_has_the_logo_of_its_reverse_complement(anal
     assert logo(consensus_motif("GCTTATCA")) in logos
 
 
-def test_the_shuffles_of_a_lone_file_are_not_called_peaks(small_genome):
+def test_the_controls_of_a_lone_file_are_not_called_peaks(small_genome):
     bed = small_genome / "bound.bed"
     peaks = MotifRules(peaks=bed, genome=small_genome / "genome.fa", motifs=["TGATAAGC"])
     n_peaks = len(bed.read_text().splitlines())
-    assert peaks.funnel.startswith(f"{n_peaks} peaks and {2 * n_peaks} shuffles →")
-    assert [curve.label for curve in figures(peaks)["site_density"]] == ["In bound", "Shuffles"]
+    assert peaks.funnel.startswith(f"{n_peaks} peaks and {2 * n_peaks} control regions →")
+    assert [curve.label for curve in figures(peaks)["site_density"]] == [
+        "In bound",
+        "Control regions",
+    ]
 
 
 def test_a_long_name_of_a_group_is_whole_in_the_plot_of_sites():
