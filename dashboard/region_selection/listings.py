@@ -3,6 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import pandas as pd
+
+from ...analyses.numerics.stats import SMALLEST_P
 from ...analyses.region_selection import tables
 from ...analyses.region_selection.stages import RegionSelectionSnapshot
 from ...data.errors import counted
@@ -67,6 +70,7 @@ _TWO_LINES = """
 .tabulator-cell:is([tabulator-field="term"], [tabulator-field="genes"]) > div {
   display: -webkit-box !important; -webkit-box-orient: vertical; -webkit-line-clamp: 2;
   white-space: normal !important; line-height: 12.5px !important; padding: 2px 0;
+  overflow-wrap: anywhere;
 }
 """
 _CLICK = "Click a row to see its tracks."
@@ -193,7 +197,17 @@ def _domain_rows(snapshot: RegionSelectionSnapshot) -> Rows:
         "length": (domains["end"] - domains["start"]) / 1000,
         "genes": domains["genes"].str.replace(",", ", "),  # so that a long list can wrap
     }
-    return Rows(domains, hidden_columns=hidden, derived=derived)
+    return Rows(domains, hidden_columns=hidden, derived=derived | {"q_value": _shown_q(snapshot)})
+
+
+def _shown_q(snapshot: RegionSelectionSnapshot) -> pd.Series:
+    """Return each domain's q, which lies at the floor of p if that of its best bin does."""
+    q = snapshot.ranked_domains["q_value"]
+    if snapshot.method != "paper":
+        return q
+    bins = snapshot.regions
+    from_the_floor = bins.loc[bins["p_value"] <= SMALLEST_P, "q_value"].max()
+    return q.mask(q <= from_the_floor, SMALLEST_P)
 
 
 def reported_domains(snapshot: RegionSelectionSnapshot) -> str:
@@ -236,5 +250,7 @@ def _enrichment(snapshot: RegionSelectionSnapshot, stage: str) -> Listed | Needs
     )
     note = ""
     if snapshot.target_mark and len(enriched):
-        note = f"Of those, {enriched['names_mark'].sum():,} named {snapshot.target_mark}."
+        note = (
+            f"{snapshot.target_mark} is in the name of {enriched['names_mark'].sum():,} of those."
+        )
     return Listed(Rows(table, note), caption)

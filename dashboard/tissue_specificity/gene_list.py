@@ -13,7 +13,7 @@ from ..components.html import Html, hint
 from ..components.page import stack
 from ..components.result_table import ResultTable, Rows
 from .view import View
-from .words import CLASSES, KINDS
+from .words import CLASSES, KINDS, WITHHELD
 
 _COLUMNS = (
     "name",
@@ -72,10 +72,10 @@ def describe_calls(genes: pd.DataFrame) -> str:
     counts = genes["withheld"].value_counts().drop("", errors="ignore")
     if counts.empty:
         return f"{text}."
-    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+    reasons = "; ".join(f"{count:,} {WITHHELD[str(reason)]}" for reason, count in counts.items())
     return (
-        f"{text}, and passes over {counts.sum():,} with a high score ({reasons}). The model"
-        " learns from two kinds of gene, and can give any other kind a high score by mistake."
+        f"{text}. It learns from two kinds of gene, and can score other kinds high by mistake, so"
+        f" it passes over {counts.sum():,} more: {reasons}."
     )
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ...analyses.tissue_specificity.boosting import probability
-from ...analyses.tissue_specificity.calls import NOT_EXPRESSED, REASONS
 from ...analyses.tissue_specificity.features import NUCLEOSOMES
 from ...analyses.tissue_specificity.gene_tracks import ISLANDS
 from ...analyses.tissue_specificity.stages import TissueSpecificitySnapshot
@@ -18,11 +17,10 @@ from ..components.html import card_title, hint, number_text, table, tipped
 from ..components.locus_plot import LocusData, LocusPlot
 from .tab import HEIGHT, Words
 from .view import View
-from .words import KINDS
+from .words import KINDS, WITHHELD
 
 _MOST_FEATURES = 8
 _MOST_MARKS = 8
-_REASONS = REASONS | {NOT_EXPRESSED: "hardly expressed in the atlas"}
 
 
 class Why(Words):
@@ -42,7 +40,7 @@ class Why(Words):
             score = number_text(gene["score"])
             note += f" It was trained on this gene; models that were not give it {score}."
         if gene["withheld"]:
-            note += f" The gene is not predicted, because it is {_REASONS[gene['withheld']]}."
+            note += f" The gene is not predicted, because it is {WITHHELD[gene['withheld']]}."
         return title + _features_html(view.of_kind.explain(row)) + hint(note)
 
 

@@ -85,6 +85,19 @@ def test_the_views_are_linked(visitor, demo):
 
 
 @pytest.mark.slow
+def test_a_long_rule_wraps_in_its_box_and_enter_ends_it(visitor, demo):
+    box = visitor.page.get_by_role("textbox", name="Rule")
+    one_line = box.bounding_box()["height"]
+    *left, right = (f"{mark}[+]" for mark in demo.mark_rules.snapshot().all_states.marks)
+    rule = f"{' & '.join(left)} -> {right}"
+    visitor.page.set_viewport_size({"width": 900, "height": 900})
+    box.fill(rule)
+    box.press("Enter")
+    expect(visitor.page.locator(".measures")).to_contain_text("It is not listed")
+    expect(box).to_have_value(rule)
+    assert box.bounding_box()["height"] > 1.5 * one_line
+
+
 def test_a_filter_with_no_match_says_so_and_can_be_undone(visitor):
     for state in ("H3K9ac high", "H3K9ac low"):
         visitor.choose("Only rules with", state)

@@ -8,13 +8,14 @@ import pandas as pd
 import pytest
 
 from regulens import RegionSelection, figures
+from regulens.analyses.numerics.stats import SMALLEST_P
 from regulens.analyses.region_selection.layout import find_place
 from regulens.dashboard.components.colours import BLUE
 from regulens.dashboard.components.figure import render
 from regulens.dashboard.components.live import inline
 from regulens.dashboard.components.locus_plot import lay_out_genes
 from regulens.dashboard.region_selection.fit import PValues, Sigma
-from regulens.dashboard.region_selection.listings import listed
+from regulens.dashboard.region_selection.listings import listed, reported_domains
 from regulens.dashboard.region_selection.page import RegionSelectionPage
 from regulens.data.errors import InputError
 
@@ -51,6 +52,13 @@ def test_the_summary_names_the_planted_domain_and_nothing_in_noise():
         " of the background."
     )
     assert "stands out nowhere" in RegionSelectionPage.summary(simulated(0).snapshot())
+
+
+def test_a_domain_whose_p_is_too_small_to_hold_shows_no_false_digits_of_q():
+    planted = simulated(4000)
+    planted.update(as_in_paper=True, sigma=0.01)
+    assert planted.domains["q_value"].min() > SMALLEST_P == planted.regions["p_value"].min()
+    assert "&lt; 10<sup>−300</sup>" in reported_domains(planted.snapshot())
 
 
 def test_the_genome_reaches_the_highest_score(analysis):
