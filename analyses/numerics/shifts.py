@@ -80,18 +80,10 @@ def shifted_enrichment(
     seed: int,
 ) -> pd.DataFrame:
     """Test each gene set among the genes of the bins in `tested_rows`, and sort by p."""
-    n_chroms = int(bin_chroms.max(initial=0)) + 1
-    is_tested = np.zeros(len(bin_chroms), np.int32)
-    is_tested[tested_rows] = 1
-    n_tested_before = np.append(np.int32(0), np.cumsum(is_tested, dtype=np.int32))
-    chrom_bounds = bin_chroms.searchsorted(np.arange(n_chroms + 1))
-    count_hits = partial(_count_hit_genes, terms.spans, n_tested_before, chrom_bounds)
-    no_shift = np.zeros((1, n_chroms), int)
-    observed = count_hits(terms.members, no_shift)
+    count_hits, chrom_sizes = _hit_counter(terms.spans, bin_chroms, tested_rows)
+    observed = count_hits(terms.members, np.zeros((1, len(chrom_sizes)), int))
 
     def shift_p_values(term_rows: np.ndarray, n_shifts: int) -> np.ndarray:
-        random = child_generator(seed, "shifts", n_shifts)
-        offsets = (random.random((n_shifts, n_chroms)) * np.diff(chrom_bounds)).astype(int)
         job = partial(
             _count_exceeding,
             count_hits,
@@ -99,7 +91,7 @@ def shifted_enrichment(
             terms.n_universe,
             observed[:, [*term_rows, -1]],
         )
-        batches = [offsets[part] for part in blocks(n_shifts, _SHIFTS_PER_JOB)]
+        batches = _random_offsets(chrom_sizes, n_shifts, seed)
         n_exceeding = np.sum(parallel_map(job, batches, "Shifting the selection"), axis=0)
         return (1 + n_exceeding) / (1 + n_shifts)
 
@@ -127,6 +119,39 @@ def shifted_enrichment(
         }
     )
     return table.sort_values(["p_value", "p_fisher"], kind="stable", ignore_index=True)
+
+
+def shifted_counts(
+    spans: np.ndarray,
+    members: np.ndarray,
+    bin_chroms: np.ndarray,
+    tested_rows: np.ndarray,
+    shifts: int,
+    seed: int,
+) -> np.ndarray:
+    """Count each term's genes that the tested bins hit, as shift × term. The first is no shift."""
+    count_hits, chrom_sizes = _hit_counter(spans, bin_chroms, tested_rows)
+    batches = [np.zeros((1, len(chrom_sizes)), int), *_random_offsets(chrom_sizes, shifts, seed)]
+    counts = parallel_map(partial(count_hits, members), batches, "Shifting the selection")
+    return np.vstack(counts)[:, :-1]
+
+
+def _hit_counter(
+    spans: np.ndarray, bin_chroms: np.ndarray, tested_rows: np.ndarray
+) -> tuple[Callable[..., np.ndarray], np.ndarray]:
+    """Return `_count_hit_genes` for these bins, and the number of bins in each chromosome."""
+    is_tested = np.zeros(len(bin_chroms), np.int32)
+    is_tested[tested_rows] = 1
+    n_tested_before = np.append(np.int32(0), np.cumsum(is_tested, dtype=np.int32))
+    chrom_bounds = bin_chroms.searchsorted(np.arange(int(bin_chroms.max(initial=0)) + 2))
+    return partial(_count_hit_genes, spans, n_tested_before, chrom_bounds), np.diff(chrom_bounds)
+
+
+def _random_offsets(chrom_sizes: np.ndarray, n_shifts: int, seed: int) -> list[np.ndarray]:
+    """Draw how far each chromosome is shifted, as one array of shift × chromosome for each job."""
+    random = child_generator(seed, "shifts", n_shifts)
+    offsets = (random.random((n_shifts, len(chrom_sizes))) * chrom_sizes).astype(int)
+    return [offsets[part] for part in blocks(n_shifts, _SHIFTS_PER_JOB)]
 
 
 def _count_exceeding(

@@ -1,7 +1,7 @@
-"""This module tests gene sets among the nearest genes of some regions, against circular shifts.
+"""This module tests the nearest genes of some regions against circular shifts of those regions.
 
 A gene with empty surroundings is nearest to more of the genome, and neighbours are hit together.
-The hypergeometric test would take both for enrichment.
+The hypergeometric test and that of Kolmogorov and Smirnov would take both for a finding.
 """
 
 from collections.abc import Callable
@@ -12,11 +12,14 @@ import pandas as pd
 from ...data.genes.matching import Matches
 from ...data.genes.nearest import nearest_genes
 from ...data.intervals.windows import chromosome_key
+from ..core.work import blocks
 from ..numerics.bitsets import pack
-from ..numerics.shifts import Terms, shifted_enrichment
+from ..numerics.shifts import Terms, shifted_counts, shifted_enrichment
 
 SHIFTS = 5000
 _FDR = 0.05  # a p that could pass this if there were more shifts gets them
+_QUANTILES = np.linspace(0, 1, 41)[1:]  # at which a trait's distributions are compared
+_TRAITS_AT_ONCE = 50
 _EVEN_PLACES = 300_000  # which is one in 10 kb of a human genome
 
 
@@ -61,6 +64,33 @@ class ShiftedRegions:
         terms = Terms(names, pack(is_member), int(is_counted.sum()), spans, ())
         table = shifted_enrichment(terms, self._chroms, self._own_rows, SHIFTS, _FDR, seed)
         return table.set_index("term")["p_value"][names].to_numpy()
+
+    def trait_p_values(self, values: pd.DataFrame, seed: int) -> np.ndarray:
+        """Return the p of each column of a table with a row for each gene of the universe."""
+        p_values = []
+        for columns in blocks(values.shape[1], _TRAITS_AT_ONCE):
+            traits = values.iloc[:, columns]
+            cuts = traits.quantile(_QUANTILES, interpolation="lower").to_numpy().T
+            is_below = traits.to_numpy().T[:, None] <= cuts[:, :, None]  # trait × cut × gene
+            members = pack(is_below.reshape(-1, len(traits)))
+            counts = shifted_counts(
+                self._spans, members, self._chroms, self._own_rows, SHIFTS, seed
+            )
+            p_values += map(_distance_p, np.split(counts, len(cuts), axis=1))
+        return np.array(p_values)
+
+
+def _distance_p(n_below: np.ndarray) -> float:
+    """Return how often a shift's distribution lies as far from their mean as the first row's does.
+
+    `n_below` is shift × cut, and counts the hit genes up to each cut. The distance is Kolmogorov's.
+    """
+    n_hit = n_below[:, -1:]
+    if not n_hit[0]:
+        return np.nan
+    usual_shares = n_below.sum(axis=0) / n_hit.sum()
+    distances = (np.abs(n_below - n_hit * usual_shares) / np.sqrt(np.maximum(n_hit, 1))).max(axis=1)
+    return float((distances >= distances[0] - 1e-9).mean())
 
 
 def _centres(regions: pd.DataFrame) -> pd.DataFrame:

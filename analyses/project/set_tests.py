@@ -16,6 +16,7 @@ from .region_tests import ShiftedRegions
 
 _COUNTS = ["n_universe", "n_set", "n_other", "n_both"]
 HYPERGEOMETRIC = "hypergeometric"
+KOLMOGOROV_SMIRNOV = "Kolmogorov-Smirnov"
 BY_SHIFTS = "circular shifts"
 
 
@@ -30,7 +31,7 @@ class _Universe(NamedTuple):
 class SetTests:
     """SetTests runs the statistical tests on a project's sets.
 
-    Regions count by their nearest genes, and their overlaps are tested against circular shifts.
+    Regions count by their nearest genes, and are tested against circular shifts.
     After a test, `notices` says how many genes matched.
     """
 
@@ -100,20 +101,27 @@ class SetTests:
     def traits(self, name: str, values: pd.DataFrame) -> pd.DataFrame:
         """Test each column of a table of genes × traits by Kolmogorov-Smirnov.
 
-        The set's genes are compared with the other genes that it could have held.
+        The set's genes are compared with the other genes that it could have held. Those of regions
+        are compared with the genes that circular shifts of the regions give.
         """
         description, ids, names = universe = self._universe_of(name)
         matches = match_genes(values.index, ids, names, sides=("The table", description))
         self.notices = [matches.notice]
         is_member = self._members(name, universe)
         rows = []
-        for trait, column in matches.aligned(values).items():
+        aligned = matches.aligned(values)
+        for trait, column in aligned.items():
             members = column[is_member].dropna()
             others = column[~is_member].dropna()
             medians = (members.median(), others.median())
             rows.append((trait, len(members), len(others), *medians, ks_test(members, others)))
         columns = ["trait", "n_set", "n_others", "median", "median_others", "p_value"]
-        return _with_q_values(pd.DataFrame(rows, columns=columns))
+        table = pd.DataFrame(rows, columns=columns)
+        regions = self._shifted(name, universe)
+        table.insert(len(columns) - 1, "test", BY_SHIFTS if regions else KOLMOGOROV_SMIRNOV)
+        if regions:
+            table["p_value"] = regions.trait_p_values(aligned, self._project.seed)
+        return _with_q_values(table)
 
     def _members(self, name: str, universe: _Universe) -> np.ndarray:
         """Tell for each gene of the universe whether the set has it, and note how many matched."""

@@ -241,10 +241,10 @@ def _enrichment(project: Project, name: str, library: Source) -> Tested:
 def _traits(project: Project, name: str, table: Source) -> Tested:
     tests = SetTests(project)
     matrix = read_variables(table, "trait")
-    method = "Kolmogorov-Smirnov, against the other genes that the set could have held."
-    if project.sets.definitions[name].kind == "regions":
-        method += " Regions count by their nearest genes, which favours isolated genes."
     traits = tests.traits(name, matrix.values)
+    method = "Kolmogorov-Smirnov, against the other genes that the set could have held."
+    if (traits["test"] == BY_SHIFTS).any():
+        method = _TESTS[BY_SHIFTS]
     return traits, " ".join([method, *matrix.notices, *tests.notices])
 
 

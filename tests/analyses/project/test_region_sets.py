@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.ndimage import uniform_filter1d
 
 from regulens import Biclusters, TissueSpecificity
-from regulens.analyses.numerics.stats import benjamini_hochberg, p_values
+from regulens.analyses.numerics.stats import benjamini_hochberg, ks_test, p_values
 from regulens.analyses.project.project import Project
 from regulens.analyses.project.set_definition import Definition
 from regulens.analyses.project.set_tests import SetTests
@@ -80,3 +81,28 @@ def test_random_loci_of_biclusters_enrich_no_term_of_genes_with_many_loci(genes)
     project.sets.define("random", Definition("biclusters", "regions", fixed=picked))
     called, naive = n_called(SetTests(project).enrichment("random", biased_library(genes, n_loci)))
     assert (called, naive > 15) == (0, True)
+
+
+def test_random_regions_differ_in_no_trait_of_the_surroundings_but_planted_ones_do(genes):
+    """Ten traits follow a gene's room, and ten drift along the chromosome. Regions cluster."""
+    features = pd.DataFrame({"a": np.arange(1500) + 0.5}, genes["gene"].tolist())
+    analysis = TissueSpecificity(genes=with_models(genes), feature_table=features)
+    project = Project({analysis.key: analysis})
+    random = np.random.default_rng(4)
+    noise = random.normal(size=(1500, 20))
+    values = pd.DataFrame(noise, genes["gene"].tolist()).add_prefix("trait")
+    values.iloc[:, :10] += np.log(genes[["room"]].to_numpy())
+    values.iloc[:, 10:] = uniform_filter1d(noise[:, 10:], 30, axis=0)
+    values.iloc[::7, 0] = np.nan
+    chroms = random.choice(["chr1", "chr2", "chr3"], 60).repeat(8)
+    starts = random.integers(genes.groupby("chrom")["end"].max()[chroms[::8]]).repeat(8)
+    starts += random.integers(400_000, size=len(starts))
+    project.sets.define("random", as_set(chroms, starts))
+    is_hit = genes["gene"].isin(SetTests(project)._genes("random")).to_numpy()
+    values["planted"] = random.normal(size=1500) + is_hit / 2
+    values["constant"] = 1.0
+    found = SetTests(project).traits("random", values).set_index("trait")
+    assert found.index[found["q_value"] <= 0.05].tolist() == ["planted"]
+    assert found.loc["constant", "p_value"] == 1
+    naive = [ks_test(trait[is_hit], trait[~is_hit]) for trait in values.to_numpy().T[1:20]]
+    assert (benjamini_hochberg(np.array(naive)) <= 0.05).sum() > 5
