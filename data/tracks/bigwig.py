@@ -5,7 +5,7 @@ It imports little, because worker processes load it.
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import batched
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +19,8 @@ MAGIC = b"\x26\xfc\x8f\x88"
 NO_SIGNAL = "holds no signal: it reads as 0 at every base."
 _BASES_PER_CALL = 4_000_000  # pybigtools holds the GIL, so a long call would freeze the pages
 _BASES_WORTH_A_CALL = 2000  # reading so many one by one takes as long as a call does
-_RECORDS_PER_BATCH = 200_000
+_BYTES_WORTH_A_RUN = 40  # of the file, which take as long to read whole as one run of bins does
+_RECORDS_PER_BATCH = 1_000_000
 _MAX_QUERY = 2**31 - 1  # pybigtools takes positions as 32-bit integers with a sign
 _SUFFIXES = (".bw", ".bigwig", ".bigWig")  # the only ones under which pybigtools opens a path
 _INDEX_OFFSET = slice(24, 32)  # in the header; libBigWig leaves it 0 if there is no record
@@ -67,103 +68,142 @@ def chromosome_sizes(bigwig: BigWig) -> dict[str, int]:
 def bigwig_means(bigwig: BigWig, windows: Windows) -> np.ndarray:
     """Return the mean in each bin. A base that is NaN, or outside a chromosome, counts as 0."""
     means = np.zeros(windows.first[-1], np.float32)
-    with _open_bigwig(bigwig) as reader:
-        chrom_by_key = {
-            chromosome_key(name): (name, size) for name, size in reader.chroms().items()
-        }
-        file_chroms = [chrom_by_key.get(chromosome_key(name)) for name in windows.chroms]
-
-        def fill(name: str, start: int, end: int, offset: int, count: int) -> None:
-            found = reader.values(
-                name, start, end, bins=count, exact=True, uncovered=0, fillna=None
-            )
-            if np.isnan(found).any():  # one such base makes NaN of its whole bin
-                bases = reader.values(name, start, end, fillna=0)
-                with np.errstate(invalid="ignore"):  # inf − inf, which is refused below
-                    found = bases.reshape(count, -1).mean(axis=1)
-            means[offset : offset + count] = found
-
-        columns = (windows.chrom, windows.start, windows.bin_size, windows.n_bins, windows.first)
-        order = np.lexsort((windows.start, windows.chrom))  # neighbours share the reader's blocks
-        is_left = np.ones(len(order), bool)
-        chrom_starts = windows.chrom[order].searchsorted(np.arange(len(file_chroms) + 1))
-        for number, file_chrom in enumerate(file_chroms):
-            if file_chrom is not None and file_chrom[1] <= _MAX_QUERY:
-                own = slice(chrom_starts[number], chrom_starts[number + 1])
-                is_left[own] = ~_fill_clusters(reader, *file_chrom, windows, order[own], means)
-        order = order[is_left]
-        runs = zip(*(column[order].tolist() for column in columns), strict=True)
-        for chrom, start, size, count, offset in runs:
-            file_chrom = file_chroms[chrom]
-            if file_chrom is None or size <= 0 or file_chrom[1] > _MAX_QUERY:
-                continue
-            name, length = file_chrom
-            # The bins from `first` up to `last` lie wholly on the chromosome.
-            first = max(-(start // size), 0)
-            last = min((length - start) // size, count)
-            bins_per_call = max(_BASES_PER_CALL // size, 1)
-            for i in range(first, last, bins_per_call):
-                n_read = min(bins_per_call, last - i)
-                fill(name, start + i * size, start + (i + n_read) * size, offset + i, n_read)
-            for i in {first - 1, last}:  # the bins that an end of the chromosome cuts
-                if 0 <= i < count:
-                    left, right = max(start + i * size, 0), min(start + (i + 1) * size, length)
-                    if left < right:
-                        fill(name, left, right, offset + i, 1)
-
-        for number, file_chrom in enumerate(file_chroms):
-            if file_chrom is not None and file_chrom[1] > _MAX_QUERY:
-                name, length = file_chrom
-                bin_chroms, *edges = windows.bins()
-                left, right = (np.minimum(edge[bin_chroms == number], length) for edge in edges)
-                means[bin_chroms == number] = _streamed_means(reader.records(name), left, right)
+    order = np.lexsort((windows.start, windows.chrom))  # neighbours share the reader's blocks
+    order = order[windows.bin_size[order] > 0]
+    by_chrom = np.split(order, windows.chrom[order].searchsorted(range(1, len(windows.chroms))))
+    is_small = bigwig.path.stat().st_size < len(order) * _BYTES_WORTH_A_RUN
+    # inf − inf gives NaN, which is refused below.
+    with _open_bigwig(bigwig) as reader, np.errstate(invalid="ignore"):
+        known = {chromosome_key(name): (name, size) for name, size in reader.chroms().items()}
+        chromosomes = {}
+        for number, chrom in enumerate(windows.chroms):
+            if chromosome_key(chrom) in known:
+                name, length = known[chromosome_key(chrom)]
+                chromosomes[number] = _Chromosome(reader, name, length, windows, means)
+                chromosomes[number].fill(by_chrom[number], is_small)
+        spoilt = np.flatnonzero(~np.isfinite(means))
+        for run in np.unique(windows.first.searchsorted(spoilt, "right") - 1):
+            chromosomes[windows.chrom[run]].mend(run)
     _refuse_infinite(bigwig, windows, means)
     return means
 
 
-def _fill_clusters(
-    reader: Any, name: str, length: int, windows: Windows, runs: np.ndarray, means: np.ndarray
-) -> np.ndarray:
-    """Read each cluster of short runs that touch in one call, and tell which runs were read.
+class _Chromosome(NamedTuple):
+    """A _Chromosome fills in the `means` of its runs of bins, which come from left to right."""
 
-    `runs` are those of one chromosome, from left to right.
-    """
-    start, size, count = windows.start[runs], windows.bin_size[runs], windows.n_bins[runs]
-    reach = np.maximum.accumulate(start + size * count)
-    firsts = np.flatnonzero(start > np.append(-np.inf, reach[:-1]))
-    n_runs = np.diff(firsts, append=len(runs))
-    left, right = start[firsts], reach[firsts + n_runs - 1]
-    is_worth = right - left < np.minimum((n_runs - 1) * _BASES_WORTH_A_CALL, _BASES_PER_CALL)
-    is_worth &= (left >= 0) & (right < length)
-    is_read = np.repeat(is_worth, n_runs) & (size > 0)
-    count = np.where(is_read, count, 0)
-    first_bin = np.append(0, np.cumsum(count))
-    run = np.repeat(np.arange(len(runs)), count)
-    place = np.arange(len(run)) - first_bin[run]
-    offset = (start - np.repeat(left, n_runs))[run] + place * size[run]
-    edges = np.column_stack([offset, offset + size[run]])
-    sums = np.empty(len(run))
-    clusters = np.column_stack([left, right, first_bin[firsts], first_bin[firsts + n_runs]])
-    with np.errstate(invalid="ignore"):  # inf − inf, which the caller refuses
-        for begin, end, low, high in clusters[is_worth].tolist():
-            # The base past the end lets the last bin's right edge be an index.
-            bases = reader.values(name, begin, end + 1, fillna=0)
-            sums[low:high] = np.add.reduceat(bases, edges[low:high].ravel())[::2]
-    means[windows.first[runs[run]] + place] = sums / size[run]
-    return is_read
+    reader: Any
+    name: str
+    length: int
+    windows: Windows
+    means: np.ndarray
 
+    def fill(self, runs: np.ndarray, is_small: bool) -> None:
+        """Read these runs in the quickest way. A small file is read whole."""
+        if self.length > _MAX_QUERY:
+            self._stream(runs)
+            return
+        left = self.windows.start[runs]
+        right = left + self.windows.bin_size[runs] * self.windows.n_bins[runs]
+        is_plain = (left >= 0) & (left < right) & (right < self.length)
+        is_plain &= right - left <= _BASES_PER_CALL
+        plain = runs[is_plain]
+        if is_small and len(plain):
+            self._stream(plain)
+        else:
+            self._read_each(self._read_clusters(plain))
+        for run in runs[~is_plain]:
+            self._read_with_care(run)
 
-def _streamed_means(records: Iterator[Any], left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Average a whole chromosome's records between these edges, by their running integral."""
-    sums = np.zeros(len(left))
-    for batch in batched(records, _RECORDS_PER_BATCH, strict=False):
-        start, end, value = np.array(batch).T
-        with np.errstate(invalid="ignore"):  # inf − inf, which the caller refuses
+    def mend(self, run: int) -> None:
+        """Read a run again, since in the quick ways one NaN or infinite base spoils others."""
+        if self.length <= _MAX_QUERY:
+            self._read_with_care(run)
+
+    def _bins(self, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each bin's place in `means`, its run's place among these, and its start."""
+        windows = self.windows
+        counts = windows.n_bins[runs]
+        owners = np.repeat(np.arange(len(runs)), counts)
+        within = np.arange(len(owners)) - np.repeat(np.cumsum(counts) - counts, counts)
+        starts = windows.start[runs][owners] + within * windows.bin_size[runs][owners]
+        return windows.first[runs][owners] + within, owners, starts
+
+    def _stream(self, runs: np.ndarray) -> None:
+        """Average all of the chromosome's records, by their running integral."""
+        places, owners, left = self._bins(runs)
+        right = left + self.windows.bin_size[runs][owners]
+        left, right = left.clip(0, self.length), right.clip(0, self.length)
+        sums = np.zeros(len(left))
+        numbers = chain.from_iterable(self.reader.records(self.name))
+        while len(batch := np.fromiter(islice(numbers, 3 * _RECORDS_PER_BATCH), float)):
+            start, end, value = batch.reshape(-1, 3).T
             after = np.cumsum(np.where(np.isnan(value), 0, value) * (end - start))
             positions = np.column_stack([start, end]).ravel()
             integral = np.column_stack([np.append(0, after[:-1]), after]).ravel()
             sums += np.interp(right, positions, integral) - np.interp(left, positions, integral)
-    return sums / np.maximum(right - left, 1)
+        self.means[places] = sums / np.maximum(right - left, 1)
+
+    def _read_clusters(self, runs: np.ndarray) -> np.ndarray:
+        """Read each cluster of short runs that touch in one call, and return the other runs."""
+        windows = self.windows
+        start, size = windows.start[runs], windows.bin_size[runs]
+        reach = np.maximum.accumulate(start + size * windows.n_bins[runs])
+        firsts = np.flatnonzero(start > np.append(-np.inf, reach[:-1]))
+        n_runs = np.diff(firsts, append=len(runs))
+        left, right = start[firsts], reach[firsts + n_runs - 1]
+        is_worth = right - left < np.minimum((n_runs - 1) * _BASES_WORTH_A_CALL, _BASES_PER_CALL)
+        is_read = np.repeat(is_worth, n_runs)
+        left, right, n_runs = left[is_worth], right[is_worth], n_runs[is_worth]
+        places, owners, starts = self._bins(runs[is_read])
+        sizes = size[is_read][owners]
+        offsets = starts - np.repeat(left, n_runs)[owners]
+        edges = np.column_stack([offsets, offsets + sizes])
+        bounds = owners.searchsorted(np.append(0, np.cumsum(n_runs)))
+        sums = np.empty(len(places))
+        for begin, end, low, high in np.column_stack(
+            [left, right, bounds[:-1], bounds[1:]]
+        ).tolist():
+            # The base past the end lets the last bin's right edge be an index.
+            bases = self.reader.values(self.name, begin, end + 1, fillna=0)
+            sums[low:high] = np.add.reduceat(bases, edges[low:high].ravel())[::2]
+        self.means[places] = sums / sizes
+        return runs[~is_read]
+
+    def _read_each(self, runs: np.ndarray) -> None:
+        windows = self.windows
+        columns = (windows.start, windows.bin_size, windows.n_bins, windows.first)
+        for start, size, count, first in np.column_stack([each[runs] for each in columns]).tolist():
+            self.means[first : first + count] = self._bin_means(start, start + size * count, count)
+
+    def _bin_means(self, start: int, end: int, count: int) -> np.ndarray:
+        return self.reader.values(
+            self.name, start, end, bins=count, exact=True, uncovered=0, fillna=None
+        )
+
+    def _read_with_care(self, run: int) -> None:
+        """Read a run that may be very long, cross an end of the chromosome, or hold NaN."""
+        windows = self.windows
+        columns = (windows.start, windows.bin_size, windows.n_bins, windows.first)
+        start, size, count, offset = (int(column[run]) for column in columns)
+
+        def fill(left: int, right: int, first: int, n_bins: int) -> None:
+            found = self._bin_means(left, right, n_bins)
+            if np.isnan(found).any():  # one such base makes NaN of its whole bin
+                bases = self.reader.values(self.name, left, right, fillna=0)
+                found = bases.reshape(n_bins, -1).mean(axis=1)
+            self.means[offset + first : offset + first + n_bins] = found
+
+        # The bins from `first` up to `last` lie wholly on the chromosome.
+        first = max(-(start // size), 0)
+        last = min((self.length - start) // size, count)
+        bins_per_call = max(_BASES_PER_CALL // size, 1)
+        for i in range(first, last, bins_per_call):
+            n_read = min(bins_per_call, last - i)
+            fill(start + i * size, start + (i + n_read) * size, i, n_read)
+        for i in {first - 1, last}:  # the bins that an end of the chromosome cuts
+            left, right = max(start + i * size, 0), min(start + (i + 1) * size, self.length)
+            if 0 <= i < count and left < right:
+                fill(left, right, i, 1)
 
 
 def _refuse_infinite(bigwig: BigWig, windows: Windows, means: np.ndarray) -> None:

@@ -268,7 +268,14 @@ def test_only_a_peak_has_a_summit_in_its_tenth_column(saved, rest, summit):
     assert read_intervals(saved(row, "a.bed"))["summit"].tolist() == [summit]
 
 
-def test_runs_that_touch_or_overlap_have_the_means_of_their_bases(tmp_path):
+@pytest.mark.parametrize(("bases_worth", "bytes_worth"), [(2000, 0), (0, 0), (0, 10**6)])
+def test_runs_that_touch_or_overlap_have_the_means_of_their_bases(
+    tmp_path, monkeypatch, bases_worth, bytes_worth
+):
+    """The runs are read in clusters, one by one, and from the whole file."""
+    monkeypatch.setenv("REGULENS_CACHE", str(tmp_path))
+    monkeypatch.setattr("regulens.data.tracks.bigwig._BASES_WORTH_A_CALL", bases_worth)
+    monkeypatch.setattr("regulens.data.tracks.bigwig._BYTES_WORTH_A_RUN", bytes_worth)
     random = np.random.default_rng(0)
     bases = np.repeat(random.choice([0, 1, 2.5, 7, np.nan], 1000), 5)
     rows = [("chr1", at, at + 5, bases[at]) for at in range(0, 5000, 5) if bases[at] != 0]
