@@ -14,6 +14,7 @@ from ..numerics.vectors import FLOAT_LANES as _LANES
 from .splits import RIDGE, ByBin, Search, best_splits, new_search, sort_into_bins
 
 N_BINS = 32
+_FEATURES_AT_ONCE = 16  # which lie in one line of the processor's cache
 MAX_RESPONSE = 4.0  # LogitBoost's bound on the working response
 
 
@@ -29,14 +30,16 @@ def bin_features(values: np.ndarray) -> Binned:
 
     The lowest value, often a 0 that most genes have, gets one bin to itself.
     """
-    by_feature = np.ascontiguousarray(values.T)
-    ascending = np.sort(by_feature, axis=1)
-    n_lowest = (ascending == ascending[:, :1]).sum(axis=1, keepdims=True)
-    ranks = n_lowest - 1 + (len(values) - n_lowest) * np.arange(N_BINS - 1) // (N_BINS - 1)
-    cuts = np.take_along_axis(ascending, ranks, axis=1)
-    codes = np.empty(by_feature.shape, np.uint8)
-    for feature in range(len(by_feature)):
-        codes[feature] = cuts[feature].searchsorted(by_feature[feature])
+    n_genes, n_features = values.shape
+    codes = np.empty((n_features, n_genes), np.uint8)
+    cuts = np.empty((n_features, N_BINS - 1), values.dtype)
+    for block in blocks(n_features, _FEATURES_AT_ONCE):
+        for feature, own in enumerate(values[:, block].T.copy(), block.start):
+            ascending = np.sort(own)
+            n_lowest = ascending.searchsorted(ascending[0], "right")
+            steps = (n_genes - n_lowest) * np.arange(N_BINS - 1) // (N_BINS - 1)
+            cuts[feature] = ascending[n_lowest - 1 + steps]
+            codes[feature] = (own > cuts[feature, :, None]).view(np.uint8).sum(0, np.uint8)
     return Binned(codes, cuts)
 
 

@@ -137,48 +137,68 @@ def _read_stretches(
     chrom = np.tile(table["chrom"].to_numpy(), len(stretches))
     windows = runs(chrom, start.ravel(), width.ravel(), n_bins.ravel(), tracks.sizes)
     boundaries = np.cumsum(n_bins.sum(axis=1))[:-1]
-    by_mark = {}
-    for mark, means in means_by_mark(tracks, windows).items():
+    by_mark = means_by_mark(tracks, windows)
+    for mark, means in by_mark.items():  # each is replaced at once, to save memory
         by_stretch = np.split(np.nan_to_num(means), boundaries)
         by_mark[mark] = np.hstack([oriented(values, is_minus) for values in by_stretch])
     return by_mark
 
 
-def means_near_start(genes: Genes, tracks: TrackSet | None) -> pd.DataFrame:
-    """Return each mark's mean within 2 kb of each TSS, as gene × mark."""
+class AroundStarts(NamedTuple):
+    """Holds what is read at fixed distances from the genes' starts, in one pass over each track."""
+
+    near_start: pd.DataFrame  # gene × mark: the means within 2 kb, which scale the features
+    features: dict[str, Features]  # of the promoter and the control
+
+
+def read_around_starts(
+    genes: Genes, tracks: TrackSet | None, typical: AroundStarts | None = None
+) -> AroundStarts:
+    """Read the promoters and their controls. `typical` gives the scale, if other genes set it."""
     if tracks is None:
-        return pd.DataFrame(index=genes.table.index)
-    by_mark = _read_stretches(genes, tracks, [_Stretch(-2000, 4000)])
-    return pd.DataFrame({mark: means[:, 0] for mark, means in by_mark.items()})
+        return AroundStarts(pd.DataFrame(index=genes.table.index), {})
+    stretches = [_Stretch(-2000, 4000)]
+    for shift in (0, CONTROL_DISTANCE):
+        stretches += [_Stretch(start - shift, width, n) for start, width, n in _NUCLEOSOME_RUNS]
+    by_mark = _read_stretches(genes, tracks, stretches)
+    near_start = pd.DataFrame({mark: means[:, 0] for mark, means in by_mark.items()})
+    if typical is not None:
+        near_start = typical.near_start
+    features = {}
+    for kind, first in (("promoter", 1), ("control", 1 + len(NUCLEOSOMES))):
+        own = {mark: means[:, first : first + len(NUCLEOSOMES)] for mark, means in by_mark.items()}
+        features[kind] = _scaled(own, NUCLEOSOMES, near_start)
+    return AroundStarts(near_start, features)
+
+
+def means_near_start(around_starts: AroundStarts) -> pd.DataFrame:
+    return around_starts.near_start
 
 
 def read_features(
     genes: Genes,
     tracks: TrackSet | None,
     feature_matrix: Matrix | None,
-    near_start: pd.DataFrame,
+    around_starts: AroundStarts,
     kind: str,
 ) -> Features:
-    """Read one kind of features from the tracks, or take those of the feature table.
-
-    A mark from the tracks is divided by its mean in `near_start`, so that depth cancels.
-    """
+    """Return one kind of features from the tracks, or those of the feature table."""
     if tracks is None:
         return _from_table(genes, feature_matrix)
     if kind == "body":
-        by_mark = _read_body(genes, tracks)
-        positions = _BODY_POSITIONS
-    else:
-        shift = CONTROL_DISTANCE if kind == "control" else 0
-        stretches = [_Stretch(start - shift, width, n) for start, width, n in _NUCLEOSOME_RUNS]
-        by_mark = _read_stretches(genes, tracks, stretches)
-        positions = NUCLEOSOMES
-    scaled = [values / np.float32(near_start[mark].mean() or 1) for mark, values in by_mark.items()]
-    return Features(
-        np.hstack(scaled),
-        marks=np.repeat(list(by_mark), len(positions)),
-        positions=np.tile(positions, len(by_mark)),
-    )
+        return _scaled(_read_body(genes, tracks), _BODY_POSITIONS, around_starts.near_start)
+    return around_starts.features[kind]
+
+
+def _scaled(
+    by_mark: dict[str, np.ndarray], positions: list[str], near_start: pd.DataFrame
+) -> Features:
+    """Divide each mark by its mean in `near_start`, so that depth cancels."""
+    values = np.hstack(list(by_mark.values()))
+    scales = np.array([near_start[mark].mean() or 1 for mark in by_mark], np.float32)
+    values /= np.repeat(scales, len(positions))
+    marks = np.repeat(list(by_mark), len(positions))
+    return Features(values, marks, positions=np.tile(positions, len(by_mark)))
 
 
 def _read_body(genes: Genes, tracks: TrackSet) -> dict[str, np.ndarray]:

@@ -10,10 +10,12 @@ from ...data.errors import InputError, examples
 from .boosting import probability
 from .features import Features
 from .genes import Genes
+from .silence import silent_against_specific
 from .validation import Cohort, Cohorts, Training, train
 
 # A stump adds `high` to the log-odds if its feature's value is above `above`, and otherwise `low`.
 STUMP_COLUMNS = {"mark": str, "position": str, "above": float, "low": float, "high": float}
+_ROWS_AT_ONCE = 1000
 _RANGE_MARGIN = 2  # the factor by which a gene's signal may lie beyond the training genes'
 
 
@@ -85,7 +87,9 @@ def _steps(
 def signal(stumps: pd.DataFrame, features: Features, rows: np.ndarray) -> np.ndarray:
     """Return each gene's mean signal over all positions of the marks that these stumps use."""
     is_used = np.isin(features.marks, stumps["mark"].unique())
-    return np.abs(features.values[rows]) @ (is_used / max(is_used.sum(), 1)).astype(np.float32)
+    weights = (is_used / max(is_used.sum(), 1)).astype(np.float32)
+    parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+    return np.concatenate([np.abs(features.values[part]) @ weights for part in parts])
 
 
 def train_models(features: Features, kind: str, cohorts: Cohorts, training: Training) -> Models:
@@ -95,11 +99,12 @@ def train_models(features: Features, kind: str, cohorts: Cohorts, training: Trai
 
 def _train(features: Features, cohort: Cohort, training: Training) -> Model:
     stumps = _train_stumps(features, cohort, training)
-    silence = stumps[:0]
-    against_silent = cohort.silent_against_specific()
-    if against_silent.n_balanced >= 2 * training.folds:
-        silence = _train_stumps(features, against_silent, training)
-    signals = signal(stumps, features, cohort.rows)
+    every_row = np.arange(len(features.values))
+    signals = signal(stumps, features, every_row)
+    is_high = (log_odds(stumps, features, every_row) >= 0) & (signals > 0)
+    silent = silent_against_specific(features.binned.codes, cohort, is_high, training)
+    silence = _train_stumps(features, silent, training) if silent else stumps[:0]
+    signals = signals[cohort.rows]
     lowest = float(signals[signals > 0].min()) if signals.any() else 0.0
     return Model(stumps, silence, (lowest / _RANGE_MARGIN, float(signals.max()) * _RANGE_MARGIN))
 

@@ -66,11 +66,12 @@ class TissueSpecificitySnapshot(TrackSnapshot):
     atlas_table = Stage(read_atlas, "atlas")
     levels = Stage(match_atlas, "study", "atlas_table")
     measures = Stage(labels.entropies, "study", "levels", "tissue")
-    near_start = Stage(reading.means_near_start, "study", "track_set")
+    around_starts = Stage(reading.read_around_starts, "study", "track_set")
+    near_start = Stage(reading.means_near_start, "around_starts")
     mark_sets = Stage(marking.mark_sets, "near_start")
     all_marks = Stage(marking.all_marks, "track_set", "feature_matrix")
     all_features = Parts(
-        reading.read_features, "study", "track_set", "feature_matrix", "near_start"
+        reading.read_features, "study", "track_set", "feature_matrix", "around_starts"
     )
     saved_models = Stage(read_models, "model")
     kinds = Stage(reading.kinds_to_compare, "features", "track_set", "measures", "saved_models")

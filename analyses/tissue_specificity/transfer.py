@@ -11,7 +11,7 @@ from ...data.genes.nearest import overlapping
 from ...data.tables.atlas import Atlas
 from ..core.track_set import TrackSet
 from .calls import called_by_marks, find_doubts, gene_table
-from .features import KINDS, Features, means_near_start, read_features
+from .features import KINDS, Features, read_around_starts, read_features
 from .genes import Genes, match_atlas, study_genes
 from .labels import LABELS, SPECIFIC, UNLABELLED, CutOffs, entropies, label_genes, no_labels
 from .models import Models, train_models
@@ -99,13 +99,14 @@ def transfer_table(
     tracks = _target_tracks(origin, target)
     if lacking := [mark for mark in models.marks if mark not in tracks.marks]:
         raise InputError(f"The model needs {examples(lacking)}, which transfer_tracks lack.")
-    # The scale is from the origin's gene models, since a few others would not be typical.
-    genes = typical_genes = study_genes(origin.transcripts, origin.islands, tracks, None)
+    used_tracks = tracks.pick("mark", models.marks)
+    genes = study_genes(origin.transcripts, origin.islands, tracks, None)
+    around_starts = read_around_starts(genes, used_tracks)
     if target.transcripts is not None:
         genes = study_genes(target.transcripts, origin.islands, tracks, None)
-    tracks = tracks.pick("mark", models.marks)
-    near_start = means_near_start(typical_genes, tracks)
-    features = read_features(genes, tracks, None, near_start, models.kind)
+        # The scale stays that of the origin's gene models, since a few others would not be typical.
+        around_starts = read_around_starts(genes, used_tracks, around_starts)
+    features = read_features(genes, used_tracks, None, around_starts, models.kind)
     scores = models.score(genes, features)
     doubts = find_doubts(models, genes, features)
 

@@ -18,7 +18,6 @@ from .neighbours import linked_groups
 MOST_ROUNDS = 300  # that an inner cross-validation may choose
 _INNER_FOLDS = 3
 _EXPRESSION_STRATA = 20
-_MOST_SILENT = 500  # genes that a model learns silence from
 _REPLICATES_PER_JOB = 8
 _REPLICATES_PER_WAVE = 16
 
@@ -32,7 +31,9 @@ class Cohort:
     labels: np.ndarray
     groups: np.ndarray  # the genes of one group share their signal
     strata: np.ndarray  # the two labels are balanced within each
-    silent_rows: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # with no label
+    # These genes have no label, and an expression that is too low or is not known.
+    silent_rows: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    unknown_rows: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
 
     @property
     def cells(self) -> np.ndarray:
@@ -48,13 +49,6 @@ class Cohort:
         """Return weights that stand in for sampling: the labels weigh the same in each stratum."""
         sizes = self.stratum_sizes()
         return (sizes.min(axis=1, keepdims=True) / np.maximum(sizes, 1))[self.strata, self.labels]
-
-    def silent_against_specific(self) -> "Cohort":
-        """Return a cohort in which the silent genes have the label 1, and the specific ones 0."""
-        rows = np.append(self.silent_rows, self.rows[self.labels == SPECIFIC])
-        places = np.arange(len(rows))
-        labels = (places < len(self.silent_rows)).astype(int)
-        return Cohort(self.name, rows, labels, places, np.zeros(len(rows), int))
 
     @property
     def n_independent(self) -> int:
@@ -98,15 +92,14 @@ def form_cohorts(
         is_in_class = genes.table["promoter_class"] == name
         rows = np.flatnonzero(is_in_class & is_labelled)
         groups = linked_groups(genes.table.iloc[rows])
-        silent = np.flatnonzero(
-            is_in_class & ~is_labelled & (measures["expression"] < min_expression)
-        )
-        silent = silent[:: len(silent) // _MOST_SILENT + 1]
+        is_other = is_in_class & ~is_labelled
+        silent = np.flatnonzero(is_other & (measures["expression"] < min_expression))
+        unknown = np.flatnonzero(is_other & measures["expression"].isna())
         if match_expression:
             strata = expression_strata(measures["expression"], rows)
         else:
             strata = np.zeros(len(rows), int)
-        cohort = Cohort(name, rows, labels.label[rows].astype(int), groups, strata, silent)
+        cohort = Cohort(name, rows, labels.label[rows].astype(int), groups, strata, silent, unknown)
         skipped = (
             f"No model is trained for {PROMOTERS[name]}: their {cohort.n_specific} specific and"
             f" {cohort.n_housekeeping} housekeeping genes"

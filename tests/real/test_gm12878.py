@@ -27,16 +27,24 @@ def test_the_study_runs(shared, tmp_path):
     assert found["p_baseline"].count() == 4
 
 
-def test_silent_genes_are_seldom_called_even_if_the_atlas_lacks_them(shared):
-    snapshot = load_project(shared / "studies/gm12878.toml").tissue_specificity.snapshot()
+def test_silent_genes_are_seldom_called_even_without_an_atlas(shared):
+    analysis = load_project(shared / "studies/gm12878.toml").tissue_specificity
+    snapshot = analysis.snapshot()
     genes = snapshot.final_predictions.sort_index()
     is_empty = ~snapshot.features_of("promoter").values.any(axis=1)
     assert (genes["score"][is_empty] >= 0.5).sum() > 500
     assert not genes["predicted"][is_empty].any()
-    learned = np.concatenate([cohort.silent_rows for cohort in snapshot.cohorts.usable])
-    silent = genes.assign(doubt=snapshot.doubts).drop(learned).query("expression < 5")
-    is_high = silent["score"] >= 0.5
-    assert is_high.mean() > 0.7 > 0.1 > (is_high & (silent["doubt"] == "")).mean()
+    is_silent = genes["expression"] < 1
+    is_high = genes["score"] >= 0.5
+    assert is_high[is_silent].mean() > 0.8
+    assert (is_high & (snapshot.doubts == ""))[is_silent].mean() < 0.03
+
+    lists = {f"{label}_genes": list(own["gene"]) for label, own in genes.groupby("label") if label}
+    analysis.update(atlas=None, tissue=None, **lists)
+    is_called = analysis.snapshot().final_predictions["predicted"].sort_index()
+    assert is_called[is_silent].mean() < 0.03
+    next_most_specific = genes.query("label == '' and expression >= 5 and score >= 0.5")
+    assert is_called[next_most_specific.nsmallest(200, "q").index].mean() > 0.8
 
 
 @pytest.mark.slow

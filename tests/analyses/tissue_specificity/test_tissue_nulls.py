@@ -197,3 +197,17 @@ def test_genes_unlike_the_training_genes_are_not_called_and_the_table_says_why()
         "no signal",
         "out of range",
     ]
+
+
+@pytest.mark.parametrize("n_silent", [0, 100, 600])
+def test_without_an_atlas_silent_genes_are_withheld_and_new_specific_ones_are_not(n_silent):
+    random = np.random.default_rng(0)
+    sizes = [100, 100, 150, n_silent]
+    kind = pd.Series(np.repeat(["specific", "housekeeping", "new", "silent"], sizes))
+    means = np.repeat([[4, 6], [9, 6], [4, 6], [2, 5]], sizes, axis=0)
+    values = np.tile(means, 4) * random.lognormal(0, 0.2, (len(kind), 8))
+    analysis = from_table(values, np.arange(len(kind)) < 100)
+    analysis.housekeeping_genes = [f"g{number}" for number in range(100, 200)]
+    called = analysis.snapshot().final_predictions["predicted"].groupby(kind).mean()
+    assert called["new"] > 0.9
+    assert called.get("silent", 0) < 0.05
