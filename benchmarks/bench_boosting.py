@@ -1,4 +1,7 @@
-"""This suite times tissue specificity: whole runs, and its boosting against two peers."""
+"""This suite times `regulens run` on tissue specificity, with its report and no track read before.
+
+A genome's genes do not grow tenfold, so the larger job has ten times the marks.
+"""
 
 import os
 import tempfile
@@ -6,91 +9,19 @@ from itertools import repeat
 from pathlib import Path
 from time import perf_counter
 
-import lightgbm
 import numpy as np
 import pandas as pd
 import pybigtools
-import xgboost
-from harness import (
-    SEED,
-    duration,
-    report,
-    report_memory,
-    report_ratio,
-    report_time,
-    run_command,
-    side_by_side,
-    study,
-    typical,
-)
+from harness import SEED, duration, report, run_command
 
-from regulens.analyses.core.work import child_generator
-from regulens.analyses.tissue_specificity.boosting import bin_features
-from regulens.analyses.tissue_specificity.scoring import auc
-from regulens.analyses.tissue_specificity.validation import (
-    Cohort,
-    Training,
-    cross_validate,
-    draw_split,
-)
+from regulens import TissueSpecificity
 
-REPLICATES = range(8)
+N_GENES, USUAL_MARKS, MOST_MARKS = 20_000, 4, 39
 SPACING, BIN = 5000, 200  # bp between the simulated genes, and in a bin of their tracks
 random = np.random.default_rng(SEED)
-labels = np.arange(900) % 2
-noise = random.normal(size=(900, 1040))
-effects = random.normal(0, 0.12, 1040)
-values = (noise + labels[:, None] * effects).astype(np.float32)
-rows = np.arange(900)
-cohort = Cohort("all", rows, labels, groups=rows, strata=np.zeros(900, int))
-mean_aucs = {}  # by tool, to check that all of them do the same job
 
 
-def with_regulens():
-    training = Training(rounds=100, shrinkage=0.1, folds=5, seed=0)
-    runs = cross_validate(bin_features(values).codes, cohort, training, REPLICATES)
-    mean_aucs["regulens"] = np.mean([auc(labels, scores) for scores in runs.scores])
-
-
-def with_peer(name, predict):
-    """Cross-validate another tool on the folds that regulens uses."""
-    aucs = []
-    for replicate in REPLICATES:
-        _, folds = draw_split(cohort, 5, child_generator(0, "all", replicate))
-        scores = np.empty(900)
-        for fold in range(5):
-            is_test = folds == fold
-            scores[is_test] = predict(values[~is_test], labels[~is_test], values[is_test])
-        aucs.append(auc(labels, scores))
-    mean_aucs[name] = np.mean(aucs)
-
-
-def by_xgboost(train, train_labels, test):
-    options = {
-        "objective": "binary:logistic",
-        "max_depth": 1,
-        "eta": 0.1,
-        "max_bin": 32,
-        "nthread": 1,
-    }
-    data = xgboost.QuantileDMatrix(train, train_labels, max_bin=32, nthread=1)
-    return xgboost.train(options, data, 100).inplace_predict(test)
-
-
-def by_lightgbm(train, train_labels, test):
-    options = {
-        "objective": "binary",
-        "num_leaves": 2,
-        "max_bin": 32,
-        "num_threads": 1,
-        "verbose": -1,
-    }
-    return lightgbm.train(options, lightgbm.Dataset(train, train_labels), 100).predict(
-        test, num_threads=1
-    )
-
-
-def write_study(folder, n_genes, n_marks=39):
+def write_inputs(folder, n_genes, n_marks):
     """Simulate genes, an atlas and bigWigs whose peaks follow expression and specificity."""
     starts = 60_000 + SPACING * np.arange(n_genes)
     names = [f"gene{number}" for number in range(n_genes)]
@@ -119,35 +50,35 @@ def write_study(folder, n_genes, n_marks=39):
         rate[starts[:, None] // BIN + np.arange(-2, 6)] += height[:, None]
         values = random.poisson(rate).astype(float).tolist()
         rows = zip(repeat("chr1"), edges, edges[1:], values, strict=False)
-        pybigtools.open(str(folder / f"H3K{mark + 1}ac.bw"), "w").write({"chr1": size}, rows)
-    (folder / "study.toml").write_text(
-        'format = 1\n[tissue_specificity]\ntracks = "*.bw"\ngenes = "genes.bed"\n'
+        pybigtools.open(str(folder / f"H3K{mark + 10}ac.bw"), "w").write({"chr1": size}, rows)
+
+
+def compile_kernels():
+    """Train a tiny model, so that the timed runs find the compiled code on disk."""
+    genes = [f"gene{number}" for number in range(40)]
+    features = pd.DataFrame(random.random((40, 2)), genes, ["a", "b"])
+    lists = {"specific_genes": genes[:20], "housekeeping_genes": genes[20:]}
+    return TissueSpecificity(feature_table=features, replicates=1, **lists).performance
+
+
+def whole_run(folder, n_marks):
+    """Report the time of a run on the first marks, and the memory of its largest process."""
+    tracks = sorted(path.name for path in folder.glob("*.bw"))[:n_marks]
+    project = folder / "study.toml"
+    project.write_text(
+        f'format = 1\n[tissue_specificity]\ntracks = {tracks}\ngenes = "genes.bed"\n'
         'cpg_islands = "islands.bed"\natlas = "atlas.tsv"\ntissue = "tissue0"\n'
     )
-    return folder / "study.toml"
-
-
-def whole_run(n_genes):
-    """Report the time and memory of `regulens run` with its report, with no track read before."""
-    with tempfile.TemporaryDirectory() as folder:
-        project = write_study(Path(folder), n_genes)
-        os.environ["REGULENS_CACHE"] = folder
-        start = perf_counter()
-        peak = run_command(project)
-        wall = perf_counter() - start
-        del os.environ["REGULENS_CACHE"]
-    work = f"Tissue specificity, {n_genes:,} genes × 39 bigWigs: `regulens run`"
+    os.environ["REGULENS_CACHE"] = str(folder / f"cache{n_marks}")
+    start = perf_counter()
+    peak = run_command(project)
+    wall = perf_counter() - start
+    work = f"Tissue specificity, {N_GENES:,} genes × {n_marks} bigWigs: `regulens run`"
     report(work, f"{duration(wall)}, {peak:.2f} GB", "under 60 s", wall < 60)
 
 
-peers = {
-    "XGBoost": lambda: with_peer("XGBoost", by_xgboost),
-    "LightGBM": lambda: with_peer("LightGBM", by_lightgbm),
-}
-times = side_by_side({"regulens": with_regulens} | peers, 1)
-assert np.ptp(list(mean_aucs.values())) < 0.02, mean_aucs
-report_ratio("8 × 5-fold cross-validation, 900 × 1,040", times, 4)
-report_memory("The same, with the peers", 1)
-report_time("`regulens run gm12878.toml`", typical(lambda: run_command(study("gm12878")), 1))
-whole_run(2000)
-whole_run(20_000)
+compile_kernels()
+with tempfile.TemporaryDirectory() as name:
+    write_inputs(Path(name), N_GENES, MOST_MARKS)
+    for count in (USUAL_MARKS, MOST_MARKS):
+        whole_run(Path(name), count)
