@@ -27,7 +27,9 @@ class TrackAnalysis[OwnSnapshot: TrackSnapshot](Analysis[OwnSnapshot]):
         doc="The least that a read in a BAM file must have.",
     )
     keep_duplicates = param.Boolean(
-        _USUAL.keep_duplicates, label="Keep duplicates", doc="Count a BAM file's duplicates too."
+        _USUAL.keep_duplicates,
+        label="Keep duplicates",
+        doc="Count the duplicates too, in BAM files and in region selection's BED files of reads.",
     )
     fragment_length = param.Integer(
         _USUAL.fragment_length,

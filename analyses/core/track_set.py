@@ -17,9 +17,10 @@ from ...data.source import Source
 from ...data.tracks.assemblies import agreed_sizes, refuse_overhang
 from ...data.tracks.bam import Bam, ReadRules, fragment_density
 from ...data.tracks.bigwig import BigWig, bigwig_means
+from ...data.tracks.duplicates import count_duplicates
 from ...data.tracks.file_names import shown_mark
 from ...data.tracks.sheet import Track, TrackSource, read_sizes
-from ...data.tracks.signal import Extent, extent, track_means
+from ...data.tracks.signal import Extent, extent, track_means, unique_read_means
 from .work import CORES, parallel_map
 
 # These rough costs of pybigtools tell when it pays to start worker processes.
@@ -43,6 +44,7 @@ class TrackSet:
     notices: tuple[str, ...] = ()
     is_guessed: bool = False  # from the files' names, for want of a sheet
     read_rules: ReadRules = _USUAL_READS
+    deduplicated: tuple[Track, ...] = ()  # BED files of reads, whose duplicates are left out
 
     @property
     def marks(self) -> list[str]:
@@ -99,6 +101,20 @@ class TrackSet:
                     " `conditions`, or list several there to average them."
                 )
         return chosen
+
+    def without_duplicates(self) -> "TrackSet":
+        """Leave the duplicates out of BED files of reads, as they are left out of BAM files."""
+        if self.read_rules.keep_duplicates:
+            return self
+        texts = [track for track in self.tracks if not self.extents[track].is_exact]
+        sources = [track.source for track in texts]
+        counts = parallel_map(count_duplicates, sources, "Looking for duplicates")
+        found = {track: count for track, count in zip(texts, counts, strict=True) if count}
+        notices = tuple(
+            f"{track.source.name}: left out {counted(count, 'duplicate read')}."
+            for track, count in found.items()
+        )
+        return replace(self, deduplicated=tuple(found), notices=self.notices + notices)
 
     def as_one_mark(self) -> "TrackSet":
         """Take the tracks for replicates of one mark, unless a sheet or their names say otherwise.
@@ -207,6 +223,8 @@ def _read_bams(
 
 def _means_key(track_set: TrackSet, track: Track, windows: Windows) -> tuple[object, ...]:
     key = ("means", track.source.checksum, windows.digest)
+    if track in track_set.deduplicated:
+        return (*key, "unique reads")
     return (*key, track_set.read_rules) if track_set.extents[track].is_bam else key
 
 
@@ -265,11 +283,11 @@ def _read_files(track_set: TrackSet, windows: Windows) -> dict[Track, np.ndarray
         "Reading bigWig tracks",
         holds_gil=is_worth_processes(track_set, windows),
     )
-    means += parallel_map(
-        partial(track_means, windows=windows),
-        [track.source for track in text_tracks],
-        "Reading tracks",
-    )
+    jobs = []
+    for track in text_tracks:
+        read = unique_read_means if track in track_set.deduplicated else track_means
+        jobs.append(partial(read, track.source, windows))
+    means += parallel_map(call, jobs, "Reading tracks")
     counted_bams = _read_bams({track: [windows] for track in bam_tracks}, track_set.read_rules)
     means += [values for (values,), _ in counted_bams.values()]
     return dict(zip(bigwig_tracks + text_tracks + bam_tracks, means, strict=True))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 from scipy.special import ndtr
 
 from ...data.errors import InputError
@@ -14,7 +13,8 @@ from .contrast import balanced_sides
 from .counts import independence, pooled
 from .decomposition import Component, Decomposition, column_weights
 from .design import Roles
-from .shapes import weigh_shapes
+from .piles import background_depth, without_piles
+from .shapes import summit_shares, weigh_shapes
 from .states import (
     BACKGROUND,
     HIGH,
@@ -28,7 +28,6 @@ from .states import (
 
 _LEAST_WEIGHT = 0.3  # of the largest; without signal the loadings are arbitrary
 _FEWEST_READS = 100
-_READS_IN_A_WINDOW = 100  # over which the first guess at the background is taken
 _LEAST_BACKGROUND = 0.2  # share of the bins
 _FEWEST_LOW = 0.05  # share of the bins; fewer that lie below a control are taken for deletions
 _AGREEMENT = 3.5  # SDs
@@ -41,8 +40,10 @@ class Fit:
 
     model: Model
     is_contrast: bool
+    n_piled: int  # the bins in which one replicate's pile of reads was set aside
     reads: np.ndarray
     expected: np.ndarray  # in the background, or from the other condition
+    control: np.ndarray  # at the depth of `reads`; without a control, it is their mean
     scores: np.ndarray  # u, the region vector
     centre: float  # this and `sigma` are of the background's scores
     sigma: float
@@ -51,6 +52,7 @@ class Fit:
     is_enriched: np.ndarray
     local_fdr: np.ndarray
     q_value: np.ndarray
+    summit_share: np.ndarray | None  # of the bin's width, if its slices are known
     why_empty: str  # if there is no candidate
 
 
@@ -81,7 +83,7 @@ def fit_genome(
     agree: bool,
 ) -> Fit:
     """Fit the model, decide whether any state stands out, and rank the bins that may be in one."""
-    columns = [bins.values[:, column] for column in roles.signals]
+    columns, n_piled = _cleaned_columns(bins, roles, level)
     total = pooled(columns, np.ones(len(columns)))
     if total.sum() < _FEWEST_READS:
         raise InputError(
@@ -89,11 +91,11 @@ def fit_genome(
         )
     is_contrast = bool(weights.min() < 0)
     if is_contrast:
-        reads, expected = balanced_sides(columns, weights)
-        grouped = binomial_cells(reads, expected)
+        reads, expected, dispersion = balanced_sides(columns, weights)
+        grouped = binomial_cells(reads / dispersion, expected / dispersion)
     else:
         reads = pooled(columns, weights)
-        expected = level * _first_guess(reads, level)
+        expected = level * background_depth(reads, level)
         grouped = poisson_cells(reads, expected)
     cells = Cells(
         *grouped, bins.starts_stretch, independence(total, bins.size), level_error(bins, roles)
@@ -119,11 +121,14 @@ def fit_genome(
     elif local_fdr.min() > 0.5 or not stands_out:
         why_empty = "No bin stands out: the background alone explains the reads."
     rows = np.flatnonzero(local_fdr < (0 if why_empty else _SURELY_BACKGROUND))
+    expected = expected * np.float32(np.exp(model.centre))
     return Fit(
         model=model,
         is_contrast=is_contrast,
+        n_piled=n_piled,
         reads=reads,
-        expected=expected * np.float32(np.exp(model.centre)),
+        expected=expected,
+        control=expected if is_contrast else level * np.float32(reads.mean(dtype=float)),
         scores=scores,
         centre=float(background.mean()),
         sigma=float(background.std()) or 1,
@@ -131,16 +136,22 @@ def fit_genome(
         is_enriched=is_enriched[rows],
         local_fdr=local_fdr[rows],
         q_value=q_values(local_fdr[rows]),
+        summit_share=None if slices is None else summit_shares(slices, bins.starts_stretch, rows),
         why_empty=why_empty,
     )
 
 
-def _first_guess(reads: np.ndarray, level: np.ndarray) -> float:
-    """Return the reads in a bin of background, roughly, even if half of the genome is enriched."""
-    width = min(max(int(_READS_IN_A_WINDOW / reads.mean()), 25), len(reads) // 4)
-    without_peaks = np.minimum(reads, 2 * np.quantile(reads, 0.9) + 1)
-    ratios = uniform_filter1d(without_peaks, width) / uniform_filter1d(level, width)
-    return max(float(np.quantile(ratios, 0.35)), 0.02 * float(reads.mean()))
+def _cleaned_columns(bins: Bins, roles: Roles, level: np.ndarray) -> tuple[list[np.ndarray], int]:
+    """Return the signals' reads without the piles of single replicates, and the piles' bins."""
+    by_condition: dict[str, list[int]] = {}
+    for column in roles.signals:
+        by_condition.setdefault(bins.columns[column][1], []).append(column)
+    cleaned, n_piled = {}, 0
+    for columns in by_condition.values():
+        replicates, n_bins = without_piles([bins.values[:, column] for column in columns], level)
+        cleaned |= dict(zip(columns, replicates, strict=True))
+        n_piled += n_bins
+    return [cleaned[column] for column in roles.signals], n_piled
 
 
 def _mostly_enriched(cells: Cells, model: Model, level: np.ndarray | None) -> Model | None:

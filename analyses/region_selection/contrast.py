@@ -12,10 +12,11 @@ _LAGS = 5  # over which that variation is followed along the genome
 _ASSUMED_VARIANCE = 2 * 0.2**2 * 3
 
 
-def balanced_sides(columns: list[np.ndarray], weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def balanced_sides(columns: list[np.ndarray], weights: np.ndarray) -> tuple[np.ndarray, ...]:
     """Pool the columns of positive and of negative weight, into reads that split evenly by chance.
 
-    They are scaled down until counting alone explains how much replicates differ.
+    The third array has each bin's dispersion. Once the reads are divided by it, counting alone
+    explains how much replicates differ.
     """
     masks = (weights > 0, weights < 0)
     sides = [[columns[i] for i in np.flatnonzero(mask)] for mask in masks]
@@ -26,7 +27,7 @@ def balanced_sides(columns: list[np.ndarray], weights: np.ndarray) -> tuple[np.n
     first, second = 2 * first / (1 + odds), 2 * second * odds / (1 + odds)
     total = first + second
     dispersion = 1 + total * _biological_variance(sides, total) / 4
-    return first / dispersion, second / dispersion
+    return first, second, dispersion
 
 
 def _expected_odds(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -57,7 +57,9 @@ def pick_tracks(
         if mark not in tracks.marks:
             raise unknown_name("mark", mark, tracks.marks)
         tracks = tracks.where(lambda track: track.mark == mark or is_control(track.mark))
-    return tracks.pick("condition", conditions_with_control(conditions, control))
+    return tracks.pick(
+        "condition", conditions_with_control(conditions, control)
+    ).without_duplicates()
 
 
 def conditions_with_control(conditions: list[str], control: str | None) -> list[str]:

@@ -28,9 +28,9 @@ def domains_table(
     fold = np.full(len(first), np.nan)
     if isinstance(background, Fit):
         reads = np.add.reduceat(background.reads[rows], first, dtype=float)
-        expected = np.add.reduceat(background.expected[rows], first, dtype=float)
+        control = np.add.reduceat(background.control[rows], first, dtype=float)
         pseudocount = 0.5 if background.is_contrast else 0  # a condition may have no read there
-        fold = (reads + pseudocount) / (expected + pseudocount)
+        fold = (reads + pseudocount) / (control + pseudocount)
     domains = pd.DataFrame(
         {
             "chrom": bins.chroms[bins.chrom[first_rows]],
@@ -51,7 +51,19 @@ def domains_table(
 
 
 def _summits(bins: Bins, background: Fit | Null, rows: np.ndarray, signs: np.ndarray) -> np.ndarray:
-    """Place a summit within each of these bins, at the centre of mass of it and its neighbours."""
+    """Place a summit within each of these bins, by its slices or else by its neighbours."""
+    if isinstance(background, Fit) and background.summit_share is not None:
+        shares = background.summit_share[background.rows.searchsorted(rows)]
+    else:
+        shares = _centres_of_mass(bins, background, rows, signs)
+    start, end = bins.start[rows], bins.end[rows]
+    return np.clip(start + (shares * (end - start)).astype(int), start, end - 1)
+
+
+def _centres_of_mass(
+    bins: Bins, background: Fit | Null, rows: np.ndarray, signs: np.ndarray
+) -> np.ndarray:
+    """Return how far along each of these bins it and its neighbours balance."""
     start, end = bins.start[rows], bins.end[rows]
 
     def mass(places: np.ndarray) -> np.ndarray:
@@ -60,8 +72,7 @@ def _summits(bins: Bins, background: Fit | Null, rows: np.ndarray, signs: np.nda
     before, after = np.maximum(rows - 1, 0), np.minimum(rows + 1, len(bins) - 1)
     left = np.where(bins.end[before] == start, mass(before), 0)
     right = np.where(bins.start[after] == end, mass(after), 0)
-    shift = (right - left) / (left + mass(rows) + right + 1e-12)
-    return np.clip(start + ((0.5 + shift) * (end - start)).astype(int), start, end - 1)
+    return 0.5 + (right - left) / (left + mass(rows) + right + 1e-12)
 
 
 def as_bed(table: pd.DataFrame) -> pd.DataFrame:

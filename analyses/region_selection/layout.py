@@ -20,6 +20,7 @@ _GENOME_COLUMNS = 900  # on the screen
 _LOCUS_COLUMNS = 300
 _MOST_TRACKS = 12
 _MOST_GENES = 60
+_SAMPLED_BINS = 100_000  # for a track's mean, much of which may lie in a few peaks
 _COORDINATES = re.compile(r"(\S+)\s*:\s*([\d,]{1,15})(?:\s*(?:-|–|\.\.)\s*([\d,]{1,15}))?")
 _BED_LINE = re.compile(r"(\S+)\s+([\d,]{1,15})[\s–-]+([\d,]{1,15})(?:\s.*)?")
 
@@ -176,7 +177,7 @@ def locus_at(
     is_control = np.array([condition == control for _, condition in bins.columns])
     columns = _shown_columns(is_control)
     labels = column_labels(bins.columns)
-    typical = np.abs(bins.values[:: len(bins) // 2000 + 1, columns]).mean(axis=0)
+    typical = np.abs(bins.values[:: len(bins) // _SAMPLED_BINS + 1, columns]).mean(axis=0)
     values = np.maximum(bins.values[rows][:, columns], 0) / np.where(typical > 0, typical, 1)
     first_rows = np.arange(0, len(values), len(values) // _LOCUS_COLUMNS + 1)
     is_in_sight = (genes["last"] > rows.start) & (genes["first"] < rows.stop)

@@ -81,6 +81,18 @@ def weigh_shapes(slices: np.ndarray, high: np.ndarray, rows: np.ndarray) -> Shap
     return shapes
 
 
+def summit_shares(slices: np.ndarray, starts_stretch: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return how far along each of these bins the reads around its highest slice balance."""
+    is_last = np.append(starts_stretch[1:], True)
+    before = np.where(starts_stretch[rows], 0, slices[rows - 1, -1])
+    after = np.where(is_last[rows], 0, slices[(rows + 1) % len(slices), 0])
+    reads = np.column_stack([before, slices[rows], after])
+    highest = slices[rows].argmax(axis=1)
+    left, top, right = np.take_along_axis(reads, highest[:, None] + np.arange(3), axis=1).T
+    shares = (highest + 0.5 + (right - left) / np.maximum(left + top + right, 1e-12)) / SLICES
+    return np.where(top > 0, shares, 0.5)
+
+
 def _mixture(slices: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Fit the share of each evenness by EM, on bins that are sampled evenly by their weights."""
     running = np.cumsum(weights, dtype=float)

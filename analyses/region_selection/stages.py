@@ -230,6 +230,11 @@ class RegionSelectionSnapshot(TrackSnapshot):
 
     def _model_notices(self) -> Iterator[str]:
         yield from self.roles.notices
+        if self.fit.n_piled:
+            yield (
+                f"In {counted(self.fit.n_piled, 'bin')}, one replicate has a narrow pile of reads"
+                " that the others lack. It is taken for background there."
+            )
         if self.fit.is_contrast and len(self.roles.signals) == 2:
             yield "Neither side has replicates, so each is taken to vary by 20%."
         for name in ("sigma", "divide_by_control"):

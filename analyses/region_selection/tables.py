@@ -46,9 +46,12 @@ DOMAINS = Table(
         "score": "The score of the domain's strongest bin, which is the one farthest from 0.",
         "q_value": "The smallest false discovery rate of any of its bins.",
         "direction": _DIRECTION,
-        "summit": "The position in the strongest bin where it and its neighbours balance.",
-        "fold_enrichment": "The domain's reads over those of the background, or of the other"
-        " condition. It is empty with `as_in_paper`.",
+        "summit": "The position in the strongest bin where its highest slice and that one's"
+        " neighbours balance. Without slices, it is where the bin and its neighbours do.",
+        "fold_enrichment": "The domain's reads over those of the smoothed control at equal total"
+        " depth, or over the genome's mean if there is no control. Against another condition, it"
+        " also allows for how well each immunoprecipitation worked. It is empty with"
+        " `as_in_paper`.",
         "genes": "The names of the genes that the domain overlaps, with commas between them.",
     },
 )

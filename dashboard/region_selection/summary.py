@@ -40,5 +40,5 @@ def _strongest(domain: pd.Series, control: str | None) -> str:
     if pd.isna(fold):
         return f"The top score is at {place}."
     times = f"{fold:,.0f}" if fold >= 10 else f"{fold:.2g}"
-    against = control or "the background"
+    against = control or "an average place in the genome"
     return f"The top-scoring one, at {place}, has {times} times the reads of {against}."

@@ -16,6 +16,7 @@ from ..intervals.windows import Windows, chromosome_key
 from ..source import Source
 from . import bam
 from .bigwig import MAGIC, NO_SIGNAL, BigWig, bigwig_means, chromosome_sizes
+from .duplicates import unique_reads
 
 _BIG_BED = b"\xeb\xf2\x89\x87"
 
@@ -93,6 +94,11 @@ def track_means(source: Source, windows: Windows) -> np.ndarray:
     if first.table and first.table.program in METHYLATION_PROGRAMS:
         return _means_per_cytosine(source, windows, means)
     return means
+
+
+def unique_read_means(source: Source, windows: Windows) -> np.ndarray:
+    """Return the mean depth in each bin of a BED file of reads, without its duplicates."""
+    return _means_per_base(unique_reads(source), windows)
 
 
 def _means_per_cytosine(source: Source, windows: Windows, per_base: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pysam
 import pytest
 
 from regulens import RegionSelection
@@ -73,15 +74,54 @@ def test_a_narrow_mark_from_bam_agrees_with_macs2(data):
     assert confirmed >= 0.85
 
 
+def share_of_fragments(path, domains):
+    with pysam.AlignmentFile(path) as reads:
+        fragments = {
+            (read.reference_start, read.template_length)
+            for read in reads
+            if read.is_proper_pair and read.template_length > 0 and read.mapping_quality >= 10
+        }
+    centres = np.sort([start + length // 2 for start, length in fragments])
+    return np.diff(centres.searchsorted(domains[["start", "end"]])).ravel() / len(centres)
+
+
+@pytest.mark.parametrize("mark", ["H3K36me3", "H3K4me3"])
+def test_the_fold_is_that_of_a_plain_count_at_equal_depth(data, mark):
+    domains = RegionSelection(tracks=data / "chip/k562.tsv", mark=mark).domains.query("n_bins > 2")
+    chip, control = (
+        share_of_fragments(data / f"chip/K562_{name}.bam", domains) for name in (mark, "Input")
+    )
+    ratios = domains["fold_enrichment"] / (chip / control)
+    assert ratios.median() == pytest.approx(1, abs=0.07)
+    assert ratios.between(1 / 1.5, 1.5).all()  # the plain count has as few as 30 reads of input
+
+
+def test_the_fold_of_broad_domains_is_near_that_of_macs2(data):
+    """MACS2 adds a read to both sides, which lowers its highest folds."""
+    domains = RegionSelection(tracks=data / "chip/k562.tsv", mark="H3K36me3").domains
+    peaks = pd.read_csv(data / "chip/K562_H3K36me3.macs2.broadPeak.gz", sep="\t", header=None)
+    left = np.maximum(domains[["start"]].to_numpy(), peaks[1].to_numpy())
+    shared_bases = (np.minimum(domains[["end"]].to_numpy(), peaks[2].to_numpy()) - left).clip(0)
+    is_shared = shared_bases.any(axis=1)
+    theirs = shared_bases[is_shared] @ peaks[6] / shared_bases[is_shared].sum(axis=1)
+    own = domains["fold_enrichment"][is_shared]
+    assert np.median(own / theirs) == pytest.approx(1, abs=0.15)
+    assert np.corrcoef(own, theirs)[0, 1] > 0.9
+
+
 def test_sparse_reads_of_a_factor_agree_with_macs3(data):
     tracks = {
         "CTCF": data / "chip/CTCF_SE_ChIP_chr22_50k.bed.gz",
         "Input": data / "chip/CTCF_SE_CTRL_chr22_50k.bed.gz",
     }
     path = data / "chip/CTCF_SE.macs3.narrowPeak.gz"
-    found, confirmed = found_and_confirmed(RegionSelection(tracks=tracks), path)
+    analysis = RegionSelection(tracks=tracks)
+    found, confirmed = found_and_confirmed(analysis, path)
     assert found >= 0.9
     assert confirmed >= 0.85
+    peaks = pd.read_csv(path, sep="\t", header=None)
+    distances = np.abs(analysis.domains[["summit"]].to_numpy() - (peaks[1] + peaks[9]).to_numpy())
+    assert np.median(distances.min(axis=1)) < 40
 
 
 @pytest.mark.parametrize("control", STAGES)

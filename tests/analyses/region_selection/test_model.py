@@ -151,7 +151,56 @@ def test_shallow_inputs_cost_nothing_and_cancel_an_amplicon(n_inputs):
     analysis = analysed(chips, counts(random, copies, tracks=n_inputs))
     assert_found(analysis, truth)
     assert set(analysis.regions["direction"]) == {"enriched"}
-    assert analysis.domains["fold_enrichment"].median() == pytest.approx(3, rel=0.1)
+    assert analysis.domains["fold_enrichment"].median() == pytest.approx(3 / 1.06, rel=0.1)
+
+
+@pytest.mark.parametrize("has_input", [True, False])
+def test_the_fold_is_at_equal_depth_however_much_is_enriched(has_input):
+    random = np.random.default_rng(0)
+    truth = planted(random, 0.3, 20, 200)
+    (chip,) = counts(random, np.where(truth, 100, 5))
+    domains = analysed([chip], counts(random, np.full(N, 10)) if has_input else []).domains
+    bounds = domains[["start", "end"]].to_numpy() // 1000
+    plain = [chip[first:last].mean() / chip.mean() for first, last in bounds]
+    assert domains["fold_enrichment"].tolist() == pytest.approx(plain, rel=0.15)
+
+
+def test_the_fold_between_conditions_is_not_shrunk_with_the_counts():
+    random = np.random.default_rng(0)
+    mean = np.full(N, 50.0)
+    changed = np.where(np.arange(N) % 200 < 2, 30 * mean, mean)
+    analysis = analysed(counts(random, changed) + counts(random, mean), conditions=["KO", "WT"])
+    assert analysis.domains.query("n_bins == 2")["fold_enrichment"].median() == pytest.approx(
+        30, rel=0.1
+    )
+
+
+@pytest.mark.parametrize(("n_piles", "efficiency"), [(200, 1), (0, 0.3)])
+def test_piles_in_one_replicate_are_not_called_but_peaks_with_weak_support_are(n_piles, efficiency):
+    random = np.random.default_rng(0)
+    heights = np.where(random.random(N) < 0.02, random.uniform(3, 10, N), 0)
+    chips = [counts(random, 6 * (1 + each * heights), 0.05)[0] for each in (1, efficiency)]
+    for chip in chips:
+        chip[random.integers(N, size=n_piles)] += random.integers(18, 90, n_piles)
+    analysis = analysed(chips)
+    assert_found(analysis, heights > 0)
+    assert not n_piles or "a narrow pile of reads" in analysis.notices[-1]
+
+
+def test_duplicates_in_a_bed_file_of_reads_are_counted_and_not_called(saved):
+    random = np.random.default_rng(0)
+    peaks = [random.integers(at, at + 900, 100) for at in range(50_000, 1_000_000, 100_000)]
+    piles = np.repeat(np.arange(20_300, 1_000_000, 100_000), 100)
+    starts = random.permutation(
+        np.concatenate([random.integers(10**6, size=10_000), *peaks, piles])
+    )
+    path = saved("".join(f"chr1\t{at}\t{at + 50}\n" for at in starts), "reads.bed").path
+    analysis = RegionSelection(tracks=[path])
+    assert (analysis.domains["summit"] // 10_000).tolist() == list(range(5, 100, 10))
+    n_copies = (np.unique(starts, return_counts=True)[1] - 2).clip(0).sum()
+    assert any(f"left out {n_copies} duplicate reads" in notice for notice in analysis.notices)
+    analysis.keep_duplicates = True
+    assert len(analysis.domains) == 20
 
 
 def test_an_amplicon_in_one_sample_is_cancelled_by_its_own_input():

@@ -49,7 +49,7 @@ def test_the_summary_names_the_planted_domain_and_nothing_in_noise():
         "The signal is enriched in 1 domain, covering 0.5% of the 1.0 Mb analysed. The"
         " top-scoring one,"
         f" at chr1:200000-205000, has {planted.domains['fold_enrichment'][0]:.2g} times the reads"
-        " of the background."
+        " of an average place in the genome."
     )
     assert "stands out nowhere" in RegionSelectionPage.summary(simulated(0).snapshot())
 
