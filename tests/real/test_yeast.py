@@ -6,6 +6,8 @@ from regulens import InputError, MarkRules, load_project
 from regulens.analyses.mark_rules.combinations import targets
 from regulens.cli.main import main
 
+DEFAULTS = {name: MarkRules.param[name].default for name in ("min_confidence", "min_lift", "prune")}
+
 
 @pytest.fixture
 def yeast(shared):
@@ -33,8 +35,7 @@ def test_the_study_runs(shared, tmp_path, capsys):
 
 
 def test_the_default_thresholds_keep_significant_rules(yeast):
-    names = ("min_confidence", "min_lift", "prune")
-    yeast.update(**{name: MarkRules.param[name].default for name in names})
+    yeast.update(**DEFAULTS)
     assert yeast.rules["significant"].sum() > 100
 
 
@@ -114,7 +115,7 @@ def test_shuffled_binding_removes_next_to_nothing(yeast, shared, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("scrambled", ["expression", "all marks but one", "the others together"])
 def test_at_most_three_of_twenty_scrambled_runs_have_a_significant_rule(yeast, scrambled):
-    yeast.update(min_ec=yeast.snapshot().ec_threshold, random_sets=100, permutations=19)
+    yeast.update(min_ec=yeast.snapshot().ec_threshold, random_sets=100, permutations=19, **DEFAULTS)
     marks, random, called = yeast.snapshot().levels.values, np.random.default_rng(0), 0
     for _ in range(20):
         if scrambled == "expression":  # the same as moving the expression and binding
