@@ -59,7 +59,7 @@ class RulePanel:
         self._draft = draft
         self.editor = Editor(draft, wording)
         self._measures = Html(css_classes=["measures"], min_height=46)
-        self._verdict = Html(css_classes=["verdict"], min_height=26)
+        self._verdict = Html(css_classes=["verdict"], min_height=22)
         self._confounders = Html(css_classes=["confounders"], min_height=42)
         self._plot = SequencePlot(self._set_window, height=175)
         self._density = DensityPlot(height=160)
