@@ -157,8 +157,11 @@ def check_inputs(analysis: Analysis) -> list[str]:
 
     The page shows that beside the rule, so it must not keep any input from being changed.
     """
-    if "hypotheses" not in analysis.declared or not analysis.setting("hypotheses"):
+    try:
         return analysis.check()
+    except InputError:
+        if "hypotheses" not in analysis.declared or not analysis.setting("hypotheses"):
+            raise
     unpinned = analysis.copy()
     unpinned.update(hypotheses=())
     return unpinned.check()
