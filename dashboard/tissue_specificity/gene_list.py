@@ -73,10 +73,7 @@ def describe_calls(genes: pd.DataFrame) -> str:
     if counts.empty:
         return f"{text}."
     reasons = "; ".join(f"{count:,} {WITHHELD[str(reason)]}" for reason, count in counts.items())
-    return (
-        f"{text}. It learns from two kinds of gene, and can score other kinds high by mistake, so"
-        f" it passes over {counts.sum():,} more: {reasons}."
-    )
+    return f"{text}. It passes over {counts.sum():,} whose high score is in doubt: {reasons}."
 
 
 class GeneList:

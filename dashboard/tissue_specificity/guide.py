@@ -82,6 +82,11 @@ def _methods(snapshot: TissueSpecificitySnapshot) -> str:
         f"A gene was called specific at a score of {snapshot.threshold:g} or more, unless it was"
         " silent or unlike the training genes."
     )
+    if snapshot.atlas and snapshot.tissue:
+        called += (
+            f" A gene in the atlas also had to be at least twice as high in {snapshot.tissue} as"
+            " its mean in the other tissues."
+        )
     if snapshot.saved_models:
         return (
             f"Genes were scored by a saved model of boosted stumps, {snapshot.model.short_name}, on"
