@@ -143,7 +143,7 @@ def reported_rules(snapshot: MarkRulesSnapshot) -> str:
         columns = list(_RULE_COLUMNS.items())
         titles = dict([*columns[:4], *_AMONG_GENES.items(), *columns[4:]])
     heading = "Rules, the best first, where [+] is high and [-] is low"
-    patterns = dict.fromkeys(("confidence", "genes_confidence"), ".0%")
+    patterns: dict[str, str] = dict.fromkeys(("confidence", "genes_confidence"), ".0%")
     patterns |= dict.fromkeys(("lift", "genes_lift"), ".2f")
     table = leading_table(heading, rules.iloc[best_first(rules)], titles, _RULE_TIPS, patterns)
     return f"{table}<p>{caption(snapshot, rules)}</p>" if table else ""
