@@ -203,12 +203,12 @@ def test_in_a_dragged_window_the_table_and_the_panel_agree_and_a_pin_keeps_it(vi
     expect(visitor.cells("rule")).to_have_text(rules["rule"].tolist())
     # The window adds nothing to alder, which is where the two verdicts could part.
     chosen = [rules["rule"].tolist().index("alder -> neuron"), int(rules["significant"].argmin())]
-    for row, verdict, n_ticks in zip(
-        chosen, ("significant", "not significant"), (1, 0), strict=True
+    for row, verdict, cell in zip(
+        chosen, ("significant", "not significant"), ("✓ yes", "no"), strict=True
     ):
         visitor.cells("rule").nth(row).click()
         expect(rule_box(visitor)).to_have_value(rules["rule"][row])
-        expect(visitor.cells("significant").nth(row).locator("svg")).to_have_count(n_ticks)
+        expect(visitor.cells("significant").nth(row)).to_have_text(cell)
         expect(page.locator(".verdict .tag").last).to_have_text(verdict, timeout=30_000)
 
     visitor.type_over(rule_box(visitor), "elm -> gut\n")
