@@ -34,7 +34,7 @@ _WORDS = {
     "anchor": {"summit": "The summit or centre", "tss": "The 5′ end (TSS)"},
     "normalise": {"sigmoid": "With a sigmoid", "none": "Not at all"},
 }
-_GRID_TAB = "Other slider values"
+_GRID_TAB = "Results at other likenesses"
 _PRIOR_NOTE = "Marks that mass spectrometry has seen on one histone tail count as more alike"
 _NO_PRIOR_NOTE = "This needs a list of such pairs. Add a Prior under Inputs."
 
@@ -95,12 +95,12 @@ class BiclustersPage(Page[Biclusters]):
                 figures.MarkShares(figures.HEIGHT), figures.MarkPairs(figures.HEIGHT)
             ),
             "Known pairs": figures.Prior(figures.PRIOR_HEIGHT),
-            "Enrichment in labels": sweeps.Enrichment(analysis, choose),
-            "Expression and values": values.Values(partial(setattr, self, "variable")),
+            "Overlap with annotation": sweeps.Enrichment(analysis, choose),
+            "Expression of nearby genes": values.Values(partial(setattr, self, "variable")),
             "Mean profiles": values.Profiles(
                 partial(setattr, self, "track"), partial(setattr, self, "mark")
             ),
-            "Compare two results": Compare(analysis, self.status),
+            "Compare two runs": Compare(analysis, self.status),
         }
         self._lay_out()
 
@@ -167,7 +167,7 @@ class BiclustersPage(Page[Biclusters]):
         is_wanted = {
             "chance": snapshot.needs_shuffles,
             "sweep": view.figure == _GRID_TAB,
-            "both_sweeps": view.figure == "Enrichment in labels"
+            "both_sweeps": view.figure == "Overlap with annotation"
             and snapshot.first_label is not None,
         }
         return {stage: () for stage in is_wanted if is_wanted[stage]}

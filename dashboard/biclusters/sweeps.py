@@ -48,7 +48,7 @@ _NOT_SEARCHED = Needs(
 )
 _NEEDS_LABELS = Needs(
     "This view needs labels for the loci, such as known enhancers. Add Labels under Inputs, or"
-    " press “Add decoy loci” under “Enrichment in labels” to test against loci whose signal is"
+    " press “Add decoy loci” under “Overlap with annotation” to test against loci whose signal is"
     " scrambled."
 )
 

@@ -9,7 +9,7 @@ import param
 from ...analyses.core.track_analysis import BAM_SETTINGS
 from ...analyses.mark_rules.analysis import MarkRules
 from ...analyses.mark_rules.stages import MarkRulesSnapshot
-from ..components.fields import Field, choices, explained, slider_note
+from ..components.fields import Field, choices, explained, field_note, slider_note
 from ..components.html import Html, heading, hint
 from ..components.page import Page, Stages, card, columns, stack
 from ..components.pins import PinFaults, PinList, Pins, without_faulty_pins
@@ -97,7 +97,7 @@ class MarkRulesPage(Page[MarkRules]):
             "Support and confidence": figures.Strength("combinations", self._choose, _HEIGHT),
             "Commonest marks": figures.MarkShares(_HEIGHT),
             "Expression": combination.Expression(_HEIGHT),
-            "TF binding": combination.Binding(_HEIGHT),
+            "Bound factors": combination.Binding(_HEIGHT),
         }
         self._background: dict[str, list[Any]] = {
             "How combinations are kept": [figures.Coherence(), figures.Outcomes()],
@@ -135,6 +135,7 @@ class MarkRulesPage(Page[MarkRules]):
                 explained(controls.slider("low_percentile"), self._notes["low_percentile"]),
                 heading("Combinations of marks"),
                 controls.field("transactions"),
+                field_note("Support and confidence count these. A combination is a set of marks."),
                 self._combination_sliders,
                 controls.folded(_FOLDED),
             ]
@@ -167,7 +168,7 @@ class MarkRulesPage(Page[MarkRules]):
         self.param.update(rule=rule.strip(), fallback=self._shown_rule, combination="")
 
     def _choose_combination(self, combination: str) -> None:
-        tab = "TF binding" if self.figure == "TF binding" else "Expression"
+        tab = self.figure if self.figure == "Bound factors" else "Expression"
         self.param.update(combination=combination, figure=tab)
 
     def _toggle_state(self, state: str) -> None:

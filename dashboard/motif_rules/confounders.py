@@ -109,7 +109,7 @@ def confounder_lines(snapshot: MotifRulesSnapshot, rule: Rule) -> str:
     )
     if held_equal:
         plain = p_text(measures["p_unadjusted"])
-        lines = [f"{counts} Above, p is corrected; the unadjusted p is {plain}."]
+        lines = [f"{counts} Above, p compares like with like; the unadjusted p is {plain}."]
     else:
         lines = [f"{counts} The test corrects for nothing."]
     traits = [trait for trait in _traits(snapshot) if trait.name != "CpG ratio"]

@@ -25,7 +25,7 @@ _NOTES = {
     "window": "Only sites this far from the gene start count, in all rules.",
     "max_motifs": "1 seeks single motifs, and 2 adds pairs.",
     "peak_width": "At most this much of a peak is searched, around its centre.",
-    "adjust_for": "Motifs are tested among sequences that are alike in these ways.",
+    "adjust_for": "Tests compare sequences that are alike in these ways. Copies count once.",
     "prune": "One of their motifs, or the order, adds nothing.",
 }
 _MENU_WORDS = {

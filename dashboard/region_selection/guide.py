@@ -51,7 +51,7 @@ _LESSON = (
         "Less certain bins are now let in, and the blue reaches into the background's hump. Few of"
         " the new bins were planted, so a smaller share of the calls is right.",
         {"fdr": 0.25},
-        _TRUTH | {"figure": "Model fit"},
+        _TRUTH | {"figure": "Signal and noise"},
         card="figures",
     ),
     Step(
@@ -59,7 +59,7 @@ _LESSON = (
         "The paper tests each bin against a bell curve of width σ, which must make the histogram of"
         " p-values flat. This σ is too small, so noise passes for signal in both directions.",
         {"as_in_paper": True, "sigma": 0.2},
-        _TRUTH | {"figure": "Model fit"},
+        _TRUTH | {"figure": "Signal and noise"},
         card="figures",
     ),
     Step(

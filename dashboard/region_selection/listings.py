@@ -23,7 +23,7 @@ _DOMAINS = (
 )
 ENRICHMENT_STAGES = {
     "Enriched gene sets": "enrichment",
-    "Same, in imported peaks": "peak_enrichment",
+    "Gene sets, other caller": "peak_enrichment",
 }
 HEIGHT = 496  # of a tab's contents, in pixels
 _DOMAIN_COLUMNS = ("domain", "direction", "length", "fold_enrichment", "score", "q_value", "genes")

@@ -63,9 +63,9 @@ class RegionSelectionPage(Page[RegionSelection]):
         self._listings = make_listings(self._go_to, self._download)
         self._figures: dict[str, Any] = {
             "Tracks": self._tracks,
-            "Model fit": FitTab(),
-            "Weight of each track": WeightsTab(analysis),
-            "Quality control": ChecksTab(),
+            "Signal and noise": FitTab(),
+            "Replicate weights": WeightsTab(analysis),
+            "Quality": ChecksTab(),
         }
         for tab in self._figures.values():
             tab.layout.min_height = HEIGHT  # so that the two cards end together
@@ -102,7 +102,7 @@ class RegionSelectionPage(Page[RegionSelection]):
                 heading("Tracks"),
                 controls.field("mark"),
                 controls.field("control"),
-                field_note("Without one, each track is compared with its own background."),
+                field_note("If there is none, each track is compared with its own background."),
                 controls.field("conditions", placeholder="All", always_notched=True),
                 field_note("The tracks of the mark in these conditions are combined."),
                 controls.field("bin_size"),

@@ -24,7 +24,10 @@ def summary(snapshot: RegionSelectionSnapshot) -> str:
     share = float(f"{100 * len(snapshot.selected.rows) / len(bins):.2g}")
     whole = f"{_length_text(len(bins) * bins.size)} analysed" if bins.is_placed else "rows"
     found += f", covering {share:g}% of the {whole}."
-    return f"{found} {_strongest(domains.iloc[0], control)}"
+    against = control or "an average place in the genome"
+    if snapshot.method == "model" and snapshot.roles.inputs and not snapshot.fit.is_contrast:
+        against = "the input"
+    return f"{found} {_strongest(domains.iloc[0], against)}"
 
 
 def _length_text(bases: int) -> str:
@@ -33,12 +36,11 @@ def _length_text(bases: int) -> str:
     return f"{bases / 1e6:,.{1 if bases < 1e7 else 0}f} Mb"
 
 
-def _strongest(domain: pd.Series, control: str | None) -> str:
+def _strongest(domain: pd.Series, against: str) -> str:
     genes = domain["genes"].split(",") if domain["genes"] else []
     place = " and ".join(genes) if 0 < len(genes) <= _MOST_NAMED_GENES else domain["domain"]
     fold = domain["fold_enrichment"]
     if pd.isna(fold):
         return f"The top score is at {place}."
     times = f"{fold:,.0f}" if fold >= 10 else f"{fold:.2g}"
-    against = control or "an average place in the genome"
     return f"The top-scoring one, at {place}, has {times} times the reads of {against}."

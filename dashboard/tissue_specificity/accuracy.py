@@ -24,7 +24,7 @@ _CUT_OFF = "At the score cut-off"
 _FOUND = "Specific genes found (sensitivity)"
 _SCORES_TITLE = "How well each model tells the two kinds of genes apart"
 _MODEL_MEANING = "What the model is given to tell the genes apart."
-_P_TITLE = "Beats 50 kb away, p"
+_P_TITLE = "p against the control"
 _P_MEANING = (
     "The one-sided p that the AUC is above that of the marks 50 kb away. The gene body must beat"
     " gene length too."

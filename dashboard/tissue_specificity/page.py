@@ -108,7 +108,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
             "AUC without each mark": Tab(
                 (marks.LeftOut(HEIGHT), 600), (marks.LeftOutWords("left-out"), 260), stage="ablated"
             ),
-            "Gene bodies": Tab(
+            "Marks along genes": Tab(
                 (profiles.GeneBodies(HEIGHT), 640),
                 (profiles.BodyMenus(set_mark, partial(setattr, self, "length")), 220),
                 stage="body_contrast",
@@ -117,7 +117,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
                 (expression.Labels(HEIGHT, self._explain_gene), 600),
                 (expression.LabelWords("labels"), 260),
             ),
-            "Are the calls specific?": Tab(
+            "Calls in other tissues": Tab(
                 (expression.EntropyTest(), 400),
                 (expression.Tissues(HEIGHT), 520),
                 stage="by_chance",
@@ -139,7 +139,7 @@ class TissueSpecificityPage(Page[TissueSpecificity]):
                 controls.field("tissue"),
                 *training,
                 controls.field("match_expression"),
-                field_note("Both kinds of genes are then taken at equal levels."),
+                field_note("If on, both kinds of genes are taken at equal levels."),
                 heading("Prediction"),
                 cut_off,
                 controls.field("exclude", placeholder="None", always_notched=True),

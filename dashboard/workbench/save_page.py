@@ -55,7 +55,7 @@ class SavePage(PlainPage):
         label = f"Upload a zip, or a project file with its inputs, or drop here ({LIMIT})"
         buttons = action("New, empty study", "empty", "outlined")
         buttons += action(
-            "Discard my changes, and go back to the first study", "served", "outlined"
+            "Discard my changes, and reopen the study from start-up", "served", "outlined"
         )
         self.main.max_width = 900
         rows = self._download_rows()

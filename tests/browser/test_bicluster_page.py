@@ -50,16 +50,16 @@ def test_the_views_are_linked(visitor, demo):
     for tab, title in (
         ("Marks that co-occur", "Pairs of marks"),
         ("Known pairs", "one histone tail"),
-        ("Expression and values", "Biclusters by expression"),
+        ("Expression of nearby genes", "Biclusters by expression"),
         ("Mean profiles", "each class of loci"),
-        ("Enrichment in labels", "Enrichment at other"),
+        ("Overlap with annotation", "Enrichment at other"),
     ):
         visitor.tab(tab)
         visitor.until(lambda title=title: visitor.has_plot(title))
     visitor.press("Add decoy loci")
     expect(visitor.cells("label").last).to_have_text("real")
     expect(visitor.funnel).to_contain_text("600 loci")
-    visitor.tab("Compare two results")
+    visitor.tab("Compare two runs")
     expect(page.locator(".empty", has_text="needs another result")).to_be_visible()
     visitor.press("Keep")
     visitor.until(lambda: visitor.has_plot("each set of marks covers"))

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 def test_a_job_that_does_not_fit_is_refused_and_the_others_carry_on(serving, demo_file, visit):
     with serving(demo_file, "--memory", "1.5") as url:
         greedy = visit(url, page="biclusters", decoys=70_000)
-        greedy.tab("Enrichment in labels")
+        greedy.tab("Overlap with annotation")
         expect(greedy.page.locator(".fault").first).to_contain_text("no room", timeout=120_000)
         other = visit(url, page="biclusters")
         expect(other.cells("bicluster").first).to_be_visible()

@@ -152,7 +152,7 @@ def test_biclusters_keep_each_result_and_their_menu(visit, slow_demo_url):
     reload(visitor)
     menu = visitor.page.locator(".MuiFormControl-root", has_text="Colour by")
     expect(menu.get_by_role("combobox")).to_have_text("Share of the loci covered")
-    visitor.tab("Compare two results")
+    visitor.tab("Compare two runs")
     visitor.type_over(box(visitor, "Keep this"), "liver")
     visitor.press("Keep")
     expect(visitor.page.get_by_text("Kept as liver.")).to_be_visible()

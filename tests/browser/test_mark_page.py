@@ -73,7 +73,7 @@ def test_the_views_are_linked(visitor, demo):
     visitor.until(lambda: visitor.has_plot(f"Expression at {top['combination'][:30]}"))
     assert visitor.has_plot("threshold of 0.090")
     for tab, title in (
-        ("TF binding", f"Binding at {top['combination'][:30]}"),
+        ("Bound factors", f"Binding at {top['combination'][:30]}"),
         ("Marks by coherence", "by coherence"),
         ("Commonest marks", "the rules name"),
     ):

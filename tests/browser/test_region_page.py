@@ -29,10 +29,10 @@ def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     visitor.choose("Control", "Input")
     analysis.update(sigma=None, mark="H3K27me3", control="Input")
     expect(visitor.funnel).to_have_text(analysis.funnel)
-    visitor.tab("Weight of each track")
+    visitor.tab("Replicate weights")
     expect(visitor.page.locator(".reason")).to_contain_text("best separates")
-    visitor.until(lambda: visitor.has_plot("Weight of each sample"))
-    visitor.page.mouse.click(*visitor.point("Weight of each sample", 1, 0))
+    visitor.until(lambda: visitor.has_plot("Replicate weights"))
+    visitor.page.mouse.click(*visitor.point("Replicate weights", 1, 0))
     expect(visitor.page.locator(".reason")).to_contain_text("Sample vector 2 is your choice")
 
 
@@ -59,7 +59,7 @@ def test_zooming_clicking_and_searching(visitor, demo):
     peaks = analysis.snapshot().export("domains.narrowPeak")
     assert visitor.download("narrowPeak").read_text() == peaks
     assert visitor.download("BED").read_text() == analysis.snapshot().export("domains.bed")
-    visitor.tab("Model fit")
+    visitor.tab("Signal and noise")
     visitor.tab("Single bins")
     visitor.cells("bin").nth(9).click()
     region = analysis.regions.iloc[9]
@@ -67,9 +67,9 @@ def test_zooming_clicking_and_searching(visitor, demo):
     visitor.tab("Enriched gene sets")
     expect(visitor.cells("term").first).to_have_text("H3K27ac targets (planted)")
     expect(visitor.cells("p_value").first).to_be_visible()
-    visitor.tab("Same, in imported peaks")
+    visitor.tab("Gene sets, other caller")
     expect(visitor.cells("n_selected").first).to_have_text(
         str(analysis.peak_enrichment["n_selected"][0])
     )
-    visitor.tab("Quality control")
+    visitor.tab("Quality")
     expect(page.locator(".checks")).to_contain_text(f"{analysis.agreement['n_both'][0]:,}")

@@ -34,9 +34,9 @@ def test_replicates_stream_in_and_every_view_follows(visit, demo_url, demo):
     for tab, title in (
         ("AUC without each mark", "AUC when marks are left out"),
         ("Training genes", "learns from"),
-        ("Are the calls specific?", "newly predicted"),
-        ("Are the calls specific?", "in each tissue"),
-        ("Gene bodies", f"{second_mark} along genes"),
+        ("Calls in other tissues", "newly predicted"),
+        ("Calls in other tissues", "in each tissue"),
+        ("Marks along genes", f"{second_mark} along genes"),
     ):
         visitor.tab(tab)
         visitor.until(lambda title=title: visitor.has_plot(title))

@@ -120,9 +120,9 @@ def test_in_the_sidebars_window_the_panel_agrees_with_the_table(demo):
 
 def test_keep_never_replaces_a_kept_result(demo):
     with opened(
-        demo, "biclusters", {"figure": "Compare two results"}, kept={"Result 2": {"a": 0.1}}
+        demo, "biclusters", {"figure": "Compare two runs"}, kept={"Result 2": {"a": 0.1}}
     ) as page:
-        compare = page._figures["Compare two results"]
+        compare = page._figures["Compare two runs"]
         for name, min_loci in (("", 20), ("", 20), ("", 60), ("Result 2", 60)):
             page.analysis.min_loci = min_loci
             compare._name.value = name
