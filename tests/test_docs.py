@@ -278,5 +278,5 @@ def test_the_example_notebook_runs(tmp_path):
     subprocess.run([folder / "jupyter-execute", "--inplace", notebook], env=environment, check=True)
     cells = [c for c in nbformat.read(notebook, 4).cells if c.cell_type == "code"]
     assert "application/vnd.holoviews_exec.v0+json" in str(cells[1].outputs[-1].data.keys())
-    assert r"significant \u2192 3 findings" in cells[1].outputs[-1].data["text/html"]  # in JSON
+    assert "<span>3 findings</span>" in cells[1].outputs[-1].data["text/html"]
     assert "elm[100:250] -> gut" in cells[2].outputs[-1].data["text/plain"]
