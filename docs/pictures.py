@@ -23,7 +23,7 @@ STUDIES = Path(os.environ.get("REGULENS_SHARED", ROOT.parent / "shared")) / "stu
 # Each analysis has a study, and settings that differ from that study's. The captions name both.
 PICTURES = {
     "motif_rules": ("heart_limb", {}),
-    "mark_rules": ("yeast", {"min_confidence": 0.6, "prune": "longer"}),
+    "mark_rules": ("yeast", {"min_confidence": 0.6}),
     "biclusters": ("enhancers", {}),
     "region_selection": ("mouse", {}),
     "tissue_specificity": ("gm12878", {}),

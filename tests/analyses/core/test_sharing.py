@@ -132,7 +132,7 @@ def test_a_full_server_keeps_no_large_result_but_goes_on_with_small_ones(used):
 
 def test_many_decoys_are_refused_before_they_take_the_memory(used):
     signal = np.random.default_rng(0).random((100, 8, 8))
-    with Budget(1.5 * GB).job(pytest.fail), pytest.raises(InputError, match=r"about 0\.9\d GB"):
+    with Budget(1.5 * GB).job(pytest.fail), pytest.raises(InputError, match=r"about 0\.85 GB"):
         _ = Biclusters(signal=signal, decoys=15_000).snapshot().pool
 
 
