@@ -16,7 +16,8 @@ def test_similarities_equal_the_authors_program(shared):
     np.testing.assert_allclose(between_marks, expected[has_signal], atol=1e-5)
     as_loci = np.stack([pairs.reshape(400, -1), np.ones((400, pairs.shape[2]))], axis=1)
     between = Biclusters(signal=as_loci, normalise="none").snapshot().between_loci
-    levels = between.levels[0][between.first[1::2] + np.arange(0, 400, 2)]
+    (all_of_first_mark,) = between.levels[0]
+    levels = all_of_first_mark.levels[between.first[1::2] + np.arange(0, 400, 2)]
     np.testing.assert_allclose(levels / 200 + 0.0025, expected, atol=0.00251)
 
 
