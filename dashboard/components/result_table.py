@@ -108,10 +108,14 @@ class ResultTable:
             selectable=1 if on_pick else False,
             sizing_mode="stretch_width",
             height=_height(rows * row_height, has_pages=True),
-            row_height=row_height - 1,
             margin=0,
             stylesheets=[_STYLE, f":host {{ --pmui-row-height: {row_height}px; }}"],
-            configuration={"columnDefaults": {"tooltip": False, "minWidth": 30}},
+            configuration={
+                "columnDefaults": {"tooltip": False, "minWidth": 30},
+                # Without these two, the browser lays the page out again for each row.
+                "renderVertical": "basic",
+                "rowHeight": row_height - 1,  # less its border
+            },
             **options,
         )
         self._search = SearchBox(width=96, margin=(2, 6, 2, 0), align="center")

@@ -7,6 +7,8 @@ if (!table_view.catches_up) {
   table_view.init_callbacks = function () {
     const {tabulator, model} = this, {columns, hidden_columns} = model
     tabulator.setColumns = tabulator.columnManager.redraw = () => {}
+    // A page of rows always fits, and to scroll to the selected one would draw them all again.
+    tabulator.scrollToRow = () => Promise.resolve()
     // This comes before Panel's own callback, which brings the rows up to date.
     tabulator.on("tableBuilt", () => {
       delete tabulator.setColumns

@@ -36,7 +36,7 @@ def distance_axis(study: Study, reach: int) -> tuple[str, int]:
     end = int(np.quantile(study.peak_widths, 0.99, method="higher")) // 2
     if end > _WORTH_CUTTING * reach:
         return label, reach
-    return f"{label}; 1% of peaks reach farther", end
+    return f"{label}; 1% of peaks are wider", end
 
 
 def site_density(
