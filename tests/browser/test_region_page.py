@@ -31,8 +31,8 @@ def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     expect(visitor.funnel).to_have_text(analysis.funnel)
     visitor.tab("Replicate weights")
     expect(visitor.page.locator(".reason")).to_contain_text("best separates")
-    visitor.until(lambda: visitor.has_plot("Replicate weights"))
-    visitor.page.mouse.click(*visitor.point("Replicate weights", 1, 0))
+    visitor.until(lambda: visitor.has_plot("Weight of each sample"))
+    visitor.page.mouse.click(*visitor.point("Weight of each sample", 1, 0))
     expect(visitor.page.locator(".reason")).to_contain_text("Sample vector 2 is your choice")
 
 
