@@ -1,15 +1,25 @@
-"""This module keeps a harmless complaint of Bokeh out of a server's log."""
+"""This module keeps two harmless complaints of Bokeh out of a server's log."""
 
+import logging
+import traceback
 import warnings
 
 from bokeh.util.warnings import BokehUserWarning
 
 
 def install_log_filters() -> None:
-    """Install the filter for the rest of the process. A second call adds nothing.
+    """Install the filters for the rest of the process. A second call adds nothing.
 
-    It cannot be limited to a block, since the server complains between callbacks.
+    They cannot be limited to a block, since the server complains between callbacks.
     """
     # panel-material-ui 0.18 restyles some models in the browser, which then sends back stylesheets
     # that the server has. Bokeh 3.10 warns of each one, and goes on with the one that it has.
     warnings.filterwarnings("ignore", "reference already known", BokehUserWarning)
+    logging.getLogger("tornado.application").addFilter(_is_no_late_close)
+
+
+def _is_no_late_close(record: logging.LogRecord) -> bool:
+    """Bokeh 3.10 fails an assertion if a tab closes after a stopping server has let it go."""
+    _, error, trace = record.exc_info or (None, None, None)
+    calls = [frame.name for frame in traceback.extract_tb(trace)]
+    return not (isinstance(error, AssertionError) and calls[-2:] == ["on_close", "session"])

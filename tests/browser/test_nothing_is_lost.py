@@ -207,7 +207,7 @@ def test_work_outlives_a_changed_file_and_a_restart(visit, serving, demo_url, tm
         expect(page.locator(".list")).to_contain_text("Motif rules files are gone")
         assert 'gene_names = "names.csv"' in visitor.download("Project file").read_text()
         page.locator("input[type=file]").first.set_input_files(names)
-        expect(page.get_by_text("with every input (3 files, 0.1 kB)")).to_be_visible()
+        expect(page.get_by_text("and every input (3 files, 0.1 kB)")).to_be_visible()
         saved = visitor.download("Project and all inputs")
     other = visit(demo_url, page="save")
     other.upload(saved)

@@ -68,7 +68,7 @@ class Walker:
         return self.analysis.declared[name].label
 
     def slider(self, name):
-        return self.visitor.slider(re.escape(self.label(name)))
+        return self.visitor.slider(re.escape(self.label(name).partition(" (")[0]))  # less its unit
 
     def read(self, name):
         """Gives the value that a setting's control shows."""
