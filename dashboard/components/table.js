@@ -7,8 +7,13 @@ if (!table_view.catches_up) {
   table_view.init_callbacks = function () {
     const {tabulator, model} = this, {columns, hidden_columns} = model
     tabulator.setColumns = tabulator.columnManager.redraw = () => {}
-    // A page of rows always fits, and to scroll to the selected one would draw them all again.
-    tabulator.scrollToRow = () => Promise.resolve()
+    // Tabulator's own way to scroll to a row draws all rows again, even where they all fit.
+    tabulator.scrollToRow = async index => requestAnimationFrame(() => {
+      const holder = tabulator.rowManager.element, row = tabulator.rowManager.findRow(index)
+      if (row && holder.scrollHeight > holder.clientHeight) {
+        holder.scrollTop = row.getElement().offsetTop - holder.clientHeight / 2
+      }
+    })
     // This comes before Panel's own callback, which brings the rows up to date.
     tabulator.on("tableBuilt", () => {
       delete tabulator.setColumns

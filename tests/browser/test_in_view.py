@@ -33,3 +33,14 @@ def test_keep_set_opens_in_view_on_a_page_that_is_scrolled(visit, demo_url):
     expect(visitor.funnel).not_to_be_in_viewport()
     visitor.press("Keep genes or regions as a set")
     expect(visitor.page.get_by_label("Name of the set")).to_be_in_viewport()
+
+
+def test_a_table_too_short_for_its_wrapped_rules_scrolls_to_the_selected_one(visit, demo_url):
+    visitor = visit(demo_url, page="mark_rules", permutations=0, min_confidence=0.4, min_lift=0)
+    rules = visitor.cells("rule")
+    expect(rules).to_have_count(12)
+    visitor.page.set_viewport_size({"width": 900, "height": 900})
+    holder = visitor.page.locator(".tabulator-tableholder").first
+    visitor.until(lambda: holder.evaluate("el => el.scrollHeight > el.clientHeight + 200"))
+    visitor.type_over(visitor.page.get_by_label("Rule (type any"), f"{rules.last.text_content()}\n")
+    visitor.until(lambda: holder.evaluate("el => el.scrollTop") > 150)
