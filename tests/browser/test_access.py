@@ -81,8 +81,10 @@ def proxy(url, rewrites_host, strips=""):
             head = head.replace("Connection: keep-alive", "Connection: close")
             with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as server:
                 server.sendall(f"{head}\r\n".encode())
-                Thread(target=copy, args=(self.rfile.read1, server), daemon=True).start()
+                requests = Thread(target=copy, args=(self.rfile.read1, server), daemon=True)
+                requests.start()
                 copy(server.recv, self.connection)
+                requests.join()  # since `rfile` is closed when this method returns
 
     with ThreadingTCPServer(("127.0.0.1", 0), Forward) as server:
         server.daemon_threads = True
