@@ -3,7 +3,7 @@ PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: serve test lint bench docs pictures check-wheel check-lowest
+.PHONY: serve test lint bench docs pictures check-installs check-lowest
 
 serve: .venv/.app
 	$(BIN)/regulens serve $(ARGS)
@@ -27,8 +27,8 @@ docs: .venv/.app
 pictures: .venv/.test
 	$(BIN)/python docs/pictures.py $(ARGS)
 
-check-wheel: .venv/.app
-	PYTHON=$(BIN)/python .ci/check-wheel
+check-installs: .venv/.test
+	$(BIN)/python -m pytest -n 2 tests/check_installs.py
 
 check-lowest: .venv/.app
 	PYTHON=$(CURDIR)/$(BIN)/python .ci/check-lowest

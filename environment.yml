@@ -1,7 +1,6 @@
 name: regulens
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.13
   - pip

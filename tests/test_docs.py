@@ -62,10 +62,11 @@ def run_line(line):
             pytest.fail(f"This test cannot run: {line}")
 
 
-def run_page(page, scheduler=""):
+def run_page(page, replaced=()):
     names = {"load_project": regulens.load_project}  # docstrings take it as imported
     for file_name, language, code in BLOCK.findall(text_of(page)):
-        code = code.replace("tcp://HOST:8786", scheduler)
+        for written, here in replaced:
+            code = code.replace(written, here)
         if language in ("toml", "csv"):
             Path(file_name).write_text(code)
         elif language == "sh":
@@ -74,8 +75,6 @@ def run_page(page, scheduler=""):
         elif language == "pycon":
             session = doctest.DocTestParser().get_doctest(code, {}, page, None, None)
             assert doctest.DocTestRunner().run(session).failed == 0
-        elif "SLURMCluster" in code:  # the manual says that it is untested
-            compile(code, page, "exec")
         elif language == "python":
             exec(code, names)
         else:
@@ -207,15 +206,40 @@ def test_the_examples_and_the_worm_recipe(shared, mirror):
     assert analysis.findings["rule"][:2].tolist() == ["snai-1 -> ADL", "ceh-36 & ceh-36 -> AWC_ON"]
 
 
+@pytest.fixture
+def slurm(tmp_path, monkeypatch):
+    """Stand-ins for SLURM's commands. A job is a group of processes on this machine."""
+    scripts = {
+        "sbatch": 'setsid bash -c "$(cat "$1")" > job.log 2>&1 &\necho "Submitted batch job $!"',
+        "scancel": 'kill -KILL -- "-$1" || true',
+    }
+    for name, script in scripts.items():
+        Path(name).write_text(f"#!/usr/bin/env bash\n{script}\n")
+        Path(name).chmod(0o755)
+    for folder in (tmp_path, Path(sys.executable).parent):
+        monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+
+
 @pytest.mark.slow
-def test_the_page_on_clusters(study):
+def test_the_page_on_clusters(study, slurm):
     from distributed import LocalCluster
 
     addresses = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     options = {"n_workers": 1, "threads_per_worker": 1, "scheduler_kwargs": {"dashboard": False}}
+    on_this_machine = [
+        (
+            'interface="ib0"',
+            'interface="lo", scheduler_options={"dashboard_address": "127.0.0.1:0"}',
+        ),
+        ("=8,", "=1,"),
+        ("jobs=10", "jobs=1"),
+        ('"--out", "results"', '"--out", "from_slurm"'),
+    ]
     with LocalCluster(**options, **addresses) as cluster:
-        run_page("docs/cluster.md", cluster.scheduler_address)
+        scheduler = ("tcp://HOST:8786", cluster.scheduler_address)
+        run_page("docs/cluster.md", [scheduler, *on_this_machine])
     assert first_finding("results")["rule"] == "birch > cedar -> muscle"
+    assert first_finding("from_slurm").equals(first_finding("results"))
 
 
 _WITH_OWN_TEST = re.findall(r'run_page\("(.+?)"', Path(__file__).read_text(encoding="utf-8"))

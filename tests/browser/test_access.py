@@ -2,9 +2,12 @@
 
 import asyncio
 import re
+import shutil
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 from threading import Thread
 from types import SimpleNamespace
@@ -126,6 +129,43 @@ def test_the_page_works_through_a_proxy(demo_url, visit, route):
         assert cookie["path"] == route.get("strips", "/")
         visitor.page.goto(url.partition("?")[0])  # now by the cookie
         visitor.arrive()
+        expect(visitor.cells("rule").first).to_be_visible()
+        visitor.page.goto("about:blank")
+
+
+@contextmanager
+def ssh_tunnel(url, sshd, folder):
+    """Run the manual's command, and give the address through it. `sshd` listens on no port."""
+    for key in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / key], check=True)
+    (folder / "sshd").write_text(
+        f"HostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\nStrictModes no\n"
+    )
+    (folder / "ssh").write_text(
+        f"ProxyCommand {sshd} -i -e -f {folder}/sshd\nIdentityFile {folder}/user\nBatchMode yes\n"
+        f"UserKnownHostsFile {folder}/known\nStrictHostKeyChecking no\n"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        ports = {"9000": str(free.getsockname()[1]), "5006": str(urlsplit(url).port)}
+    manual = (Path(__file__).parents[2] / "docs/serving.md").read_text(encoding="utf-8")
+    written = re.search(r"`ssh (.+?)`", manual)[1]
+    arguments = re.sub("9000|5006", lambda port: ports[port[0]], written).split()
+    command = ["ssh", "-F", folder / "ssh", *arguments, "echo connected; cat"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as ssh:
+        try:
+            assert "connected\n" in ssh.stdout
+            yield url.replace(f":{ports['5006']}/", f":{ports['9000']}/")
+        finally:
+            ssh.terminate()
+
+
+@pytest.mark.slow
+def test_the_page_works_through_the_manuals_ssh_tunnel(demo_url, visit, tmp_path, lacking):
+    sshd = shutil.which("sshd") or lacking("There is no sshd on PATH.")
+    with ssh_tunnel(demo_url, sshd, tmp_path) as url:
+        assert url != demo_url
+        visitor = visit(url)
         expect(visitor.cells("rule").first).to_be_visible()
         visitor.page.goto("about:blank")
 
