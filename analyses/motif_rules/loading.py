@@ -65,10 +65,10 @@ def study_of_groups(
     return group_study.study_of_groups(matched, min_log2_fold_change, max_adjusted_p)
 
 
-def study_of_peaks(peaks: Peaks | None, seed: int | None, given: GivenSites | None) -> Study | None:
+def study_of_peaks(peaks: Peaks | None, given: GivenSites | None) -> Study | None:
     if peaks is not None and given is not None:
         raise InputError("'sites' cannot stand in for 'peaks'. Unset one of them.")
-    return None if peaks is None else peak_study.study_of_peaks(peaks, seed)
+    return None if peaks is None else peak_study.study_of_peaks(peaks)
 
 
 def given_study(max_cell_types: int | None, *studies: Study | None) -> Study:

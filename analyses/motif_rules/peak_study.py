@@ -19,6 +19,7 @@ _WIDTH_STEP = 1000
 # Bases are shuffled within blocks of this length. A simple repeat then stays a repeat, and a site
 # of a motif is still broken up.
 _BLOCK = 25
+_CONTROLS = {"shuffles": "shuffles", "genome": "control regions"}
 _ONLY_SHUFFLES = (
     "These sequences are compared with shuffles of themselves, so a motif that is common all over"
     " the genome can be a finding too. To rule that out, add 'background_peaks'."
@@ -42,8 +43,7 @@ def load_peaks(
 
 def shuffle_seed(peaks: Peaks | None, seed: int) -> int | None:
     """Return the seed if the background is made of shuffles. Otherwise it changes no sequence."""
-    is_alone = peaks is not None and peaks.groups.shape[1] == 1 and peaks.background is None
-    return seed if is_alone else None
+    return seed if peaks is not None and peaks.background == "shuffles" else None
 
 
 def prepare_peaks(peaks: Peaks | None, width: int | None, seed: int | None) -> Peaks | None:
@@ -59,7 +59,7 @@ def prepare_peaks(peaks: Peaks | None, width: int | None, seed: int | None) -> P
     return replace(peaks, sequences=sequences, groups=groups)
 
 
-def study_of_peaks(peaks: Peaks, seed: int | None) -> Study:
+def study_of_peaks(peaks: Peaks) -> Study:
     """Make each group of peaks a consequent."""
     members = peaks.groups.to_numpy(bool)
     for name in peaks.groups.columns[members.all(axis=0)]:
@@ -73,28 +73,22 @@ def study_of_peaks(peaks: Peaks, seed: int | None) -> Study:
         expressed=members,
         mined=np.arange(members.shape[1]),
         breadth=members.sum(axis=1),
-        notices=() if seed is None else (_ONLY_SHUFFLES,),
+        notices=(_ONLY_SHUFFLES,) if peaks.background == "shuffles" else (),
         peak_widths=peaks.sequences.lengths,
-        background=_describe_background(peaks, seed),
+        background=_describe_background(peaks),
         words=PEAK_WORDS,
         has_ungrouped_background=True,
-        controls=_name_controls(peaks, seed),
+        controls=_CONTROLS.get(peaks.background, ""),
     )
 
 
-def _name_controls(peaks: Peaks, seed: int | None) -> str:
-    if seed is not None:
-        return "shuffles"
-    return "control regions" if peaks.background == "genome" else ""
-
-
-def _describe_background(peaks: Peaks, seed: int | None) -> str:
+def _describe_background(peaks: Peaks) -> str:
     """Say what each group of peaks is compared with."""
-    if seed is not None:
+    if peaks.background == "shuffles":
         return f"{SHUFFLES_PER_PEAK} shuffles of each peak, which keep its dinucleotides"
     if peaks.background == "genome":
         return "other places in the genome with the same GC content"
-    if peaks.background is None:
+    if peaks.background == "other groups":
         return "the peaks of the other files"
     if peaks.groups.shape[1] == 1:
         return "the background peaks"

@@ -131,7 +131,7 @@ class StudySnapshot(RuleSnapshot):
     of_groups = Stage(
         loading.study_of_groups, "matched_groups", "min_log2_fold_change", "max_adjusted_p"
     )
-    of_peaks = Stage(loading.study_of_peaks, "peak_set", "shuffle_seed", "given_sites")
+    of_peaks = Stage(loading.study_of_peaks, "peak_set", "given_sites")
     unfiltered = Stage(loading.given_study, "max_cell_types", "of_levels", "of_groups", "of_peaks")
     names = Stage(_study_names, "unfiltered", "known_names")
     log_combined_p = Query(locating.log_combined_p, "scanner", "unfiltered")

@@ -44,6 +44,7 @@ class Fit:
     reads: np.ndarray
     expected: np.ndarray  # in the background, or from the other condition
     control: np.ndarray  # at the depth of `reads`; without a control, it is their mean
+    is_against_input: bool  # and not against another condition, or the mean
     scores: np.ndarray  # u, the region vector
     centre: float  # this and `sigma` are of the background's scores
     sigma: float
@@ -129,6 +130,7 @@ def fit_genome(
         reads=reads,
         expected=expected,
         control=expected if is_contrast else level * np.float32(reads.mean(dtype=float)),
+        is_against_input=bool(roles.inputs) and not is_contrast,
         scores=scores,
         centre=float(background.mean()),
         sigma=float(background.std()) or 1,

@@ -6,7 +6,7 @@ export default async ({kind}, action) => {
   const is_simulated = views.some(view => view.model.data?.html?.includes?.('class="tag simulated"'))
     || shown.el.closest("section")?.querySelector(".simulated")
   // A report has marked its titles already.
-  const is_shuffled = views.some(view => view.model.data?.html?.includes?.('"funnel"><span>SHUFFLED'))
+  const is_shuffled = views.some(view => view.model.data?.html?.includes?.("data-shuffled>"))
   const width = shown.bbox.width + 10, height = shown.bbox.height + 24
   const {Serializer, Deserializer} = {
     ...Bokeh.require("core/serialization/serializer"), ...Bokeh.require("core/serialization/deserializer"),

@@ -6,6 +6,7 @@ from html import escape
 import panel as pn
 
 from ...data.errors import counted
+from ...data.export.shuffled import MARK
 from .html import Html, action
 
 _OUTDATED = "Cancelled, so the page does not show the result of the present settings."
@@ -94,7 +95,9 @@ class Status:
             html += f'<div class="summary">{escape(self._summary)}</div>'
         if self._funnel:
             steps = " → ".join(f"<span>{escape(step)}</span>" for step in self._funnel.split(" → "))
-            html += f'<div class="line"><span class="funnel">{steps}</span></div>'
+            # An exported figure looks for this attribute, to say so in its title.
+            mark = " data-shuffled" if self._funnel.startswith(MARK) else ""
+            html += f'<div class="line"{mark}><span class="funnel">{steps}</span></div>'
             reassurance = " The last good result stays on the page."
         for fault in dict.fromkeys(self._faults.values()):  # several jobs can meet the same one
             if fault:

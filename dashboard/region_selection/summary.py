@@ -25,7 +25,7 @@ def summary(snapshot: RegionSelectionSnapshot) -> str:
     whole = f"{_length_text(len(bins) * bins.size)} analysed" if bins.is_placed else "rows"
     found += f", covering {share:g}% of the {whole}."
     against = control or "an average place in the genome"
-    if snapshot.method == "model" and snapshot.roles.inputs and not snapshot.fit.is_contrast:
+    if snapshot.method == "model" and snapshot.fit.is_against_input:
         against = "the input"
     return f"{found} {_strongest(domains.iloc[0], against)}"
 

@@ -19,7 +19,10 @@ def install_log_filters() -> None:
 
 
 def _is_no_late_close(record: logging.LogRecord) -> bool:
-    """Bokeh 3.10 fails an assertion if a tab closes after a stopping server has let it go."""
+    """Pass every record but one that Bokeh 3.10 logs as the server stops.
+
+    Bokeh fails an assertion if a tab closes after the server has let it go, which does no harm.
+    """
     _, error, trace = record.exc_info or (None, None, None)
     calls = [frame.name for frame in traceback.extract_tb(trace)]
     return not (isinstance(error, AssertionError) and calls[-2:] == ["on_close", "session"])

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .chromosomes import Chromosome
-
 PLACES_PER_PEAK = 2
 _CANDIDATES_PER_PEAK = 200  # so that there are enough even like CpG islands, which are rare
 _GC_CLASSES = 50
 
 
 def matched_places(
-    bases: Chromosome, centres: np.ndarray, spans: np.ndarray, width: int
+    bases: str, centres: np.ndarray, spans: np.ndarray, width: int
 ) -> np.ndarray:
     """Return the starts of windows of one chromosome that can be the background of its peaks.
 
@@ -42,7 +40,7 @@ def _is_known(window: str) -> bool:
     return "N" not in window and "n" not in window
 
 
-def _gc_classes(bases: Chromosome, centres: Sequence[int], width: int) -> np.ndarray:
+def _gc_classes(bases: str, centres: Sequence[int], width: int) -> np.ndarray:
     """Class windows by the GC of their middle half, which is what is tested by default."""
     reach = width // 4
     middles = (bases[max(centre - reach, 0) : centre + reach].upper() for centre in centres)

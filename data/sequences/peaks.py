@@ -1,6 +1,6 @@
 """This module reads peaks, as sequences or as intervals of a genome. Each file is a group."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -13,12 +13,15 @@ from ..intervals.windows import chromosome_key
 from ..source import Source
 from ..tables.columns import Table
 from ..tracks.sheet import TrackSource
-from .chromosomes import chromosomes
+from .chromosomes import Chromosome, chromosomes
 from .fasta import Promoters, encode_promoters, read_sequences
 from .matched_places import matched_places
 
 SAME_SUMMIT = 100  # bases
+_FEWEST_MATCHED = 0.1  # places of the genome for each peak, for them to be the background
 _BACKGROUND = ""  # as a group, which no file can be named
+# What a group is compared with. Shuffles are still to be added to the sequences.
+type Background = Literal["other groups", "given", "genome", "shuffles"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Peaks:
 
     sequences: Promoters
     groups: pd.DataFrame  # peak × group; a peak of the background is in none
-    background: Literal["given", "genome"] | None  # where the peaks in no group come from
+    background: Background
 
 
 def read_peaks(
@@ -47,13 +50,13 @@ def read_peaks(
     as_intervals = [(name, part) for name, part in parts if not _holds_sequences(part)]
     as_sequences = [(name, part) for name, part in parts if _holds_sequences(part)]
     peaks, notices = _given_sequences(as_sequences)
-    loci, origin = None, None if background is None else "given"
+    is_alone, loci = len(parts) == 1, None
     if as_intervals:
         if genome is None:
             raise as_intervals[0][1].error("gives intervals, so 'genome' must be set as well.")
-        cut, cut_notices = _cut_sequences(as_intervals, genome, width, len(parts) == 1)
-        if len(parts) == 1:
-            cut, origin = _with_enough_background(cut)
+        cut, matched, cut_notices = _cut_sequences(as_intervals, genome, width, is_alone)
+        if len(matched) >= _FEWEST_MATCHED * len(cut):
+            cut = pd.concat([cut, matched], ignore_index=True)
         peaks = pd.concat([cut, peaks], ignore_index=True) if len(peaks) else cut
         notices += cut_notices
         loci = peaks[["chrom", "start", "end"]].assign(strand="+", name=peaks["id"])
@@ -66,15 +69,10 @@ def read_peaks(
     encoded = encode_promoters(
         source.name, dict(zip(ids, peaks["bases"], strict=True)), notices, loci
     )
-    return Peaks(replace(encoded, are_peaks=True), groups, origin)
-
-
-def _with_enough_background(cut: pd.DataFrame) -> tuple[pd.DataFrame, Literal["genome"] | None]:
-    """Keep the places that were matched to the peaks, unless there are under a tenth as many."""
-    is_matched = cut["groups"].map(lambda own: own == [_BACKGROUND])
-    if 10 * is_matched.sum() < (~is_matched).sum():
-        return cut.loc[~is_matched].reset_index(drop=True), None
-    return cut, "genome"
+    kind: Background = "other groups" if background is None else "given"
+    if is_alone:
+        kind = "shuffles" if groups.to_numpy().all() else "genome"
+    return Peaks(replace(encoded, are_peaks=True), groups, kind)
 
 
 def peak_roles(source: Source) -> Table | None:
@@ -123,30 +121,22 @@ def _given_sequences(parts: list[tuple[str, Source]]) -> tuple[pd.DataFrame, lis
 
 
 def _cut_sequences(
-    parts: list[tuple[str, Source]], genome: Source, width: int, adds_background: bool
-) -> tuple[pd.DataFrame, list[str]]:
-    """Cut `width` bases around each centre. Past a chromosome's end they are unknown bases."""
+    parts: list[tuple[str, Source]], genome: Source, width: int, matches: bool
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """Go through the genome once. Return the peaks, any places matched to them, and the notices."""
     frames = [read_intervals(source).assign(group=group) for group, source in parts]
     intervals = pd.concat(frames, ignore_index=True)
     by_chromosome = dict(list(intervals.groupby(intervals["chrom"].map(chromosome_key))))
-    rows, known, n_outside = [], [], 0
+    rows, matched, known, n_outside = [], [], [], 0
     for chrom, bases in chromosomes(genome):
         known.append(chrom)
         own = by_chromosome.pop(chromosome_key(chrom), intervals[:0])
         is_inside = own["summit"] < len(bases)
         n_outside += int((~is_inside).sum())
         own = own.loc[is_inside]
-        for peak, groups in _merged(own):
-            start = peak.summit - width // 2
-            cut = "N" * max(-start, 0) + bases[max(start, 0) : min(start + width, len(bases))]
-            name = f"{chrom}:{peak.start}-{peak.end}"
-            rows.append((name, cut.ljust(width, "N"), groups, chrom, start, start + width))
-        if adds_background and len(own):
-            places = own["summit"].to_numpy(), own[["start", "end"]].to_numpy()
-            for start in matched_places(bases, *places, width).tolist():
-                end = start + width
-                name = f"{chrom}:{start}-{end} (background)"
-                rows.append((name, bases[start:end], [_BACKGROUND], chrom, start, end))
+        rows += _peak_rows(chrom, bases, own, width)
+        if matches and len(own):
+            matched += _matched_rows(chrom, bases, own, width)
     if not rows:
         raise InputError(
             f"No peak (on {examples(intervals['chrom'].unique())}) lies on a sequence of"
@@ -163,7 +153,28 @@ def _cut_sequences(
         where = f" ({examples(dict.fromkeys(elsewhere))})" if elsewhere else ""
         notices.append(f"Left out {counted(n_lost, 'peak')} outside {genome.short_name}{where}.")
     columns = ["id", "bases", "groups", "chrom", "start", "end"]
-    return pd.DataFrame(rows, columns=columns), notices
+    return pd.DataFrame(rows, columns=columns), pd.DataFrame(matched, columns=columns), notices
+
+
+def _peak_rows(chrom: str, bases: Chromosome, peaks: pd.DataFrame, width: int) -> Iterator[tuple]:
+    """Cut `width` bases around each centre. Past a chromosome's end they are unknown bases."""
+    for peak, groups in _merged(peaks):
+        start = peak.summit - width // 2
+        cut = "N" * max(-start, 0) + bases[max(start, 0) : min(start + width, len(bases))]
+        name = f"{chrom}:{peak.start}-{peak.end}"
+        yield name, cut.ljust(width, "N"), groups, chrom, start, start + width
+
+
+def _matched_rows(
+    chrom: str, bases: Chromosome, peaks: pd.DataFrame, width: int
+) -> Iterator[tuple]:
+    """Cut the places of a chromosome that are the background of its peaks."""
+    whole = bases[0 : len(bases)]  # from a 2bit file, this is quicker than so many small pieces
+    centres, spans = peaks["summit"].to_numpy(), peaks[["start", "end"]].to_numpy()
+    for start in matched_places(whole, centres, spans, width).tolist():
+        end = start + width
+        name = f"{chrom}:{start}-{end} (background)"
+        yield name, whole[start:end], [_BACKGROUND], chrom, start, end
 
 
 def _merged(intervals: pd.DataFrame) -> list[tuple[Any, list[str]]]:
