@@ -30,15 +30,19 @@ def list_rules(
 ) -> Listed:
     """Apply the sliders, and hide a rule whose further motif, order or layout adds nothing."""
     counts = mined.counts
-    passes = sliders.passed_by(counts.n_both, counts.confidence, counts.lift)
+    lift = counts.lift
+    if sliders.min_lift <= 1:
+        # The lift is not adjusted, so it can be below 1 for a rule that is well above chance.
+        lift = np.where((q_value <= fdr) & (mined.tests.excess > 0), np.maximum(lift, 1), lift)
+    passes = sliders.passed_by(counts.n_both, counts.confidence, lift)
     is_kept = np.ones(len(passes), dtype=bool)
     if prune != "none":
         is_kept = further_q.worst <= fdr
-    lost = counts[np.flatnonzero(is_kept & ~passes & (q_value <= fdr))]
+    lost = np.flatnonzero(is_kept & ~passes & (q_value <= fdr))
     hidden_by = {
-        "support": int((lost.n_both < sliders.min_count).sum()),
-        "confidence": int((lost.confidence < sliders.min_confidence).sum()),
-        "lift": int((lost.lift < sliders.min_lift).sum()),
+        "support": int((counts.n_both[lost] < sliders.min_count).sum()),
+        "confidence": int((counts.confidence[lost] < sliders.min_confidence).sum()),
+        "lift": int((lift[lost] < sliders.min_lift).sum()),
     }
     return Listed(np.flatnonzero(passes), np.flatnonzero(passes & is_kept), hidden_by)
 

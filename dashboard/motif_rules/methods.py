@@ -139,6 +139,8 @@ def _mining_methods(snapshot: MotifRulesSnapshot) -> list[str]:
         f" {snapshot.study.size_text} (Wan et al. 2013), with a minimum support of"
         f" {support}, confidence of {snapshot.min_confidence:g} and lift of {snapshot.min_lift:g}."
     )
+    if 0 < snapshot.min_lift <= 1 and snapshot.adjustment.held_equal:
+        sentences.append("A significant rule was kept whatever its lift.")
     sentences += _grammar_methods(snapshot)
     sentences += _test_methods(snapshot)
     sentences.append(

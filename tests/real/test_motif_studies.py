@@ -33,6 +33,7 @@ def test_the_atlas_leads_with_what_is_specific_and_reports_breadth_as_breadth(sh
     assert findings["rule"][0] == "hlh-2::hlh-4 -> ADL"
     assert findings["rule"][1] == "ceh-38 -> broad expression"
     assert (findings["antecedent"] == "ceh-38").sum() <= 3
+    assert "ttx-3::ceh-10_AIY-motif -> AIY" in findings["rule"].tolist()  # with a lift below 1
 
 
 def test_the_worm_study_is_an_e_box_and_little_else(shared):

@@ -102,6 +102,21 @@ def test_a_motif_that_is_planted_in_confounded_data_is_found(simulation, null):
     assert specific(analysis.findings)["rule"].tolist() == ["planted -> x"]
 
 
+def test_the_default_lift_does_not_hide_a_motif_that_a_confounder_makes_rare(simulation):
+    made = simulation()
+    is_gc_rich = expit(3 * standardised(made.gc))
+    in_group = made.some(is_gc_rich)
+    made.plant("ATTATAAT", made.some((1 - is_gc_rich) * np.where(in_group, 0.9, 0.45)))
+    analysis = made.analysis({"planted": "ATTATAAT"}, expression=made.expression(x=in_group))
+    finding = analysis.findings.iloc[0]
+    assert (finding["rule"], finding["lift"] < 0.9) == ("planted -> x", True)
+    assert "hides" not in analysis.snapshot().funnel(wait=True)
+    assert analysis.rules.query("lift < 1")["significant"].all()
+    analysis.min_lift = 1.01
+    assert "planted -> x" not in analysis.rules["rule"].tolist()
+    assert "lift hides" in analysis.snapshot().funnel(wait=True)
+
+
 def test_a_motif_that_goes_with_breadth_is_reported_once_as_that(simulation):
     made, draw_labels = by_breadth(simulation)
     analysis = made.analysis(expression=made.expression(**draw_labels()))
