@@ -30,6 +30,7 @@ from .strata import stratify
 from .sweep import both_sweeps, sweep
 
 # What a sweep holds fixed while it moves alpha and beta.
+_FEW_LOCI = 200
 _FIXED_IN_SWEEP = ("labelled", "pool", "min_loci", "min_marks", "coherence", "merge_overlap")
 
 
@@ -248,6 +249,18 @@ class BiclustersSnapshot(TrackSnapshot):
     def advice(self) -> str:
         if len(self.described):
             return ""
+        n_loci = len(self.tensor.loci)
+        if self.min_loci > n_loci:
+            return f"There are only {n_loci:,} loci. Lower min_loci."
+        if n_loci < _FEW_LOCI:
+            return (
+                f"{self._threshold_advice()} There are only {n_loci:,} loci, which may be too few"
+                " to show a signature."
+            )
+        return self._threshold_advice()
+
+    def _threshold_advice(self) -> str:
+        """Say which setting left no bicluster."""
         most_loci = self.coherent.sizes.max(initial=0)
         if most_loci >= 2:
             return (
@@ -256,8 +269,6 @@ class BiclustersSnapshot(TrackSnapshot):
             )
         if len(self.holding.marks):
             return "No two loci are alike. Lower `alpha`."
-        if self.min_loci > len(self.tensor.loci):
-            return f"There are only {len(self.tensor.loci):,} loci. Lower min_loci."
         mark_pairs = np.tril_indices(len(self.similar), -1)
         # The similarity that the best pair of marks reaches at `min_loci` loci.
         best_beta = np.sort(self.similar[mark_pairs], axis=1)[:, -self.min_loci].max()

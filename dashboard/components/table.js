@@ -2,8 +2,19 @@
 // which break it. This patch of Panel's private view holds them back until the table is built.
 const table_view = Bokeh.Panel.DataTabulator.prototype.default_view.prototype
 if (!table_view.catches_up) {
-  const {init_callbacks} = table_view
+  const {init_callbacks, after_resize} = table_view
   table_view.catches_up = true
+  // Tabulator turns a width in percent into pixels once, so it would not follow the window.
+  table_view.after_resize = function () {
+    if (this.tabulator?.initialized && this.fitted_width != this.el.clientWidth) {
+      this.fitted_width = this.el.clientWidth
+      for (const column of this.tabulator.getColumns()) {
+        const {width} = column.getDefinition()
+        if (String(width).endsWith("%")) column.setWidth(width)
+      }
+    }
+    after_resize.call(this)
+  }
   table_view.init_callbacks = function () {
     const {tabulator, model} = this, {columns, hidden_columns} = model
     tabulator.setColumns = tabulator.columnManager.redraw = () => {}

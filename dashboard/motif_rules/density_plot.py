@@ -50,6 +50,8 @@ def site_density(
     places_up_to = np.array([np.minimum(n_places, n_sides * edge).sum() for edge in edges])
     n_in_bin = np.diff(places_up_to).astype(float)
     n_in_bin[n_in_bin <= _LEAST_COVERED * n_in_bin[0]] = np.nan
+    middles = (edges[:-1] + edges[1:]) / 2
+    n_in_bin[n_sides * middles > n_places.max(initial=0)] = np.nan  # its few places are noisy
     return 1000 * np.histogram(distances, edges)[0] / n_in_bin
 
 

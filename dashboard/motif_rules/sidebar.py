@@ -104,7 +104,7 @@ class Sidebar:
         self._window = controls.range("window")
         self._window.widget.format = as_distance()
         controls.words |= _MENU_WORDS
-        breadth = reworded("cell types per gene", wording.words)
+        breadth = reworded("genes in many cell types", wording.words)
         controls.words["adjust_for"] = _MENU_WORDS["adjust_for"] | {"breadth": breadth}
         self._motifs = Field(choices(label="Motifs"), partial(on_filter, "only_motifs"))
         self._cell_types = Field(choices(label="Cell types"), partial(on_filter, "only_cell_types"))

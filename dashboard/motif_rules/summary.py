@@ -17,6 +17,7 @@ from .findings import further_shares
 from .logo import information
 
 _LETTERS = {frozenset(bases): letter for letter, bases in IUPAC.items() if letter != "U"}
+_FEW_ROWS = 1000
 _STRANDS = {PLUS: "on the gene's own strand", MINUS: "on the opposite strand"}
 
 
@@ -73,10 +74,15 @@ def _without_findings(snapshot: MotifRulesSnapshot) -> str:
         return "No rule passes the present settings."
     if snapshot.rules["significant"].any():
         return "There is no finding: each significant rule has a part that adds nothing."
-    return (
-        f"No motif is significantly enriched in any {snapshot.study.words.group}, at an FDR of"
+    study = snapshot.study
+    said = (
+        f"No motif is significantly enriched in any {study.words.group}, at an FDR of"
         f" {snapshot.fdr:g}."
     )
+    if len(study.genes) < _FEW_ROWS:
+        rows = counted(len(study.genes), study.words.row)
+        said += f" With only {rows} in all, a weak motif would be missed."
+    return said
 
 
 def _percent(share: float) -> str:

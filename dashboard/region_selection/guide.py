@@ -67,7 +67,7 @@ _LESSON = (
         "This is H3K27me3, where no single bin of 1 kb stands out. Many weak bins in a row do, and"
         " the domains appear. Their genes are those of the gene set that was planted.",
         {"mark": "H3K27me3"},
-        _TRUTH | {"listing": "Enriched gene sets"},
+        _TRUTH | {"listing": "Gene sets"},
         card="tables",
     ),
     Step(

@@ -9,9 +9,7 @@ _CANDIDATES_PER_PEAK = 200  # so that there are enough even like CpG islands, wh
 _GC_CLASSES = 50
 
 
-def matched_places(
-    bases: str, centres: np.ndarray, spans: np.ndarray, width: int
-) -> np.ndarray:
+def matched_places(bases: str, centres: np.ndarray, spans: np.ndarray, width: int) -> np.ndarray:
     """Return the starts of windows of one chromosome that can be the background of its peaks.
 
     `spans` has the start and end of each peak. A window is `width` long, has no unknown base, and

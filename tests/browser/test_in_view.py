@@ -35,6 +35,22 @@ def test_keep_set_opens_in_view_on_a_page_that_is_scrolled(visit, demo_url):
     expect(visitor.page.get_by_label("Name of the set")).to_be_in_viewport()
 
 
+def test_columns_follow_the_width_of_the_window(visit, demo_url):
+    visitor = visit(demo_url, page="motif_rules")
+    holder = visitor.page.locator(".findings .tabulator-tableholder")
+    logos = visitor.cells("logos").first
+
+    def logos_have_their_share():
+        return abs(logos.bounding_box()["width"] / holder.bounding_box()["width"] - 0.23) < 0.01
+
+    for width in (1920, 1280):
+        with_old_width = holder.bounding_box()["width"]
+        visitor.page.set_viewport_size({"width": width, "height": 900})
+        visitor.until(lambda old=with_old_width: holder.bounding_box()["width"] != old)
+        visitor.until(logos_have_their_share)
+    visitor.until(lambda: holder.evaluate("el => el.scrollWidth <= el.clientWidth + 1"))
+
+
 def test_a_table_too_short_for_its_wrapped_rules_scrolls_to_the_selected_one(visit, demo_url):
     visitor = visit(demo_url, page="mark_rules", permutations=0, min_confidence=0.4, min_lift=0)
     rules = visitor.cells("rule")

@@ -64,10 +64,10 @@ def test_zooming_clicking_and_searching(visitor, demo):
     visitor.cells("bin").nth(9).click()
     region = analysis.regions.iloc[9]
     visitor.until(lambda: visitor.has_plot(f"-{region['end'] + 25_000:,}"))
-    visitor.tab("Enriched gene sets")
+    visitor.tab("Gene sets")
     expect(visitor.cells("term").first).to_have_text("H3K27ac targets (planted)")
     expect(visitor.cells("p_value").first).to_be_visible()
-    visitor.tab("Gene sets, other caller")
+    visitor.tab("Gene sets of another peak file")
     expect(visitor.cells("n_selected").first).to_have_text(
         str(analysis.peak_enrichment["n_selected"][0])
     )

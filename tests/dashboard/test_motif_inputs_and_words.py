@@ -229,6 +229,8 @@ def test_density_counts_only_the_sequence_that_reaches_a_bin():
     np.testing.assert_allclose(in_promoters, [10, 10, np.nan])
     in_peaks = site_density(np.array([5, 20, 70]), lengths, edges // 2, 2)
     np.testing.assert_allclose(in_peaks, [10, 10, np.nan])
+    in_a_sliver = site_density(np.array([5, 205]), np.array([230]), edges, 1)
+    np.testing.assert_allclose(in_a_sliver, [10, 0, np.nan])
 
 
 def test_density_rises_where_the_sites_were_planted_and_upstream_is_left(groups):

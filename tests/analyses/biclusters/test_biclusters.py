@@ -236,6 +236,17 @@ def test_an_empty_result_names_its_cause(demo, name, value):
     setattr(demo.biclusters, name, value)
     assert result_files(demo.biclusters)["biclusters.tsv"].count("\n") == 1
     assert name in demo.biclusters.advice or "beta" in demo.biclusters.advice
+    assert "too few" not in demo.biclusters.advice
+
+
+def test_an_empty_result_among_few_loci_says_that_they_are_few(demo, tmp_path):
+    lines = demo.biclusters.inputs["loci"].path.read_text().splitlines(keepends=True)
+    few = tmp_path / "few.bed"
+    few.write_text("".join(lines[:60]))
+    demo.biclusters.update(loci=few, labels=None, values=None, beta=1)
+    assert demo.biclusters.advice.endswith(
+        "only 60 loci, which may be too few to show a signature."
+    )
 
 
 @pytest.mark.parametrize("combine", [any, all])
