@@ -15,7 +15,7 @@ SLIDER: dict[str, Any] = {
     "size": "small",
     "sizing_mode": "stretch_width",
     "margin": (0, 10, 0, 6),
-    "sx": {"& .MuiFormLabel-root": {"fontSize": 13}},
+    "sx": {"& .MuiFormLabel-root": {"fontSize": 13}, "& strong": {"whiteSpace": "nowrap"}},
 }
 SWITCH: dict[str, Any] = {
     "size": "small",

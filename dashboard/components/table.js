@@ -2,8 +2,14 @@
 // which break it. This patch of Panel's private view holds them back until the table is built.
 const table_view = Bokeh.Panel.DataTabulator.prototype.default_view.prototype
 if (!table_view.catches_up) {
-  const {init_callbacks, after_resize} = table_view
+  const {init_callbacks, after_resize, setData} = table_view
   table_view.catches_up = true
+  // A slider often leaves the open page as it is, and drawing it again would double the wait.
+  const as_text = rows => JSON.stringify(rows, (_, value) => typeof value == "number" ? `${value}` : value)
+  table_view.setData = function () {
+    const is_same = this.can_update_in_place && as_text(this.getData()) == as_text(this.tabulator.getData())
+    return is_same ? Promise.resolve() : setData.call(this)
+  }
   // Tabulator turns a width in percent into pixels once, so it would not follow the window.
   table_view.after_resize = function () {
     if (this.tabulator?.initialized && this.fitted_width != this.el.clientWidth) {

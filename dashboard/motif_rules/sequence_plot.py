@@ -112,9 +112,6 @@ class SequencePlot(Plot):
         self.figure.title.text = title
         expressed = genes["expressed"].to_numpy()
         self._fit_distances(study, reach)
-        n_fitting = int((expressed & genes["fits"].to_numpy()).sum())
-        if n_fitting < expressed.sum():
-            group += f";\n{n_fitting:,} fit"
         self._fit_rows(int(expressed.sum()), int((~expressed).sum()), group)
 
         row_of_gene = np.where(expressed, np.cumsum(expressed), -np.cumsum(~expressed))

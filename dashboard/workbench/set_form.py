@@ -40,6 +40,7 @@ class SetForm:
         self._jobs = OnDemandJobs(status)
         self._confirmation = Html(open_page)
         self._name = mui.TextInput(label="Name of the set", **FIELD)
+        self._name.param.watch(lambda _event: self._keep(), "enter_pressed")
         self._scope = mui.Select(label="From", options=[_SELECTED, guide.whole_set], **FIELD)
         kinds = list(page.analysis.snapshot().set_kinds)
         self._kind = mui.Select(label="As", options=kinds, **FIELD)

@@ -32,7 +32,10 @@ def test_keep_set_opens_in_view_on_a_page_that_is_scrolled(visit, demo_url):
     visitor.page.mouse.wheel(0, 600)
     expect(visitor.funnel).not_to_be_in_viewport()
     visitor.press("Keep genes or regions as a set")
-    expect(visitor.page.get_by_label("Name of the set")).to_be_in_viewport()
+    name = visitor.page.get_by_label("Name of the set")
+    expect(name).to_be_in_viewport()
+    visitor.type_over(name, "muscle_genes\n")
+    expect(visitor.page.locator(".done")).to_contain_text("as 'muscle_genes'")
 
 
 def test_columns_follow_the_width_of_the_window(visit, demo_url):
@@ -49,6 +52,21 @@ def test_columns_follow_the_width_of_the_window(visit, demo_url):
         visitor.until(lambda old=with_old_width: holder.bounding_box()["width"] != old)
         visitor.until(logos_have_their_share)
     visitor.until(lambda: holder.evaluate("el => el.scrollWidth <= el.clientWidth + 1"))
+
+
+def test_a_page_of_a_table_is_drawn_again_only_if_it_has_changed(visit, demo_url, demo):
+    settings = {"permutations": 0, "min_confidence": 0.4, "min_lift": 0}
+    visitor = visit(demo_url, page="mark_rules", **settings)
+    rows = visitor.page.locator(".tabulator-row")
+    expect(rows).to_have_count(12)
+    rows.first.evaluate("row => row.classList.add('old')")
+    for min_confidence, n_old in ((0.41, 1), (0.95, 0)):
+        demo.mark_rules.update(**settings | {"min_confidence": min_confidence})
+        visitor.slide("Confidence", min_confidence)
+        expect(visitor.page.locator(".summary")).to_contain_text(
+            f" {len(demo.mark_rules.rules):,} rule"
+        )
+        expect(visitor.page.locator(".tabulator-row.old")).to_have_count(n_old)
 
 
 def test_a_table_too_short_for_its_wrapped_rules_scrolls_to_the_selected_one(visit, demo_url):
