@@ -66,7 +66,7 @@ class Controls:
         is_set = is_unset.rx.not_()
         reset = button("Reset", lambda: self.set(name, None), visible=is_set, width=70)
         reset.sx = {"minWidth": 0}
-        said = Html(html=slider_note("is automatic"), visible=is_unset, width=70)
+        said = Html(html=slider_note("(automatic)"), visible=is_unset, width=70)
         said.param.update(align="center", margin=(0, 2))
         return pn.Row(self.slider(name, **options), reset, said, sizing_mode="stretch_width")
 

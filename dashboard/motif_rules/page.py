@@ -36,7 +36,7 @@ _WINDOWS_NOTE = (
     "Each finding's motif, with the window in bp where it is most enriched. Position matters if"
     " p search is small."
 )
-_SLOW_LISTINGS = {"Pinned rules": "hypotheses_table", "Enriched positions": "windows"}
+_SLOW_LISTINGS = {"Pinned rules": "hypotheses_table", "Position in sequence": "windows"}
 _QUESTIONS_HELP = "Each tab asks one question of the selected rule, and follows its edits."
 
 
@@ -85,7 +85,7 @@ class MotifRulesPage(Page[MotifRules]):
         self._listings: dict[str, Any] = {
             "Motifs × groups": FindingMap(draft.choose),
             "Pinned rules": HypothesisList(analysis, draft, wording),
-            "Enriched positions": rule_table(
+            "Position in sequence": rule_table(
                 "windows",
                 _WINDOW_COLUMNS,
                 wording,
@@ -218,7 +218,7 @@ def _listed(snapshot: MotifRulesSnapshot, view: Any, rule: str) -> Any:
         return HypothesisList.compute(snapshot)
     if view.listing == "GC bias":
         return Groups.compute(snapshot, view.only_cell_types)
-    if view.listing == "Enriched positions" and snapshot.is_computed("windows"):
+    if view.listing == "Position in sequence" and snapshot.is_computed("windows"):
         return Rows(snapshot.windows, _WINDOWS_NOTE, rule)
     return None
 

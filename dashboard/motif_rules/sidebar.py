@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
-from ...analyses.motif_rules.study import GENE_WORDS
+from ...analyses.motif_rules.study import GENE_WORDS, PEAK_WORDS
 from ...data.errors import InputError
 from ..components.controls import Controls
 from ..components.fields import Field, Menu, choices, explained, field_note, slider_note
 from ..components.html import Html, heading
 from ..components.page import stack
 from .editor import as_distance
-from .wording import Wording, reworded, words_of
+from .wording import Wording, words_of
 
 _OF_GENES = ("min_expression", "max_cell_types", "promoter_length", "anchor")
 _NOTES = {
@@ -104,7 +104,7 @@ class Sidebar:
         self._window = controls.range("window")
         self._window.widget.format = as_distance()
         controls.words |= _MENU_WORDS
-        breadth = reworded("genes in many cell types", wording.words)
+        breadth = "shared peaks" if wording.words == PEAK_WORDS else "broad expression"
         controls.words["adjust_for"] = _MENU_WORDS["adjust_for"] | {"breadth": breadth}
         self._motifs = Field(choices(label="Motifs"), partial(on_filter, "only_motifs"))
         self._cell_types = Field(choices(label="Cell types"), partial(on_filter, "only_cell_types"))

@@ -24,8 +24,8 @@ from .summary import summary
 from .weights import WeightsTab
 
 _FOLDED = {
-    "Genes and gene sets": ("direction", "shifts", "enrichment_fdr", "seed"),
-    "BAM files": BAM_SETTINGS,
+    "How gene sets are tested": ("direction", "shifts", "enrichment_fdr", "seed"),
+    "How BAM files are read": BAM_SETTINGS,
 }
 _DIRECTIONS = {"enriched": "Enriched bins", "depleted": "Depleted bins", "both": "Both kinds"}
 _PAPER_NOTE = (
@@ -64,7 +64,7 @@ class RegionSelectionPage(Page[RegionSelection]):
         self._figures: dict[str, Any] = {
             "Tracks": self._tracks,
             "Signal and noise": FitTab(),
-            "Replicate weights": WeightsTab(analysis),
+            "Weight of each track": WeightsTab(analysis),
             "Quality": ChecksTab(),
         }
         for tab in self._figures.values():

@@ -257,7 +257,7 @@ def test_a_click_on_the_window_map_moves_the_slider(visitor):
     visitor.page.mouse.click(*visitor.point("every range", 200, 400))
     expect(rule_box(visitor)).to_have_value("elm[200:400] -> gut")
     expect(visitor.slider("Window").last).to_have_value("-200")
-    visitor.tab("Enriched positions")
+    visitor.tab("Position in sequence")
     expect(visitor.cells("rule").filter(has_text="elm[")).to_have_count(1)
     enter(visitor, "birch & cedar -> muscle")
     visitor.until(lambda: visitor.plotted(SITES, "left") == [])

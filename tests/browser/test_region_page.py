@@ -29,7 +29,7 @@ def test_the_sliders_and_the_choice_of_tracks_change_the_result(visitor, demo):
     visitor.choose("Control", "Input")
     analysis.update(sigma=None, mark="H3K27me3", control="Input")
     expect(visitor.funnel).to_have_text(analysis.funnel)
-    visitor.tab("Replicate weights")
+    visitor.tab("Weight of each track")
     expect(visitor.page.locator(".reason")).to_contain_text("best separates")
     visitor.until(lambda: visitor.has_plot("Weight of each sample"))
     visitor.page.mouse.click(*visitor.point("Weight of each sample", 1, 0))

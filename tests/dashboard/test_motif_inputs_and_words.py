@@ -91,7 +91,7 @@ def all_text(page, rule):
         "All rules",
         "Motifs × groups",
         "Pinned rules",
-        "Enriched positions",
+        "Position in sequence",
         "GC bias",
     ):
         page.listing = listing
