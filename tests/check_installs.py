@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -17,7 +18,7 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PYTHON = Path(sys.base_prefix, "bin", "python3")
+PYTHON = Path(sys.base_prefix, "bin", f"python{sysconfig.get_python_version()}")
 _ROWS = re.findall(
     r"^\| (\w+) \| `(.+?)`.*\| (.+) \|$", (ROOT / "docs/installing.md").read_text(), re.M
 )

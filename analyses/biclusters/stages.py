@@ -29,8 +29,8 @@ from .sigmoid import normalised, sigmoid_scales
 from .strata import stratify
 from .sweep import both_sweeps, sweep
 
-# What a sweep holds fixed while it moves alpha and beta.
 _FEW_LOCI = 200
+# What a sweep holds fixed while it moves alpha and beta.
 _FIXED_IN_SWEEP = ("labelled", "pool", "min_loci", "min_marks", "coherence", "merge_overlap")
 
 

@@ -1,10 +1,9 @@
-// While Tabulator 6.7.1 is building a table, Panel 1.12 passes on new or newly hidden columns,
-// which break it. This patch of Panel's private view holds them back until the table is built.
+// These are patches of the private view in which Panel 1.12 shows a table of Tabulator 6.7.1.
 const table_view = Bokeh.Panel.DataTabulator.prototype.default_view.prototype
 if (!table_view.catches_up) {
   const {init_callbacks, after_resize, setData} = table_view
   table_view.catches_up = true
-  // A slider often leaves the open page as it is, and drawing it again would double the wait.
+  // A slider often leaves the open page as it is, and drawing it again would add to the wait.
   const as_text = rows => JSON.stringify(rows, (_, value) => typeof value == "number" ? `${value}` : value)
   table_view.setData = function () {
     const is_same = this.can_update_in_place && as_text(this.getData()) == as_text(this.tabulator.getData())
@@ -21,6 +20,8 @@ if (!table_view.catches_up) {
     }
     after_resize.call(this)
   }
+  // While a table is being built, Panel passes on new or newly hidden columns, which break it.
+  // They are held back until it is built.
   table_view.init_callbacks = function () {
     const {tabulator, model} = this, {columns, hidden_columns} = model
     tabulator.setColumns = tabulator.columnManager.redraw = () => {}
