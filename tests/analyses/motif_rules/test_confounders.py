@@ -75,17 +75,26 @@ def specific(table):
     return table.query("significant and consequent != 'broad expression'")
 
 
-@pytest.mark.parametrize("null", NULLS)
-def test_a_confounder_alone_gives_a_significant_rule_in_at_most_two_of_twenty(simulation, null):
+@pytest.mark.parametrize(
+    ("null", "n_runs"),
+    [
+        *((null, 20) for null in NULLS if null is not by_fixed_widths),
+        # Its rate is 8%, which 20 runs cannot tell from the limit: the first 20 have 3.
+        pytest.param(by_fixed_widths, 150, marks=pytest.mark.slow),
+    ],
+)
+def test_a_confounder_alone_gives_a_significant_rule_in_at_most_one_run_of_ten(
+    simulation, null, n_runs
+):
     made, draw_labels = null(simulation)
     analysis, n_called = made.analysis(), 0
-    for _ in range(20):
+    for _ in range(n_runs):
         expression = made.expression(**draw_labels())
         if null is by_fixed_widths:
             analysis = made.analysis()
         analysis.expression = expression
         n_called += len(specific(analysis.rules)) > 0
-    assert n_called <= 2
+    assert n_called <= n_runs / 10
     # Pairs are not only pruned: their own p is adjusted too.
     analysis.prune = "none"
     assert len(specific(analysis.rules)) <= 1
