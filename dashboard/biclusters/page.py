@@ -27,7 +27,7 @@ _FOLDED = {
     "Loci and tracks": ("marks", "conditions", "min_tss_distance", "anchor"),
     "Window and scaling": ("upstream", "downstream", "bin_size", "normalise"),
     "Statistics": ("permutations", "max_p", "decoys", "label", "expression_column", "seed"),
-    "How BAM files are read": BAM_SETTINGS,
+    "Settings for BAM files": BAM_SETTINGS,
 }
 _WORDS = {
     "coherence": {"any": "At least one of the marks", "all": "Every one of the marks"},

@@ -1,6 +1,6 @@
 """Every analysis's page has a sidebar, a main area, and jobs that follow the settings."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -38,6 +38,9 @@ _TAB = {
     "fontSize": 13,
     "letterSpacing": 0,
 }
+# With `display: none` on its last tab, a menu would offer arrows to scroll to that.
+_HIDDEN_TAB = {"visibility": "hidden", "width": 0, "px": 0, "whiteSpace": "nowrap"}
+_TAB_MENU = {"&, & .MuiTabs-root, & .MuiTab-root": {"minHeight": 34}, "& .MuiTab-root": _TAB}
 # These styles keep a part at the top of the window, however far the page is scrolled.
 STICKY = {
     "position": "sticky",
@@ -82,6 +85,7 @@ class Page[Kind: Analysis](Viewer):
         )
         self._lives: list[Live] = []
         self._tab_titles: dict[str, list[str]] = {}  # by the param that holds the open one
+        self._tab_menus: dict[str, Any] = {}
         self._tab_contents: list[Any] = []  # `main` holds only those of the open tabs
         self.shown: Any = analysis.snapshot()  # clicks and downloads refer to what is drawn
         self._watchers = self.controls.watchers
@@ -242,16 +246,13 @@ class Page[Kind: Analysis](Viewer):
         """
         titles = self._tab_titles[name] = list(contents)
         self._tab_contents += contents.values()
-        menu = mui.TabMenu(
+        menu = self._tab_menus[name] = mui.TabMenu(
             items=[{"label": title} for title in titles],
             active=0,
             variant="scrollable",
             sizing_mode="stretch_width",
             margin=(0, 0, 4, 0),
-            sx={
-                "&, & .MuiTabs-root, & .MuiTab-root": {"minHeight": 34},
-                "& .MuiTab-root": _TAB,
-            },
+            sx=_TAB_MENU,
         )
         field = Field(menu, lambda place: setattr(self, name, titles[place]), "active")
         body = stack(contents[titles[0]])
@@ -263,6 +264,14 @@ class Page[Kind: Analysis](Viewer):
         setattr(self, name, titles[0])
         self.param.watch(open_tab, name)
         return stack(menu, body)
+
+    def hide_tabs(self, name: str, hidden: Collection[str]) -> None:
+        """Take some of the tabs of `name` off their menu, except the open one. Show the others."""
+        self._tab_menus[name].sx = _TAB_MENU | {
+            f"& .MuiTab-root:nth-of-type({number})": _HIDDEN_TAB
+            for number, title in enumerate(self._tab_titles[name], 1)
+            if title in hidden and title != getattr(self, name)
+        }
 
     def __panel__(self) -> pn.Row:
         return pn.Row(pn.Column(self.sidebar, width=270), self.main, sizing_mode="stretch_width")

@@ -31,7 +31,7 @@ _FOLDED = {
     ),
     "TF binding": ("binding_values", "binding_alpha"),
     "Statistics": ("fdr", "null", "permutations", "random_sets", "seed"),
-    "How BAM files are read": BAM_SETTINGS,
+    "Settings for BAM files": BAM_SETTINGS,
 }
 _WORDS = {
     "transactions": {"combinations": "Co-expressed combinations", "genes": "All genes"},

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...analyses.motif_rules.site_index import Window
 from ...analyses.motif_rules.stages import MotifRulesSnapshot
-from ...analyses.motif_rules.study import GENE_WORDS, PEAK_WORDS
+from ...analyses.motif_rules.study import GENE_WORDS
 from ...data.errors import InputError
 from ..components.controls import Controls
 from ..components.fields import Field, Menu, choices, explained, field_note, slider_note
@@ -25,7 +25,8 @@ _NOTES = {
     "window": "Only sites this far from the gene start count, in all rules.",
     "max_motifs": "1 seeks single motifs, and 2 adds pairs.",
     "peak_width": "At most this much of a peak is searched, around its centre.",
-    "adjust_for": "Tests compare sequences that are alike in these ways. Copies count once.",
+    "adjust_for": "Tests compare like with like. Breadth is how many cell types a gene is in."
+    " Copies count once.",
     "prune": "One of their motifs, or the order, adds nothing.",
 }
 _MENU_WORDS = {
@@ -104,8 +105,6 @@ class Sidebar:
         self._window = controls.range("window")
         self._window.widget.format = as_distance()
         controls.words |= _MENU_WORDS
-        breadth = "shared peaks" if wording.words == PEAK_WORDS else "broad expression"
-        controls.words["adjust_for"] = _MENU_WORDS["adjust_for"] | {"breadth": breadth}
         self._motifs = Field(choices(label="Motifs"), partial(on_filter, "only_motifs"))
         self._cell_types = Field(choices(label="Cell types"), partial(on_filter, "only_cell_types"))
         wording.keep(self._window.widget, "label", "description")
@@ -136,8 +135,8 @@ class Sidebar:
             self._explained(self._window.widget, "window"),
             self._explained(controls.slider("max_motifs"), "max_motifs"),
             controls.field("adjust_for"),
-            field_note(_NOTES["adjust_for"]),
-            heading("Show only the rules with these"),
+            self._reworded_note("adjust_for"),
+            heading("Filter the rules"),
             self._motifs.widget,
             self._cell_types.widget,
             controls.field("prune"),
@@ -179,6 +178,11 @@ class Sidebar:
         self._cell_types.draw(data.cell_types)
         for name, value in data.automatic.items():
             self._controls.show_unset(name, value)
+
+    def _reworded_note(self, name: str) -> Html:
+        note = field_note(_NOTES[name])
+        self._wording.keep(note, "html")
+        return note
 
     def _explained(self, slider: Any, name: str) -> Any:
         note = Html(html=slider_note(_NOTES[name]))

@@ -51,7 +51,7 @@ _LESSON = (
         "Less certain bins are now let in, and the blue reaches into the background's hump. Few of"
         " the new bins were planted, so a smaller share of the calls is right.",
         {"fdr": 0.25},
-        _TRUTH | {"figure": "Signal and noise"},
+        _TRUTH | {"figure": "Signal histogram"},
         card="figures",
     ),
     Step(
@@ -59,7 +59,7 @@ _LESSON = (
         "The paper tests each bin against a bell curve of width σ, which must make the histogram of"
         " p-values flat. This σ is too small, so noise passes for signal in both directions.",
         {"as_in_paper": True, "sigma": 0.2},
-        _TRUTH | {"figure": "Signal and noise"},
+        _TRUTH | {"figure": "Signal histogram"},
         card="figures",
     ),
     Step(
@@ -67,7 +67,7 @@ _LESSON = (
         "This is H3K27me3, where no single bin of 1 kb stands out. Many weak bins in a row do, and"
         " the domains appear. Their genes are those of the gene set that was planted.",
         {"mark": "H3K27me3"},
-        _TRUTH | {"listing": "Gene sets"},
+        _TRUTH | {"listing": "Enriched gene sets"},
         card="tables",
     ),
     Step(

@@ -22,8 +22,8 @@ _DOMAINS = (
     " is the height above the background in units of its noise."
 )
 ENRICHMENT_STAGES = {
-    "Gene sets": "enrichment",
-    "Gene sets of another peak file": "peak_enrichment",
+    "Enriched gene sets": "enrichment",
+    "The same for a peak file": "peak_enrichment",
 }
 HEIGHT = 496  # of a tab's contents, in pixels
 _DOMAIN_COLUMNS = ("domain", "direction", "length", "fold_enrichment", "score", "q_value", "genes")

@@ -24,8 +24,8 @@ from .summary import summary
 from .weights import WeightsTab
 
 _FOLDED = {
-    "How gene sets are tested": ("direction", "shifts", "enrichment_fdr", "seed"),
-    "How BAM files are read": BAM_SETTINGS,
+    "Settings for gene sets": ("direction", "shifts", "enrichment_fdr", "seed"),
+    "Settings for BAM files": BAM_SETTINGS,
 }
 _DIRECTIONS = {"enriched": "Enriched bins", "depleted": "Depleted bins", "both": "Both kinds"}
 _PAPER_NOTE = (
@@ -41,9 +41,19 @@ class Record(NamedTuple):
     is_as_in_paper: bool
     automatic: dict[str, str]  # the analysis's own choices, for the controls that are unset
     place_fault: str
+    idle_tabs: list[str]  # which these inputs leave nothing to show in
     genome: GenomeData
     listed: Listed | Needs  # this and `figure` are those of the open tabs
     figure: Any
+
+
+def _idle_tabs(snapshot: RegionSelectionSnapshot) -> list[str]:
+    idle = []
+    if len(snapshot.design.labels) == 1:
+        idle.append("Weight of each track")
+    if snapshot.peaks is None or snapshot.gene_sets is None:
+        idle.append("The same for a peak file")
+    return idle
 
 
 class RegionSelectionPage(Page[RegionSelection]):
@@ -63,7 +73,7 @@ class RegionSelectionPage(Page[RegionSelection]):
         self._listings = make_listings(self._go_to, self._download)
         self._figures: dict[str, Any] = {
             "Tracks": self._tracks,
-            "Signal and noise": FitTab(),
+            "Signal histogram": FitTab(),
             "Weight of each track": WeightsTab(analysis),
             "Quality": ChecksTab(),
         }
@@ -149,6 +159,7 @@ class RegionSelectionPage(Page[RegionSelection]):
                 if choice and snapshot.settings[name] is None
             },
             fault,
+            _idle_tabs(snapshot),
             self._genome.compute(snapshot, view),
             listed(snapshot, view),
             self._figures[view.figure].compute(snapshot, view),
@@ -161,6 +172,8 @@ class RegionSelectionPage(Page[RegionSelection]):
             self.controls.show_automatic(name, choice)
         fault = record.place_fault
         self._tracks.search.show(value=self.place, error_state=bool(fault), helper_text=fault)
+        self.hide_tabs("listing", record.idle_tabs)
+        self.hide_tabs("figure", record.idle_tabs)
         self._genome.draw(record.genome)
         self._listings[self.listing].draw(record.listed)
         self._figures[self.figure].draw(record.figure)

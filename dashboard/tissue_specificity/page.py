@@ -28,7 +28,7 @@ _FOLDED = {
     "Marks and tracks": ("features", "marks", "mark_set", "conditions"),
     "Another cell type": ("transfer_conditions", "transfer_tissue"),
     "Training": ("rounds", "shrinkage", "folds", "replicates", "seed"),
-    "How BAM files are read": BAM_SETTINGS,
+    "Settings for BAM files": BAM_SETTINGS,
 }
 _SLOW_STAGES = ("wave", "gene_tracks", "ablated", "by_chance", "body_contrast", Transfer.stage)
 _ONE_GENE = "One gene"

@@ -59,17 +59,29 @@ def test_zooming_clicking_and_searching(visitor, demo):
     peaks = analysis.snapshot().export("domains.narrowPeak")
     assert visitor.download("narrowPeak").read_text() == peaks
     assert visitor.download("BED").read_text() == analysis.snapshot().export("domains.bed")
-    visitor.tab("Signal and noise")
+    visitor.tab("Signal histogram")
     visitor.tab("Single bins")
     visitor.cells("bin").nth(9).click()
     region = analysis.regions.iloc[9]
     visitor.until(lambda: visitor.has_plot(f"-{region['end'] + 25_000:,}"))
-    visitor.tab("Gene sets")
+    visitor.tab("Enriched gene sets")
     expect(visitor.cells("term").first).to_have_text("H3K27ac targets (planted)")
     expect(visitor.cells("p_value").first).to_be_visible()
-    visitor.tab("Gene sets of another peak file")
+    visitor.tab("The same for a peak file")
     expect(visitor.cells("n_selected").first).to_have_text(
         str(analysis.peak_enrichment["n_selected"][0])
     )
     visitor.tab("Quality")
     expect(page.locator(".checks")).to_contain_text(f"{analysis.agreement['n_both'][0]:,}")
+
+
+@pytest.mark.slow
+def test_a_tab_is_not_offered_if_the_inputs_leave_it_nothing_to_show(serving, shared, visit):
+    with serving(shared / "studies/k562.toml") as url:
+        visitor = visit(url, page="region_selection")
+        tabs = visitor.page.get_by_role("tab")
+        visitor.tab("Quality")
+        expect(visitor.page.locator(".checks")).to_contain_text("Precision")
+        expect(tabs.filter(has_text="Weight of each track")).to_have_count(0)
+        expect(tabs.filter(has_text="for a peak file")).to_have_count(0)
+        visitor.page.goto("about:blank")

@@ -177,9 +177,9 @@ def test_a_table_says_which_inputs_it_lacks(analysis):
         return listed(analysis.snapshot(), SimpleNamespace(listing=tab, place="")).text
 
     analysis.peaks = None
-    assert "needs another caller's peaks." in lack("Gene sets of another peak file")
+    assert "needs another caller's peaks." in lack("The same for a peak file")
     analysis.update(genes=None, gene_sets=None)
-    assert "needs gene models and gene sets" in lack("Gene sets")
+    assert "needs gene models and gene sets" in lack("Enriched gene sets")
     assert "needs gene models" in lack("Genes")
 
 
