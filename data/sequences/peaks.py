@@ -18,7 +18,7 @@ from .fasta import Promoters, encode_promoters, read_sequences
 from .matched_places import matched_places
 
 SAME_SUMMIT = 100  # bases
-_FEWEST_MATCHED = 0.1  # places of the genome for each peak, for them to be the background
+_MOST_PEAKS_PER_PLACE = 10  # With fewer matched places than this allows, shuffles are used.
 _BACKGROUND = ""  # as a group, which no file can be named
 # What a group is compared with. Shuffles are still to be added to the sequences.
 type Background = Literal["other groups", "given", "genome", "shuffles"]
@@ -55,7 +55,7 @@ def read_peaks(
         if genome is None:
             raise as_intervals[0][1].error("gives intervals, so 'genome' must be set as well.")
         cut, matched, cut_notices = _cut_sequences(as_intervals, genome, width, is_alone)
-        if len(matched) >= _FEWEST_MATCHED * len(cut):
+        if len(cut) <= _MOST_PEAKS_PER_PLACE * len(matched):
             cut = pd.concat([cut, matched], ignore_index=True)
         peaks = pd.concat([cut, peaks], ignore_index=True) if len(peaks) else cut
         notices += cut_notices
